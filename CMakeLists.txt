@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(spirula VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A SPIR-V compiler for MLIR and LLVM IR")
+
+option(SPIRULA_WITH_LLVM "Build the bridges to LLVM and MLIR" ON)
+option(SPIRULA_STATIC "Link the compiler statically, which starts faster" ON)
+option(SPIRULA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPIRULA_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Settings.cmake)
+
+spirula_layers(spirula_core
+  support spec ir analysis target binary text verify reflect opt legalize structurize opencl)
+
+spirula_layers(spirula_driver driver)
+target_link_libraries(spirula_driver PUBLIC spirula_core)
+
+if(SPIRULA_WITH_LLVM)
+  include(cmake/Llvm.cmake)
+  include(cmake/Mlir.cmake)
+  target_link_libraries(spirula_driver PUBLIC spirula_llvm spirula_mlir)
+  target_compile_definitions(spirula_driver PUBLIC SPIRULA_WITH_LLVM)
+endif()
+
+include(cmake/Run.cmake)
+include(cmake/Cli.cmake)
+
+if(SPIRULA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

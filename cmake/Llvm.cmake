@@ -1,0 +1,30 @@
+# The bridges to LLVM IR. LLVM is linked statically, archive by archive: the shared library, which
+# Debian's CMake targets name, costs 15 to 40 ms at each start.
+
+find_path(SPIRULA_LLVM_ROOT lib/libLLVMBitstreamReader.a
+          HINTS /usr/lib/llvm-22 DOC "Where LLVM 22 and MLIR 22 are installed" REQUIRED)
+find_library(SPIRULA_ZLIB libz.a REQUIRED)
+find_library(SPIRULA_ZSTD libzstd.a REQUIRED)
+
+# An interface library for LLVM's headers and the named archives, in any order.
+function(spirula_llvm_archives name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${SPIRULA_LLVM_ROOT}/lib/lib\\1.a" OUTPUT_VARIABLE archives)
+  list(JOIN archives "," group)
+  add_library(${name} INTERFACE)
+  target_include_directories(${name} SYSTEM INTERFACE ${SPIRULA_LLVM_ROOT}/include)
+  target_link_libraries(${name} INTERFACE "$<LINK_GROUP:RESCAN,${group}>")
+  if(NOT name STREQUAL spirula_llvm_support)
+    target_link_libraries(${name} INTERFACE spirula_llvm_support)
+  endif()
+endfunction()
+
+spirula_llvm_archives(spirula_llvm_support LLVMSupport LLVMDemangle)
+target_link_libraries(spirula_llvm_support INTERFACE ${SPIRULA_ZLIB} ${SPIRULA_ZSTD})
+
+spirula_llvm_archives(spirula_llvm_ir
+  LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMBitstreamReader LLVMCore LLVMAnalysis LLVMObject
+  LLVMMC LLVMMCParser LLVMProfileData LLVMBinaryFormat LLVMRemarks LLVMTargetParser LLVMTextAPI
+  LLVMIRReader LLVMDebugInfoDWARFLowLevel)
+
+spirula_layers(spirula_llvm from_llvm to_llvm)
+target_link_libraries(spirula_llvm PUBLIC spirula_core PRIVATE spirula_llvm_ir)

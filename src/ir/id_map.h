@@ -1,0 +1,101 @@
+// Side tables. `IdMap` is as large as the module, so make one for a pass and never one for each
+// function: that would be quadratic. `IdHashMap` is as large as what it holds.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "ir/id.h"
+
+namespace spirula {
+
+// Every id maps to `T{}` at first. Writing may grow the table and so move its elements.
+template <typename T>
+class IdMap {
+  static_assert(!std::is_same_v<T, bool>, "use IdSet");
+
+ public:
+  explicit IdMap(size_t bound = 0) : values_(bound) {}
+
+  T& operator[](Id id) {
+    if (id.raw >= values_.size()) values_.resize(id.raw + size_t{id.raw} / 4 + 64);
+    return values_[id.raw];
+  }
+  T get(Id id) const { return id.raw < values_.size() ? values_[id.raw] : T{}; }
+
+ private:
+  std::vector<T> values_;
+};
+
+class IdSet {
+ public:
+  explicit IdSet(size_t bound = 0) : members_(bound) {}
+
+  // Says whether the id is new.
+  bool insert(Id id) { return std::exchange(members_[id], uint8_t{1}) == 0; }
+  void erase(Id id) { members_[id] = 0; }
+  bool contains(Id id) const { return members_.get(id) != 0; }
+
+ private:
+  IdMap<uint8_t> members_;
+};
+
+// Open addressing, without removal. Inserting may move the elements.
+template <typename T>
+class IdHashMap {
+ public:
+  explicit IdHashMap(size_t expected = 0) {
+    if (expected != 0) rehash(expected);
+  }
+
+  T& operator[](Id id) {
+    if (2 * (size_ + 1) > slots_.size()) rehash(2 * size_ + 4);
+    Slot& slot = slots_[indexOf(id)];
+    if (!slot.key) ++size_;
+    slot.key = id;
+    return slot.value;
+  }
+  const T* find(Id id) const {
+    if (size_ == 0) return nullptr;
+    const Slot& slot = slots_[indexOf(id)];
+    return slot.key ? &slot.value : nullptr;
+  }
+  T* find(Id id) { return const_cast<T*>(std::as_const(*this).find(id)); }
+  T get(Id id) const {
+    const T* found = find(id);
+    return found ? *found : T{};
+  }
+  bool contains(Id id) const { return find(id) != nullptr; }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  void clear() { *this = IdHashMap(); }
+
+ private:
+  struct Slot {
+    Id key;
+    T value{};
+  };
+
+  size_t indexOf(Id id) const {
+    const size_t mask = slots_.size() - 1;
+    size_t index = (id.raw * 0x9e3779b97f4a7c15ULL >> 32) & mask;
+    while (slots_[index].key && slots_[index].key != id) index = (index + 1) & mask;
+    return index;
+  }
+  void rehash(size_t expected) {
+    size_t capacity = 8;
+    while (capacity < 2 * expected + 2) capacity *= 2;
+    std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(capacity));
+    for (Slot& slot : old) {
+      if (slot.key) slots_[indexOf(slot.key)] = std::move(slot);
+    }
+  }
+
+  std::vector<Slot> slots_;
+  size_t size_ = 0;
+};
+
+}  // namespace spirula

@@ -1,0 +1,169 @@
+// The IR: a SPIR-V module as a table of instructions, and lists that place them.
+// docs/architecture.md says what else it allows before legalisation.
+//
+// Operands are the words of the binary form after the result type and id, except that:
+//  - an annotation (OpName, OpDecorate and their kin) hangs on its target and omits that operand;
+//  - each case of an OpSwitch is three words, (low, high, label), with the value zero-extended
+//    from the words that the binary form has;
+//  - OpLine is a field of the instructions that it covers.
+#pragma once
+
+#include <bit>
+#include <bitset>
+#include <cassert>
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/id.h"
+#include "spec/spec.h"
+#include "support/diagnostics.h"
+
+namespace spirula {
+
+// Neither the record nor its operands ever move, so references outlive any additions.
+struct Inst {
+  Operand* data = nullptr;
+  uint32_t size = 0;
+  Op op = Op::Nop;      // Change it, or the number of operands, with `Module::define`.
+  uint16_t idBits = 0;  // Which operands are ids; `forEachId` reads it.
+  Id type;
+  Id annotations;  // The newest one; in an annotation, the next older one. Lists may be shared.
+  Id line;         // An interned OpLine, if the output should have one here.
+  Loc loc;
+
+  std::span<Operand> operands(size_t from = 0) { return {data + from, size - from}; }
+  std::span<const Operand> operands(size_t from = 0) const { return {data + from, size - from}; }
+  uint32_t word(size_t index) const {
+    assert(index < size);
+    return data[index].word;
+  }
+  Id id(size_t index) const { return Id{word(index)}; }
+  template <typename Enum>
+  Enum as(size_t index) const {
+    return static_cast<Enum>(word(index));
+  }
+  std::string_view string(size_t index) const { return readString(operands(index)); }
+  void set(size_t index, Operand value) {
+    assert(index < size);
+    data[index] = value;
+  }
+};
+
+struct Block {
+  Id label;
+  std::vector<Id> insts{};  // Phis first, the terminator last.
+  Id merge{};               // The OpSelectionMerge or OpLoopMerge that makes this a header.
+  Id loopHint{};            // In a loop header without a merge yet: a LoopHint.
+
+  Id terminator() const { return insts.back(); }
+};
+
+struct Function {
+  Id id;  // The OpFunction.
+  std::vector<Id> params{};
+  // The variables that open the entry block. A binary may have more, after debug instructions.
+  std::vector<Id> variables{};
+  // The entry first, and each block after its dominators. Empty in a declaration.
+  std::vector<Block> blocks{};
+};
+
+class Module {
+ public:
+  Module();
+  Module(Module&&) noexcept;
+  Module& operator=(Module&&) noexcept;
+  ~Module();
+
+  Version version = spirvVersion(0);
+  uint32_t generator = 0;
+  AddressingModel addressingModel = AddressingModel::Logical;
+  MemoryModel memoryModel = MemoryModel::GLSL450;
+  std::vector<Capability> capabilities;
+  std::vector<std::string> extensions;
+  std::vector<Id> entryPoints;
+  std::vector<Id> executionModes;
+  // Module-level instructions that are written even if nothing uses them: variables, OpSource and
+  // the like. Types, constants, strings and imports need no place here, nor any order: whatever is
+  // used gets written, before its first use (`orderGlobals`).
+  std::vector<Id> globals;
+  std::deque<Function> functions;  // Adding one moves no other.
+  std::vector<Id> trailer;         // After the functions: non-semantic instructions and graphs.
+
+  Inst& operator[](Id id) {
+    assert(id.raw < bound_);
+    return chunks_[id.raw >> kChunkBits][id.raw & (kChunkSize - 1)];
+  }
+  const Inst& operator[](Id id) const { return const_cast<Module&>(*this)[id]; }
+  Op opOf(Id id) const { return (*this)[id].op; }
+  Id typeOf(Id id) const { return (*this)[id].type; }
+  uint32_t bound() const { return bound_; }
+
+  // A new instruction, in no list yet.
+  Id create(Op op, Id type, Operands operands, Loc loc = {});
+  // An id to use now and `define` later. Until then it is an OpNop.
+  Id reserve(Id type = {});
+  // Makes `id` another instruction, in place. Its annotations, line and location stay.
+  void define(Id id, Op op, Id type, Operands operands);
+  // A copy with its own operands and the same annotations.
+  Id clone(Id id);
+
+  // The one instruction of this form: for types, constants, OpUndef, OpString, OpLine and imports.
+  // The decorations in the list `annotations` are part of the form; names are not.
+  // Never change or decorate the result. A nominal struct or a specialization constant is made
+  // with `create` instead.
+  Id intern(Op op, Id type, Operands operands, Id annotations = {});
+  // Offers an instruction made by `create` to `intern`, which returns it from now on unless it
+  // already has one of that form. Returns the one that `intern` would.
+  Id adopt(Id id);
+
+  // These tell a pass that it has nothing to do. Both cover all that was ever made, used or not.
+  const std::vector<Id>& types() const { return types_; }
+  bool mayHave(Op op) const { return opsMade_[static_cast<size_t>(op)]; }
+
+  // Calls `visit(Operand&)` for each operand that is an id. The result type is not one.
+  template <typename Visit>
+  void forEachIdOperand(Inst& inst, Visit visit) {
+    if (inst.idBits == kIrregular) {
+      for (const uint32_t index : idPositions(inst)) visit(inst.data[index]);
+      return;
+    }
+    for (unsigned bits = inst.idBits & (kIrregular - 1U); bits != 0; bits &= bits - 1) {
+      visit(inst.data[std::countr_zero(bits)]);
+    }
+    if (inst.idBits & kIrregular) {
+      for (uint32_t index = kMaskedOperands; index < inst.size; ++index) visit(inst.data[index]);
+    }
+  }
+  // Calls `visit(Id)` for each operand that is an id.
+  template <typename Visit>
+  void forEachId(const Inst& inst, Visit visit) const {
+    const_cast<Module*>(this)->forEachIdOperand(const_cast<Inst&>(inst),
+                                                [&](Operand operand) { visit(operand.id()); });
+  }
+
+ private:
+  static constexpr uint32_t kChunkBits = 10, kChunkSize = 1U << kChunkBits;
+  // Bit i of `idBits` stands for operand i, and the top bit for all from this one on. The top bit
+  // alone means that only the grammar can tell.
+  static constexpr uint32_t kMaskedOperands = 15;
+  static constexpr uint16_t kIrregular = 1U << kMaskedOperands;
+
+  struct Storage;
+
+  Operand* allocate(size_t count);
+  uint16_t findIdBits(const Inst& inst) const;
+  std::vector<uint32_t> idPositions(const Inst& inst) const;
+  void noteNesting(Id id);
+
+  std::vector<Inst*> chunks_;
+  uint32_t bound_ = 0;
+  Operand* freeOperands_ = nullptr;
+  size_t freeOperandCount_ = 0;
+  std::vector<Id> types_;
+  std::bitset<0x10000> opsMade_;
+  std::unique_ptr<Storage> storage_;
+};
+
+}  // namespace spirula

@@ -1,0 +1,61 @@
+// Changing functions without use lists: note what replaces what, then patch all operands at once.
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/id_map.h"
+
+namespace spirula {
+
+// Calls `visit(Id)` for the variables, and each block's instructions and merge.
+template <typename Visit>
+void forEachInst(const Function& function, Visit visit) {
+  for (const Id variable : function.variables) visit(variable);
+  for (const Block& block : function.blocks) {
+    for (const Id inst : block.insts) visit(inst);
+    if (block.merge) visit(block.merge);
+  }
+}
+
+IdHashMap<Function*> indexFunctions(Module& m);
+IdHashMap<const Function*> indexFunctions(const Module& m);
+
+// Make one for a pass, not for each function.
+class Replacements {
+ public:
+  void add(Id old, Id replacement);
+  // What stands for `id` now, following chains; `id` itself if nothing replaced it.
+  Id resolve(Id id);
+  void apply(Module& m, Inst& inst);
+  void apply(Module& m, Function& function);
+  bool empty() const { return count_ == 0; }
+  size_t size() const { return count_; }
+
+ private:
+  IdMap<Id> next_;
+  size_t count_ = 0;
+};
+
+// Rebuilds functions instruction by instruction. Make one for a pass.
+//
+// `visit` gets each instruction of each block in order, with the builder standing in its place and
+// set to its location. It may emit anything, control flow included, and returns:
+//  - the instruction itself, changed or not, to keep it after what was emitted;
+//  - another value, which replaces it in all uses;
+//  - none, to drop it.
+// Operands are patched when the function is finished, so `visit` sees the old ones with their old
+// types, and what it emits may use old ids. `resolve` gives the replacement so far.
+// When a block is split, the phis of its successors follow.
+class Rewriter : public Builder {
+ public:
+  using Builder::Builder;
+
+  void rewrite(Function& function, FunctionRef<Id(Id)> visit);
+  // Also for parameters, variables and constants; it holds in every function rewritten from now on.
+  void replace(Id old, Id replacement) { replacements_.add(old, replacement); }
+  Id resolve(Id id) { return replacements_.resolve(id); }
+
+ private:
+  Replacements replacements_;
+};
+
+}  // namespace spirula

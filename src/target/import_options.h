@@ -1,0 +1,22 @@
+// What the driver tells a front end.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "target/target.h"
+
+namespace spirula {
+
+struct ImportOptions {
+  // Combines the user's wishes with the target that the input declares or suggests. A front end
+  // calls it once for each module, before it emits anything. `isBinding` is true for a
+  // `spirv.target_env`, which also takes capabilities away from a target that the user named.
+  std::function<Target(const Target& declared, bool isBinding)> chooseTarget;
+  bool keepNames = false;   // OpName for values and blocks; functions and globals always get one.
+  bool debugLines = false;  // Fill `Inst::line`.
+  std::string moduleName;   // If not empty, only the module of this name.
+};
+
+}  // namespace spirula

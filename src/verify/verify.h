@@ -1,0 +1,15 @@
+// The verifier. docs/verifier.md lists what it checks, and what it does not.
+#pragma once
+
+#include "ir/global_order.h"
+#include "ir/module.h"
+#include "target/target.h"
+
+namespace spirula {
+
+// Reports what makes a legal module invalid, in itself or for the target's API. That it declares
+// the capabilities, extensions and version that it needs is for target/requirements.h to check.
+void verify(const Module& m, const GlobalOrder& globals, const Target& target,
+            Diagnostics& diagnostics);
+
+}  // namespace spirula

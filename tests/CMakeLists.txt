@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(spirula-unit-tests ${unit_sources})
+target_link_libraries(spirula-unit-tests PRIVATE spirula_core GTest::gtest_main)
+add_test(NAME unit COMMAND spirula-unit-tests)
