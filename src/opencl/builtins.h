@@ -1,0 +1,70 @@
+// What OpenCL C and SYCL mean by the names in their LLVM IR: builtin functions, built-in variables
+// and opaque types, as pre-legal IR.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "ir/builder.h"
+
+namespace spirula::opencl {
+
+// A call as LLVM IR has it.
+struct Call {
+  Id type;  // Of the result; none or OpTypeVoid if there is no result.
+  // Pre-legal values: pointers are untyped, and a `byval` argument is its pointer. Where the
+  // argument is a function's address, cast or not, it is the id of the OpFunction.
+  Ids arguments;
+  Id sretType{};  // If the first argument is `sret`: the type that it points to.
+};
+
+// A declared function that is an instruction, or a few, rather than an import.
+class Builtin {
+ public:
+  // None for an ordinary import. Resolve each declaration once, not each call.
+  static std::optional<Builtin> resolve(std::string_view symbol);
+
+  // Emits the call, which may make blocks, and returns a value of `call.type`, or none if that is
+  // void. A call that does not fit the builtin is refused at `b.loc`.
+  Id lower(Builder& b, const Call& call) const;
+
+  struct Resolved;
+
+ private:
+  explicit Builtin(std::shared_ptr<const Resolved> resolved) : resolved_(std::move(resolved)) {}
+
+  std::shared_ptr<const Resolved> resolved_;
+};
+
+// For a variable such as `__spirv_BuiltInGlobalInvocationId`, which is read with ReadBuiltIn.
+std::optional<BuiltIn> findBuiltInVariable(std::string_view symbol);
+
+// The type `target("spirv.Image", void, 1, 0, ...)`, from its name and its two kinds of parameter.
+// An unknown name or wrong parameters are refused at `loc`.
+Id targetExtensionType(Module& m, std::string_view name, Ids types, ListRef<uint32_t> integers,
+                       Loc loc);
+
+// The handle that older IR spells as a pointer to an opaque struct, such as "opencl.image2d_ro_t",
+// "opencl.event_t.3" or "spirv.Image._void_1_0_0_0_0_0_0". None for any other name.
+Id opaqueStructType(Module& m, std::string_view name);
+
+// What source-level information says about a parameter that LLVM IR may only know as `ptr`.
+// At most one of the two is set.
+struct DeclaredType {
+  Id handle{};   // It is an image, a sampler, an event or the like.
+  Id pointee{};  // It points to this plain type. `void` and structs are left open.
+};
+
+// One for each parameter in the mangled name, so without an `sret` one. Empty if the symbol does
+// not demangle.
+std::vector<DeclaredType> declaredParameters(Module& m, std::string_view symbol);
+
+// From a kernel's `kernel_arg_base_type` (such as "float4*" or "image2d_t"),
+// `kernel_arg_access_qual` and `kernel_arg_type_qual` (which has "pipe" for a pipe) metadata. The
+// last two may be empty.
+DeclaredType declaredKernelArgument(Module& m, std::string_view baseType, std::string_view access,
+                                    std::string_view qualifiers);
+
+}  // namespace spirula::opencl
