@@ -49,6 +49,8 @@ struct OpSpec {
   bool hasType;
   bool hasResult;
   bool isInternal;  // One of our own, from spec/internal.grammar.json; never written out.
+  bool isRegular;   // `idBits` holds whatever the operands are.
+  uint16_t idBits;  // As in `Inst`, for as many operands as there may be.
   std::span<const OperandSpec> operands;  // Without the result type and the result id.
   Availability availability;
 };
@@ -125,5 +127,7 @@ inline bool isTypeOp(Op op) { return spec::of(op).category == Category::Type; }
 inline bool isConstantOp(Op op) { return spec::of(op).category == Category::Constant; }
 inline bool isTerminator(Op op) { return spec::of(op).effect == Effect::Terminator; }
 bool isSpecConstantOp(Op op);
+// One that hangs on its target in the IR: a name, a decoration or a hint.
+bool isAnnotationOp(Op op);
 
 }  // namespace spirula

@@ -1,0 +1,134 @@
+#include "spec/spec.h"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+
+namespace spirula {
+namespace spec {
+namespace {
+
+#include "spec/tables.inc"
+
+constexpr uint32_t kFirstInternalOpcode = static_cast<uint32_t>(Op::PtrOffset);
+constexpr size_t kPublicOpCount = std::ranges::find_if(kOps, &OpSpec::isInternal) - kOps;
+constexpr uint32_t kOpcodeBound = static_cast<uint32_t>(kOps[kPublicOpCount - 1].op) + 1;
+
+// Zero, the row of OpNop, stands for the opcodes that are not in use too.
+constexpr auto kRowOfOpcode = [] {
+  std::array<uint16_t, kOpcodeBound> rows{};
+  for (size_t row = 0; row < kPublicOpCount; ++row) {
+    rows[static_cast<size_t>(kOps[row].op)] = static_cast<uint16_t>(row);
+  }
+  return rows;
+}();
+
+template <typename Row, typename Key>
+const Row* findSorted(std::span<const Row> rows, Key key, Key Row::* field) {
+  const auto found = std::ranges::lower_bound(rows, key, {}, field);
+  return found != rows.end() && (*found).*field == key ? &*found : nullptr;
+}
+
+// Most tables start with a dense run of numbers from zero.
+template <typename Row>
+const Row* findNumbered(std::span<const Row> rows, uint32_t number, uint32_t Row::* field) {
+  if (number < rows.size() && rows[number].*field == number) return &rows[number];
+  return findSorted(rows, number, field);
+}
+
+}  // namespace
+
+std::span<const OpSpec> allOps() { return {kOps, kPublicOpCount}; }
+
+const OpSpec& of(Op op) {
+  const auto opcode = static_cast<uint32_t>(op);
+  if (opcode < kOpcodeBound) return kOps[kRowOfOpcode[opcode]];
+  assert(opcode - kFirstInternalOpcode < std::size(kOps) - kPublicOpCount);
+  return kOps[kPublicOpCount + opcode - kFirstInternalOpcode];
+}
+
+const OpSpec* findOp(uint32_t opcode) {
+  if (opcode >= kOpcodeBound || (opcode != 0 && kRowOfOpcode[opcode] == 0)) return nullptr;
+  return &kOps[kRowOfOpcode[opcode]];
+}
+
+const OpSpec* findOp(std::string_view name) {
+  const Alias* found = findSorted<Alias>(kOpNames, name, &Alias::name);
+  return found ? findOp(found->value) : nullptr;
+}
+
+const KindSpec& of(OperandKind kind) { return kKinds[static_cast<size_t>(kind)]; }
+
+const Enumerant* findEnumerant(OperandKind kind, uint32_t value) {
+  return findNumbered(of(kind).enumerants, value, &Enumerant::value);
+}
+
+const Enumerant* findEnumerant(OperandKind kind, std::string_view name) {
+  const Alias* found = findSorted(of(kind).names, name, &Alias::name);
+  return found ? findEnumerant(kind, found->value) : nullptr;
+}
+
+std::string enumerantName(OperandKind kind, uint32_t value) {
+  if (const Enumerant* found = findEnumerant(kind, value)) return std::string(found->name);
+  const uint32_t rest = value & (value - 1);
+  if (of(kind).kindClass != KindClass::BitEnum || rest == 0) return std::to_string(value);
+  return enumerantName(kind, value ^ rest) + "|" + enumerantName(kind, rest);
+}
+
+std::string_view nameOf(Extension extension) {
+  return kExtensionNames[static_cast<size_t>(extension)];
+}
+
+std::optional<Extension> findExtension(std::string_view name) {
+  const auto* found = std::ranges::lower_bound(kExtensionNames, name);
+  if (found == std::end(kExtensionNames) || *found != name) return std::nullopt;
+  return static_cast<Extension>(found - kExtensionNames);
+}
+
+std::span<const ExtSetSpec> allExtSets() { return kExtSets; }
+
+const ExtSetSpec& of(ExtSet set) { return kExtSets[static_cast<size_t>(set)]; }
+
+const ExtSetSpec* findExtSet(std::string_view importName) {
+  const auto* found = std::ranges::find(kExtSets, importName, &ExtSetSpec::importName);
+  if (found != std::end(kExtSets)) return found;
+  // Non-semantic sets end in a revision, and one grammar serves them all.
+  const size_t dot = importName.find_last_not_of("0123456789");
+  if (!importName.starts_with("NonSemantic.") || importName[dot] != '.') return nullptr;
+  found = std::ranges::find(kExtSets, importName.substr(0, dot), &ExtSetSpec::importName);
+  return found != std::end(kExtSets) ? found : nullptr;
+}
+
+const ExtInstSpec* findExtInst(const ExtSetSpec& set, uint32_t number) {
+  return findNumbered(set.instructions, number, &ExtInstSpec::number);
+}
+
+const ExtInstSpec* findExtInst(const ExtSetSpec& set, std::string_view name) {
+  const Alias* found = findSorted(set.names, name, &Alias::name);
+  return found ? findExtInst(set, found->value) : nullptr;
+}
+
+}  // namespace spec
+
+std::string versionName(Version version) {
+  return std::to_string(version >> 16 & 0xff) + "." + std::to_string(version >> 8 & 0xff);
+}
+
+bool isSpecConstantOp(Op op) { return spec::nameOf(op).starts_with("SpecConstant"); }
+
+bool isAnnotationOp(Op op) {
+  switch (op) {
+  case Op::Name:
+  case Op::MemberName:
+  case Op::Decorate:
+  case Op::DecorateId:
+  case Op::DecorateString:
+  case Op::MemberDecorate:
+  case Op::MemberDecorateString:
+  case Op::MemberDecorateIdEXT:
+  case Op::PointeeHint: return true;
+  default: return false;
+  }
+}
+
+}  // namespace spirula

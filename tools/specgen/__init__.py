@@ -1,0 +1,1 @@
+"""Turns the Khronos grammar and the facts in spec/ into tables and a reference page."""
