@@ -122,25 +122,29 @@ class Module {
   const std::vector<Id>& types() const { return types_; }
   bool mayHave(Op op) const { return opsMade_[static_cast<size_t>(op)]; }
 
-  // Calls `visit(Operand&)` for each operand that is an id. The result type is not one.
+  // Calls `visit(size_t)` with the index of each operand that is an id. The result type is not one.
   template <typename Visit>
-  void forEachIdOperand(Inst& inst, Visit visit) {
-    if (inst.idBits == kIrregular) {
-      for (const uint32_t index : idPositions(inst)) visit(inst.data[index]);
+  void forEachIdPosition(const Inst& inst, Visit visit) const {
+    if (inst.idBits == kIrregular) [[unlikely]] {
+      for (const uint32_t index : idPositions(inst)) visit(index);
       return;
     }
     for (unsigned bits = inst.idBits & (kIrregular - 1U); bits != 0; bits &= bits - 1) {
-      visit(inst.data[std::countr_zero(bits)]);
+      visit(std::countr_zero(bits));
     }
-    if (inst.idBits & kIrregular) {
-      for (uint32_t index = kMaskedOperands; index < inst.size; ++index) visit(inst.data[index]);
+    if (inst.idBits & kIrregular) [[unlikely]] {
+      for (uint32_t index = kMaskedOperands; index < inst.size; ++index) visit(index);
     }
   }
-  // Calls `visit(Id)` for each operand that is an id.
+  // The same with `visit(Operand&)`.
+  template <typename Visit>
+  void forEachIdOperand(Inst& inst, Visit visit) {
+    forEachIdPosition(inst, [&](size_t index) { visit(inst.data[index]); });
+  }
+  // The same with `visit(Id)`.
   template <typename Visit>
   void forEachId(const Inst& inst, Visit visit) const {
-    const_cast<Module*>(this)->forEachIdOperand(const_cast<Inst&>(inst),
-                                                [&](Operand operand) { visit(operand.id()); });
+    forEachIdPosition(inst, [&](size_t index) { visit(inst.data[index].id()); });
   }
 
  private:

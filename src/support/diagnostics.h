@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <forward_list>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -72,6 +73,8 @@ class Diagnostics {
   // Without a locator, a `Loc` is a byte offset into the source, plus one.
   void setLocator(Locator locator) { locator_ = std::move(locator); }
   void setSource(Source source) { source_ = std::move(source); }
+  // Keeps bytes alive for as long as a locator may look at them.
+  const std::string& keep(std::string bytes) { return kept_.emplace_front(std::move(bytes)); }
 
   void report(Severity severity, Loc loc, std::string message);
   void report(Severity severity, Position position, std::string message);
@@ -102,6 +105,7 @@ class Diagnostics {
 
   Source source_;
   Locator locator_;
+  std::forward_list<std::string> kept_;
   std::vector<Diagnostic> all_;
   size_t errorCount_ = 0;
 };

@@ -21,7 +21,7 @@ class Layout {
   explicit Layout(const Module& m, LayoutRules rules = LayoutRules::OpenClC)
       : m_(m), rules_(rules) {}
 
-  // A bool has one byte. A runtime array has none, and nor has an array whose length is not known.
+  // A bool has one byte. A runtime array has none; a specializable one has its default length.
   // Handles, such as images and events, have the size of a pointer.
   uint64_t sizeOf(Id type) { return entry(type).size; }
   uint32_t alignmentOf(Id type) { return entry(type).alignment; }

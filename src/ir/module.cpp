@@ -1,0 +1,238 @@
+#include "ir/module.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "ir/id_map.h"
+#include "ir/operand_walk.h"
+#include "support/limits.h"
+
+namespace spirula {
+namespace {
+
+constexpr size_t kOperandChunkSize = 4096;
+
+bool isName(Op op) { return op == Op::Name || op == Op::MemberName; }
+
+uint32_t mix(uint32_t hash, uint32_t word) {
+  return static_cast<uint32_t>((uint64_t{std::rotl(hash, 5) ^ word} * 0x9e3779b97f4a7c15ULL) >> 32);
+}
+
+uint32_t hashWords(Op op, Id type, Operands operands) {
+  uint32_t hash = mix(static_cast<uint32_t>(op), type.raw);
+  for (const Operand operand : operands) hash = mix(hash, operand.word);
+  return hash;
+}
+
+uint32_t hashForm(const Module& m, Op op, Id type, Operands operands, Id annotations) {
+  uint32_t hash = hashWords(op, type, operands);
+  // A sum, because the order of decorations does not matter.
+  for (Id note = annotations; note; note = m[note].annotations) {
+    if (!isName(m.opOf(note))) hash += hashWords(m.opOf(note), {}, m[note].operands());
+  }
+  return hash;
+}
+
+std::vector<const Inst*> sortedDecorations(const Module& m, Id list) {
+  std::vector<const Inst*> decorations;
+  for (Id note = list; note; note = m[note].annotations) {
+    if (!isName(m.opOf(note))) decorations.push_back(&m[note]);
+  }
+  std::ranges::sort(decorations, [](const Inst* left, const Inst* right) {
+    if (left->op != right->op) return left->op < right->op;
+    return std::ranges::lexicographical_compare(left->operands(), right->operands(), {},
+                                                &Operand::word, &Operand::word);
+  });
+  return decorations;
+}
+
+bool haveSameDecorations(const Module& m, Id first, Id second) {
+  if (first == second) return true;
+  return std::ranges::equal(sortedDecorations(m, first), sortedDecorations(m, second),
+                            [](const Inst* left, const Inst* right) {
+                              return left->op == right->op &&
+                                     std::ranges::equal(left->operands(), right->operands());
+                            });
+}
+
+// The uniqued instructions, by the hash of their form.
+class InternTable {
+ public:
+  // The place of this form, which holds no id if the form is new.
+  Id& find(const Module& m, Op op, Id type, Operands operands, Id annotations) {
+    if (2 * ++upperBound_ > slots_.size()) grow();
+    const uint32_t hash = hashForm(m, op, type, operands, annotations);
+    for (size_t index = hash;; ++index) {
+      Slot& slot = slots_[index & (slots_.size() - 1)];
+      if (!slot.id) {
+        slot.hash = hash;
+        return slot.id;
+      }
+      if (slot.hash != hash) continue;
+      const Inst& known = m[slot.id];
+      if (known.op == op && known.type == type && std::ranges::equal(known.operands(), operands) &&
+          haveSameDecorations(m, known.annotations, annotations)) {
+        --upperBound_;
+        return slot.id;
+      }
+    }
+  }
+
+ private:
+  struct Slot {
+    uint32_t hash = 0;
+    Id id;
+  };
+
+  void grow() {
+    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(4 * slots_.size()));
+    for (const Slot& slot : old) {
+      if (!slot.id) continue;
+      size_t index = slot.hash;
+      while (slots_[index & (slots_.size() - 1)].id) ++index;
+      slots_[index & (slots_.size() - 1)] = slot;
+    }
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(256);
+  size_t upperBound_ = 0;
+};
+
+}  // namespace
+
+struct Module::Storage {
+  std::vector<std::unique_ptr<std::byte[]>> chunks;
+  InternTable interned;
+  IdHashMap<uint32_t> depths;  // Of the types and constants that hold others.
+
+  template <typename T>
+  T* allocate(size_t count) {
+    chunks.push_back(std::make_unique_for_overwrite<std::byte[]>(count * sizeof(T)));
+    return reinterpret_cast<T*>(chunks.back().get());
+  }
+};
+
+Module::Module() : storage_(std::make_unique<Storage>()) { reserve(); }
+Module::Module(Module&&) noexcept = default;
+Module& Module::operator=(Module&&) noexcept = default;
+Module::~Module() = default;
+
+Operand* Module::allocate(size_t count) {
+  if (count > freeOperandCount_) {
+    if (count > kOperandChunkSize / 4) return storage_->allocate<Operand>(count);
+    freeOperands_ = storage_->allocate<Operand>(kOperandChunkSize);
+    freeOperandCount_ = kOperandChunkSize;
+  }
+  freeOperandCount_ -= count;
+  return std::exchange(freeOperands_, freeOperands_ + count);
+}
+
+Id Module::reserve(Id type) {
+  const uint32_t slot = bound_ & (kChunkSize - 1);
+  if (slot == 0) {
+    if (bound_ >= limits::kInstructions) {
+      fail((*this)[Id{bound_ - 1}].loc, "the module grows past the limit of {} instructions",
+           limits::kInstructions);
+    }
+    chunks_.push_back(storage_->allocate<Inst>(kChunkSize));
+  }
+  new (chunks_.back() + slot) Inst{.type = type};
+  return Id{bound_++};
+}
+
+Id Module::create(Op op, Id type, Operands operands, Loc loc) {
+  const Id id = reserve();
+  (*this)[id].loc = loc;
+  define(id, op, type, operands);
+  return id;
+}
+
+void Module::define(Id id, Op op, Id type, Operands operands) {
+  Inst& inst = (*this)[id];
+  // Fresh words, so that a view of the old operands stays true.
+  Operand* data = allocate(operands.size());
+  for (size_t index = 0; index < operands.size(); ++index) data[index] = operands[index];
+  inst.data = data;
+  inst.size = static_cast<uint32_t>(operands.size());
+  inst.op = op;
+  inst.type = type;
+  inst.idBits = findIdBits(inst);
+  opsMade_[static_cast<size_t>(op)] = true;
+
+  const Category category = spec::of(op).category;
+  if (category == Category::Type) types_.push_back(id);
+  if ((category == Category::Type || category == Category::Constant) && inst.idBits != 0) {
+    noteNesting(id);
+  }
+}
+
+void Module::noteNesting(Id id) {
+  const Inst& inst = (*this)[id];
+  uint32_t depth = 0;
+  forEachId(inst, [&](Id part) { depth = std::max(depth, storage_->depths.get(part)); });
+  if (depth >= limits::kTypeDepth) {
+    fail(inst.loc, "{} are nested more than the limit of {} deep",
+         isTypeOp(inst.op) ? "types" : "constants", limits::kTypeDepth);
+  }
+  if (inst.op != Op::TypePointer) storage_->depths[id] = depth + 1;
+}
+
+Id Module::clone(Id id) {
+  const Id copy = reserve();
+  const Inst& original = (*this)[id];
+  Inst& inst = (*this)[copy];
+  inst = original;
+  inst.data = allocate(original.size);
+  std::ranges::copy(original.operands(), inst.data);
+  return copy;
+}
+
+Id Module::intern(Op op, Id type, Operands operands, Id annotations) {
+  Id& known = storage_->interned.find(*this, op, type, operands, annotations);
+  if (!known) {
+    known = create(op, type, operands);
+    (*this)[known].annotations = annotations;
+  }
+  return known;
+}
+
+Id Module::adopt(Id id) {
+  const Inst& inst = (*this)[id];
+  Id& known = storage_->interned.find(*this, inst.op, inst.type, inst.operands(), inst.annotations);
+  if (!known) known = id;
+  return known;
+}
+
+uint16_t Module::findIdBits(const Inst& inst) const {
+  const auto present =
+      static_cast<uint16_t>(inst.size > kMaskedOperands ? ~0U : (1U << inst.size) - 1);
+  const spec::OpSpec& row = spec::of(inst.op);
+  if (row.isRegular) return row.idBits & present;
+
+  // The commonest of the rest, without a walk: the first three memory operands take no id.
+  if (inst.op == Op::Load && (inst.size < 2 || inst.word(1) < 8)) return 0b01 & present;
+  if (inst.op == Op::Store && (inst.size < 3 || inst.word(2) < 8)) return 0b11 & present;
+
+  uint32_t bits = 0, lateIds = 0;
+  walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
+    if (!operand.isId()) return;
+    if (operand.index < kMaskedOperands) {
+      bits |= 1U << operand.index;
+    } else {
+      ++lateIds;
+    }
+  });
+  if (lateIds == 0) return static_cast<uint16_t>(bits);
+  return lateIds == inst.size - kMaskedOperands ? bits | kIrregular : kIrregular;
+}
+
+std::vector<uint32_t> Module::idPositions(const Inst& inst) const {
+  std::vector<uint32_t> positions;
+  walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
+    if (operand.isId()) positions.push_back(operand.index);
+  });
+  return positions;
+}
+
+}  // namespace spirula

@@ -1,0 +1,98 @@
+#include "ir/rewriter.h"
+
+namespace spirula {
+namespace {
+
+template <typename Pointer>
+IdHashMap<Pointer> indexById(auto& functions) {
+  IdHashMap<Pointer> index(functions.size());
+  for (auto& function : functions) index[function.id] = &function;
+  return index;
+}
+
+void renamePredecessors(Module& m, const Block& block, const IdHashMap<Id>& lastPieces) {
+  for (const Id id : block.insts) {
+    Inst& phi = m[id];
+    if (phi.op != Op::Phi) return;
+    for (uint32_t index = 1; index < phi.size; index += 2) {
+      if (const Id* piece = lastPieces.find(phi.id(index))) phi.set(index, *piece);
+    }
+  }
+}
+
+}  // namespace
+
+IdHashMap<Function*> indexFunctions(Module& m) { return indexById<Function*>(m.functions); }
+
+IdHashMap<const Function*> indexFunctions(const Module& m) {
+  return indexById<const Function*>(m.functions);
+}
+
+void Replacements::add(Id old, Id replacement) {
+  replacement = resolve(replacement);
+  if (old == replacement) return;
+  next_[old] = replacement;
+  ++count_;
+}
+
+Id Replacements::resolve(Id id) {
+  Id last = next_.get(id);
+  if (!last) return id;
+  while (const Id next = next_.get(last)) last = next;
+  while (id != last) id = std::exchange(next_[id], last);
+  return last;
+}
+
+void Replacements::apply(Module& m, Inst& inst) {
+  m.forEachIdOperand(inst, [&](Operand& operand) {
+    if (next_.get(operand.id())) operand = resolve(operand.id());
+  });
+}
+
+void Replacements::apply(Module& m, Function& function) {
+  if (!empty()) forEachInst(function, [&](Id id) { apply(m, m[id]); });
+}
+
+void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {
+  std::vector<Block> old = std::exchange(function.blocks, {});
+  function.blocks.reserve(old.size());
+  enter(function);
+  IdHashMap<Id> lastPieces;
+  std::vector<Id> pending;
+  for (Block& original : old) {
+    startBlock(original.label);
+    const size_t first = blockIndex();
+    block().loopHint = original.loopHint;
+    // The block keeps its storage, so a pass that changes little allocates little.
+    pending.assign(original.insts.begin(), original.insts.end());
+    block().insts = std::move(original.insts);
+    block().insts.clear();
+    for (const Id id : pending) {
+      const Inst& inst = m[id];
+      loc = inst.loc;
+      line = inst.line;
+      const Id result = visit(id);
+      if (result == id) {
+        append(id);
+      } else if (result) {
+        replace(id, result);
+      }
+    }
+    const bool isLoopHeader = original.merge && m.opOf(original.merge) == Op::LoopMerge;
+    (isLoopHeader ? function.blocks[first] : block()).merge = original.merge;
+    if (currentLabel() != original.label) lastPieces[original.label] = currentLabel();
+  }
+
+  if (!lastPieces.empty()) {
+    // Phis in new blocks already name the right pieces.
+    auto next = old.begin();
+    for (const Block& piece : function.blocks) {
+      if (next == old.end() || piece.label != next->label) continue;
+      renamePredecessors(m, piece, lastPieces);
+      ++next;
+    }
+  }
+  replacements_.apply(m, function);
+}
+
+}  // namespace spirula

@@ -1,0 +1,125 @@
+#include "target/layout.h"
+
+#include <algorithm>
+
+#include "ir/annotations.h"
+#include "ir/constants.h"
+#include "ir/types.h"
+
+namespace spirula {
+namespace {
+
+constexpr uint32_t kVec4Bytes = 16;
+// Sizes stop growing here, so that no input can make them overflow.
+constexpr uint64_t kHugeSize = uint64_t{1} << 60;
+
+// The length that an array has if nothing specializes it.
+uint64_t defaultLength(const Module& m, Id array) {
+  if (m.opOf(array) != Op::TypeArray) return 0;
+  const Inst& length = m[m[array].id(1)];
+  return length.op == Op::SpecConstant ? length.word(0) : partCount(m, array).value_or(0);
+}
+
+}  // namespace
+
+uint64_t Layout::offsetOf(Id type, uint64_t index) {
+  const Entry found = entry(type);
+  return m_.opOf(type) == Op::TypeStruct ? offsets_[found.firstOffset + index]
+                                         : index * found.stride;
+}
+
+uint64_t Layout::partAt(Id type, uint64_t offset) {
+  const Entry found = entry(type);
+  if (m_.opOf(type) != Op::TypeStruct) return found.stride == 0 ? 0 : offset / found.stride;
+  const auto offsets = std::span(offsets_).subspan(found.firstOffset, m_[type].size);
+  return std::max<ptrdiff_t>(std::ranges::upper_bound(offsets, offset) - offsets.begin(), 1) - 1;
+}
+
+Layout::Entry Layout::entry(Id type) {
+  if (const Entry* known = entries_.find(type)) return *known;
+  const Entry computed = compute(type);
+  return entries_[type] = computed;
+}
+
+Layout::Entry Layout::compute(Id type) {
+  const Inst& inst = m_[type];
+  switch (inst.op) {
+  case Op::TypeVector: return computeVector(entry(inst.id(0)), inst.word(1));
+  case Op::TypeMatrix: return computeSequence(entry(inst.id(0)), inst.word(1), 0);
+  case Op::TypeArray:
+  case Op::TypeRuntimeArray:
+    return computeSequence(entry(inst.id(0)), defaultLength(m_, type),
+                           decorationValue(m_, type, Decoration::ArrayStride).value_or(0));
+  case Op::TypeStruct: return computeStruct(type);
+  default: {
+    uint32_t bits = bitWidth(m_, type);
+    if (bits == 0) bits = m_.addressingModel == AddressingModel::Physical64 ? 64 : 32;
+    const uint64_t size = ceilDiv(bits, 8);
+    return {.size = size, .alignment = static_cast<uint32_t>(std::bit_ceil(size))};
+  }
+  }
+}
+
+Layout::Entry Layout::computeVector(Entry component, uint32_t count) const {
+  const uint64_t size = std::min(component.size, kHugeSize >> 32) * count;
+  const auto padded = static_cast<uint32_t>(std::bit_ceil(std::min<uint64_t>(size, 1U << 30)));
+  if (rules_ == LayoutRules::Scalar) return {size, component.size, component.alignment};
+  return {rules_ == LayoutRules::OpenClC ? alignUp(size, padded) : size, component.size, padded};
+}
+
+Layout::Entry Layout::computeSequence(Entry element, uint64_t count, uint64_t givenStride) const {
+  const uint32_t alignment =
+      rules_ == LayoutRules::Std140 ? std::max(element.alignment, kVec4Bytes) : element.alignment;
+  const uint64_t stride = givenStride != 0 ? givenStride : alignUp(element.size, alignment);
+  const bool isHuge = stride != 0 && count > kHugeSize / stride;
+  return {isHuge ? kHugeSize : stride * count, stride, alignment};
+}
+
+// A matrix's layout is set by the struct member that holds it, through any arrays.
+Layout::Entry Layout::computeMember(Id type, const Inst* matrixStride, bool rowMajor) {
+  if (!matrixStride && !rowMajor) return entry(type);
+  const Inst& inst = m_[type];
+  if (isArray(m_, type)) {
+    return computeSequence(computeMember(inst.id(0), matrixStride, rowMajor),
+                           defaultLength(m_, type),
+                           decorationValue(m_, type, Decoration::ArrayStride).value_or(0));
+  }
+  if (inst.op != Op::TypeMatrix) return entry(type);
+  const uint32_t columns = inst.word(1), rows = laneCount(m_, inst.id(0));
+  const Entry line = computeVector(entry(scalarOf(m_, inst.id(0))), rowMajor ? columns : rows);
+  return computeSequence(line, rowMajor ? rows : columns, matrixStride ? matrixStride->word(2) : 0);
+}
+
+Layout::Entry Layout::computeStruct(Id type) {
+  const Inst& inst = m_[type];
+  const bool isPacked = hasDecoration(m_, type, Decoration::CPacked);
+  const auto given = memberDecorations(m_, type, Decoration::Offset);
+  const auto matrixStrides = memberDecorations(m_, type, Decoration::MatrixStride);
+  const auto rowMajors = memberDecorations(m_, type, Decoration::RowMajor);
+
+  Entry result{.alignment = rules_ == LayoutRules::Std140 ? kVec4Bytes : 1};
+  std::vector<uint64_t> offsets(inst.size);
+  for (uint32_t index = 0; index < inst.size; ++index) {
+    const Id memberType = inst.id(index);
+    const Entry member =
+        computeMember(memberType, matrixStrides[index], rowMajors[index] != nullptr);
+    const uint32_t alignment = isPacked ? 1 : member.alignment;
+    uint64_t offset = alignUp(result.size, alignment);
+    if (given[index]) {
+      offset = given[index]->word(2);
+    } else if (rules_ == LayoutRules::Relaxed && isVector(m_, memberType)) {
+      offset = alignUp(result.size, alignmentOf(scalarOf(m_, memberType)));
+      const bool straddles = offset % kVec4Bytes + member.size > kVec4Bytes;
+      if (straddles) offset = alignUp(offset, kVec4Bytes);
+    }
+    offsets[index] = offset;
+    result.size = std::min(std::max(result.size, offset + member.size), kHugeSize);
+    result.alignment = std::max(result.alignment, alignment);
+  }
+  if (rules_ != LayoutRules::Scalar) result.size = alignUp(result.size, result.alignment);
+  result.firstOffset = static_cast<uint32_t>(offsets_.size());
+  offsets_.insert(offsets_.end(), offsets.begin(), offsets.end());
+  return result;
+}
+
+}  // namespace spirula
