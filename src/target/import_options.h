@@ -14,9 +14,10 @@ struct ImportOptions {
   // calls it once for each module, before it emits anything. `isBinding` is true for a
   // `spirv.target_env`, which also takes capabilities away from a target that the user named.
   std::function<Target(const Target& declared, bool isBinding)> chooseTarget;
-  bool keepNames = false;   // OpName for values and blocks; functions and globals always get one.
-  bool debugLines = false;  // Fill `Inst::line`.
-  std::string moduleName;   // If not empty, only the module of this name.
+  bool keepNames = false;     // OpName for values and blocks; functions and globals always get one.
+  bool debugLines = false;    // Fill `Inst::line`.
+  std::string moduleName;     // If not empty, only the module of this name.
+  bool skipTearDown = false;  // The process ends soon, so a parser's memory may be left to it.
 };
 
 }  // namespace spirula

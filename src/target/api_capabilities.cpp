@@ -1,0 +1,131 @@
+#include "target/api_capabilities.h"
+
+#include <algorithm>
+
+namespace spirula {
+namespace {
+
+using C = Capability;
+
+// Core capabilities that Vulkan never has, although they do not imply Kernel.
+constexpr Capability kNotInVulkan[] = {C::Kernel,         C::Addresses, C::Linkage,
+                                       C::GenericPointer, C::Groups,    C::AtomicStorage};
+
+// What OpenCL has among the capabilities that come with a SPIR-V version, and since when.
+struct OpenClCapability {
+  Capability capability;
+  uint32_t since;
+};
+constexpr OpenClCapability kOpenClCapabilities[] = {
+    {C::Addresses, 12},
+    {C::Kernel, 12},
+    {C::Linkage, 12},
+    {C::Float16Buffer, 12},
+    {C::Float16, 12},
+    {C::Float64, 12},
+    {C::Int8, 12},
+    {C::Int16, 12},
+    {C::Int64, 12},
+    {C::Int64Atomics, 12},
+    {C::Vector16, 12},
+    {C::ImageBasic, 12},
+    {C::LiteralSampler, 12},
+    {C::Sampled1D, 12},
+    {C::Image1D, 12},
+    {C::SampledBuffer, 12},
+    {C::ImageBuffer, 12},
+    {C::DeviceEnqueue, 20},
+    {C::GenericPointer, 20},
+    {C::Groups, 20},
+    {C::Pipes, 20},
+    {C::ImageReadWrite, 20},
+    {C::ImageMipmap, 20},
+    {C::SubgroupDispatch, 22},
+    {C::PipeStorage, 22},
+    {C::NamedBarrier, 30},
+    {C::GroupNonUniform, 30},
+    {C::GroupNonUniformVote, 30},
+    {C::GroupNonUniformArithmetic, 30},
+    {C::GroupNonUniformBallot, 30},
+    {C::GroupNonUniformShuffle, 30},
+    {C::GroupNonUniformShuffleRelative, 30},
+    {C::GroupNonUniformClustered, 30},
+};
+
+// SPIR-V extensions that a version of Vulkan made part of its core.
+struct VulkanExtension {
+  Extension extension;
+  uint32_t since;
+};
+constexpr VulkanExtension kVulkanExtensions[] = {
+    {Extension::SPV_KHR_non_semantic_info, 13},
+    {Extension::SPV_KHR_subgroup_rotate, 14},
+    {Extension::SPV_KHR_float_controls2, 14},
+    {Extension::SPV_KHR_expect_assume, 14},
+};
+
+bool implies(const spec::Enumerant& row, Capability wanted) {
+  return static_cast<Capability>(row.value) == wanted ||
+         std::ranges::any_of(row.availability.capabilities, [&](Capability implied) {
+           return implies(
+               *spec::findEnumerant(OperandKind::Capability, static_cast<uint32_t>(implied)),
+               wanted);
+         });
+}
+
+bool isInApi(const spec::Enumerant& row, const Target& target) {
+  const auto capability = static_cast<Capability>(row.value);
+  switch (target.api) {
+  case Api::Universal: return true;
+  case Api::Vulkan:
+    return std::ranges::count(kNotInVulkan, capability) == 0 && !implies(row, C::Kernel) &&
+           !implies(row, C::Addresses);
+  case Api::OpenCL: {
+    const auto* core =
+        std::ranges::find(kOpenClCapabilities, capability, &OpenClCapability::capability);
+    if (core != std::end(kOpenClCapabilities)) return target.apiVersion >= core->since;
+    return !row.availability.extensions.empty() && !implies(row, C::Matrix);
+  }
+  }
+  return false;
+}
+
+}  // namespace
+
+void addApiCapabilities(Target& target) {
+  for (const spec::Enumerant& row : spec::of(OperandKind::Capability).enumerants) {
+    if (isInApi(row, target)) target.capabilities.insert(static_cast<Capability>(row.value));
+  }
+  if (target.api != Api::Vulkan) return;
+  for (const VulkanExtension& core : kVulkanExtensions) {
+    if (target.apiVersion >= core.since) target.extensions.set(static_cast<size_t>(core.extension));
+  }
+}
+
+bool isEmulated(Capability capability) {
+  switch (capability) {
+  case C::Int8:
+  case C::Int16:
+  case C::Int64:
+  case C::Int64Atomics:
+  case C::Float16:
+  case C::Float64:
+  case C::Vector16:
+  case C::BFloat16TypeKHR:
+  case C::StorageBuffer8BitAccess:
+  case C::UniformAndStorageBuffer8BitAccess:
+  case C::StoragePushConstant8:
+  case C::StorageBuffer16BitAccess:
+  case C::UniformAndStorageBuffer16BitAccess:
+  case C::StoragePushConstant16:
+  case C::AtomicFloat16AddEXT:
+  case C::AtomicFloat32AddEXT:
+  case C::AtomicFloat64AddEXT:
+  case C::AtomicFloat16MinMaxEXT:
+  case C::AtomicFloat32MinMaxEXT:
+  case C::AtomicFloat64MinMaxEXT: return true;
+  default: return false;
+  }
+}
+
+}  // namespace spirula

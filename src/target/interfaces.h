@@ -1,0 +1,13 @@
+// The variables that an entry point lists.
+#pragma once
+
+#include "ir/module.h"
+
+namespace spirula {
+
+// Makes each entry point list what the module's version demands: the inputs and outputs that it
+// uses, and from SPIR-V 1.4 on all other global variables too. What it lists already stays, where
+// the version allows it.
+void rebuildInterfaces(Module& m);
+
+}  // namespace spirula
