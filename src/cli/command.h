@@ -58,6 +58,16 @@ inline constexpr Option kTargetOption{
 inline constexpr Option kExtOption{"--ext", "A,B", "Extensions to allow, or 'all'", true};
 inline constexpr Option kWithoutOption{"--without", "CAP,...",
                                        "Capabilities to avoid, by emulating their effect", true};
+inline constexpr Option kLevelOption{"-O", "LEVEL",
+                                     "0 or 1; by default 1 for kernels and 0 for SPIR-V"};
+inline constexpr Option kModuleOption{"--module", "NAME", "Which of the input's modules to take"};
+inline constexpr Option kPushConstantsOption{"--push-constants", "",
+                                             "For Vulkan, pass scalar arguments as push constants"};
+inline constexpr Option kDefineOption{"-D", "NAME[=VALUE]", "For OpenCL C, define a macro", true};
+inline constexpr Option kIncludeOption{"-I", "FOLDER", "For OpenCL C, search here for headers",
+                                       true};
+inline constexpr Option kClStdOption{"--cl-std", "VERSION",
+                                     "For OpenCL C, the language version; also -cl-std"};
 
 // From whichever of the options of `compile` the command has.
 CompileOptions compileOptions(const Arguments& arguments);

@@ -17,8 +17,19 @@ struct CompileOptions {
   std::optional<bool> optimize;  // By default, for kernels but not for SPIR-V.
   bool debugLines = false;
   bool pushConstants = false;
+  bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
   std::string moduleName;               // Which one, of several modules in the input.
   std::vector<std::string> clangFlags;  // For OpenCL C.
 };
+
+// Adds the extensions in a list such as "A,B" or "all". Returns the names that are unknown.
+std::vector<std::string> addExtensions(CompileOptions& options, std::string_view list);
+// The same for capabilities to do without.
+std::vector<std::string> addWithout(CompileOptions& options, std::string_view list);
+
+// The target with the options' extensions, and without the capabilities that they take away.
+Target withFlags(Target target, const CompileOptions& options);
+// For kernels: the user's target, or else the input's. See `ImportOptions::chooseTarget`.
+Target chooseTarget(const Target& declared, bool isBinding, const CompileOptions& options);
 
 }  // namespace spirula

@@ -1,0 +1,136 @@
+// spirula compile
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "binary/binary.h"
+#include "cli/jobs.h"
+#include "driver/driver.h"
+#include "support/files.h"
+
+namespace spirula::cli {
+namespace {
+
+bool isFolder(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string withoutSuffix(const std::string& path) {
+  const size_t dot = path.rfind('.'), name = path.rfind('/') + 1;
+  return dot != std::string::npos && dot > name ? path.substr(0, dot) : path;
+}
+
+// Without a file for it, a result goes beside its input, or into the given folder.
+std::vector<std::string> outputPaths(const Arguments& arguments) {
+  const std::vector<std::string>& inputs = arguments.positionals;
+  const std::string given = arguments.value("--output");
+  if (!given.empty() && !isFolder(given)) {
+    if (inputs.size() > 1) throw UsageError{"with several inputs, -o must name an existing folder"};
+    return {given};
+  }
+  std::vector<std::string> outputs;
+  std::set<std::string> taken;
+  for (const std::string& input : inputs) {
+    std::string path = withoutSuffix(input) + ".spv";
+    if (!given.empty()) path = given + "/" + path.substr(path.rfind('/') + 1);
+    if (input == "-") path = "-";
+    if (path == input && input != "-") {
+      throw UsageError{fmt::format("the output would replace '{}'; name one with -o", input)};
+    }
+    if (!taken.insert(path).second) {
+      throw UsageError{fmt::format("two inputs would both be written to '{}'", path)};
+    }
+    outputs.push_back(std::move(path));
+  }
+  return outputs;
+}
+
+// For each module after the first: `out.spv` becomes `out.NAME.spv`.
+std::string siblingPath(const std::string& first, std::string name, size_t index,
+                        std::set<std::string>& taken) {
+  std::ranges::replace_if(
+      name, [](char byte) { return std::isalnum(static_cast<unsigned char>(byte)) == 0; }, '_');
+  while (name.empty() || !taken.insert(name).second) name += std::to_string(index);
+  const std::string stem = withoutSuffix(first);
+  return stem + "." + name + first.substr(stem.size());
+}
+
+void writeModules(std::vector<VerifiedModule>& modules, const std::string& output, bool bigEndian,
+                  Diagnostics& diagnostics) {
+  if (modules.size() > 1 && output == "-") {
+    fail({}, "the input has {} modules; choose one with --module, or write to a file",
+         modules.size());
+  }
+  std::vector<std::vector<uint32_t>> binaries;
+  for (const VerifiedModule& module : modules) {
+    binaries.push_back(toWords(module));
+    if (bigEndian) binary::swapByteOrder(binaries.back());
+  }
+  writeOutput(output, binary::asBytes(binaries[0]));
+  if (output.starts_with("/dev/")) return;
+  std::set<std::string> taken;
+  for (size_t index = 1; index < modules.size(); ++index) {
+    const std::string path = siblingPath(output, modules[index].name, index, taken);
+    writeOutput(path, binary::asBytes(binaries[index]));
+    diagnostics.note({}, "module {} of {} is in '{}'", index + 1, modules.size(), path);
+  }
+}
+
+int runCompile(const Arguments& arguments) {
+  CompileOptions options = compileOptions(arguments);
+  const std::vector<std::string> outputs = outputPaths(arguments);
+  if (outputs[0] == "-" && ::isatty(STDOUT_FILENO) != 0) {
+    throw UsageError{"SPIR-V is binary and would garble the terminal; name a file with -o"};
+  }
+  if (arguments.has("--depfile")) {
+    if (outputs.size() > 1) throw UsageError{"--depfile takes one input"};
+    options.clangFlags.insert(options.clangFlags.end(),
+                              {"-MMD", "-MF", arguments.value("--depfile"), "-MQ", outputs[0]});
+  }
+  return forEachInput(arguments, [&](size_t index) {
+    return withInput(
+        arguments.positionals[index], [&](const Source& source, Diagnostics& diagnostics) {
+          std::vector<VerifiedModule> modules = compile(source, options, diagnostics);
+          writeModules(modules, outputs[index], arguments.has("--big-endian"), diagnostics);
+        });
+  });
+}
+
+constexpr Option kOptions[] = {
+    {"-o,--output", "PATH",
+     "A file, a folder, or - for standard output; by default beside the input"},
+    kTargetOption,
+    kExtOption,
+    kWithoutOption,
+    kLevelOption,
+    {"-g", "", "Keep source lines, as OpLine"},
+    kPushConstantsOption,
+    kModuleOption,
+    kDefineOption,
+    kIncludeOption,
+    kClStdOption,
+    {"--depfile", "FILE", "For OpenCL C, list the included headers, in the form of make"},
+    {"--big-endian", "", "Write words with their highest byte first"},
+    kJobsOption,
+};
+
+}  // namespace
+
+constexpr Command kCompileCommand{
+    "compile",
+    "Compile MLIR, LLVM IR, OpenCL C or SPIR-V to a SPIR-V binary",
+    "IN",
+    1,
+    -1,
+    kOptions,
+    "spirula compile fft.mlir --target vulkan -o fft.spv\n"
+    "spirula compile saxpy.cl --target opencl -D WIDTH=4\n"
+    "spirula compile *.bc --target vulkan1.1 --without Int64 -o shaders/\n",
+    runCompile};
+
+}  // namespace spirula::cli

@@ -1,0 +1,51 @@
+#include "cli/jobs.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <thread>
+
+#include "support/files.h"
+
+namespace spirula::cli {
+namespace {
+
+size_t threadCount(const Arguments& arguments) {
+  if (!arguments.has("--jobs")) {
+    return arguments.positionals.size() > 1 ? std::thread::hardware_concurrency() : 1;
+  }
+  const std::string text = arguments.value("--jobs");
+  const char* const end = text.data() + text.size();
+  size_t count = 0;
+  if (std::from_chars(text.data(), end, count).ptr != end || count == 0) {
+    throw UsageError{fmt::format("-j takes a number from 1 up, not '{}'", text)};
+  }
+  return count;
+}
+
+}  // namespace
+
+int forEachInput(const Arguments& arguments, FunctionRef<int(size_t)> job) {
+  const size_t inputs = arguments.positionals.size();
+  const size_t threads = std::min(threadCount(arguments), inputs);
+  const bool showsProgress = inputs > 1 && ::isatty(STDERR_FILENO) != 0;
+  std::atomic<size_t> next = 0, done = 0;
+  std::atomic<bool> failed = false;
+  const auto work = [&] {
+    for (size_t index = next++; index < inputs; index = next++) {
+      if (job(index) != kSuccess) failed = true;
+      if (showsProgress) writeAll(STDERR_FILENO, fmt::format("\r\033[K[{}/{}]", ++done, inputs));
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < threads) helpers.emplace_back(work);
+    work();
+  }
+  if (showsProgress) writeAll(STDERR_FILENO, "\r\033[K");
+  return failed ? kBadInput : kSuccess;
+}
+
+}  // namespace spirula::cli

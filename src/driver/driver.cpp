@@ -1,0 +1,151 @@
+#include "driver/driver.h"
+
+#include <algorithm>
+
+#include "binary/binary.h"
+#include "driver/clang.h"
+#include "driver/input.h"
+#include "driver/pipeline.h"
+#include "from_llvm/from_llvm.h"
+#include "from_mlir/from_mlir.h"
+#include "opt/opt.h"
+#include "target/requirements.h"
+#include "text/text.h"
+#include "verify/verify.h"
+
+namespace spirula {
+namespace {
+
+VerifiedModule settleAndVerify(NamedModule named, const Target& target, Undeclared undeclared,
+                               Strictness strictness, Diagnostics& diagnostics) {
+  GlobalOrder globals = orderGlobals(named.module);
+  settleRequirements(named.module, globals, target, undeclared, strictness, diagnostics);
+  diagnostics.abandonOnError();
+  verify(named.module, globals, target, diagnostics);
+  diagnostics.abandonOnError();
+  return {std::move(named.name), std::move(named.module), std::move(globals)};
+}
+
+// Without a target, SPIR-V may use anything that there is.
+Target targetForSpirv(const Module& m, const CompileOptions& options) {
+  std::string problem;
+  Target target = options.target ? *options.target : *parseTarget("spv1.6", problem);
+  if (!options.target) target.extensions.set();
+  if (target.api == Api::Universal) target.isShader = m.memoryModel != MemoryModel::OpenCL;
+  return withFlags(std::move(target), options);
+}
+
+VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Undeclared undeclared,
+                           Strictness strictness, Diagnostics& diagnostics) {
+  const Target target = targetForSpirv(named.module, options);
+  VerifiedModule verified =
+      settleAndVerify(std::move(named), target, undeclared, strictness, diagnostics);
+  if (!options.optimize.value_or(false)) return verified;
+  opt::optimizeModule(verified.module);
+  return settleAndVerify({std::move(verified.name), std::move(verified.module)}, target, undeclared,
+                         strictness, diagnostics);
+}
+
+std::vector<NamedModule> single(Module module) {
+  std::vector<NamedModule> modules;
+  modules.push_back({{}, std::move(module)});
+  return modules;
+}
+
+std::vector<NamedModule> readDialect(const Source& source, const std::string& wanted,
+                                     Diagnostics& diagnostics) {
+  std::vector<NamedModule> modules = text::parse(source, diagnostics);
+  diagnostics.abandonOnError();
+  if (wanted.empty()) return modules;
+  std::erase_if(modules, [&](const NamedModule& named) { return named.name != wanted; });
+  if (modules.empty()) fail({}, "there is no module named '{}'", wanted);
+  return modules;
+}
+
+#ifdef SPIRULA_WITH_LLVM
+std::vector<NamedModule> importKernels(InputKind kind, const Source& source,
+                                       const CompileOptions& options, const ImportOptions& import,
+                                       Diagnostics& diagnostics) {
+  if (kind == InputKind::MlirKernels) return importMlir(source, import, diagnostics);
+  if (kind == InputKind::LlvmIr) return single(importLlvm(source, import, diagnostics));
+  const std::string& bitcode = diagnostics.keep(compileOpenClC(source, options, diagnostics));
+  return single(importLlvm({source.name, bitcode}, import, diagnostics));
+}
+#else
+std::vector<NamedModule> importKernels(InputKind, const Source&, const CompileOptions&,
+                                       const ImportOptions&, Diagnostics&) {
+  fail({}, "this build of spirula has no LLVM or MLIR, and reads only SPIR-V and its dialect");
+}
+#endif
+
+std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
+                                           const CompileOptions& options,
+                                           Diagnostics& diagnostics) {
+  const bool optimize = options.optimize.value_or(true);
+  std::vector<Target> targets;
+  const ImportOptions import{
+      .chooseTarget =
+          [&](const Target& declared, bool isBinding) {
+            return targets.emplace_back(chooseTarget(declared, isBinding, options));
+          },
+      .keepNames = !optimize,
+      .debugLines = options.debugLines,
+      .moduleName = options.moduleName,
+      .skipTearDown = options.skipTearDown};
+  std::vector<NamedModule> modules = importKernels(kind, source, options, import, diagnostics);
+  diagnostics.abandonOnError();
+
+  std::vector<VerifiedModule> results;
+  for (NamedModule& named : modules) {
+    const Target& target = targets.at(results.size());
+    lowerKernels(named.module, target, {optimize, options.pushConstants}, diagnostics);
+    results.push_back(settleAndVerify(std::move(named), target, Undeclared::Declare,
+                                      Strictness::Specification, diagnostics));
+  }
+  return results;
+}
+
+}  // namespace
+
+std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
+                                    Diagnostics& diagnostics, Repairs repairs) {
+  const InputKind kind = detectInput(source.bytes);
+  std::vector<VerifiedModule> results;
+  if (kind == InputKind::SpirvBinary || kind == InputKind::SpirvDialect) {
+    const Undeclared undeclared =
+        repairs == Repairs::Allowed ? Undeclared::Repair : Undeclared::Reject;
+    for (NamedModule& named : kind == InputKind::SpirvBinary
+                                  ? single(binary::read(source, diagnostics))
+                                  : readDialect(source, options.moduleName, diagnostics)) {
+      // Lifted text must come back as the binary was, so both are held to the validator's rules.
+      results.push_back(
+          finishSpirv(std::move(named), options, undeclared, Strictness::Validator, diagnostics));
+    }
+  } else {
+    results = compileKernels(kind, source, options, diagnostics);
+  }
+  if (results.empty()) fail({}, "the input has no gpu.module or spirv.module to compile");
+  return results;
+}
+
+VerifiedModule compileOne(const Source& source, const CompileOptions& options,
+                          Diagnostics& diagnostics) {
+  std::vector<VerifiedModule> modules = compile(source, options, diagnostics);
+  if (modules.size() > 1) {
+    diagnostics.note({}, "taking the first of {} modules; choose another with --module",
+                     modules.size());
+  }
+  return std::move(modules.front());
+}
+
+VerifiedModule finishModule(Module module, const CompileOptions& options,
+                            Diagnostics& diagnostics) {
+  return finishSpirv({{}, std::move(module)}, options, Undeclared::Declare,
+                     Strictness::Specification, diagnostics);
+}
+
+std::vector<uint32_t> toWords(const VerifiedModule& verified) {
+  return binary::write(verified.module, verified.globals);
+}
+
+}  // namespace spirula

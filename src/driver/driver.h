@@ -1,0 +1,40 @@
+// Whole compilations, from an input of any kind. Errors are reported to the diagnostics and end in
+// an exception, so call these inside `Diagnostics::guard`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/options.h"
+#include "ir/global_order.h"
+#include "ir/module.h"
+
+namespace spirula {
+
+// A legal module that declares what it needs, and has passed the verifier.
+struct VerifiedModule {
+  std::string name;  // Its symbol, if the input is MLIR.
+  Module module;
+  GlobalOrder globals;
+};
+
+enum class Repairs : uint8_t {
+  Allowed,  // SPIR-V and dialect text gain the declarations that they lack.
+  Refused,
+};
+
+// At least one module, and more only if the input is MLIR with several. The source has been through
+// `decodeText`.
+std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
+                                    Diagnostics& diagnostics, Repairs repairs = Repairs::Allowed);
+
+// The same for a command that works on one module: of several, it takes the first, with a note.
+VerifiedModule compileOne(const Source& source, const CompileOptions& options,
+                          Diagnostics& diagnostics);
+
+// For SPIR-V that was made in memory: declares what it needs, and verifies it.
+VerifiedModule finishModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
+
+std::vector<uint32_t> toWords(const VerifiedModule& verified);
+
+}  // namespace spirula

@@ -1,0 +1,24 @@
+// Telling inputs apart by their content.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace spirula {
+
+enum class InputKind : uint8_t {
+  SpirvBinary,
+  SpirvDialect,
+  MlirKernels,
+  LlvmIr,
+  OpenClC,
+};
+
+// Text as UTF-8 without a byte-order mark, and anything else as it is. The result is `bytes`, a
+// part of it, or `storage`.
+std::string_view decodeText(std::string_view bytes, std::string& storage);
+
+// Fails, saying what it is and what to do, for an input of any other kind.
+InputKind detectInput(std::string_view bytes);
+
+}  // namespace spirula
