@@ -12,11 +12,11 @@ void lowerKernels(Module& m, const Target& target, const PipelineOptions& option
   // then removes most pointers in memory, and -O1 shrinks what all later passes must read.
   opt::prepare(m, target, options.optimize);
 
-  // Splitting comes before memory, which then sees no long vector and no vector of pointers.
-  legalize::vectors(m, target);
-  // These may add workgroup memory, read built-ins and emit integers of any width.
+  // These may add workgroup memory, read built-ins, and emit integers and vectors of any size.
   legalize::groups(m, target);
   legalize::math(m, target);
+  // Splitting comes before memory, which then sees no long vector and no vector of pointers.
+  legalize::vectors(m, target);
   // A shader's arguments become the variables that its pointers are resolved to.
   legalize::kernelInterface(m, target, options.pushConstants);
   legalize::memory(m, target);
