@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cstring>
+#include <set>
+#include <tuple>
 
 #include "binary/binary.h"
 #include "binary/sections.h"
@@ -225,12 +227,13 @@ class Reader {
     const std::vector<Id> notes = annotationsOf(m_, group);
     for (size_t index = 1; index < operands_.size(); index += onMembers ? 2 : 1) {
       const Id target = operands_[index].id();
+      const uint32_t member = onMembers ? operands_[index + 1].word : ~0U;
+      if (!groupUses_.emplace(group, target, member).second) continue;
       for (const Id note : notes) {
         const Inst& inst = m_[note];
         if (!isDecorationOp(inst.op)) continue;
         if (onMembers) {
-          decorateMember(m_, target, operands_[index + 1].word, inst.as<Decoration>(0),
-                         inst.operands(1));
+          decorateMember(m_, target, member, inst.as<Decoration>(0), inst.operands(1));
         } else {
           annotate(m_, target, inst.op, inst.operands(), loc_);
         }
@@ -330,6 +333,7 @@ class Reader {
   IdMap<Id> ids_;  // By the number in the binary.
   std::vector<std::pair<Id, uint32_t>> usedEarly_;
   IdSet forwardPointers_;
+  std::set<std::tuple<Id, Id, uint32_t>> groupUses_;  // Applying a group again changes nothing.
   std::vector<Operand> operands_;
   std::vector<Id> pending_;  // The open block's instructions.
   Function* function_ = nullptr;
