@@ -25,7 +25,7 @@ void lowerKernels(Module& m, const Target& target, const PipelineOptions& option
 
   opt::finish(m, target, options.optimize);
   if (target.isShader) {
-    structurize(m);
+    structurize(m, target);
   } else {
     placeLoopHints(m, target);
   }
