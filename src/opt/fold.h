@@ -1,0 +1,93 @@
+// Constant folding and algebraic identities, one instruction at a time.
+//
+// No rule changes a floating-point result, and none brings in a scalar type but a 32-bit integer.
+// Integers wider than 64 bits are left alone, but for their casts.
+#pragma once
+
+#include <optional>
+
+#include "ir/builder.h"
+
+namespace spirula::opt {
+
+struct FoldOptions {
+  // The scalar types that have arithmetic. Others are on their way to or from memory, and their
+  // values must stay just as they are.
+  bool hasInt8 = true, hasInt16 = true, hasFloat16 = true, hasOtherFloats = true;
+  bool roundsToNearest = true;
+  bool prefersNarrowIndices = false;  // 64-bit arithmetic costs more than 32-bit.
+};
+
+class Folder {
+ public:
+  // Simplifies a new instruction, places it before the one being folded, and returns its value.
+  using Emit = FunctionRef<Id(Op, Id type, Operands)>;
+
+  Folder(Module& m, const FoldOptions& options, Emit emit)
+      : m_(m), options_(options), emit_(emit) {}
+
+  // A simpler value that can stand for a pure instruction, or none. It may reorder the operands.
+  Id fold(Inst& inst);
+
+  bool canCompute(Id type) const;
+
+ private:
+  using Bits = std::optional<uint64_t>;
+
+  // fold.cpp
+  Id dispatch(Inst& inst);
+  bool isConstant(Id value) const {
+    const Op op = m_.opOf(value);
+    return op >= Op::ConstantTrue && op <= Op::ConstantNull;
+  }
+  // Of a scalar, or of each lane.
+  Bits bitsOf(Id value) const { return isConstant(value) ? splatBits(m_, value) : std::nullopt; }
+  // The instruction that makes `value`, if it is an `op` that a rule may look through.
+  const Inst* match(Id value, Op op) const {
+    return m_.opOf(value) == op && isTransparent(m_[value]) ? &m_[value] : nullptr;
+  }
+  bool isTransparent(const Inst& inst) const;
+  Id constant(Id type, uint64_t bits) { return bitsConstant(m_, type, bits); }
+  Id boolean(Id type, bool value) { return constant(type, value ? 1 : 0); }
+  Id foldConstants(const Inst& inst);
+  Id foldInvolution(const Inst& inst);
+  Id foldLogical(Inst& inst);
+  Id foldNot(const Inst& inst);
+  Id foldSelect(const Inst& inst);
+  Id foldBitcast(const Inst& inst);
+  Id foldPointer(const Inst& inst);
+
+  // fold_integer.cpp
+  uint64_t possibleBits(Id value, unsigned depth) const;
+  Id foldArithmetic(Inst& inst);
+  Id foldWithConstant(const Inst& inst, uint64_t right);
+  Id foldMask(const Inst& inst, uint64_t mask);
+  Id foldShift(const Inst& inst, uint64_t amount);
+  Id reassociate(const Inst& inst, uint64_t right);
+  Id foldComparison(Inst& inst);
+  Id narrowComparison(const Inst& inst);
+  Id foldIntegerCast(const Inst& inst);
+  Id convert(Op op, Id type, Id value);
+
+  // fold_composite.cpp
+  struct Lane {
+    Id vector;
+    uint32_t index;
+  };
+  Id foldExtract(const Inst& inst);
+  Id partOf(Id& composite, uint32_t& index);
+  Id foldInsert(const Inst& inst);
+  Id foldConstruct(const Inst& inst);
+  Id foldShuffle(const Inst& inst);
+  Id foldDynamicIndex(const Inst& inst);
+  Lane shuffledLane(const Inst& shuffle, uint32_t index) const;
+
+  Module& m_;
+  FoldOptions options_;
+  Emit emit_;
+};
+
+// The comparison with the opposite result, or OpNop.
+Op inverseComparison(Op op);
+
+}  // namespace spirula::opt

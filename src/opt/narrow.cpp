@@ -1,0 +1,128 @@
+#include "opt/narrow.h"
+
+#include <algorithm>
+
+#include "analysis/cfg.h"
+#include "ir/constants.h"
+#include "ir/types.h"
+#include "opt/effects.h"
+
+namespace spirula::opt {
+namespace {
+
+bool isCast(Op op) { return op == Op::UConvert || op == Op::SConvert; }
+
+}  // namespace
+
+bool Narrower::isWideInteger(Id type) const {
+  return type && m_.opOf(type) == Op::TypeInt && m_[type].word(0) == 64;
+}
+
+// The low half of its result depends on the low halves of its operands alone.
+bool Narrower::isCandidate(const Inst& inst) const {
+  if (!isWideInteger(inst.type)) return false;
+  switch (inst.op) {
+  case Op::IAdd:
+  case Op::ISub:
+  case Op::IMul:
+  case Op::SNegate:
+  case Op::Not:
+  case Op::BitwiseAnd:
+  case Op::BitwiseOr:
+  case Op::BitwiseXor:
+  case Op::Select:
+  case Op::Phi: return true;
+  case Op::ShiftLeftLogical: return constantBits(m_, inst.id(1)).value_or(32) < 32;
+  default: return false;
+  }
+}
+
+bool Narrower::isTruncation(const Inst& inst) const {
+  return isCast(inst.op) && bitWidth(m_, inst.type) <= 32 && !hasBindingDecoration(m_, inst);
+}
+
+void Narrower::demandOperands(const Inst& inst) {
+  m_.forEachId(inst, [&](Id operand) {
+    if (states_.get(operand) != State::Narrow) return;
+    states_[operand] = State::Wide;
+    demanded_.push_back(operand);
+  });
+}
+
+// Appends a truncation to `insts` if one is needed.
+Id Narrower::lowHalf(Id value, const Inst& user, std::vector<Id>& insts) {
+  if (states_.get(value) == State::Narrow || !isWideInteger(m_.typeOf(value))) return value;
+  if (m_.opOf(value) == Op::Undef) return undefValue(m_, narrowType_);
+  const Id cast = m_.create(Op::UConvert, narrowType_, {value}, user.loc);
+  m_[cast].line = user.line;
+  insts.push_back(cast);
+  return cast;
+}
+
+bool Narrower::run(Function& function) {
+  candidates_.clear();
+  for (const Block& block : function.blocks) {
+    for (const Id inst : block.insts) {
+      if (!isCandidate(m_[inst])) continue;
+      states_[inst] = State::Narrow;
+      candidates_.push_back(inst);
+    }
+  }
+  if (candidates_.empty()) return false;
+  for (const Block& block : function.blocks) {
+    for (const Id inst : block.insts) {
+      if (states_.get(inst) == State::Other && !isTruncation(m_[inst])) demandOperands(m_[inst]);
+    }
+  }
+  size_t wideCount = 0;
+  for (; !demanded_.empty(); ++wideCount) {
+    const Id inst = demanded_.back();
+    demanded_.pop_back();
+    demandOperands(m_[inst]);
+  }
+  if (wideCount == candidates_.size()) return false;
+
+  narrowType_ = intType(m_, 32);
+  for (Block& block : function.blocks) narrowBlock(block);
+  narrowPhis(function);
+  return true;
+}
+
+void Narrower::narrowBlock(Block& block) {
+  scratch_.clear();
+  for (const Id id : block.insts) {
+    Inst& inst = m_[id];
+    if (states_.get(id) == State::Narrow) {
+      inst.type = narrowType_;
+      inst.annotations = {};  // What could not wrap before may do so now.
+      if (inst.op != Op::Phi) {
+        m_.forEachIdOperand(inst,
+                            [&](Operand& each) { each = lowHalf(each.id(), inst, scratch_); });
+      }
+    } else if (isCast(inst.op) && inst.type == narrowType_ &&
+               states_.get(inst.id(0)) == State::Narrow) {
+      m_.define(id, Op::CopyObject, narrowType_, {inst.id(0)});
+    }
+    scratch_.push_back(id);
+  }
+  block.insts = scratch_;
+}
+
+void Narrower::narrowPhis(Function& function) {
+  std::erase_if(candidates_,
+                [&](Id id) { return m_.opOf(id) != Op::Phi || states_.get(id) != State::Narrow; });
+  if (candidates_.empty()) return;
+  const Cfg cfg(m_, function);
+  for (const Id id : candidates_) {
+    Inst& phi = m_[id];
+    for (uint32_t index = 0; index < phi.size; index += 2) {
+      std::vector<Id>& insts = function.blocks[cfg.indexOf(phi.id(index + 1))].insts;
+      const Id terminator = insts.back();
+      insts.pop_back();
+      phi.set(index, lowHalf(phi.id(index), phi, insts));
+      insts.push_back(terminator);
+    }
+  }
+}
+
+}  // namespace spirula::opt
