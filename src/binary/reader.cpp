@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstring>
 #include <set>
-#include <tuple>
 
 #include "binary/binary.h"
 #include "binary/sections.h"
@@ -190,7 +189,23 @@ class Reader {
       if (!isDeclaration) return;
     }
     if (section < section_) fail(loc_, "this instruction belongs in an earlier part of the module");
+    if (section > Section::Annotations) {
+      for (const Id target : std::exchange(grouped_, {})) dropRepeatedAnnotations(target);
+    }
     section_ = section;
+  }
+
+  // A group may repeat a decoration that its target has, but its expansion may not.
+  void dropRepeatedAnnotations(Id target) {
+    const std::vector<Id> notes = annotationsOf(m_, target);
+    m_[target].annotations = {};
+    std::set<std::vector<uint32_t>> seen;
+    for (const Id note : notes) {
+      std::vector<uint32_t> form{static_cast<uint32_t>(m_.opOf(note))};
+      for (const Operand operand : m_[note].operands()) form.push_back(operand.word);
+      if (!seen.insert(std::move(form)).second) continue;
+      m_[note].annotations = std::exchange(m_[target].annotations, note);
+    }
   }
 
   // Takes the instructions that have no record in the IR.
@@ -227,13 +242,13 @@ class Reader {
     const std::vector<Id> notes = annotationsOf(m_, group);
     for (size_t index = 1; index < operands_.size(); index += onMembers ? 2 : 1) {
       const Id target = operands_[index].id();
-      const uint32_t member = onMembers ? operands_[index + 1].word : ~0U;
-      if (!groupUses_.emplace(group, target, member).second) continue;
+      if (isGrouped_.insert(target)) grouped_.push_back(target);
       for (const Id note : notes) {
         const Inst& inst = m_[note];
         if (!isDecorationOp(inst.op)) continue;
         if (onMembers) {
-          decorateMember(m_, target, member, inst.as<Decoration>(0), inst.operands(1));
+          decorateMember(m_, target, operands_[index + 1].word, inst.as<Decoration>(0),
+                         inst.operands(1));
         } else {
           annotate(m_, target, inst.op, inst.operands(), loc_);
         }
@@ -333,7 +348,8 @@ class Reader {
   IdMap<Id> ids_;  // By the number in the binary.
   std::vector<std::pair<Id, uint32_t>> usedEarly_;
   IdSet forwardPointers_;
-  std::set<std::tuple<Id, Id, uint32_t>> groupUses_;  // Applying a group again changes nothing.
+  IdSet isGrouped_;
+  std::vector<Id> grouped_;  // The targets of decoration groups.
   std::vector<Operand> operands_;
   std::vector<Id> pending_;  // The open block's instructions.
   Function* function_ = nullptr;
