@@ -102,10 +102,11 @@ def read_entries(path: Path) -> list[tuple[str, str]]:
     return [(key, text.strip()) for key, text in pairs]
 
 
-def classify(path: Path, names: list[str]) -> dict[str, str]:
+def classify(path: Path, names: list[str], patterns_first: bool = False) -> dict[str, str]:
     """Each instruction's label, from the first pattern that matches it."""
     labels: dict[str, str] = {}
-    for label, patterns in read_entries(path):
+    for key, text in read_entries(path):
+        label, patterns = (text, key) if patterns_first else (key, text)
         for pattern in patterns.split():
             matches = [name for name in names if fnmatchcase(name, pattern.removeprefix("Op"))]
             if not matches:
@@ -124,9 +125,7 @@ def read_instructions(core: Json, facts: Path) -> list[Instruction]:
     categories = classify(facts / "categories.txt", names)
     effects = classify(facts / "effects.txt", names)
     typing = classify(facts / "typing.txt", names)
-    descriptions = dict(read_entries(facts / "descriptions.txt"))
-    if unknown := sorted(set(descriptions) - set(names)):
-        raise ValueError(f"{facts / 'descriptions.txt'}: no such instruction: {unknown[0]}")
+    descriptions = classify(facts / "descriptions.txt", names, patterns_first=True)
 
     def category(name: str, item: Json) -> str:
         listed = item.get("class", "Reserved")
