@@ -1,17 +1,10 @@
 #include "driver/clang.h"
 
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cstdlib>
-#include <cstring>
 
-#include "support/files.h"
+#include "support/process.h"
 
 namespace spirula {
 namespace {
@@ -19,32 +12,10 @@ namespace {
 constexpr const char* kClangNames[] = {"clang-22", "clang-21", "clang-20", "clang-19", "clang-18",
                                        "clang-17", "clang-16", "clang-15", "clang"};
 
-// A file in memory, which unlike a pipe cannot fill up and block.
-class MemoryFile {
- public:
-  MemoryFile() : descriptor_(::memfd_create("spirula", MFD_CLOEXEC)) {
-    if (descriptor_.number() < 0) fail({}, "cannot run clang: {}", std::strerror(errno));
-  }
-
-  int number() const { return descriptor_.number(); }
-  void fill(std::string_view bytes) const {
-    if (!writeAll(number(), bytes)) fail({}, "cannot run clang: {}", std::strerror(errno));
-    ::lseek(number(), 0, SEEK_SET);
-  }
-  std::string contents() const {
-    ::lseek(number(), 0, SEEK_SET);
-    return readAll(number(), 0);
-  }
-
- private:
-  Descriptor descriptor_;
-};
-
 std::vector<std::string> argumentsFor(const Source& source, const CompileOptions& options) {
   const std::string folder = source.name.substr(0, source.name.rfind('/') + 1);
   // Line tables are always on, since our own errors need them.
-  std::vector<std::string> arguments{"clang",
-                                     "-x",
+  std::vector<std::string> arguments{"-x",
                                      "cl",
                                      "--target=spir64",
                                      "-emit-llvm",
@@ -71,30 +42,6 @@ std::string namedText(const Source& source) {
     text += isPlain ? std::string(1, byte) : fmt::format("\\{:03o}", static_cast<int>(byte));
   }
   return text.append("\"\n").append(source.bytes);
-}
-
-pid_t spawnClang(std::vector<std::string> arguments, std::span<const MemoryFile, 3> streams) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; stream < 3; ++stream) {
-    posix_spawn_file_actions_adddup2(&actions, streams[stream].number(), stream);
-  }
-  std::vector<char*> pointers(arguments.size() + 1);
-  std::ranges::transform(arguments, pointers.begin(), [](std::string& one) { return one.data(); });
-
-  const char* const chosen = std::getenv("SPIRULA_CLANG");
-  pid_t child = -1;
-  for (const char* name : chosen ? std::span(&chosen, 1) : std::span(kClangNames)) {
-    pointers[0] = const_cast<char*>(name);
-    if (posix_spawnp(&child, name, &actions, nullptr, pointers.data(), environ) == 0) break;
-    child = -1;
-  }
-  posix_spawn_file_actions_destroy(&actions);
-  if (child < 0) {
-    fail({}, "OpenCL C needs clang, and {} was not found; install it, or name it in SPIRULA_CLANG",
-         chosen ? chosen : "it");
-  }
-  return child;
 }
 
 // Takes `:number` off the end of `place`.
@@ -128,22 +75,23 @@ void reportMessage(std::string_view line, Diagnostics& diagnostics) {
 
 std::string compileOpenClC(const Source& source, const CompileOptions& options,
                            Diagnostics& diagnostics) {
-  const MemoryFile streams[3];
-  streams[0].fill(namedText(source));
-  const pid_t child = spawnClang(argumentsFor(source, options), streams);
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  const char* const chosen = std::getenv("SPIRULA_CLANG");
+  std::optional<ProcessResult> clang =
+      runProcess(chosen ? std::span(&chosen, 1) : std::span(kClangNames),
+                 argumentsFor(source, options), namedText(source));
+  if (!clang) {
+    fail({}, "OpenCL C needs clang, and {} was not found; install it, or name it in SPIRULA_CLANG",
+         chosen ? chosen : "it");
   }
-
-  const std::string messages = streams[2].contents();
+  const std::string& messages = clang->errors;
   for (std::string_view rest = messages; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     reportMessage(line, diagnostics);
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
   diagnostics.abandonOnError();
-  if (status != 0) fail({}, "clang failed: {}", messages.substr(0, messages.find('\n')));
-  return streams[1].contents();
+  if (!clang->succeeded) fail({}, "clang failed: {}", messages.substr(0, messages.find('\n')));
+  return std::move(clang->output);
 }
 
 }  // namespace spirula
