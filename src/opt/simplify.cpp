@@ -104,9 +104,16 @@ Id Simplifier::simplifyPhi(Id id) {
   Id only;
   Id undefined;
   bool isChoice = false;
+  // With its first entry gone, a loop may be entered only from a block that the walk meets later.
+  bool isKnown = !foldedBranch_;
   for (uint32_t index = 0; index < phi.size && !isChoice; index += 2) {
     const Id value = phi.id(index);
-    if (value == id || (foldedBranch_ && !isLiveEdge(cfg_->indexOf(phi.id(index + 1))))) continue;
+    if (value == id) continue;
+    if (foldedBranch_) {
+      const BlockIndex source = cfg_->indexOf(phi.id(index + 1));
+      if (!isLiveEdge(source)) continue;
+      isKnown |= dominators_->preorderOf(source) < dominators_->preorderOf(block_);
+    }
     if (m_.opOf(value) == Op::Undef) {
       undefined = value;
     } else {
@@ -115,7 +122,7 @@ Id Simplifier::simplifyPhi(Id id) {
     }
   }
   // An instruction need not dominate the edges along which the phi is undefined.
-  isChoice |= only && undefined && !isConstantOp(m_.opOf(only));
+  isChoice |= !isKnown || (only && undefined && !isConstantOp(m_.opOf(only)));
   if (!isChoice && (only || undefined) && !hasBindingDecoration(m_, phi))
     return only ? only : undefined;
   phis_.push_back(id);
