@@ -1,0 +1,23 @@
+// Code that runs before all that a function has.
+#pragma once
+
+#include <utility>
+
+#include "ir/builder.h"
+
+namespace spirula::legalize {
+
+// Calls `emit()` with the builder at the start of the function. It may make no blocks.
+template <typename Emit>
+void emitPrologue(Builder& b, Function& function, Emit emit) {
+  const std::vector<Id> body = std::exchange(function.blocks[0].insts, {});
+  b.enter(function);
+  b.resumeBlock(0);
+  b.loc = b.m[function.id].loc;
+  b.line = {};
+  emit();
+  std::vector<Id>& insts = function.blocks[0].insts;
+  insts.insert(insts.end(), body.begin(), body.end());
+}
+
+}  // namespace spirula::legalize

@@ -1,0 +1,20 @@
+// Copies, moves and fills of any size, as loops over short ones.
+#pragma once
+
+#include "ir/builder.h"
+#include "target/target.h"
+
+namespace spirula::legalize {
+
+inline bool isBulkOp(Op op) {
+  return op == Op::CopyMemorySized || op == Op::MoveMemory || op == Op::FillMemory;
+}
+
+// Guarantees: no bulk operation has a constant size of zero. For a shader, each has a small
+// constant size. For a kernel, only OpCopyMemorySized is left, with at most one memory operand.
+void expandBulkMemory(Module& m, const Target& target);
+
+// A scalar whose `size` low bytes are all `byte`.
+Id repeatByte(Builder& b, Id byte, uint32_t size, Id type);
+
+}  // namespace spirula::legalize
