@@ -1,0 +1,79 @@
+"""Holds the includes of src/ to the layers of docs/architecture.md."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[1] / "src"
+
+# Lowest first. A layer may include those of earlier rows.
+ROWS = [
+    ["support"],
+    ["spec"],
+    ["ir"],
+    ["analysis"],
+    ["target"],
+    ["binary", "text", "verify", "reflect"],
+    ["opt", "legalize", "structurize", "opencl"],
+    ["from_mlir", "from_llvm", "to_llvm"],
+    ["driver"],
+    ["run"],
+    ["cli"],
+]
+ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
+ALONG_A_ROW = {("opencl", "legalize")}
+BRIDGES = {"from_mlir", "from_llvm", "to_llvm"}
+# The runner takes words and reflection data, never IR.
+FOR_THE_RUNNER = {"support", "spec", "reflect"}
+UPSTREAM_SPIRV = re.compile(r"(mlir|llvm)/.*SPIRV|LLVMSPIRVLib")
+
+
+def problem_with(layer, header):
+    """Why the layer may not include the header, if it may not."""
+    other = header.split("/")[0]
+    if UPSTREAM_SPIRV.match(header):
+        return "upstream's SPIR-V code is a peer, not a part"
+    if other in ("llvm", "llvm-c", "mlir", "mlir-c") and layer not in BRIDGES:
+        return "only the bridges include LLVM or MLIR"
+    if header.startswith("."):
+        return "includes start at src/"
+    if other not in ROW_OF or other == layer or (layer, other) in ALONG_A_ROW:
+        return None
+    if layer == "run" and other not in FOR_THE_RUNNER:
+        return "the runner never sees IR"
+    return None if ROW_OF[other] < ROW_OF[layer] else f"{other} is not below {layer}"
+
+
+def test_every_folder_is_a_layer():
+    assert {path.name for path in SOURCE.iterdir()} <= set(ROW_OF)
+
+
+def test_includes_point_down():
+    includes = [
+        (path.relative_to(SOURCE), header)
+        for path in sorted(SOURCE.glob("*/**/*.*"))
+        for header in re.findall(r'^\s*#\s*include\s*["<](.+)[">]', path.read_text(), re.MULTILINE)
+    ]
+    assert len(includes) > 100
+    problems = [
+        f"{path}: {header}: {problem}"
+        for path, header in includes
+        if (problem := problem_with(path.parts[0], header))
+    ]
+    assert not problems, "\n".join(problems)
+
+
+@pytest.mark.parametrize(
+    "layer, header",
+    [
+        ("ir", "target/target.h"),
+        ("text", "binary/binary.h"),
+        ("opt", "llvm/ADT/APInt.h"),
+        ("from_mlir", "mlir/Dialect/SPIRV/IR/SPIRVOps.h"),
+        ("run", "ir/module.h"),
+        ("ir", "../target/target.h"),
+    ],
+)
+def test_a_wrong_include_is_caught(layer, header):
+    assert problem_with(layer, header)
