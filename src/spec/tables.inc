@@ -5126,7 +5126,7 @@ constexpr OpSpec kOps[] = {
   {"GetKernelLocalSizeForSubgroupCount", Op::GetKernelLocalSizeForSubgroupCount, Category::Enqueue, Effect::SideEffects, Typing::Unchecked, true, true, false, true, 0xffff, kList144, {spirvVersion(1), kNoVersion, kList145, {}}},
   {"GetKernelMaxNumSubgroups", Op::GetKernelMaxNumSubgroups, Category::Enqueue, Effect::SideEffects, Typing::Unchecked, true, true, false, true, 0xffff, kList134, {spirvVersion(1), kNoVersion, kList145, {}}},
   {"TypeNamedBarrier", Op::TypeNamedBarrier, Category::Type, Effect::SideEffects, Typing::Unchecked, false, true, false, true, 0x0, {}, {spirvVersion(1), kNoVersion, kList146, {}}},
-  {"NamedBarrierInitialize", Op::NamedBarrierInitialize, Category::Barrier, Effect::SideEffects, Typing::Unchecked, true, true, false, true, 0x0, kList147, {spirvVersion(1), kNoVersion, kList146, {}}},
+  {"NamedBarrierInitialize", Op::NamedBarrierInitialize, Category::Barrier, Effect::SideEffects, Typing::Unchecked, true, true, false, true, 0xffff, kList147, {spirvVersion(1), kNoVersion, kList146, {}}},
   {"MemoryNamedBarrier", Op::MemoryNamedBarrier, Category::Barrier, Effect::SideEffects, Typing::Unchecked, false, false, false, true, 0xffff, kList148, {spirvVersion(1), kNoVersion, kList146, {}}},
   {"ModuleProcessed", Op::ModuleProcessed, Category::Debug, Effect::SideEffects, Typing::Unchecked, false, false, false, true, 0x0, kList149, {spirvVersion(1), kNoVersion, {}, {}}},
   {"ExecutionModeId", Op::ExecutionModeId, Category::ModeSetting, Effect::SideEffects, Typing::Unchecked, false, false, false, false, 0x0, kList11, {spirvVersion(2), kNoVersion, {}, {}}},

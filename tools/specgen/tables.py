@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 
 from .model import Grammar, Instruction, Json, value_of
 
 QUANTIFIERS = {"": "One", "?": "Optional", "*": "Many"}
-ANNOTATIONS = ("Name", "MemberName", "Decorate", "MemberDecorate", "PointeeHint")
+# The IR hangs these on their target, and so omits their first operand.
+ANNOTATION = re.compile(r"(Member)?(Name$|Decorate)|PointeeHint$")
 ALL_ID_BITS = 0xFFFF
 
 
@@ -62,7 +64,7 @@ class Writer:
 
     def id_bits(self, instruction: Instruction) -> tuple[int, bool]:
         """Which operand words are ids, and whether that holds whatever the words are."""
-        operands = instruction.operands[instruction.name.startswith(ANNOTATIONS):]
+        operands = instruction.operands[1 if ANNOTATION.match(instruction.name) else 0:]
         bits = 0
         for index, operand in enumerate(operands):
             rest = [item["kind"] for item in operands[index:]]
