@@ -7,17 +7,17 @@
 
 namespace spirula::legalize {
 
-// Guarantees: every vector has a length that the target allows, and holds bools, floats, or
-// integers that `widths` can keep in one lane. No vector holds pointers, and no bool is bitcast.
-void vectors(Module& m, const Target& target);
-
 // Guarantees: barriers and the group and subgroup operations are ones that the target has, with
-// scopes and semantics that it accepts. What it emits is pre-legal, but with legal vector lengths.
+// scopes and semantics that it accepts. What it emits is pre-legal.
 void groups(Module& m, const Target& target);
 
 // Guarantees: for a shader, nothing of OpenCL.std is left, nor any other arithmetic, conversion or
-// decoration that only kernels have. What it emits is pre-legal, but with legal vector lengths.
+// decoration that only kernels have. What it emits is pre-legal.
 void math(Module& m, const Target& target);
+
+// Guarantees: every vector has a length that the target allows, though its lanes may have any
+// width. No vector holds pointers, and no bool is bitcast.
+void vectors(Module& m, const Target& target);
 
 // Guarantees: entry points follow docs/kernel-interface.md and are never called, no ReadBuiltIn is
 // left, and the addressing and memory models are the target's once `memory` has run.
