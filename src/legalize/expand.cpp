@@ -113,7 +113,7 @@ Id subSaturating(Builder& b, Id left, Id right, Sign sign) {
 Id shiftLeftSaturating(Builder& b, Id value, Id amount, Sign sign) {
   Formula f(b);
   const Expr x = f(value, sign), shifted = x << f(amount);
-  return select(shifted >> f(amount) == x, shifted, select(x < 0, leastOf(x), mostOf(x))).id();
+  return select((shifted >> f(amount)) == x, shifted, select(x < 0, leastOf(x), mostOf(x))).id();
 }
 
 // A shift by the whole width is undefined, so a variable one is made in two steps.

@@ -27,7 +27,7 @@ Expr longDivision(Expr dividend, Expr divisor) {
 Expr unsignedQuotient(ListRef<Expr> params) {
   const Expr x = params[0], y = params[1];
   Formula& f = x.formula();
-  return f(f.b.ifThenElse(((x | y) >> 32 == 0).id(),
+  return f(f.b.ifThenElse((((x | y) >> 32) == 0).id(),
                           [&] { return (x.toInt(32) / y.toInt(32)).to(x.type()).id(); },
                           [&] { return longDivision(x, y).id(); }));
 }
