@@ -18,6 +18,8 @@ struct Call {
   // argument is a function's address, cast or not, it is the id of the OpFunction.
   Ids arguments;
   Id sretType{};  // If the first argument is `sret`: the type that it points to.
+  // The target's. From SPIR-V 1.4 on, an image access can say that its texels are unsigned.
+  Version maxVersion = spirvVersion(0);
 };
 
 // A declared function that is an instruction, or a few, rather than an import.
@@ -66,5 +68,10 @@ std::vector<DeclaredType> declaredParameters(Module& m, std::string_view symbol)
 // last two may be empty.
 DeclaredType declaredKernelArgument(Module& m, std::string_view baseType, std::string_view access,
                                     std::string_view qualifiers);
+
+// Needs: wherever a pointer stands for a handle, an OpBitcast between the two, as `lower` emits.
+// Guarantees: those are gone, and the phis, selects, loads, local variables, parameters and results
+// on their way have the handle's type.
+void recoverHandles(Module& m);
 
 }  // namespace spirula::opencl

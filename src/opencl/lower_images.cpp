@@ -1,0 +1,109 @@
+// Reading, writing and measuring images.
+#include "opencl/lowering.h"
+
+namespace spirula::opencl {
+namespace {
+
+constexpr uint32_t kTexelLanes = 4;
+
+Id imageArgument(Lowering& call) {
+  const Id image = call.operand(0, Parameter::Handle);
+  call.require(call.m.opOf(call.m.typeOf(image)) == Op::TypeImage,
+               "its first argument must be an image");
+  return image;
+}
+
+void appendImageOperands(const Lowering& call, std::vector<Operand>& operands, ImageOperands mask,
+                         Ids values) {
+  if (call.builtin.choices.element == Primitive::UInt)
+    mask = mask | unsignedTexels(call.maxVersion);
+  if (mask != ImageOperands::None) operands.emplace_back(mask);
+  operands.insert(operands.end(), values.begin(), values.end());
+}
+
+// read_image(image, sampler, coordinate[, level | gradient, gradient])
+Id lowerSampledRead(Lowering& call, Id image) {
+  Module& m = call.m;
+  call.require(call.arguments.size() >= 3, "it needs a coordinate");
+  const Id sampler = call.asHandle(call.arguments[1], handleTypeOf(m, Primitive::Sampler));
+  const Id sampledType = m.intern(Op::TypeSampledImage, {}, {m.typeOf(image)});
+  std::vector<Operand> operands{call.b.emit(Op::SampledImage, sampledType, {image, sampler}),
+                                call.arguments[2]};
+  std::vector<Id> values(call.arguments.begin() + 3, call.arguments.end());
+  if (values.empty()) values.push_back(floatConstant(m, floatType(m, 32), 0));
+  appendImageOperands(call, operands, values.size() == 1 ? ImageOperands::Lod : ImageOperands::Grad,
+                      values);
+  const Id type = call.resultType();
+  if (isVector(m, type)) return call.emit(Op::ImageSampleExplicitLod, operands);
+  // Sampling always gives four lanes, and a depth is the first.
+  const Id texel = vectorType(m, type, kTexelLanes);
+  return call.b.extract(call.b.emit(Op::ImageSampleExplicitLod, texel, operands), 0);
+}
+
+// A multisampled image takes the number of a sample where any other takes a level of detail.
+ImageOperands maskOfExtra(const Module& m, Id image, bool hasExtra) {
+  if (!hasExtra) return ImageOperands::None;
+  return imageOf(m, m.typeOf(image)).isMultisampled ? ImageOperands::Sample : ImageOperands::Lod;
+}
+
+Id lowerSizeQuery(Lowering& call, Id image) {
+  Module& m = call.m;
+  Builder& b = call.b;
+  const Image shape = imageOf(m, m.typeOf(image));
+  const uint32_t rank = shape.rank();
+  const uint32_t count = rank + (shape.isArray ? 1 : 0);
+  const Id word = intType(m, 32);
+  const Id type = count == 1 ? word : vectorType(m, word, count);
+  const bool hasLevels = shape.dim != Dim::Buffer && !shape.isMultisampled;
+  const Id sizes = hasLevels ? b.emit(Op::ImageQuerySizeLod, type, {image, u32Constant(m, 0)})
+                             : b.emit(Op::ImageQuerySize, type, {image});
+  const auto size = [&](uint32_t index) {
+    call.require(index < count, "the image has no such dimension");
+    return b.intCast(count == 1 ? sizes : b.extract(sizes, index), scalarOf(m, call.type));
+  };
+  const uint32_t wanted = call.builtin.row->detail;
+  if (wanted != kQueryDimensions) return size(wanted == kQueryLayers ? rank : wanted);
+  if (type == call.type) return sizes;
+  call.require(isVector(m, call.type), "it must return a vector");
+  std::vector<Id> lanes;
+  for (uint32_t index = 0; index < laneCount(m, call.type); ++index) {
+    lanes.push_back(index < rank ? size(index) : nullConstant(m, scalarOf(m, call.type)));
+  }
+  return b.construct(call.type, lanes);
+}
+
+}  // namespace
+
+Id lowerImageRead(Lowering& call) {
+  const Id image = imageArgument(call);
+  const bool hasSampler =
+      call.declared(1) == Primitive::Sampler || call.m.opOf(call.typeOf(1)) == Op::TypeSampler;
+  if (hasSampler) return lowerSampledRead(call, image);
+  call.require(call.arguments.size() <= 3,
+               "it has too many arguments for a read without a sampler");
+  const std::span<const Id> extra = std::span(call.arguments).subspan(2);
+  std::vector<Operand> operands{image, call.arguments[1]};
+  appendImageOperands(call, operands, maskOfExtra(call.m, image, !extra.empty()), extra);
+  return call.emit(Op::ImageRead, operands);
+}
+
+// write_image(image, coordinate[, level], texel)
+Id lowerImageWrite(Lowering& call) {
+  const Id image = imageArgument(call);
+  const std::span<const Id> extra = std::span(call.arguments).subspan(2, call.arguments.size() - 3);
+  std::vector<Operand> operands{image, call.arguments[1], call.arguments.back()};
+  appendImageOperands(call, operands, maskOfExtra(call.m, image, !extra.empty()), extra);
+  return call.emit(Op::ImageWrite, operands);
+}
+
+Id lowerImageQuery(Lowering& call) {
+  const Id image = imageArgument(call);
+  call.require(isInt(call.m, call.resultType()), "it must return integers");
+  const auto op = call.code.as<Op>();
+  if (op == Op::ImageQuerySize) return lowerSizeQuery(call, image);
+  const Id value = call.emit(op, {image});
+  const int64_t first = call.builtin.row->detail;
+  return first == 0 ? value : call.b.binary(Op::IAdd, value, first);
+}
+
+}  // namespace spirula::opencl
