@@ -22,7 +22,7 @@ int run(const Arguments& arguments) {
 
 }  // namespace
 
-const Command kDemangleCommand{
+constexpr Command kDemangleCommand{
     .name = "demangle",
     .summary = "Give the OpenCL C signatures of mangled names",
     .positional = "NAME",

@@ -30,7 +30,7 @@ int run(const Arguments& arguments) {
 
 }  // namespace
 
-const Command kMangleCommand{
+constexpr Command kMangleCommand{
     .name = "mangle",
     .summary = "Give the mangled names of OpenCL C functions",
     .positional = "SIGNATURE",
