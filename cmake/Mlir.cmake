@@ -1,6 +1,18 @@
-# The bridge from MLIR, with only the dialects that kernels use.
+# The bridge from MLIR, with only the dialects that kernels use and what those refer to.
 
-spirula_llvm_archives(spirula_mlir_ir MLIRParser MLIRAsmParser MLIRIR MLIRSupport)
+spirula_llvm_archives(spirula_mlir_ir
+  MLIRParser MLIRAsmParser MLIRBytecodeReader MLIRBytecodeOpInterface MLIRIR MLIRSupport
+  MLIRAffineDialect MLIRArithDialect MLIRComplexDialect MLIRControlFlowDialect MLIRFuncDialect
+  MLIRGPUDialect MLIRIndexDialect MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect
+  MLIRTensorDialect MLIRUBDialect MLIRVectorDialect MLIRDLTIDialect
+  MLIRAnalysis MLIRArithUtils MLIRDialect MLIRDialectUtils MLIRPresburger
+  MLIRCallInterfaces MLIRCastInterfaces MLIRControlFlowInterfaces MLIRDataLayoutInterfaces
+  MLIRDestinationStyleOpInterface MLIRFunctionInterfaces MLIRIndexingMapOpInterface
+  MLIRInferIntRangeCommon MLIRInferIntRangeInterface MLIRInferStridedMetadataInterface
+  MLIRInferTypeOpInterface MLIRLoopLikeInterface MLIRMaskableOpInterface MLIRMaskingOpInterface
+  MLIRMemOpInterfaces MLIRMemorySlotInterfaces MLIRParallelCombiningOpInterface
+  MLIRShapedOpInterfaces MLIRSideEffectInterfaces MLIRValueBoundsOpInterface MLIRVectorInterfaces
+  MLIRViewLikeInterface)
 
 spirula_layers(spirula_mlir from_mlir)
 target_link_libraries(spirula_mlir PUBLIC spirula_core PRIVATE spirula_mlir_ir)

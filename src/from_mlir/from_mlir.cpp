@@ -1,0 +1,134 @@
+#include "from_mlir/from_mlir.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "from_mlir/input/document.h"
+#include "from_mlir/module_lowering.h"
+#include "from_mlir/ops/rules.h"
+#include "from_mlir/spirv_text.h"
+
+namespace spirula {
+namespace from_mlir {
+namespace {
+
+// The text with spaces for host code and with `spirv` ops in generic form, each line where it was.
+std::string textForParser(std::string_view original, const Outline& outline, SpirvText& spirv) {
+  std::string blanked(original);
+  for (const auto [start, end] : outline.hostOps) {
+    std::replace_if(&blanked[start], &blanked[end], [](char c) { return c != '\n'; }, ' ');
+  }
+  std::string text;
+  size_t copied = 0;
+  for (const size_t start : outline.spirvOps) {
+    if (start < copied) continue;
+    text.append(blanked, copied, start - copied);
+    copied = start;
+    text += spirv.translateOp(blanked, copied);
+  }
+  return text.append(blanked, copied);
+}
+
+bool holdsKernel(Operation container) {
+  for (Operation op = container.region().first(); op; op = op.next()) {
+    if (isKernel(op)) return true;
+  }
+  return false;
+}
+
+// Each `gpu.module`, and each plain module whose functions are marked as kernels.
+void findContainers(SourceBlock block, std::vector<Operation>& containers) {
+  for (Operation op = block.first(); op; op = op.next()) {
+    if (op.regionCount() != 1 || !op.region()) continue;
+    const bool isPlain = op.name() == "builtin.module";
+    if (op.name() == "gpu.module" || (isPlain && holdsKernel(op))) {
+      containers.push_back(op);
+    } else if (isPlain) {
+      findContainers(op.region(), containers);
+    }
+  }
+}
+
+Operation findLaunch(SourceBlock block) {
+  for (; block; block = block.next()) {
+    for (Operation op = block.first(); op; op = op.next()) {
+      if (op.name() == "gpu.launch") return op;
+      for (size_t i = 0; i < op.regionCount(); ++i) {
+        if (const Operation launch = findLaunch(op.region(i))) return launch;
+      }
+    }
+  }
+  return {};
+}
+
+std::vector<Operation> chooseContainers(SourceBlock top, const Input& input) {
+  std::vector<Operation> containers;
+  findContainers(top, containers);
+  if (containers.empty()) {
+    if (const Operation launch = findLaunch(top)) {
+      fail(input.locations.of(launch), "this kernel is still inside host code; {}", kOutlineFirst);
+    }
+    fail(input.locations.of(top.first()),
+         "there is no kernel here; put a 'gpu.func' marked 'kernel' in a 'gpu.module'");
+  }
+  const std::string& wanted = input.options.moduleName;
+  if (!wanted.empty()) {
+    std::erase_if(containers, [&](Operation op) { return op.attr("sym_name").string() != wanted; });
+    if (containers.empty()) fail({}, "there is no module named '{}'", wanted);
+  } else if (std::ranges::any_of(containers, holdsKernel)) {
+    std::erase_if(containers, std::not_fn(holdsKernel));
+  }
+  return containers;
+}
+
+// The nearest `#spirv.target_env`: among the module's targets, or on it or a module around it.
+Attr declaredEnvironment(Operation container) {
+  for (const Attr target : container.attr("targets").elements()) {
+    if (target.string().starts_with("target_env")) return target;
+  }
+  for (Operation op = container; op; op = op.parent()) {
+    if (const Attr environment = op.attr("spirv.target_env")) return environment;
+  }
+  return {};
+}
+
+Target targetFor(Operation container, const Outline& outline, const Input& input) {
+  const Attr environment = declaredEnvironment(container);
+  std::string problem;
+  const std::optional<Target> declared =
+      parseTarget(environment ? outline.expandAliases(environment.text()) : "vulkan", problem);
+  if (!declared) fail(input.locations.of(container), "in the target of this module: {}", problem);
+  return input.options.chooseTarget(*declared, static_cast<bool>(environment));
+}
+
+}  // namespace
+}  // namespace from_mlir
+
+std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& options,
+                                    Diagnostics& diagnostics) {
+  using namespace from_mlir;
+  const Outline parts = isBytecode(source.bytes) ? Outline() : outline(source.bytes);
+  SpirvText spirv(parts);
+  Source parsed = source;
+  std::string edited;
+  if (!parts.hostOps.empty() || !parts.spirvOps.empty()) {
+    edited = textForParser(source.bytes, parts, spirv);
+    parsed.bytes = edited;
+  }
+  Document document(diagnostics);
+  const SourceBlock top = document.parse(parsed);
+  Locations locations(parsed, diagnostics);
+  const Input input{spirv, options, locations, diagnostics};
+
+  std::vector<NamedModule> modules;
+  for (const Operation container : chooseContainers(top, input)) {
+    const Target target = targetFor(container, parts, input);
+    document.verify(container);
+    modules.push_back({std::string(container.attr("sym_name").string()), Module()});
+    ModuleLowering(modules.back().module, target, input).run(container);
+  }
+  if (options.skipTearDown) document.skipTearDown();
+  return modules;
+}
+
+}  // namespace spirula

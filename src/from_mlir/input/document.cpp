@@ -1,0 +1,140 @@
+#include "from_mlir/input/document.h"
+
+#include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SourceMgr.h>
+#include <mlir/AsmParser/AsmParser.h>
+#include <mlir/IR/AsmState.h>
+#include <mlir/IR/BuiltinAttributes.h>
+#include <mlir/IR/Diagnostics.h>
+#include <mlir/IR/DialectRegistry.h>
+#include <mlir/IR/MLIRContext.h>
+#include <mlir/IR/Operation.h>
+#include <mlir/IR/Verifier.h>
+#include <mlir/Parser/Parser.h>
+
+#include <utility>
+
+#include "from_mlir/input/dialects.h"
+#include "from_mlir/input/unwrap.h"
+#include "support/limits.h"
+
+namespace spirula::from_mlir {
+namespace {
+
+mlir::DialectRegistry makeRegistry() {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  return registry;
+}
+
+// Bytecode has no brackets to count, and MLIR's verifier and destructors recurse over regions.
+bool nestsTooDeeply(mlir::Block& top) {
+  std::vector<std::pair<mlir::Block*, uint32_t>> pending{{&top, 0}};
+  while (!pending.empty()) {
+    const auto [block, depth] = pending.back();
+    pending.pop_back();
+    if (depth > limits::kNestingDepth) return true;
+    for (mlir::Operation& op : *block) {
+      for (mlir::Region& region : op.getRegions()) {
+        for (mlir::Block& inner : region) pending.emplace_back(&inner, depth + 1);
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+struct Document::State {
+  explicit State(Diagnostics& sink)
+      : diagnostics(sink), context(makeRegistry(), mlir::MLIRContext::Threading::DISABLED) {
+    context.allowUnregisteredDialects();
+    context.printOpOnDiagnostic(false);
+    context.getDiagEngine().registerHandler([this](mlir::Diagnostic& message) {
+      if (message.getSeverity() != mlir::DiagnosticSeverity::Error) return;
+      keep(Severity::Error, message);
+      for (const mlir::Diagnostic& note : message.getNotes()) keep(Severity::Note, note);
+    });
+  }
+
+  // Reporting may throw, which it must not do through MLIR's frames.
+  void keep(Severity severity, const mlir::Diagnostic& message) {
+    Position position;
+    mlir::LocationAttr location = message.getLocation();
+    if (const auto place = location.findInstanceOf<mlir::FileLineColRange>()) {
+      if (place.getFilename() != inputName) position.file = place.getFilename().str();
+      position.line = place.getStartLine();
+      position.column = place.getStartColumn();
+    }
+    messages.push_back({severity, std::move(position), message.str(), {}});
+  }
+
+  void require(bool succeeded) {
+    if (succeeded) return;
+    if (messages.empty()) fail({}, "MLIR cannot read this input");
+    for (Diagnostic& message : std::exchange(messages, {})) {
+      diagnostics.report(message.severity, std::move(message.position), std::move(message.message));
+    }
+    throw Abandoned{};
+  }
+
+  Diagnostics& diagnostics;
+  std::string inputName;
+  std::vector<Diagnostic> messages;
+  llvm::SourceMgr sources;
+  mlir::MLIRContext context;
+  std::unique_ptr<mlir::Block> top = std::make_unique<mlir::Block>();
+};
+
+bool isBytecode(std::string_view bytes) { return bytes.starts_with("ML\xefR"); }
+
+Document::Document(Diagnostics& diagnostics) : state_(std::make_unique<State>(diagnostics)) {}
+
+Document::~Document() = default;
+
+SourceBlock Document::parse(const Source& source) {
+  State& state = *state_;
+  state.inputName = source.name;
+  // Resources in bytecode need more alignment than the input may have.
+  state.sources.AddNewSourceBuffer(
+      isBytecode(source.bytes) ? llvm::MemoryBuffer::getMemBufferCopy(source.bytes, source.name)
+                               : llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name),
+      llvm::SMLoc());
+  mlir::FallbackAsmResourceMap otherResources;
+  const mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false, &otherResources);
+  state.require(mlir::succeeded(mlir::parseSourceFile(state.sources, state.top.get(), config)));
+  if (isBytecode(source.bytes) && nestsTooDeeply(*state.top)) {
+    llvm::BuryPointer(std::move(state.top));
+    fail({}, "regions nest more than {} deep", limits::kNestingDepth);
+  }
+  return SourceBlock(state.top.get());
+}
+
+Type Document::parseType(const Source& source) {
+  // MLIR names the buffer after its text.
+  state_->inputName = source.bytes;
+  const mlir::Type type = mlir::parseType(source.bytes, &state_->context);
+  state_->require(static_cast<bool>(type));
+  return wrap(type);
+}
+
+void Document::verify(Operation op) {
+  auto* raw = static_cast<mlir::Operation*>(const_cast<void*>(op.raw()));
+  if (op.attr("targets"))
+    raw->setInherentAttr(mlir::StringAttr::get(&state_->context, "targets"), {});
+  state_->require(mlir::succeeded(mlir::verify(raw)));
+}
+
+std::vector<std::string> Document::registeredOps() {
+  state_->context.loadAllAvailableDialects();
+  std::vector<std::string> names;
+  for (const mlir::RegisteredOperationName name : state_->context.getRegisteredOperations()) {
+    names.push_back(name.getStringRef().str());
+  }
+  return names;
+}
+
+void Document::skipTearDown() { llvm::BuryPointer(std::move(state_)); }
+
+}  // namespace spirula::from_mlir

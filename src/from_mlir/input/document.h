@@ -1,0 +1,42 @@
+// A file as MLIR's parser reads it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "from_mlir/input/view.h"
+#include "support/diagnostics.h"
+
+namespace spirula::from_mlir {
+
+bool isBytecode(std::string_view bytes);
+
+// Owns all that the view's handles point to. When MLIR refuses something, these functions report
+// its messages and throw `Abandoned`.
+class Document {
+ public:
+  explicit Document(Diagnostics& diagnostics);
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+  ~Document();
+
+  // Parses text or bytecode, which must outlive the document, and returns the top-level block.
+  // Nothing is verified yet.
+  SourceBlock parse(const Source& source);
+  Type parseType(const Source& source);
+  // An op's accessors may be trusted only after this. Drops a `gpu.module`'s list of targets,
+  // whose attributes belong to dialects that are not here.
+  void verify(Operation op);
+
+  // The names of all ops of all registered dialects.
+  std::vector<std::string> registeredOps();
+  // Leaves the memory to the end of the process, which is faster than freeing it.
+  void skipTearDown();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace spirula::from_mlir

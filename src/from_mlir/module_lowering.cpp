@@ -1,0 +1,130 @@
+#include "from_mlir/module_lowering.h"
+
+#include <algorithm>
+
+#include "from_mlir/functions.h"
+#include "from_mlir/ops/rules.h"
+
+namespace spirula::from_mlir {
+namespace {
+
+// A function that returns a memref is lowered in the middle of its caller, on the stack.
+constexpr uint32_t kMaxEagerCalls = 16;
+
+bool isFunction(Operation op) { return op.name() == "gpu.func" || op.name() == "func.func"; }
+
+bool returnsBuffer(TypeConverter& types, Operation source, Loc loc) {
+  return std::ranges::any_of(source.attr("function_type").type().facts().results,
+                             [&](Type type) { return types.convert(type, loc).isBuffer(); });
+}
+
+}  // namespace
+
+bool isKernel(Operation op) {
+  return isFunction(op) && (op.attr("gpu.kernel") || op.attr("spirv.entry_point_abi"));
+}
+
+ModuleLowering::ModuleLowering(Module& module, const Target& chosen, const Input& shared)
+    : m(module), target(chosen), input(shared), types(module, chosen, shared.spirv) {
+  m.addressingModel = target.isShader ? AddressingModel::Physical32 : AddressingModel::Physical64;
+  m.memoryModel = MemoryModel::OpenCL;
+}
+
+void ModuleLowering::run(Operation container) {
+  std::vector<Operation> kernels, exports;
+  for (Operation op = container.region().first(); op; op = op.next()) {
+    if (const Attr name = op.attr("sym_name")) symbols_.emplace(name.string(), op);
+    if (isKernel(op)) {
+      kernels.push_back(op);
+    } else if (isFunction(op) && op.region() && op.attr("sym_visibility").string() != "private") {
+      exports.push_back(op);
+    }
+  }
+  if (kernels.empty() && (exports.empty() || target.api == Api::Vulkan)) {
+    fail(input.locations.of(container), "this module has no kernel; mark a 'gpu.func' as 'kernel'");
+  }
+
+  // An error ends one function, so that the others still get theirs.
+  Diagnostics& diagnostics = input.diagnostics;
+  const auto attempt = [&](const auto& action) {
+    try {
+      action();
+    } catch (Failure& failure) {
+      callDepth_ = 0;
+      diagnostics.report(Severity::Error, failure.loc, std::move(failure.message));
+    }
+  };
+  for (const Operation kernel : kernels) attempt([&] { lowerKernel(*this, kernel); });
+  if (kernels.empty()) {
+    for (const Operation function : exports) attempt([&] { exportFunction(function); });
+  }
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+  for (size_t i = 0; i < instances_.size(); ++i) attempt([&] { lowerInstance(instances_[i]); });
+  diagnostics.abandonOnError();
+  dropUnneededParams(m, layoutParams);
+}
+
+Operation ModuleLowering::symbol(std::string_view name, Loc loc) const {
+  const auto found = symbols_.find(name);
+  if (found == symbols_.end()) fail(loc, "'@{}' is not defined in this module", name);
+  return found->second;
+}
+
+const OpRule& ModuleLowering::ruleFor(Operation op, Loc loc) {
+  const OpRule*& rule = rules_[op.kind()];
+  if (!rule) rule = findRule(op.name());
+  if (!rule) {
+    fail(loc, "'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists",
+         op.name());
+  }
+  if (!rule->lower) fail(loc, "'{}' is not supported in a kernel: {}", op.name(), rule->note);
+  return *rule;
+}
+
+Function& ModuleLowering::callee(Operation source, const std::vector<StorageClass>& storage,
+                                 Loc loc) {
+  const std::string_view name = source.attr("sym_name").string();
+  if (!isFunction(source)) fail(loc, "'@{}' is not a function", name);
+  Instance*& instance = instanceOf_[{source.raw(), storage}];
+  if (!instance) {
+    if (!source.region() && target.api == Api::Vulkan) {
+      fail(loc, "'@{}' has no body, and Vulkan cannot link modules; define it in this one", name);
+    }
+    instance = &instances_.emplace_back(Instance{source, &declareFunction(*this, source, storage)});
+    if (!source.region()) {
+      setLinkage(m, instance->function->id, name, LinkageType::Import);
+      instance->state = Instance::State::Done;
+    }
+  }
+  // Only the body tells what storage a returned memref is in.
+  if (instance->state != Instance::State::Done && returnsBuffer(types, source, loc)) {
+    if (instance->state == Instance::State::Started || ++callDepth_ > kMaxEagerCalls) {
+      fail(loc, "functions that return memrefs may not recurse, nor call one another {} deep",
+           kMaxEagerCalls);
+    }
+    lowerInstance(*instance);
+    --callDepth_;
+  }
+  return *instance->function;
+}
+
+void ModuleLowering::lowerInstance(Instance& instance) {
+  if (instance.state != Instance::State::Waiting) return;
+  instance.state = Instance::State::Started;
+  lowerFunction(*this, instance.source, *instance.function);
+  instance.state = Instance::State::Done;
+}
+
+void ModuleLowering::exportFunction(Operation source) {
+  const Loc loc = input.locations.of(source);
+  std::vector<StorageClass> storage;
+  for (const Type argument : source.attr("function_type").type().facts().inputs) {
+    const TypeInfo& type = types.convert(argument, loc);
+    if (type.isBuffer())
+      storage.push_back(types.storageOf(type, StorageClass::CrossWorkgroup, loc));
+  }
+  const Id function = callee(source, storage, loc).id;
+  setLinkage(m, function, source.attr("sym_name").string(), LinkageType::Export);
+}
+
+}  // namespace spirula::from_mlir

@@ -1,0 +1,71 @@
+// What the functions of one `gpu.module` share.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "from_mlir/handle_map.h"
+#include "from_mlir/locations.h"
+#include "from_mlir/type_converter.h"
+#include "ir/id_map.h"
+#include "target/import_options.h"
+
+namespace spirula::from_mlir {
+
+struct OpRule;
+
+// What all modules of one file share.
+struct Input {
+  SpirvText& spirv;
+  const ImportOptions& options;
+  Locations& locations;
+  Diagnostics& diagnostics;
+};
+
+// A function is lowered once for each choice of storage classes for its memref arguments, since a
+// memref without a memory space may be a kernel's argument, a global or an allocation.
+struct Instance {
+  enum class State : uint8_t { Waiting, Started, Done };
+
+  Operation source;
+  Function* function;
+  State state = State::Waiting;
+};
+
+class ModuleLowering {
+ public:
+  ModuleLowering(Module& module, const Target& target, const Input& input);
+
+  // Lowers the kernels of the verified module, and all that they use.
+  void run(Operation container);
+
+  Operation symbol(std::string_view name, Loc loc) const;
+  const OpRule& ruleFor(Operation op, Loc loc);
+  // `storage` has the class of each memref argument. The function's result type is final.
+  Function& callee(Operation source, const std::vector<StorageClass>& storage, Loc loc);
+
+  Module& m;
+  const Target& target;
+  const Input& input;
+  TypeConverter types;
+  HandleMap<Id> variables;  // For each `memref.global` and each constant tensor.
+  // Sizes, strides and offsets that a parameter's type leaves open. Those not needed are dropped.
+  std::vector<Id> layoutParams;
+
+ private:
+  void lowerInstance(Instance& instance);
+  void exportFunction(Operation source);
+
+  std::unordered_map<std::string_view, Operation> symbols_;
+  HandleMap<const OpRule*> rules_{256};
+  std::deque<Instance> instances_;
+  std::map<std::pair<const void*, std::vector<StorageClass>>, Instance*> instanceOf_;
+  uint32_t callDepth_ = 0;
+};
+
+bool isKernel(Operation op);
+
+}  // namespace spirula::from_mlir

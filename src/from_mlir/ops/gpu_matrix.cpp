@@ -1,0 +1,121 @@
+// The gpu.subgroup_mma ops, on cooperative matrices.
+#include "from_mlir/access.h"
+#include "from_mlir/ops/rules.h"
+
+namespace spirula::from_mlir {
+namespace {
+
+void requireMatrices(Lowering& l, Operation op) {
+  if (l.module.target.allows(Capability::CooperativeMatrixKHR)) return;
+  fail(l.loc,
+       "'{}' needs the capability CooperativeMatrixKHR; add --ext SPV_KHR_cooperative_matrix",
+       op.name());
+}
+
+// The stride counts elements of the memref, which may be vectors.
+struct MatrixAccess {
+  MatrixAccess(Lowering& l, Operation op, size_t at) {
+    requireMatrices(l, op);
+    const Place place = placeOfOperands(l, op, at);
+    pointer = l.typedPointer(addressOf(l, place), place.element->stored);
+    using enum CooperativeMatrixLayout;
+    layout = u32Constant(
+        l.m, static_cast<uint32_t>(op.attr("transpose") ? ColumnMajorKHR : RowMajorKHR));
+    stride = u32Constant(l.m, static_cast<uint32_t>(op.attr("leadDimension").integer()));
+  }
+
+  Id pointer, layout, stride;
+};
+
+Id load(Lowering& l, Operation op) {
+  const MatrixAccess access(l, op, 0);
+  return l.emit(Op::CooperativeMatrixLoadKHR, l.valueType(op),
+                {access.pointer, access.layout, access.stride});
+}
+
+Id store(Lowering& l, Operation op) {
+  const MatrixAccess access(l, op, 1);
+  l.emit(Op::CooperativeMatrixStoreKHR, {},
+         {access.pointer, l.operand(op), access.layout, access.stride});
+  return {};
+}
+
+// `a_transpose` and `b_transpose` only repeat how the operands were loaded.
+Id compute(Lowering& l, Operation op) {
+  requireMatrices(l, op);
+  std::vector<Operand> operands{l.operand(op, 0), l.operand(op, 1), l.operand(op, 2)};
+  using enum CooperativeMatrixOperands;
+  const auto ifSigned = [&](size_t index, CooperativeMatrixOperands flags) {
+    const TypeInfo& scalar = *l.operandType(op, index).scalar;
+    return scalar.kind == TypeKind::Integer && !scalar.isUnsigned ? static_cast<uint32_t>(flags)
+                                                                  : 0;
+  };
+  const uint32_t signs = ifSigned(0, MatrixASignedComponentsKHR) |
+                         ifSigned(1, MatrixBSignedComponentsKHR) |
+                         ifSigned(2, MatrixCSignedComponentsKHR | MatrixResultSignedComponentsKHR);
+  if (signs != 0) operands.emplace_back(signs);
+  return l.emit(Op::CooperativeMatrixMulAddKHR, l.valueType(op), operands);
+}
+
+Id constant(Lowering& l, Operation op) {
+  requireMatrices(l, op);
+  return l.emit(Op::CompositeConstruct, l.valueType(op), {l.operand(op)});
+}
+
+Id elementwise(Lowering& l, Operation op) {
+  struct Form {
+    Op op;
+    size_t operands;
+    bool takesFloats;
+  };
+  static constexpr Form kForms[] = {
+      {Op::FAdd, 2, true},     {Op::FMul, 2, true},    {Op::FSub, 2, true},  {Op::Nop, 2, true},
+      {Op::Nop, 2, true},      {Op::FDiv, 2, true},    {Op::IAdd, 2, false}, {Op::IMul, 2, false},
+      {Op::ISub, 2, false},    {Op::SDiv, 2, false},   {Op::UDiv, 2, false}, {Op::FNegate, 1, true},
+      {Op::SNegate, 1, false}, {Op::FConvert, 1, true}};
+  const Form& form = kForms[op.attr("opType").integer()];
+  if (form.op == Op::Nop) fail(l.loc, "cooperative matrices have no minimum or maximum");
+  const TypeInfo& result = l.resultType(op);
+  const bool fits =
+      op.operandCount() == form.operands && isFloat(l.m, result.scalar->value) == form.takesFloats;
+  if (!fits || l.operandType(op).shape != result.shape ||
+      (form.op == Op::FConvert) == (l.operandType(op).value == result.value)) {
+    fail(l.loc, "the operands and result do not suit this operation");
+  }
+  const std::vector<Id> matrices = l.operands(op);
+  return l.emit(form.op, result.value, std::vector<Operand>(matrices.begin(), matrices.end()));
+}
+
+uint32_t ownElement(Lowering& l, Operation op, size_t at) {
+  const auto index =
+      op.operandCount() == at + 1 ? constantBits(l.m, l.operand(op, at)) : std::nullopt;
+  if (!index) fail(l.loc, "'{}' needs one index, which is a constant", op.name());
+  return static_cast<uint32_t>(*index);
+}
+
+Id extract(Lowering& l, Operation op) {
+  return l.emit(Op::CompositeExtract, l.valueType(op), {l.operand(op), ownElement(l, op, 1)});
+}
+
+Id insert(Lowering& l, Operation op) {
+  return l.emit(Op::CompositeInsert, l.valueType(op),
+                {l.operand(op, 0), l.operand(op, 1), ownElement(l, op, 2)});
+}
+
+constexpr std::string_view kExtension = "Needs `--ext SPV_KHR_cooperative_matrix`";
+
+constexpr OpRule kRules[] = {
+    {"gpu.subgroup_mma_load_matrix", load, kExtension},
+    {"gpu.subgroup_mma_store_matrix", store, kExtension},
+    {"gpu.subgroup_mma_compute", compute, kExtension},
+    {"gpu.subgroup_mma_constant_matrix", constant, kExtension},
+    {"gpu.subgroup_mma_elementwise", elementwise, "Not `minf` or `maxf`"},
+    {"gpu.subgroup_mma_extract_thread_local", extract, "At a constant index"},
+    {"gpu.subgroup_mma_insert_thread_local", insert, "At a constant index"},
+};
+
+}  // namespace
+
+Rules gpuMatrixRules() { return kRules; }
+
+}  // namespace spirula::from_mlir

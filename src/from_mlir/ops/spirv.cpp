@@ -1,0 +1,155 @@
+// Ops of the spirv dialect in a kernel, and the casts that connect them to the other dialects.
+#include <algorithm>
+
+#include "from_mlir/access.h"
+#include "from_mlir/ops/rules.h"
+#include "from_mlir/spirv_text.h"
+#include "target/layout.h"
+
+namespace spirula::from_mlir {
+namespace {
+
+// For a kernel, which has no GLSL.std.450. Most functions have the same name in lower case.
+ClOp openClFunction(Lowering& l, std::string_view glsl) {
+  static constexpr std::pair<std::string_view, ClOp> kRenamed[] = {
+      {"InverseSqrt", ClOp::rsqrt}, {"RoundEven", ClOp::rint}, {"FMix", ClOp::mix},
+      {"FSign", ClOp::sign},        {"SAbs", ClOp::s_abs},     {"SMin", ClOp::s_min},
+      {"SMax", ClOp::s_max},        {"UMin", ClOp::u_min},     {"UMax", ClOp::u_max},
+      {"SClamp", ClOp::s_clamp},    {"UClamp", ClOp::u_clamp}, {"NMin", ClOp::fmin},
+      {"NMax", ClOp::fmax}};
+  for (const auto& [name, function] : kRenamed) {
+    if (name == glsl) return function;
+  }
+  std::string lower(glsl);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  const spec::ExtInstSpec* found = spec::findExtInst(spec::of(ExtSet::OpenClStd), lower);
+  if (!found || lower == "fract" || lower == "modf" || lower == "frexp") {
+    fail(l.loc, "OpenCL has nothing like 'spirv.GL.{}'; compile for Vulkan", glsl);
+  }
+  return static_cast<ClOp>(found->number);
+}
+
+// Copies the instructions of one op from the module that they were parsed into.
+class Importer {
+ public:
+  explicit Importer(Lowering& l) : l_(l), spirv_(l.module.input.spirv), from_(spirv_.parsed()) {}
+
+  Id run(Operation op) {
+    const Attr number = op.attr(SpirvText::kNumber);
+    const SpirvText::ParsedOp* parsed =
+        number ? spirv_.find(static_cast<size_t>(number.integer())) : nullptr;
+    if (!parsed || parsed->operands.size() != op.operandCount() ||
+        op.resultCount() != (parsed->result ? 1 : 0)) {
+      fail(l_.loc, "'{}' can stand in a kernel only as text, and without regions", op.name());
+    }
+    for (size_t i = 0; i < op.operandCount(); ++i) copies_[parsed->operands[i]] = l_.operand(op, i);
+    for (const Id inst : parsed->insts) {
+      if (isTerminator(from_.opOf(inst)))
+        fail(l_.loc, "'{}' cannot end a block of a kernel", op.name());
+      const Id copy = copyInst(from_[inst]);
+      copies_[inst] = copy;
+    }
+    return parsed->result ? valueOf(parsed->result) : Id{};
+  }
+
+ private:
+  Id valueOf(Id id) {
+    const Id copy = copies_.get(id);
+    return copy ? copy : spirv_.import(l_.m, id);
+  }
+
+  // A bool in memory is a byte.
+  Id variable(const Inst& inst) {
+    const Id data = valueOf(pointeeOf(from_, inst.type));
+    const Id pointer =
+        l_.localVariable(isBool(l_.m, data) ? withScalar(l_.m, data, intType(l_.m, 8)) : data);
+    if (inst.size == 2) l_.store(pointer, valueOf(inst.id(1)));
+    return pointer;
+  }
+
+  Id accessChain(const Inst& inst) {
+    Layout layout(from_);
+    Id pointer = valueOf(inst.id(0)), type = pointeeOf(from_, from_.typeOf(inst.id(0)));
+    size_t next = 1;
+    if (inst.op == Op::PtrAccessChain || inst.op == Op::InBoundsPtrAccessChain) {
+      pointer = l_.offsetPointer(pointer, valueOf(inst.id(next++)),
+                                 static_cast<uint32_t>(layout.sizeOf(type)));
+    }
+    for (; next < inst.size; ++next) {
+      const Id index = valueOf(inst.id(next));
+      const bool isStruct = from_.opOf(type) == Op::TypeStruct;
+      const std::optional<uint64_t> member = isStruct ? constantBits(l_.m, index) : 0;
+      const Id part = member ? partType(from_, type, *member) : Id{};
+      if (!part)
+        fail(l_.loc, "index {} does not name a part of {}", next, describeType(from_, type));
+      pointer =
+          isStruct ? l_.offsetPointer(pointer, static_cast<int64_t>(layout.offsetOf(type, *member)))
+                   : l_.offsetPointer(pointer, index, static_cast<uint32_t>(layout.strideOf(type)));
+      type = part;
+    }
+    return pointer;
+  }
+
+  Id copyInst(const Inst& inst) {
+    switch (inst.op) {
+    case Op::Variable: return variable(inst);
+    case Op::AccessChain:
+    case Op::InBoundsAccessChain:
+    case Op::PtrAccessChain:
+    case Op::InBoundsPtrAccessChain: return accessChain(inst);
+    default: break;
+    }
+    const Id type = inst.type ? valueOf(inst.type) : Id{};
+    std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
+    from_.forEachIdPosition(inst, [&](uint32_t at) { operands[at] = valueOf(inst.id(at)); });
+    if (inst.op == Op::Bitcast) return l_.bitcast(operands[0].id(), type);
+    if (inst.op == Op::ShiftLeftLogical || inst.op == Op::ShiftRightLogical ||
+        inst.op == Op::ShiftRightArithmetic) {
+      operands[1] = l_.intCast(operands[1].id(), type);
+    }
+    const spec::ExtSetSpec* set = inst.op == Op::ExtInst ? extSetOf(from_, inst) : nullptr;
+    if (set && set->set == ExtSet::GlslStd450 && !l_.module.target.isShader) {
+      const ClOp function = openClFunction(l_, spec::findExtInst(*set, inst.word(1))->name);
+      return l_.extInst(function, type, std::span(operands).subspan(2));
+    }
+    return l_.emit(inst.op, type, operands);
+  }
+
+  Lowering& l_;
+  SpirvText& spirv_;
+  Module& from_;
+  IdHashMap<Id> copies_;
+};
+
+Id embedded(Lowering& l, Operation op) { return Importer(l).run(op); }
+
+Id conversionCast(Lowering& l, Operation op) {
+  if (op.operandCount() != 1 || op.resultCount() != 1)
+    fail(l.loc, "a cast must have one operand and one result");
+  const TypeInfo &from = l.operandType(op), &to = l.resultType(op);
+  const Lowered source = l.lookUp(op.operand(0));
+  if (source.memref && to.value == l.typeOf(source.memref->pointer)) {
+    return addressOf(l, {source.memref->element, source.memref->pointer, source.memref->offset});
+  }
+  if (to.value && from.value == to.value) return source.id;
+  const auto isInteger = [](const TypeInfo& type) { return type.kind == TypeKind::Integer; };
+  if ((from.kind == TypeKind::Index && isInteger(to)) ||
+      (isInteger(from) && to.kind == TypeKind::Index)) {
+    return l.intCast(source.id, to.value, Sign::Signed);
+  }
+  fail(l.loc, "'{}' and '{}' are not the same type in SPIR-V", from.source.text(),
+       to.source.text());
+}
+
+constexpr OpRule kRules[] = {
+    {"spirv.*", embedded, "Those without regions, successors or symbols"},
+    {"builtin.unrealized_conversion_cast", conversionCast,
+     "Between types that convert alike, from a memref to a `!spirv.ptr`, and between `index` and "
+     "integers"},
+};
+
+}  // namespace
+
+Rules spirvRules() { return kRules; }
+
+}  // namespace spirula::from_mlir
