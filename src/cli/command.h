@@ -81,6 +81,6 @@ int withText(const Source& text, FunctionRef<void(const Source&, Diagnostics&)> 
 
 // Each is defined in the file of its name.
 extern const Command kCompileCommand, kLiftCommand, kFmtCommand, kCheckCommand, kInfoCommand,
-    kTypeCommand, kMangleCommand, kDemangleCommand, kRunCommand, kGraphCommand;
+    kTypeCommand, kOpsCommand, kMangleCommand, kDemangleCommand, kRunCommand, kGraphCommand;
 
 }  // namespace spirula::cli

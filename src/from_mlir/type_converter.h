@@ -15,7 +15,7 @@ class SpirvText;
 struct SmallFloat;
 
 // All lanes of a vector are worked on one by one, so this bounds the code for one op.
-inline constexpr uint32_t kMaxLanes = 1U << 16;
+inline constexpr uint32_t kMaxLanes = 1U << 14;
 
 // A vector of any rank is one flat vector in row-major order, or a scalar if it has one lane.
 // A complex number is a vector of two.
