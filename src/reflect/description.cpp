@@ -1,0 +1,167 @@
+// A description's text for people.
+#include "reflect/description.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <iterator>
+
+#include "support/bits.h"
+
+namespace spirula::reflect {
+namespace {
+
+std::string placeOf(const Argument& argument) {
+  std::string text;
+  const auto out = std::back_inserter(text);
+  if (argument.set) fmt::format_to(out, ", set {}", *argument.set);
+  if (argument.binding) fmt::format_to(out, ", binding {}", *argument.binding);
+  if (argument.location) fmt::format_to(out, ", location {}", *argument.location);
+  if (argument.offset) fmt::format_to(out, ", offset {}", *argument.offset);
+  if (argument.descriptors) {
+    text += *argument.descriptors == 0 ? ", any number of descriptors"
+                                       : fmt::format(", {} descriptors", *argument.descriptors);
+  }
+  if (argument.lengthSpecId) {
+    fmt::format_to(out, ", length from specialization constant {}", *argument.lengthSpecId);
+  }
+  if (argument.isReadOnly) text += ", read-only";
+  if (const auto& from = argument.derivation) {
+    fmt::format_to(out, "; the {} of argument {}", nameOf(from->kind), from->position);
+    if (from->kind != Derivation::Kind::Offset) {
+      fmt::format_to(out, " in dimension {}", from->dimension);
+    }
+  }
+  return text;
+}
+
+// A block of one member at its start says nothing that the member does not.
+bool isWrapper(const Type& type) {
+  return type.members.size() == 1 && type.members[0].offset == 0 && type.members[0].name.empty();
+}
+
+void appendArgument(const Types& types, const Argument& argument, std::string& text) {
+  std::string type = "?";
+  if (argument.type != kNoType) {
+    const Type& whole = types[argument.type];
+    const Type& data = isWrapper(whole) ? types[whole.members[0].type] : whole;
+    type = printable(data.spelling);
+    if (data.kind == TypeKind::Array) type += fmt::format(" with stride {}", data.stride);
+  }
+  fmt::format_to(std::back_inserter(text), "  {:>2}  {}{}{} ({}{})\n",
+                 argument.position ? std::to_string(*argument.position) : "",
+                 printable(argument.name), argument.name.empty() ? "" : ": ", type,
+                 nameOf(argument.kind), placeOf(argument));
+}
+
+void appendEntryPoint(const Types& types, const EntryPoint& entry, std::string& text) {
+  const auto out = std::back_inserter(text);
+  fmt::format_to(out, "\nentry point {} ({})\n", printable(entry.name), entry.model);
+  if (entry.workgroup) {
+    std::string_view separator = "  workgroup size: ";
+    for (const WorkgroupAxis& axis : *entry.workgroup) {
+      fmt::format_to(out, "{}{}", separator, axis.size);
+      if (axis.specId) fmt::format_to(out, " (specialization constant {})", *axis.specId);
+      separator = ", ";
+    }
+    text += '\n';
+  }
+  if (entry.workgroupBytes != 0) {
+    fmt::format_to(out, "  workgroup memory: {} bytes\n", entry.workgroupBytes);
+  }
+  for (const Argument& argument : entry.arguments) appendArgument(types, argument, text);
+}
+
+void appendStructs(const Description& description, std::string& text) {
+  const Types& types = description.types;
+  std::vector<bool> isDrawn(types.size(), true);
+  for (const EntryPoint& entry : description.entryPoints) {
+    for (const Argument& argument : entry.arguments) {
+      if (argument.type != kNoType && isWrapper(types[argument.type])) {
+        isDrawn[argument.type] = false;
+      }
+    }
+  }
+  for (TypeIndex index = 0; index < types.size(); ++index) {
+    if (types[index].kind == TypeKind::Struct && isDrawn[index]) {
+      text += '\n' + drawStruct(types, index);
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view nameOf(ArgumentKind kind) {
+  constexpr std::string_view kNames[] = {
+      "storage buffer", "uniform buffer", "push constant", "global pointer", "constant pointer",
+      "local memory",   "value",          "image",         "sampled image",  "sampler",
+      "input",          "output",         "other"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(Derivation::Kind kind) {
+  constexpr std::string_view kNames[] = {"size", "stride", "offset"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(DeviceNeed::Kind kind) {
+  constexpr std::string_view kNames[] = {"feature", "extension", "property", "subgroup operation"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string formatScalar(const Type& type, uint64_t bits) {
+  if (type.kind == TypeKind::Bool) return bits != 0 ? "true" : "false";
+  if (type.kind == TypeKind::Float && type.width == 64) {
+    return fmt::to_string(std::bit_cast<double>(bits));
+  }
+  if (type.kind == TypeKind::Float && type.width >= 16) {
+    const FloatFormat format = type.width == 32 ? kSingle : type.isBFloat ? kBFloat16 : kHalf;
+    return fmt::to_string(static_cast<float>(decodeFloat(bits, format)));
+  }
+  return type.isSigned ? fmt::to_string(signExtend(bits, type.width))
+                       : fmt::to_string(bits & lowBits(type.width));
+}
+
+std::string printable(std::string_view name) {
+  std::string text;
+  for (const char c : name) {
+    if (const auto byte = static_cast<unsigned char>(c); byte < 0x20 || byte == 0x7f) {
+      text += fmt::format("\\{:02X}", byte);
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+std::string toText(const Description& description) {
+  std::string text = fmt::format("SPIR-V {} for {}: {} addressing, {} memory model\n",
+                                 description.version, description.isKernel ? "OpenCL" : "Vulkan",
+                                 description.addressingModel, description.memoryModel);
+  const auto out = std::back_inserter(text);
+  fmt::format_to(out, "capabilities: {}\n", fmt::join(description.capabilities, ", "));
+  if (!description.extensions.empty()) {
+    text += printable(fmt::format("extensions: {}", fmt::join(description.extensions, ", ")));
+    text += '\n';
+  }
+  if (!description.deviceNeeds.empty()) text += "the device needs:\n";
+  for (const DeviceNeed& need : description.deviceNeeds) {
+    fmt::format_to(out, "  {} {}, for {}", nameOf(need.kind), need.name, need.neededBy);
+    if (need.coreSince != 0) fmt::format_to(out, " (part of Vulkan 1.{})", need.coreSince % 10);
+    text += '\n';
+  }
+  for (const EntryPoint& entry : description.entryPoints) {
+    appendEntryPoint(description.types, entry, text);
+  }
+  if (!description.specConstants.empty()) text += "\nspecialization constants\n";
+  for (const SpecConstant& constant : description.specConstants) {
+    const Type& type = description.types[constant.type];
+    fmt::format_to(out, "  {:>2}  {}{}{} = {}\n", constant.id, printable(constant.name),
+                   constant.name.empty() ? "" : ": ", type.spelling,
+                   formatScalar(type, constant.defaultBits));
+  }
+  appendStructs(description, text);
+  return text;
+}
+
+}  // namespace spirula::reflect

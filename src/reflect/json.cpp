@@ -1,0 +1,122 @@
+// A description as JSON. Fields may be added; any other change needs a new `kFormatVersion`.
+#include <nlohmann/json.hpp>
+
+#include "reflect/description.h"
+
+namespace spirula::reflect {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+template <typename T>
+void putIfThere(Json& json, const char* key, const std::optional<T>& value) {
+  if (value) json[key] = *value;
+}
+
+template <typename Items, typename Convert>
+Json listOf(const Items& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json memberJson(const Member& member) {
+  Json json{{"name", member.name}, {"type", member.type}, {"offset", member.offset}};
+  if (member.matrixStride != 0) {
+    json["matrixStride"] = member.matrixStride;
+    json["rowMajor"] = member.isRowMajor;
+  }
+  return json;
+}
+
+Json typeJson(const Type& type) {
+  constexpr const char* kKinds[] = {"bool",  "int",    "float",   "vector", "matrix",
+                                    "array", "struct", "pointer", "opaque"};
+  Json json{{"kind", kKinds[static_cast<size_t>(type.kind)]},
+            {"name", type.spelling},
+            {"size", type.size},
+            {"alignment", type.alignment}};
+  if (type.kind == TypeKind::Int || type.kind == TypeKind::Float) json["width"] = type.width;
+  if (type.kind == TypeKind::Int) json["signed"] = type.isSigned;
+  if (type.kind == TypeKind::Struct) json["members"] = listOf(type.members, memberJson);
+  if (type.element == kNoType) return json;
+  json["element"] = type.element;
+  if (type.kind != TypeKind::Pointer) {
+    json["count"] = type.count == 0 ? Json() : Json(type.count);
+    json["stride"] = type.stride;
+  }
+  return json;
+}
+
+Json argumentJson(const Argument& argument) {
+  Json json{{"name", argument.name},
+            {"kind", nameOf(argument.kind)},
+            {"type", argument.type == kNoType ? Json() : Json(argument.type)},
+            {"readOnly", argument.isReadOnly}};
+  putIfThere(json, "position", argument.position);
+  putIfThere(json, "set", argument.set);
+  putIfThere(json, "binding", argument.binding);
+  putIfThere(json, "location", argument.location);
+  putIfThere(json, "offset", argument.offset);
+  putIfThere(json, "descriptors", argument.descriptors);
+  putIfThere(json, "lengthSpecId", argument.lengthSpecId);
+  if (const auto& from = argument.derivation) {
+    json["derivedFrom"] = {
+        {"position", from->position}, {"kind", nameOf(from->kind)}, {"dimension", from->dimension}};
+  }
+  return json;
+}
+
+Json entryPointJson(const EntryPoint& entry) {
+  Json json{{"name", entry.name}, {"model", entry.model}, {"workgroupSize", nullptr}};
+  if (entry.workgroup) {
+    json["workgroupSize"] =
+        listOf(*entry.workgroup, [](const WorkgroupAxis& axis) { return Json(axis.size); });
+    json["workgroupSpecIds"] = listOf(*entry.workgroup, [](const WorkgroupAxis& axis) {
+      return axis.specId ? Json(*axis.specId) : Json();
+    });
+  }
+  json["workgroupBytes"] = entry.workgroupBytes;
+  json["arguments"] = listOf(entry.arguments, argumentJson);
+  return json;
+}
+
+Json deviceNeedJson(const DeviceNeed& need) {
+  Json json{{"kind", nameOf(need.kind)}, {"name", need.name}, {"neededBy", need.neededBy}};
+  if (need.coreSince != 0) json["coreSince"] = "1." + std::to_string(need.coreSince % 10);
+  return json;
+}
+
+Json specConstantJson(const Types& types, const SpecConstant& constant) {
+  // JSON has no infinity and no NaN, so those stay strings.
+  const std::string text = formatScalar(types[constant.type], constant.defaultBits);
+  const Json value = Json::parse(text, nullptr, false);
+  return {{"id", constant.id},
+          {"name", constant.name},
+          {"type", constant.type},
+          {"default", value.is_discarded() ? Json(text) : value}};
+}
+
+}  // namespace
+
+std::string toJson(const Description& description) {
+  const Json json{{"formatVersion", kFormatVersion},
+                  {"spirvVersion", description.version},
+                  {"api", description.isKernel ? "opencl" : "vulkan"},
+                  {"addressingModel", description.addressingModel},
+                  {"memoryModel", description.memoryModel},
+                  {"capabilities", description.capabilities},
+                  {"extensions", description.extensions},
+                  {"deviceNeeds", listOf(description.deviceNeeds, deviceNeedJson)},
+                  {"entryPoints", listOf(description.entryPoints, entryPointJson)},
+                  {"specConstants", listOf(description.specConstants,
+                                           [&](const SpecConstant& constant) {
+                                             return specConstantJson(description.types, constant);
+                                           })},
+                  {"types", listOf(description.types, typeJson)}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace spirula::reflect
