@@ -2,7 +2,10 @@
 
 file(GLOB spirula_cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
 add_executable(spirula ${spirula_cli_sources})
-target_link_libraries(spirula PRIVATE spirula_driver)
+target_link_libraries(spirula PRIVATE spirula_driver spirula_run)
+if(TARGET spirula-launcher)
+  add_dependencies(spirula spirula-launcher)
+endif()
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS SPIRULA_VERSION="${PROJECT_VERSION}")
 if(SPIRULA_STATIC)

@@ -1,0 +1,24 @@
+#include "run/launcher/session.h"
+
+#include <dlfcn.h>
+
+namespace spirula::run {
+
+Library::Library(const char* file, std::string_view api, std::string_view package)
+    : handle_(dlopen(file, RTLD_NOW)) {
+  if (handle_ == nullptr) {
+    fail({}, "{} is not installed: cannot load {} (on Debian it is in {})", api, file, package);
+  }
+}
+
+void* Library::findSymbol(const char* name) const {
+  void* symbol = dlsym(handle_, name);
+  if (symbol == nullptr) fail({}, "the installed loader is too old: it lacks {}", name);
+  return symbol;
+}
+
+void checkLimit(std::string_view what, uint64_t wanted, uint64_t most) {
+  if (wanted > most) fail({}, "{} is {}, but the device allows {} at most", what, wanted, most);
+}
+
+}  // namespace spirula::run

@@ -1,0 +1,12 @@
+// numpy's .npy files, versions 1 to 3.
+#pragma once
+
+#include "run/array.h"
+
+namespace spirula::run {
+
+// Takes either byte order and either axis order. Refuses with `fail`.
+Array readNpy(std::string_view file);
+std::string writeNpy(const Array& array);
+
+}  // namespace spirula::run

@@ -1,0 +1,93 @@
+#include "run/wire.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <type_traits>
+
+#include "support/diagnostics.h"
+
+namespace spirula::run {
+namespace {
+
+constexpr uint32_t kProtocol = 1;
+
+// Moves values in one direction, so that one list of fields serves both.
+class Wire {
+ public:
+  Wire(int file, bool isSending) : file_(file), isSending_(isSending) {
+    if (isSending && ftruncate(file, 0) != 0) broken();
+    uint32_t protocol = kProtocol;
+    move(protocol);
+    if (protocol != kProtocol) fail({}, "spirula and spirula-launcher are of different versions");
+  }
+
+  template <typename... Fields>
+  void operator()(Fields&... fields) {
+    (move(fields), ...);
+  }
+
+ private:
+  template <typename T>
+  void move(T& value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      moveBytes(&value, sizeof value);
+    } else {
+      uint64_t size = value.size();
+      move(size);
+      if (!isSending_) value.resize(size);
+      if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+        moveBytes(value.data(), size * sizeof(typename T::value_type));
+      } else {
+        for (auto& item : value) move(item);
+      }
+    }
+  }
+  void move(Slot& slot) { (*this)(slot.kind, slot.set, slot.binding, slot.localBytes, slot.bytes); }
+  void move(Specialization& constant) { (*this)(constant.id, constant.bytes); }
+  void move(reflect::DeviceNeed& need) {
+    (*this)(need.kind, need.name, need.neededBy, need.coreSince);
+  }
+
+  void moveBytes(void* data, size_t size) {
+    for (auto* next = static_cast<char*>(data); size != 0;) {
+      errno = ENODATA;
+      const ssize_t moved =
+          isSending_ ? pwrite(file_, next, size, offset_) : pread(file_, next, size, offset_);
+      if (moved <= 0) broken();
+      next += moved;
+      offset_ += moved;
+      size -= static_cast<size_t>(moved);
+    }
+  }
+  [[noreturn]] static void broken() {
+    fail({}, "cannot pass data between spirula and spirula-launcher: {}", std::strerror(errno));
+  }
+
+  int file_;
+  bool isSending_;
+  off_t offset_ = 0;
+};
+
+void transfer(Wire wire, Launch& launch) {
+  wire(launch.isOpenCl, launch.onlyListsDevices, launch.device, launch.words, launch.entryPoint,
+       launch.needs, launch.groups, launch.local, launch.workgroupBytes, launch.slots,
+       launch.pushConstants, launch.specializations, launch.timedRuns);
+}
+
+void transfer(Wire wire, Outcome& outcome) {
+  wire(outcome.error, outcome.devices, outcome.buffers, outcome.microseconds);
+}
+
+}  // namespace
+
+// Sending changes nothing.
+void send(int file, const Launch& launch) { transfer({file, true}, const_cast<Launch&>(launch)); }
+void send(int file, const Outcome& outcome) {
+  transfer({file, true}, const_cast<Outcome&>(outcome));
+}
+void receive(int file, Launch& launch) { transfer({file, false}, launch); }
+void receive(int file, Outcome& outcome) { transfer({file, false}, outcome); }
+
+}  // namespace spirula::run
