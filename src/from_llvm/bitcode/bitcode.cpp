@@ -1,0 +1,235 @@
+#include "from_llvm/bitcode/bitcode.h"
+
+#include <llvm/Bitcode/LLVMBitCodes.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace spirula::from_llvm {
+
+namespace {
+
+namespace bitc = llvm::bitc;
+
+// Since LLVM 5: names are in a string table, and operands are relative.
+constexpr uint64_t kFormatVersion = 2;
+constexpr uint64_t kSpirKernelConvention = 76;
+
+Linkage decodeLinkage(uint64_t code) {
+  enum : uint8_t { Appending = 2, Internal = 3, Private = 9, AvailableExternally = 12 };
+  enum : uint8_t { WeakOdr = 17, LinkOnceOdr = 19 };
+  switch (code) {
+  case Appending: return Linkage::Appending;
+  case Internal:
+  case Private:
+  case AvailableExternally: return Linkage::Internal;
+  case WeakOdr:
+  case LinkOnceOdr: return Linkage::LinkOnce;
+  default: return Linkage::External;
+  }
+}
+
+class ModuleReader {
+ public:
+  explicit ModuleReader(Bitcode& bitcode) : bitcode_(bitcode) {}
+
+  void read() {
+    const std::vector<BlockRange> blocks = bitcode_.stream.topLevelBlocks();
+    const BlockRange* module = nullptr;
+    for (const BlockRange& block : blocks) {
+      if (block.id == bitc::STRTAB_BLOCK_ID) readStringTable(block);
+      if (block.id != bitc::MODULE_BLOCK_ID) continue;
+      if (module != nullptr) refuse("the file has several modules; join them with llvm-link");
+      module = &block;
+    }
+    require(module != nullptr, "it has no module");
+    readModule(*module);
+    assignBodies();
+    bitcode_.metadata.closeModule();
+    for (const auto& [number, attachments] : bitcode_.metadata.symbolAttachments()) {
+      require(number < bitcode_.symbols.size(), "metadata is attached to nothing");
+      bitcode_.symbols[number].attachments = attachments;
+    }
+  }
+
+ private:
+  void readStringTable(const BlockRange& range) {
+    std::vector<uint64_t> operands;
+    for (BlockReader reader(bitcode_.stream, range); reader.nextRecord(operands);) {
+      if (reader.record().code == bitc::STRTAB_BLOB) names_ = reader.blob();
+    }
+  }
+
+  void readModule(const BlockRange& range) {
+    std::vector<uint64_t> operands;
+    BlockReader reader(bitcode_.stream, range);
+    for (;; operands.clear()) {
+      switch (reader.next(operands)) {
+      case BlockReader::Entry::Record: readRecord(reader.record().in(operands)); break;
+      case BlockReader::Entry::Block: readBlock(reader.block()); break;
+      case BlockReader::Entry::End: return;
+      }
+    }
+  }
+
+  void readBlock(const BlockRange& range) {
+    Bitstream& stream = bitcode_.stream;
+    switch (range.id) {
+    case bitc::BLOCKINFO_BLOCK_ID: stream.readBlockInfo(range); break;
+    case bitc::TYPE_BLOCK_ID_NEW: readTypes(range); break;
+    case bitc::PARAMATTR_GROUP_BLOCK_ID: bitcode_.attributes.readGroups(stream, range); break;
+    case bitc::PARAMATTR_BLOCK_ID: bitcode_.attributes.readLists(stream, range); break;
+    case bitc::CONSTANTS_BLOCK_ID: bitcode_.constants.read(stream, range); break;
+    case bitc::METADATA_KIND_BLOCK_ID: bitcode_.metadata.readKinds(stream, range); break;
+    case bitc::METADATA_BLOCK_ID: bitcode_.metadata.readNodes(stream, range); break;
+    case bitc::FUNCTION_BLOCK_ID: bodies_.push_back(range); break;
+    case bitc::SYNC_SCOPE_NAMES_BLOCK_ID:
+      forEachRecord(stream, range,
+                    [&](Record record) { bitcode_.syncScopes.push_back(record.text()); });
+      break;
+    default: break;
+    }
+  }
+
+  void readTypes(const BlockRange& range) {
+    std::vector<uint64_t>& pool = bitcode_.typeOperands;
+    std::string name;
+    for (BlockReader reader(bitcode_.stream, range); reader.nextRecord(pool);) {
+      const PooledRecord& record = reader.record();
+      if (record.code == bitc::TYPE_CODE_STRUCT_NAME) {
+        name = record.in(pool).text();
+        pool.resize(record.first);
+      } else if (record.code != bitc::TYPE_CODE_NUMENTRY) {
+        bitcode_.types.push_back({record, std::exchange(name, {})});
+      }
+    }
+  }
+
+  void readRecord(Record record) {
+    switch (record.code) {
+    case bitc::MODULE_CODE_VERSION: checkVersion(record[0]); break;
+    case bitc::MODULE_CODE_TRIPLE: bitcode_.triple = record.text(); break;
+    case bitc::MODULE_CODE_DATALAYOUT: bitcode_.dataLayout = record.text(); break;
+    case bitc::MODULE_CODE_SECTIONNAME:
+      ++sectionCount_;
+      if (record.text() == "llvm.metadata") metadataSection_ = sectionCount_;
+      break;
+    case bitc::MODULE_CODE_GLOBALVAR: readVariable(record); break;
+    case bitc::MODULE_CODE_FUNCTION: readFunction(record); break;
+    case bitc::MODULE_CODE_ALIAS: readAlias(record); break;
+    case bitc::MODULE_CODE_IFUNC: refuse("SPIR-V has nothing like an 'ifunc'");
+    default: break;
+    }
+  }
+
+  static void checkVersion(uint64_t version) {
+    if (version == kFormatVersion) return;
+    refuse("this is not the bitcode format of LLVM 5 to 22; convert it with llvm-dis");
+  }
+
+  Symbol& addSymbol(Symbol::Kind kind, Record record) {
+    require(record[0] <= names_.size() && record[1] <= names_.size() - record[0],
+            "a name is outside the string table");
+    Symbol& symbol = bitcode_.symbols.emplace_back();
+    symbol.kind = kind;
+    symbol.name = names_.substr(record[0], record[1]);
+    // This mark only tells a back end not to add a prefix.
+    if (symbol.name.starts_with('\1')) symbol.name.remove_prefix(1);
+    require(symbol.name.find('\0') == std::string_view::npos, "a name has a zero byte");
+    symbol.type = record[2];
+    symbol.linkage = decodeLinkage(record[5]);
+    return symbol;
+  }
+
+  void readVariable(Record record) {
+    Symbol& symbol = addSymbol(Symbol::Kind::Variable, record);
+    symbol.isConstant = (record[3] & 1) != 0;
+    symbol.addressSpace = record[3] >> 2;
+    symbol.isDefined = record[4] != 0;
+    symbol.value = record[4] - 1;
+    symbol.alignment = decodeAlignment(record[6]);
+    symbol.isMetadata = metadataSection_ != 0 && record[7] == metadataSection_;
+  }
+
+  void readFunction(Record record) {
+    Symbol& symbol = addSymbol(Symbol::Kind::Function, record);
+    symbol.isKernel = record[3] == kSpirKernelConvention;
+    symbol.isDefined = record[4] == 0;
+    symbol.attributes = record[6];
+    symbol.addressSpace = record.orZero(18);
+  }
+
+  void readAlias(Record record) {
+    Symbol& symbol = addSymbol(Symbol::Kind::Alias, record);
+    symbol.isDefined = true;
+    symbol.addressSpace = record[3];
+    symbol.value = record[4];
+  }
+
+  void assignBodies() {
+    auto body = bodies_.begin();
+    for (Symbol& symbol : bitcode_.symbols) {
+      if (symbol.kind != Symbol::Kind::Function || !symbol.isDefined) continue;
+      require(body != bodies_.end(), "a function has lost its body");
+      symbol.body = *body++;
+    }
+    require(body == bodies_.end(), "a body belongs to no function");
+  }
+
+  Bitcode& bitcode_;
+  std::string_view names_;
+  std::vector<BlockRange> bodies_;
+  uint64_t sectionCount_ = 0;
+  uint64_t metadataSection_ = 0;
+};
+
+}  // namespace
+
+void ConstantTable::read(const Bitstream& stream, const BlockRange& range) {
+  uint64_t type = UINT64_MAX;
+  for (BlockReader reader(stream, range); reader.nextRecord(operands);) {
+    if (reader.record().code == bitc::CST_CODE_SETTYPE) {
+      type = reader.record().in(operands)[0];
+    } else {
+      constants.push_back({reader.record(), type});
+    }
+  }
+}
+
+Bitcode Bitcode::read(std::string_view file) {
+  Bitcode bitcode;
+  bitcode.stream = Bitstream(file);
+  ModuleReader(bitcode).read();
+  return bitcode;
+}
+
+Record Bitcode::functionType(uint64_t type) const {
+  const Record record = typeRecord(type);
+  require(record.code == bitc::TYPE_CODE_FUNCTION && record.size() >= 2,
+          "a function type is expected");
+  return record;
+}
+
+const ConstantRecord* Bitcode::findConstant(uint64_t number) const {
+  if (number < symbols.size() || number >= valueCount()) return nullptr;
+  return &constants.constants[number - symbols.size()];
+}
+
+std::optional<int64_t> Bitcode::integer(MetadataRef node) const {
+  const std::optional<uint64_t> number = metadata.value(node);
+  const ConstantRecord* constant = number ? findConstant(*number) : nullptr;
+  if (constant == nullptr) return std::nullopt;
+  const Record type = typeRecord(constant->type);
+  const Record record = constant->record.in(constants.operands);
+  if (type.code != bitc::TYPE_CODE_INTEGER) return std::nullopt;
+  if (record.code == bitc::CST_CODE_NULL) return 0;
+  if (record.code != bitc::CST_CODE_INTEGER) return std::nullopt;
+  return type[0] == 1 ? 1 : static_cast<int64_t>(decodeSigned(record[0]));
+}
+
+uint32_t decodeAlignment(uint64_t encoded) {
+  require(encoded <= 33, "an alignment is too large");
+  return encoded == 0 ? 0 : uint32_t{1} << std::min<uint64_t>(encoded - 1, 31);
+}
+
+}  // namespace spirula::from_llvm

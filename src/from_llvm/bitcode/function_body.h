@@ -1,0 +1,70 @@
+// One function's records, with its results numbered and its blocks delimited, so that they can be
+// lowered in any order.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "from_llvm/bitcode/bitcode.h"
+
+namespace spirula::from_llvm {
+
+struct DebugLocation {
+  uint32_t line = 0;
+  uint32_t column = 0;
+  MetadataRef scope = 0;
+};
+
+struct Instruction {
+  PooledRecord record;
+  // The number that its result has, or would have. Operands count back from it.
+  uint32_t number = 0;
+  // Places in the tables of `FunctionBody`, whose first entries are empty.
+  uint32_t location = 0;
+  uint32_t attachments = 0;
+  bool hasResult = false;
+};
+
+// Make one for a module: it keeps its storage from function to function.
+class FunctionBody {
+ public:
+  struct Name {
+    bool isBlock;
+    uint64_t number;
+    std::string text;
+  };
+
+  void read(Bitcode& bitcode, const Symbol& function, bool withNames);
+
+  Record recordOf(const Instruction& instruction) const { return instruction.record.in(operands_); }
+  uint32_t blockCount() const { return static_cast<uint32_t>(blockStarts.size() - 1); }
+
+  std::vector<Instruction> instructions;
+  std::vector<uint32_t> blockStarts;  // And the end of the last one.
+  ConstantTable constants;
+  uint32_t firstConstant = 0;  // Its value number.
+  uint32_t valueCount = 0;
+  std::vector<DebugLocation> locations;
+  std::vector<Attachments> attachments;
+  Attachments functionAttachments;
+  std::vector<Name> names;
+
+ private:
+  void reset();
+  void readRecord(const Bitcode& bitcode, const PooledRecord& pooled);
+  void readBlock(Bitcode& bitcode, const BlockRange& range, bool withNames);
+  void readAttachments(const Bitcode& bitcode, const BlockRange& range);
+
+  std::vector<uint64_t> operands_;
+};
+
+// The operands of a call start with these, and go on with the callee and the arguments.
+struct CallHeader {
+  uint64_t attributes;
+  uint64_t fastMath;
+  uint64_t functionType;
+  size_t size;
+};
+CallHeader readCallHeader(Record record);
+
+}  // namespace spirula::from_llvm

@@ -1,0 +1,221 @@
+#include "from_llvm/decorations.h"
+
+#include <llvm/Bitcode/LLVMBitCodes.h>
+
+#include <algorithm>
+
+#include "ir/annotations.h"
+#include "ir/constants.h"
+#include "ir/types.h"
+
+namespace spirula::from_llvm {
+
+namespace {
+
+namespace bitc = llvm::bitc;
+
+struct LoopProperty {
+  std::string_view name;  // After "llvm.loop.".
+  LoopControl control;
+  bool takesCount;
+};
+
+// In the order of the bits, which is that of their parameters.
+constexpr LoopProperty kLoopProperties[] = {
+    {"unroll.enable", LoopControl::Unroll, false},
+    {"unroll.full", LoopControl::Unroll, false},
+    {"unroll.disable", LoopControl::DontUnroll, false},
+    {"ivdep.enable", LoopControl::DependencyInfinite, false},
+    {"ivdep.safelen", LoopControl::DependencyLength, true},
+    {"unroll.count", LoopControl::PartialCount, true},
+    {"ii.count", LoopControl::InitiationIntervalINTEL, true},
+    {"max_concurrency.count", LoopControl::MaxConcurrencyINTEL, true},
+    {"intel.pipelining.enable", LoopControl::PipelineEnableINTEL, true},
+    {"coalesce.count", LoopControl::LoopCoalesceINTEL, true},
+    {"max_interleaving.count", LoopControl::MaxInterleavingINTEL, true},
+    {"intel.speculated.iterations.count", LoopControl::SpeculatedIterationsINTEL, true},
+    {"fusion.disable", LoopControl::NoFusionINTEL, false},
+    {"intel.max_reinvocation_delay.count", LoopControl::MaxReinvocationDelayINTEL, true},
+};
+
+MetadataRef findLoopProperty(const Metadata& metadata, MetadataRef loop, std::string_view name) {
+  static constexpr std::string_view kPrefix = "llvm.loop.";
+  for (const MetadataRef property : metadata.tuple(loop)) {
+    const std::string_view text = metadata.string(metadata.element(property, 0));
+    if (text.starts_with(kPrefix) && text.substr(kPrefix.size()) == name) return property;
+  }
+  return 0;
+}
+
+bool contradicts(LoopControl control, LoopControl added) {
+  const LoopControl both = control | added;
+  return hasBits(both, LoopControl::Unroll | LoopControl::DontUnroll) ||
+         hasBits(both, LoopControl::PartialCount | LoopControl::DontUnroll) ||
+         hasBits(both, LoopControl::DependencyInfinite | LoopControl::DependencyLength);
+}
+
+bool isAllowedValue(const Context& context, OperandKind kind, uint32_t value) {
+  const auto allows = [&](uint32_t item) {
+    const spec::Enumerant* found = spec::findEnumerant(kind, item);
+    return found != nullptr && found->parameters.empty() &&
+           context.target.allows(found->availability);
+  };
+  if (spec::of(kind).kindClass == spec::KindClass::ValueEnum) return allows(value);
+  for (uint32_t rest = value; rest != 0; rest &= rest - 1) {
+    if (!allows(rest & (0 - rest))) return false;
+  }
+  return true;
+}
+
+bool decodeParameter(const Context& context, OperandKind kind, MetadataRef node,
+                     std::vector<Operand>& operands) {
+  if (kind == OperandKind::LiteralString) {
+    const std::string_view text = context.bitcode.metadata.string(node);
+    appendString(operands, text.substr(0, text.find('\0')));
+    return !text.empty();
+  }
+  const std::optional<int64_t> integer = context.bitcode.integer(node);
+  if (!integer) return false;
+  const auto word = static_cast<uint32_t>(*integer);
+  switch (spec::of(kind).kindClass) {
+  case spec::KindClass::Id: operands.emplace_back(u32Constant(context.m, word)); return true;
+  case spec::KindClass::Literal: operands.emplace_back(word); return true;
+  case spec::KindClass::Composite: return false;
+  default: operands.emplace_back(word); return isAllowedValue(context, kind, word);
+  }
+}
+
+// The importer sets these itself, or they would change a type's layout or a variable's role.
+bool isReserved(Decoration decoration) {
+  return decoration == Decoration::LinkageAttributes || decoration == Decoration::BuiltIn ||
+         decoration == Decoration::SpecId || decoration == Decoration::CPacked ||
+         decoration == Decoration::ArrayStride || decoration == Decoration::Offset;
+}
+
+bool mayRepeat(Decoration decoration) {
+  return decoration == Decoration::FuncParamAttr || decoration == Decoration::UserSemantic ||
+         decoration == Decoration::CacheControlLoadINTEL ||
+         decoration == Decoration::CacheControlStoreINTEL;
+}
+
+FPFastMathMode fastMathMode(uint64_t flags) {
+  constexpr uint64_t kAll = bitc::NoNaNs | bitc::NoInfs | bitc::NoSignedZeros |
+                            bitc::AllowReciprocal | bitc::AllowContract | bitc::ApproxFunc |
+                            bitc::AllowReassoc;
+  FPFastMathMode mode = FPFastMathMode::None;
+  if ((flags & bitc::NoNaNs) != 0) mode |= FPFastMathMode::NotNaN;
+  if ((flags & bitc::NoInfs) != 0) mode |= FPFastMathMode::NotInf;
+  if ((flags & bitc::NoSignedZeros) != 0) mode |= FPFastMathMode::NSZ;
+  if ((flags & bitc::AllowReciprocal) != 0) mode |= FPFastMathMode::AllowRecip;
+  if ((flags & kAll) == kAll) mode |= FPFastMathMode::Fast;
+  return mode;
+}
+
+}  // namespace
+
+std::optional<std::vector<Operand>> decodeEnumerant(const Context& context, OperandKind kind,
+                                                    int64_t value,
+                                                    std::span<const MetadataRef> parameters) {
+  const spec::Enumerant* enumerant = spec::findEnumerant(kind, static_cast<uint32_t>(value));
+  if (enumerant == nullptr || !context.target.allows(enumerant->availability)) return std::nullopt;
+  std::vector<Operand> operands;
+  size_t next = 0;
+  for (const spec::OperandSpec& parameter : enumerant->parameters) {
+    if (parameter.quantifier == spec::Quantifier::One && next == parameters.size()) {
+      return std::nullopt;
+    }
+    const size_t end = parameter.quantifier == spec::Quantifier::Many
+                           ? parameters.size()
+                           : std::min(next + 1, parameters.size());
+    for (; next < end; ++next) {
+      if (!decodeParameter(context, parameter.kind, parameters[next], operands))
+        return std::nullopt;
+    }
+  }
+  return next == parameters.size() ? std::optional(operands) : std::nullopt;
+}
+
+void applyDecorations(const Context& context, Id target, MetadataRef list) {
+  const Metadata& metadata = context.bitcode.metadata;
+  for (const MetadataRef item : metadata.tuple(list)) {
+    const std::optional<int64_t> number = context.bitcode.integer(metadata.element(item, 0));
+    if (!number) continue;
+    const auto decoration = static_cast<Decoration>(*number);
+    const std::optional<std::vector<Operand>> parameters =
+        decodeEnumerant(context, OperandKind::Decoration, *number, metadata.tuple(item).subspan(1));
+    if (!parameters || isReserved(decoration)) continue;
+    if (mayRepeat(decoration) || !hasDecoration(context.m, target, decoration)) {
+      decorate(context.m, target, decoration, *parameters);
+    }
+  }
+}
+
+Id loopHint(const Context& context, MetadataRef loop, Loc loc) {
+  const Metadata& metadata = context.bitcode.metadata;
+  LoopControl control = LoopControl::None;
+  std::vector<Operand> operands(1);
+  for (const LoopProperty& property : kLoopProperties) {
+    const MetadataRef node = findLoopProperty(metadata, loop, property.name);
+    if (node == 0) continue;
+    const std::optional<int64_t> count = context.bitcode.integer(metadata.element(node, 1));
+    if (property.takesCount && !count) continue;
+    LoopControl added = property.control;
+    if (added == LoopControl::PartialCount && count == 1) added = LoopControl::DontUnroll;
+    if (!context.welcomes(added) || contradicts(control, added)) continue;
+    control |= added;
+    if (property.takesCount && added == property.control) {
+      operands.emplace_back(static_cast<uint32_t>(count.value_or(0)));
+    }
+  }
+  operands[0] = control;
+  return control == LoopControl::None ? Id{} : context.m.create(Op::LoopHint, {}, operands, loc);
+}
+
+FlagDecorator::FlagDecorator(const Context& context)
+    : m_(context.m),
+      hasWrapFlags_(!context.target.isShader && context.welcomes(Decoration::NoSignedWrap)),
+      hasFastMath_(!context.target.isShader && context.welcomes(Decoration::FPFastMathMode)),
+      hasFastMathBeyondArithmetic_(context.target.api == Api::Universal &&
+                                   context.target.maxVersion >= spirvVersion(6)) {}
+
+void FlagDecorator::applyWrapFlags(Id inst, uint64_t flags) {
+  const Op op = m_.opOf(inst);
+  flags %= wrapLists_.size();
+  if (!hasWrapFlags_ || flags == 0 || m_[inst].annotations) return;
+  if (op != Op::IAdd && op != Op::ISub && op != Op::IMul && op != Op::ShiftLeftLogical) return;
+  // Any other width may be computed in a wider integer, whose spare bits can overflow.
+  if (const uint32_t width = bitWidth(m_, m_.typeOf(inst)); width != 32 && width != 64) return;
+  Id& list = wrapLists_[flags];
+  if (!list) {
+    if ((flags >> bitc::OBO_NO_SIGNED_WRAP & 1) != 0) {
+      list = prependAnnotation(m_, list, Op::Decorate, {Decoration::NoSignedWrap});
+    }
+    if ((flags >> bitc::OBO_NO_UNSIGNED_WRAP & 1) != 0) {
+      list = prependAnnotation(m_, list, Op::Decorate, {Decoration::NoUnsignedWrap});
+    }
+  }
+  m_[inst].annotations = list;
+}
+
+void FlagDecorator::applyFastMath(Id inst, uint64_t flags) {
+  const FPFastMathMode mode = fastMathMode(flags);
+  if (!hasFastMath_ || mode == FPFastMathMode::None || m_[inst].annotations) return;
+  const Op op = m_.opOf(inst);
+  const bool isArithmetic =
+      op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::FDiv || op == Op::FRem;
+  const bool isBeyond = op == Op::FNegate || op == Op::ExtInst ||
+                        (op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual);
+  if (!isArithmetic && !(isBeyond && hasFastMathBeyondArithmetic_)) return;
+  Id& list = fastMathLists_[static_cast<uint32_t>(mode)];
+  if (!list) list = prependAnnotation(m_, {}, Op::Decorate, {Decoration::FPFastMathMode, mode});
+  m_[inst].annotations = list;
+}
+
+void FlagDecorator::forbidContraction(Id inst) {
+  if (!noContraction_) {
+    noContraction_ = prependAnnotation(m_, {}, Op::Decorate, {Decoration::NoContraction});
+  }
+  m_[inst].annotations = noContraction_;
+}
+
+}  // namespace spirula::from_llvm

@@ -1,0 +1,170 @@
+#include "from_llvm/function_importer.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "from_llvm/kernel_metadata.h"
+#include "from_llvm/operations.h"
+
+namespace spirula::from_llvm {
+
+FunctionImporter::FunctionImporter(Context& context, Symbols& symbols, Constants& constants,
+                                   Locations& locations, Contraction& contraction)
+    : context_(context),
+      m_(context.m),
+      symbols_(symbols),
+      constants_(constants),
+      locations_(locations),
+      contraction_(contraction),
+      b_(context.m),
+      flags_(context),
+      callees_(context.bitcode.symbols.size()) {}
+
+void FunctionImporter::import(size_t symbol) {
+  b_.loc = locOfSymbol(symbol);
+  b_.line = {};
+  locateFailures(b_.loc, [&] { importBody(symbol); });
+}
+
+void FunctionImporter::importBody(size_t symbol) {
+  Bitcode& bitcode = context_.bitcode;
+  const Symbol& source = bitcode.symbols[symbol];
+  body_.read(bitcode, source, context_.options.keepNames);
+  firstLoc_ = locations_.addFunction(symbol, body_, bitcode.metadata);
+  constants_.enterFunction(body_);
+  buildGraph();
+
+  Function& function = symbols_.function(symbol);
+  function.blocks.reserve(graph_.reversePostorder().size());
+  b_.enter(function);
+  b_.startBlock(labelOf(0));
+  defineParameters(source);
+  applyFunctionMetadata(b_, context_, source, body_.functionAttachments);
+  for (const BlockIndex block : graph_.reversePostorder()) importBlock(block);
+  finishPhis();
+  applyNames();
+  constants_.leaveFunction(function);
+}
+
+void FunctionImporter::defineParameters(const Symbol& symbol) {
+  values_.assign(body_.valueCount - context_.bitcode.valueCount(), {});
+  const AttributeList& list = context_.bitcode.attributes[symbol.attributes];
+  const std::vector<Id>& parameters = b_.function().params;
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    const Id parameter = parameters[index], type = m_.typeOf(parameter);
+    values_[index].id = parameter;
+    const Attributes& attributes = list.ofParameter(index);
+    if (!attributes.byValue || !isPointer(m_, type)) continue;
+
+    // A kernel's argument is private memory, even where other private pointers are generic.
+    if (symbol.isKernel && storageOf(m_, type) == StorageClass::Generic) {
+      m_[parameter].type = untypedPointerType(m_, StorageClass::Function);
+      updateFunctionType(m_, b_.function());
+    }
+    // The function owns a copy. With that made here, inlining needs no special case.
+    Id pointer = parameter;
+    if (!attributes.noWrite &&
+        storageOf(m_, m_.typeOf(parameter)) != StorageClass::CrossWorkgroup) {
+      const Id pointee = attributedPointee(context_, symbol, index);
+      const Access access{context_.layout.alignmentOf(pointee)};
+      const auto alignment = static_cast<uint32_t>(std::bit_floor(attributes.alignment));
+      pointer = allocate(b_, context_, pointee, {}, std::max(alignment, access.alignment));
+      const Id size = bitsConstant(m_, sizeType(m_), context_.layout.sizeOf(pointee));
+      copyBytes(b_, Op::CopyMemorySized, pointer, access, parameter,
+                alignment != 0 ? Access{alignment} : access, size);
+    }
+    values_[index].id = castPointer(b_, pointer, type);
+  }
+}
+
+void FunctionImporter::importBlock(BlockIndex block) {
+  block_ = block;
+  hasTrapped_ = false;
+  if (block != 0) b_.startBlock(labelOf(block));
+  blocks_[block].index = b_.blockIndex();
+  const uint32_t first = body_.blockStarts[block], end = body_.blockStarts[block + 1];
+  b_.block().insts.reserve(end - first + 2);
+  const size_t firstValue = context_.bitcode.valueCount();
+  for (uint32_t index = first; index < end; ++index) {
+    moveTo(index);
+    if (context_.options.debugLines) b_.line = lineOfInstruction();
+    firstFreshId_ = m_.bound();
+    const Id result = lowerInstruction();
+    if (!instruction_->hasResult) continue;
+    values_[instruction_->number - firstValue] = {result, block};
+    if (instruction_->attachments != 0 && isFresh(result)) applyAttachments(result);
+  }
+  blocks_[block].last = b_.currentLabel();
+}
+
+void FunctionImporter::moveTo(uint32_t instruction) {
+  instruction_ = &body_.instructions[instruction];
+  record_ = body_.recordOf(*instruction_);
+  position_ = 0;
+  b_.loc = Loc{firstLoc_.raw + instruction};
+}
+
+Id FunctionImporter::lineOfInstruction() {
+  const Metadata& metadata = context_.bitcode.metadata;
+  const DebugLocation& location = body_.locations[instruction_->location];
+  const std::string_view name = metadata.fileName(metadata.fileOf(location.scope));
+  if (location.line == 0 || name.empty()) return {};
+  if (name.data() != fileName_.data()) {
+    fileName_ = name;
+    file_ = stringOf(m_, name.substr(0, name.find('\0')));
+  }
+  return lineOf(m_, file_, location.line, location.column);
+}
+
+MetadataRef FunctionImporter::attachment(MetadataKind kind) const {
+  return findAttachment(body_.attachments[instruction_->attachments], kind);
+}
+
+void FunctionImporter::applyAttachments(Id result) {
+  applyDecorations(context_, result, attachment(MetadataKind::Decorations));
+
+  const Metadata& metadata = context_.bitcode.metadata;
+  const auto error = metadata.value(metadata.element(attachment(MetadataKind::FpMath), 0));
+  if (error && context_.welcomes(Decoration::FPMaxErrorDecorationINTEL)) {
+    if (const std::optional<double> ulps = constantFloat(m_, constants_.get(*error, b_.loc))) {
+      decorate(m_, result, Decoration::FPMaxErrorDecorationINTEL,
+               {static_cast<uint32_t>(encodeFloat(*ulps, kSingle))});
+    }
+  }
+}
+
+void FunctionImporter::applyNames() {
+  const std::vector<Id>& parameters = b_.function().params;
+  for (const FunctionBody::Name& name : body_.names) {
+    const uint64_t index = name.number - context_.bitcode.valueCount();
+    Id id;
+    if (name.isBlock) {
+      if (name.number < blocks_.size()) id = labelOf(name.number);
+    } else if (index < values_.size()) {
+      id = index < parameters.size() ? parameters[index] : values_[index].id;
+    }
+    // Several values may have become one, or a constant.
+    if (!id || isConstantOp(m_.opOf(id)) || m_.opOf(id) == Op::Undef) continue;
+    if (nameOf(m_, id).empty()) setName(m_, id, name.text.c_str());
+  }
+}
+
+uint32_t FunctionImporter::takeTypedNumber() {
+  const uint32_t number = takeNumber();
+  if (number >= instruction_->number) take();
+  return number;
+}
+
+Id FunctionImporter::value(uint64_t number) {
+  const uint64_t index = number - context_.bitcode.valueCount();
+  if (index < values_.size() && values_[index].id) {
+    require(dominators_->dominates(values_[index].block, block_),
+            "a value is used where it may not be defined");
+    return values_[index].id;
+  }
+  require(number < body_.firstConstant + body_.constants.constants.size(),
+          "a value is used before it is defined");
+  return constants_.get(number, b_.loc);
+}
+
+}  // namespace spirula::from_llvm

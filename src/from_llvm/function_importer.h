@@ -1,0 +1,150 @@
+// Function bodies. Blocks are lowered in reverse postorder, so that only a phi can name a value
+// that has not been lowered yet, and unreachable blocks are never looked at.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/dominators.h"
+#include "from_llvm/atomics.h"
+#include "from_llvm/bitcode/function_body.h"
+#include "from_llvm/constants.h"
+#include "from_llvm/contraction.h"
+#include "from_llvm/decorations.h"
+#include "from_llvm/intrinsics/intrinsics.h"
+#include "from_llvm/locations.h"
+#include "from_llvm/memory.h"
+#include "opencl/builtins.h"
+
+namespace spirula::from_llvm {
+
+// Make one for a module: it keeps its storage from function to function.
+class FunctionImporter {
+ public:
+  FunctionImporter(Context& context, Symbols& symbols, Constants& constants, Locations& locations,
+                   Contraction& contraction);
+
+  void import(size_t symbol);
+
+ private:
+  // A parameter or an instruction's result.
+  struct Value {
+    Id id;
+    BlockIndex block = 0;
+  };
+  struct BlockLabels {
+    Id first;  // Lowering may split a block.
+    Id last;
+    size_t index = 0;    // Of the first, in the function.
+    size_t phiMark = 0;  // For `finishPhis`.
+  };
+  struct Phi {
+    Id id;
+    uint32_t instruction;
+    BlockIndex block;
+  };
+  // What a called symbol turns out to be. With neither, it is an ordinary function.
+  struct Callee {
+    bool isResolved = false;
+    const Intrinsic* intrinsic = nullptr;
+    std::optional<opencl::Builtin> builtin;
+  };
+
+  // function_importer.cpp
+  void importBody(size_t symbol);
+  void defineParameters(const Symbol& symbol);
+  void importBlock(BlockIndex block);
+  void moveTo(uint32_t instruction);
+  Id lineOfInstruction();
+  void applyAttachments(Id result);
+  void applyNames();
+  Id value(uint64_t number);
+  bool isFresh(Id id) const { return id.raw >= firstFreshId_ && !isModuleLevel(m_, id); }
+  MetadataRef attachment(MetadataKind kind) const;
+
+  // The current record's operands, one after another. A value counts back from the instruction's
+  // own number. Where the record says "typed", a type follows a value that comes later.
+  uint64_t take() { return record_[position_++]; }
+  uint64_t takeOptional() { return record_.orZero(position_++); }
+  bool hasMore() const { return position_ < record_.size(); }
+  uint32_t takeNumber() { return static_cast<uint32_t>(instruction_->number - take()); }
+  uint32_t takeTypedNumber();
+  Id takeValue() { return value(takeNumber()); }
+  Id takeTypedValue() { return value(takeTypedNumber()); }
+  Id takeType() { return context_.types.valueType(take()); }
+
+  // instructions.cpp
+  Id lowerInstruction();
+  Id lowerUnary();
+  Id lowerBinary();
+  Id lowerCast();
+  Id lowerComparison();
+  Id lowerSelect();
+  Id lowerFreeze();
+  Id lowerElementPointer();
+  Id lowerVectorOperation();
+  Id lowerAggregateOperation();
+  Id lowerAlloca();
+  Id lowerLoad();
+  Id lowerStore();
+  Id lowerAtomicModify();
+  Id lowerCompareExchange();
+  Access takeAccess(Id type);
+  Synchronization takeSynchronization();
+  Id withFastMath(Id result, uint64_t flags);
+
+  // control_flow.cpp
+  void buildGraph();
+  Id labelOf(uint64_t block) const { return blocks_[block].first; }
+  void lowerReturn();
+  void lowerUnreachable();
+  void lowerBranch();
+  void lowerSwitch();
+  Id narrowSelector(Id selector);
+  void applyLoopHint();
+  Id startPhi();
+  void finishPhis();
+
+  // calls.cpp
+  Id lowerCall();
+  const Callee& resolve(size_t symbol);
+  Id callIntrinsic(const Intrinsic& intrinsic, const Signature& signature, uint64_t attributes);
+  Id callBuiltin(const opencl::Builtin& builtin, size_t symbol, const Signature& signature);
+  Id callFunction(size_t symbol, const Signature& signature);
+  Id callIndirectly(uint32_t callee, const Signature& signature);
+  void lowerArguments(const Signature& signature);
+
+  Context& context_;
+  Module& m_;
+  Symbols& symbols_;
+  Constants& constants_;
+  Locations& locations_;
+  Contraction& contraction_;
+  Builder b_;
+  FlagDecorator flags_;
+  std::vector<Callee> callees_;
+
+  FunctionBody body_;
+  Loc firstLoc_;
+  Graph graph_;
+  std::optional<Dominators> dominators_;
+  std::vector<BlockLabels> blocks_;
+  std::vector<Value> values_;  // From the first parameter on.
+  std::vector<Phi> phis_;
+  std::string_view fileName_;
+  Id file_;
+
+  BlockIndex block_ = 0;
+  bool hasTrapped_ = false;
+  const Instruction* instruction_ = nullptr;
+  Record record_;
+  size_t position_ = 0;
+  uint32_t firstFreshId_ = 0;
+
+  std::vector<Graph::Edge> edges_;
+  std::vector<uint32_t> argumentNumbers_;
+  std::vector<Id> arguments_;
+  std::vector<Operand> operands_;
+};
+
+}  // namespace spirula::from_llvm

@@ -1,0 +1,55 @@
+// Global variables and functions. Each enters the module when something first needs it, so what
+// nothing reaches costs nothing and cannot be refused.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "from_llvm/context.h"
+#include "ir/id_map.h"
+
+namespace spirula::from_llvm {
+
+// Stands for `__spirv_BuiltIn*` until `readBuiltInVariables` has run.
+struct BuiltInVariable {
+  BuiltIn builtIn{};
+  Id type;
+};
+
+class Symbols {
+ public:
+  explicit Symbols(Context& context);
+
+  // Kernels and, unless they become shaders, all that the module exports.
+  void addRoots();
+  Function& function(size_t number);
+  Id variable(size_t number);
+  // The OpFunction or the variable, if it is in the module.
+  Id find(size_t number) const { return entries_[number].id; }
+
+  // The next symbol in the module that still lacks its body or its initializer.
+  std::optional<size_t> nextUnfinished();
+  const IdHashMap<BuiltInVariable>& builtInVariables() const { return builtInVariables_; }
+
+ private:
+  struct Entry {
+    Id id;
+    Function* function = nullptr;
+  };
+
+  bool isExported(const Symbol& symbol) const;
+  void link(size_t number);
+  Function& declareFunction(size_t number);
+  Id declareVariable(size_t number);
+
+  Context& context_;
+  std::vector<Entry> entries_;
+  std::vector<size_t> definitions_;
+  size_t finishedCount_ = 0;
+  IdHashMap<BuiltInVariable> builtInVariables_;
+};
+
+// What a parameter points to, as LLVM's type, if an attribute or a typed pointer says so.
+Id attributedPointee(Context& context, const Symbol& function, size_t parameter);
+
+}  // namespace spirula::from_llvm
