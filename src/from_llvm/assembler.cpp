@@ -12,6 +12,10 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/raw_ostream.h>
+#include <llvm/Support/thread.h>
+
+#include <algorithm>
+#include <future>
 
 #include "from_llvm/text_outline.h"
 
@@ -19,13 +23,13 @@ namespace spirula::from_llvm {
 
 namespace {
 
+constexpr size_t kMetadataOnOwnStack = 4096;
+constexpr size_t kBaseStackSize = 8 << 20, kStackForMetadata = 512, kLargestStackSize = 512 << 20;
+
 class Assembler {
  public:
-  Assembler(std::string_view text, Diagnostics& diagnostics)
-      : text_(text),
-        diagnostics_(diagnostics),
-        outline_(outlineText(text)),
-        module_("", context_) {}
+  Assembler(std::string_view text, const TextOutline& outline, Diagnostics& diagnostics)
+      : text_(text), diagnostics_(diagnostics), outline_(outline), module_("", context_) {}
 
   Assembly run() {
     parse();
@@ -88,8 +92,8 @@ class Assembler {
       }
       return placeOf(function);
     }
-    const auto found = outline_.find(subject.split('@').second.split(' ').first);
-    return found != outline_.end() ? found->second : TextPlace{1, 1};
+    const auto found = outline_.symbols.find(subject.split('@').second.split(' ').first);
+    return found != outline_.symbols.end() ? found->second : TextPlace{1, 1};
   }
 
   static TextPlace startOf(const llvm::FileLocRange& range) {
@@ -97,8 +101,8 @@ class Assembler {
   }
 
   TextPlace placeOf(const llvm::GlobalValue& symbol) const {
-    const auto found = outline_.find(symbol.getName());
-    if (found != outline_.end()) return found->second;
+    const auto found = outline_.symbols.find(symbol.getName());
+    if (found != outline_.symbols.end()) return found->second;
     const auto range = places_.getFunctionLocation(llvm::dyn_cast<llvm::Function>(&symbol));
     return range ? startOf(*range) : TextPlace{};
   }
@@ -121,7 +125,7 @@ class Assembler {
 
   std::string_view text_;
   Diagnostics& diagnostics_;
-  TextOutline outline_;
+  const TextOutline& outline_;
   llvm::LLVMContext context_;
   llvm::Module module_;
   llvm::AsmParserContext places_;
@@ -130,7 +134,16 @@ class Assembler {
 }  // namespace
 
 Assembly assemble(std::string_view text, Diagnostics& diagnostics) {
-  return Assembler(text, diagnostics).run();
+  const TextOutline outline = outlineText(text);
+  if (outline.metadataCount <= kMetadataOnOwnStack) {
+    return Assembler(text, outline, diagnostics).run();
+  }
+  // LLVM also recurses along chains of metadata, so it gets a stack that fits the longest.
+  const size_t stackSize =
+      std::min(kBaseStackSize + kStackForMetadata * outline.metadataCount, kLargestStackSize);
+  std::packaged_task<Assembly()> task([&] { return Assembler(text, outline, diagnostics).run(); });
+  llvm::thread(std::optional(static_cast<unsigned>(stackSize)), [&] { task(); }).join();
+  return task.get_future().get();
 }
 
 }  // namespace spirula::from_llvm

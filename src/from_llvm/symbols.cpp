@@ -73,10 +73,11 @@ void describeParameters(Context& context, const Symbol& symbol, const Function& 
     const Id parameter = function.params[index];
     describeInteger(m, parameter, attributes.ofParameter(index));
     if (!isPointer(m, m.typeOf(parameter))) continue;
-    describePointer(context, parameter, attributes.ofParameter(index));
-    const Id attributed = attributedPointee(context, symbol, index);
-    const Id pointee = attributed ? variableType(context.layout, attributed)
-                                  : context.types.declaredPointee(type[2 + index]);
+    const Attributes& own = attributes.ofParameter(index);
+    describePointer(context, parameter, own);
+    const Id pointee = own.byValue || own.structReturn
+                           ? variableType(context.layout, attributedPointee(context, symbol, index))
+                           : context.types.declaredPointee(type[2 + index]);
     if (pointee) annotate(m, parameter, Op::PointeeHint, {pointee});
   }
 }

@@ -16,9 +16,11 @@ bool isNameCharacter(char c) {
 
 Loc locAt(size_t offset) { return Loc{static_cast<uint32_t>(offset + 1)}; }
 
-// Which named types each named type mentions, and how deep in its brackets.
-class TypeGraph {
+// Which other definitions each one mentions, and how deep in its brackets.
+class NestingGraph {
  public:
+  explicit NestingGraph(std::string_view subject) : subject_(subject) {}
+
   void define(std::string_view name, size_t offset) {
     current_ = nodeOf(name);
     nodes_[current_].offset = offset;
@@ -29,7 +31,7 @@ class TypeGraph {
     ++nodes_[current_].unfinishedParts;
   }
 
-  // Goes from the innermost types outwards. A cycle is LLVM's to refuse, but the way round it
+  // Goes from the innermost ones outwards. A cycle is LLVM's to refuse, but the way round it
   // counts as nesting too.
   void checkDepth() {
     std::vector<size_t> ready;
@@ -64,8 +66,8 @@ class TypeGraph {
     std::vector<Use> users;
   };
 
-  [[noreturn]] static void failTooDeep(const Node& node) {
-    fail(locAt(node.offset), "types are nested more than {} deep", limits::kNestingDepth);
+  [[noreturn]] void failTooDeep(const Node& node) const {
+    fail(locAt(node.offset), "{} are nested more than {} deep", subject_, limits::kNestingDepth);
   }
 
   size_t nodeOf(std::string_view name) {
@@ -74,6 +76,7 @@ class TypeGraph {
     return entry->second;
   }
 
+  std::string_view subject_;
   std::unordered_map<std::string_view, size_t> indices_;
   std::vector<Node> nodes_;
   size_t current_ = 0;
@@ -86,6 +89,7 @@ class Scanner {
   TextOutline run() {
     while (position_ < text_.size()) scanToken();
     types_.checkDepth();
+    aliases_.checkDepth();
     return std::move(outline_);
   }
 
@@ -111,6 +115,10 @@ class Scanner {
     case '}':
     case '>': close(); break;
     case '@': scanSymbol(start); break;
+    case '!':
+      ++outline_.metadataCount;
+      if (depth_ == 0) inAlias_ = false;
+      break;
     case '%': scanLocalName(start); break;
     default: break;
     }
@@ -157,9 +165,17 @@ class Scanner {
   void scanSymbol(size_t start) {
     const TextPlace place{line_, static_cast<uint32_t>(start - lineStart_ + 1)};
     const std::string_view name = takeName();
-    if (depth_ != 0 || !isFollowedBy("=(")) return;
-    outline_.try_emplace(name, place);
+    if (depth_ != 0 || !isFollowedBy("=(")) {
+      if (inAlias_) aliases_.mention(name, depth_ + 1);
+      return;
+    }
+    outline_.symbols.try_emplace(name, place);
     inType_ = false;
+    // Only a few short keywords can come first.
+    const std::string_view ahead = text_.substr(position_, 128);
+    inAlias_ =
+        ahead.substr(0, ahead.find_first_of("@\"(")).find(" alias ") != std::string_view::npos;
+    if (inAlias_) aliases_.define(name, start);
   }
 
   void scanLocalName(size_t start) {
@@ -178,7 +194,8 @@ class Scanner {
   uint32_t line_ = 1;
   uint32_t depth_ = 0;
   bool inType_ = false;
-  TypeGraph types_;
+  bool inAlias_ = false;
+  NestingGraph types_{"types"}, aliases_{"aliases"};
   TextOutline outline_;
 };
 

@@ -103,7 +103,10 @@ Id TypeTable::declaredPointee(uint64_t index) {
   const Record record = bitcode_.typeRecord(index);
   if (record.code != bitc::TYPE_CODE_POINTER || !isPointer(m_, valueType(index))) return {};
   if (bitcode_.typeRecord(record[0]).code == bitc::TYPE_CODE_FUNCTION) return {};
-  return layout_.storageType(valueType(record[0]));
+  Id pointee = layout_.storageType(valueType(record[0]));
+  // As a hint, an array would claim to be all that the pointer reaches.
+  while (pointee && isArray(m_, pointee)) pointee = partType(m_, pointee);
+  return pointee;
 }
 
 Id TypeTable::convertOrVoid(uint64_t index, uint32_t depth) {
