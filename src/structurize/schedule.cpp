@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "analysis/dominators.h"
-#include "structurize/loop_forest.h"
 
 namespace spirula {
 namespace {
@@ -21,11 +20,11 @@ bool involvesOthers(Op op) {
 
 class Scheduler {
  public:
-  Scheduler(const Module& m, const Function& function, const Graph& cfg)
+  Scheduler(const Module& m, const Function& function, const Graph& cfg, LoopForest loops)
       : m_(m),
         function_(function),
         cfg_(cfg),
-        loops_(cfg),
+        loops_(std::move(loops)),
         dag_(cfg.size(), loops_.forwardEdges),
         extents_(cfg.size(), 1) {}
 
@@ -183,8 +182,9 @@ class Scheduler {
 
 }  // namespace
 
-Schedule scheduleBlocks(const Module& m, const Function& function, const Graph& cfg) {
-  return Scheduler(m, function, cfg).run();
+Schedule scheduleBlocks(const Module& m, const Function& function, const Graph& cfg,
+                        LoopForest loops) {
+  return Scheduler(m, function, cfg, std::move(loops)).run();
 }
 
 }  // namespace spirula

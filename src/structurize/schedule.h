@@ -5,7 +5,7 @@
 // whatever a branch's arm dominates is one range too, and joins come after all arms.
 #pragma once
 
-#include "analysis/cfg.h"
+#include "structurize/loop_forest.h"
 
 namespace spirula {
 
@@ -23,6 +23,7 @@ struct Schedule {
 };
 
 // Needs: every block is reachable.
-Schedule scheduleBlocks(const Module& m, const Function& function, const Graph& cfg);
+Schedule scheduleBlocks(const Module& m, const Function& function, const Graph& cfg,
+                        LoopForest loops);
 
 }  // namespace spirula

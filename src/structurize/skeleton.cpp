@@ -9,9 +9,10 @@ namespace {
 
 constexpr uint32_t kNone = Skeleton::kNone;
 
-// SPIR-V allows 1023 levels, and drivers recurse over them. Past this many, open selections are
-// closed early, and guards take their place.
+// SPIR-V allows 1023 levels, and drivers recurse over them. Past this many, the innermost loop's
+// selections are closed early, and guards take their place. Each loop may still have a few.
 constexpr size_t kMaxSelectionDepth = 128;
+constexpr size_t kSelectionsPerLoop = 8;
 
 // Sets of positions that can be merged, and emptied from the lowest up (skew heaps).
 class PositionSets {
@@ -89,8 +90,6 @@ class SkeletonBuilder {
         makeWayTo(slot.firstSource, position_ + 1);
         branchOut(addNode(slot.block), slot);
       }
-      result_.depth =
-          std::max(result_.depth, static_cast<uint32_t>(selections_.size() + loops_.size()));
     }
     closeSelections();
     settle();
@@ -130,8 +129,8 @@ class SkeletonBuilder {
   bool isContinue(const Way& way) const {
     return way.destinations.highest + 1 == loopEnd() && sets_.isSingle(way.destinations);
   }
-  bool inSelection() const {
-    return selections_.size() > (loops_.empty() ? 0 : loops_.back().selectionsBase);
+  size_t selectionsInLoop() const {
+    return selections_.size() - (loops_.empty() ? 0 : loops_.back().selectionsBase);
   }
   uint32_t sourceOf(const Way& way) const { return result_.links[way.link].from; }
 
@@ -280,16 +279,15 @@ class SkeletonBuilder {
   }
 
   void closeSelections() {
-    while (inSelection()) closeSelection();
+    while (selectionsInLoop() != 0) closeSelection();
   }
 
   // Leaves open just the ways that lead to the positions from here up to `end`, and all of them.
   void makeWayTo(uint32_t firstSource, uint32_t end) {
-    if (selections_.size() >
-        kMaxSelectionDepth + (loops_.empty() ? 0 : loops_.back().selectionsBase)) {
+    if (selections_.size() > kMaxSelectionDepth && selectionsInLoop() > kSelectionsPerLoop) {
       closeSelections();
     }
-    while (inSelection() && firstSource < selections_.back().armStart) {
+    while (selectionsInLoop() != 0 && firstSource < selections_.back().armStart) {
       finishArm();
       if (startArm(firstSource, end)) break;
       closeSelection();

@@ -51,7 +51,6 @@ struct Skeleton {
   std::vector<Node> nodes;  // All links but back edges go forward.
   std::vector<Link> links;
   bool hasSharedNodes = false;
-  uint32_t depth = 0;  // Of the most deeply nested construct.
 };
 
 Skeleton buildSkeleton(const Graph& cfg, const Schedule& schedule);

@@ -1,17 +1,14 @@
 #include "structurize/structurize.h"
 
-#include <algorithm>
+#include <utility>
 
-#include "structurize/loop_forest.h"
+#include "structurize/flatten_loops.h"
 #include "structurize/repair.h"
 #include "structurize/rewire.h"
 #include "structurize/skeleton.h"
 
 namespace spirula {
 namespace {
-
-// The universal limit of the SPIR-V specification.
-constexpr uint32_t kMaxNesting = 1023;
 
 // Keeps the controls that the target has.
 void restrictHint(Module& m, Id hint, const Target& target) {
@@ -90,13 +87,16 @@ void structurize(Module& m, const Target& target) {
       sortBlocks(m, function);
       cfg = Cfg(m, function);
     }
-    const Skeleton skeleton = buildSkeleton(cfg, scheduleBlocks(m, function, cfg));
-    if (skeleton.depth > kMaxNesting) {
-      fail(m[function.id].loc, "loops nest more deeply than the {} levels that a shader may have",
-           kMaxNesting);
+    LoopForest loops(cfg);
+    const bool isFlattened = flattenDeepLoops(m, function, loops);
+    if (isFlattened) {
+      cfg = Cfg(m, function);
+      loops = LoopForest(cfg);
     }
+    const Skeleton skeleton =
+        buildSkeleton(cfg, scheduleBlocks(m, function, cfg, std::move(loops)));
     rewire(m, function, cfg, skeleton);
-    if (skeleton.hasSharedNodes) repair.run(function);
+    if (isFlattened || skeleton.hasSharedNodes) repair.run(function);
   }
 }
 

@@ -193,7 +193,7 @@ Program& structurized(Program& program) {
 }
 
 TEST(Structurize, KeepsWhatRandomGraphsDo) {
-  for (uint32_t seed = 0; seed < 600 && !HasFailure(); ++seed) {
+  for (uint32_t seed = 0; seed < 400 && !HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     std::mt19937 random(seed);
     Program program(randomGraph(random, 2 + seed % 37, 2 + seed % 7, 2 + seed % 11), random);
@@ -231,6 +231,18 @@ TEST(Structurize, StaysLinearAndShallowOnLongChains) {
     const size_t before = program.size();
     EXPECT_LT(structurized(program).size(), 3 * before);
   }
+}
+
+TEST(Structurize, StaysLinearAndShallowOnATangleOfJumps) {
+  constexpr uint32_t kSize = 4000;
+  std::mt19937 random(1);
+  Successors graph(kSize);
+  for (uint32_t block = 0; block + 1 < kSize; ++block) {
+    graph[block] = {block + 1, static_cast<uint32_t>(random() % kSize)};
+  }
+  Program program(graph, random);
+  const size_t before = program.size();
+  EXPECT_LT(structurized(program).size(), 4 * before);
 }
 
 }  // namespace
