@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "opt/effects.h"
+#include "opt/pointer_tables.h"
 #include "opt/ssa.h"
 
 namespace spirula::opt {
@@ -491,6 +492,14 @@ class Promoter::Round {
 };
 
 bool Promoter::run(Function& function, DeadCode& deadCode) {
+  const bool changed = runRounds(function, deadCode);
+  if (!forShader_ || !unrollPointerTables(builder_.m, function, parts_)) return changed;
+  deadCode.run(function);
+  runRounds(function, deadCode);
+  return true;
+}
+
+bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
   builder_.enter(function);
   bool changed = false;
   for (unsigned count = 0; count < kMaxRounds && !function.variables.empty(); ++count) {

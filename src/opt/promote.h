@@ -26,6 +26,8 @@ class Promoter {
  private:
   class Round;
 
+  bool runRounds(Function& function, DeadCode& deadCode);
+
   Builder builder_;
   MemoryParts parts_;
   Replacements replacements_;
