@@ -25,6 +25,14 @@ class StaticUses {
     if (std::exchange(lastUser_[variable], current_) != current_) uses_.push_back({variable, {}});
   }
 
+  // Calls `visit(Id callee, Id call)` for each call.
+  template <typename Visit>
+  void forEachCall(Visit visit) const {
+    for (const Use& use : uses_) {
+      if (use.call) visit(use.target, use.call);
+    }
+  }
+
   // Takes time in proportion to what it finds.
   Reach reachFrom(Id function) const;
 

@@ -1,0 +1,205 @@
+// What signatures cannot say about arithmetic, selection and conversion.
+#include "verify/checks.h"
+#include "verify/signature.h"
+
+namespace spirula::verifier {
+namespace {
+
+// A vector counts as one column.
+struct Grid {
+  Id component;
+  uint32_t rows = 0, columns = 0;
+  bool operator==(const Grid&) const = default;
+  Grid transposed() const { return {component, columns, rows}; }
+};
+
+Grid matrixOf(const Context& c, Id type, std::string_view what) {
+  if (c.facts(type).op != Op::TypeMatrix)
+    reject("{} is {}, but must be a matrix", what, c.name(type));
+  const TypeFacts& column = c.facts(c.m[type].id(0));
+  return {column.scalar, column.lanes, c.m[type].word(1)};
+}
+
+Grid columnOf(const Context& c, Id type, std::string_view what) {
+  checkType(c, c.facts(type), kFloat.vector(), what);
+  return {c.facts(type).scalar, c.facts(type).lanes, 1};
+}
+
+void checkProduct(Grid result, Grid left, Grid right) {
+  require(left.component == right.component && left.component == result.component,
+          "the operands and the result must have one component type");
+  if (left.columns != right.rows || result.rows != left.rows || result.columns != right.columns) {
+    reject("{} by {} times {} by {} does not make {} by {}, in rows and columns", left.rows,
+           left.columns, right.rows, right.columns, result.rows, result.columns);
+  }
+}
+
+const Inst& needCooperative(const Context& c, Id type, std::string_view what) {
+  if (c.facts(type).op != Op::TypeCooperativeMatrixKHR) {
+    reject("{} is {}, but must be a cooperative matrix", what, c.name(type));
+  }
+  return c.m[type];
+}
+
+void checkMulAdd(const Context& c, const Inst& inst) {
+  constexpr uint32_t kScope = 1, kRows = 2, kColumns = 3, kUse = 4;
+  const Inst& a = needCooperative(c, c.m.typeOf(inst.id(0)), "A");
+  const Inst& b = needCooperative(c, c.m.typeOf(inst.id(1)), "B");
+  const Inst& sum = needCooperative(c, c.m.typeOf(inst.id(2)), "C");
+  const Inst& result = needCooperative(c, inst.type, "the result");
+  const auto agree = [&](Id one, Id other) {
+    const auto first = constantBits(c.m, one), second = constantBits(c.m, other);
+    return !first || !second || first == second;
+  };
+  for (const Inst* total : {&sum, &result}) {
+    require(agree(a.id(kRows), total->id(kRows)) && agree(b.id(kColumns), total->id(kColumns)) &&
+                agree(a.id(kColumns), b.id(kRows)),
+            "the matrices must be M by K, K by N and M by N");
+    require(agree(a.id(kScope), total->id(kScope)) && agree(b.id(kScope), total->id(kScope)),
+            "the matrices must have one scope");
+    require(constantBits(c.m, a.id(kUse)).value_or(0) == 0 &&
+                constantBits(c.m, b.id(kUse)).value_or(1) == 1 &&
+                constantBits(c.m, total->id(kUse)).value_or(2) == 2,
+            "the matrices must have the uses MatrixA, MatrixB and MatrixAccumulator");
+  }
+}
+
+}  // namespace
+
+void checkPairArithmetic(Context& c, const Inst& inst) {
+  const TypeFacts& operand = c.typeOf(inst.id(0));
+  const Inst& pair = c.m[inst.type];
+  if (pair.op != Op::TypeStruct || pair.size != 2 || pair.id(0) != operand.id ||
+      pair.id(1) != operand.id) {
+    reject("the result is {}, but must be a struct of two {}", c.name(inst.type), c.name(operand));
+  }
+  require(!operand.isSigned || inst.op == Op::SMulExtended, "the operands must be unsigned");
+}
+
+void checkIntDot(Context& c, const Inst& inst) {
+  const TypeFacts& operand = c.typeOf(inst.id(0));
+  const bool accumulates = isAnyOf(inst.op, Op::SDotAccSat, Op::UDotAccSat, Op::SUDotAccSat);
+  if (accumulates) c.needSameType(c.m.typeOf(inst.id(2)), inst.type, "the accumulator");
+  if (operand.shape == kScalar) {
+    require(operand.width == 32 && inst.size > (accumulates ? 3U : 2U),
+            "a scalar operand must have 32 bits and a packed vector format");
+  } else {
+    require(c.facts(inst.type).width >= operand.width, "the result is narrower than the lanes");
+  }
+}
+
+void checkMatrix(Context& c, const Inst& inst) {
+  const Id first = c.m.typeOf(inst.id(0));
+  if (inst.op == Op::Transpose) {
+    require(matrixOf(c, inst.type, "the result") == matrixOf(c, first, "the operand").transposed(),
+            "the result must have the operand's rows as its columns");
+    return;
+  }
+  const Id second = c.m.typeOf(inst.id(1));
+  if (inst.op == Op::MatrixTimesScalar) {
+    const TypeFacts& result = c.facts(inst.type);
+    c.needSameType(first, inst.type, "the matrix");
+    c.needSameType(
+        second,
+        result.shape == kOpenShape ? result.scalar : matrixOf(c, inst.type, "the result").component,
+        "the scalar");
+    return;
+  }
+  const auto gridOf = [&](bool isMatrix, Id type, std::string_view what) {
+    return isMatrix ? matrixOf(c, type, what) : columnOf(c, type, what);
+  };
+  const bool isSquare = inst.op == Op::MatrixTimesMatrix;
+  const Grid result = gridOf(isSquare || inst.op == Op::OuterProduct, inst.type, "the result");
+  const Grid left = gridOf(isSquare || inst.op == Op::MatrixTimesVector, first, "operand 1");
+  const Grid right = gridOf(isSquare || inst.op == Op::VectorTimesMatrix, second, "operand 2");
+  if (inst.op == Op::VectorTimesMatrix) {
+    checkProduct(result.transposed(), left.transposed(), right);
+  } else {
+    checkProduct(result, left, inst.op == Op::OuterProduct ? right.transposed() : right);
+  }
+}
+
+void checkSelect(Context& c, const Inst& inst) {
+  const TypeFacts& result = c.facts(inst.type);
+  const TypeFacts& condition = c.typeOf(inst.id(0));
+  if (result.shape == kOpenShape) return;
+  const bool isFlexible = c.m.version >= spirvVersion(4);
+  if (result.shape == kOtherShape) {
+    const bool isComposite = isAnyOf(result.op, Op::TypeArray, Op::TypeStruct, Op::TypeMatrix);
+    const bool isHandle = (result.traits & kHasHandle) != 0 && c.has(Capability::BindlessTextureNV);
+    if (!isComposite && !isHandle) reject("it cannot choose between values of {}", c.name(result));
+    if (isComposite && !isFlexible) reject("choosing a {} needs SPIR-V 1.4", c.name(result));
+  }
+  if (condition.lanes == result.lanes || (condition.shape == kScalar && isFlexible)) return;
+  reject("the condition is {}, but must have as many lanes as the result, which is {}{}",
+         c.name(condition), c.name(result),
+         condition.shape == kScalar ? "; a scalar condition needs SPIR-V 1.4" : "");
+}
+
+void checkPointerConversion(Context& c, const Inst& inst) {
+  const bool isToPointer = inst.op == Op::ConvertUToPtr;
+  const TypeFacts& pointer = isToPointer ? c.facts(inst.type) : c.typeOf(inst.id(0));
+  const TypeFacts& number = isToPointer ? c.typeOf(inst.id(0)) : c.facts(inst.type);
+  if ((pointer.traits & kLogicalPointer) != 0 || c.m.addressingModel == AddressingModel::Logical) {
+    reject("{} has no address under {} addressing", c.name(pointer),
+           spec::nameOf(c.m.addressingModel));
+  }
+  require(!c.isVulkan || number.width == 64, "for Vulkan, an address has 64 bits");
+}
+
+void checkGenericCast(Context& c, const Inst& inst) {
+  Id generic = c.typeOf(inst.id(0)).scalar;
+  Id named = c.facts(inst.type).scalar;
+  if (inst.op == Op::PtrCastToGeneric) std::swap(generic, named);
+  const StorageClass storage = storageOf(c.m, named);
+  if (storageOf(c.m, generic) != StorageClass::Generic ||
+      !isAnyOf(storage, StorageClass::Workgroup, StorageClass::CrossWorkgroup,
+               StorageClass::Function)) {
+    reject("it casts between Generic and Function, Workgroup or CrossWorkgroup, not {} and {}",
+           spec::nameOf(storageOf(c.m, generic)), spec::nameOf(storage));
+  }
+  require(pointeeOf(c.m, generic) == pointeeOf(c.m, named), "it cannot change the pointee type");
+  require(inst.size == 1 || inst.as<StorageClass>(1) == storage,
+          "the storage class must be that of the result");
+}
+
+void checkBitcast(Context& c, const Inst& inst) {
+  const TypeFacts& to = c.facts(inst.type);
+  const TypeFacts& from = c.typeOf(inst.id(0));
+  if (to.shape == kOpenShape || from.shape == kOpenShape) return;
+  if (to.kind == kPointers && from.kind == kPointers) {
+    require(storageOf(c.m, to.scalar) == storageOf(c.m, from.scalar),
+            "it cannot change a pointer's storage class");
+  } else if (to.kind == kPointers || from.kind == kPointers) {
+    const TypeFacts& number = to.kind == kPointers ? from : to;
+    const bool allowsVectors =
+        c.m.version >= spirvVersion(5) || c.hasExtension("SPV_KHR_physical_storage_buffer");
+    if (number.kind != kInts ||
+        (number.shape == kVector && (!allowsVectors || number.width != 32))) {
+      reject("a pointer cannot be cast to or from {}", c.name(number));
+    }
+  } else if (uint64_t{to.width} * to.lanes != uint64_t{from.width} * from.lanes) {
+    reject("{} and {} differ in their number of bits", c.name(from), c.name(to));
+  }
+}
+
+void checkCooperativeMatrix(Context& c, const Inst& inst) {
+  if (inst.op == Op::CooperativeMatrixMulAddKHR) return checkMulAdd(c, inst);
+  if (inst.op == Op::CooperativeMatrixLengthKHR) {
+    checkType(c, c.facts(inst.type), kInt.bits(32).withoutSign().scalar(), "the result");
+    needCooperative(c, inst.id(0), "the operand");
+    return;
+  }
+  const bool isLoad = inst.op == Op::CooperativeMatrixLoadKHR;
+  needCooperative(c, isLoad ? inst.type : c.m.typeOf(inst.id(1)), "the matrix");
+  const Id pointer = c.needPointer(inst.id(0), "the pointer").id;
+  if (const Id pointee = pointeeOf(c.m, pointer)) {
+    checkType(c, c.facts(pointee), kNumber, "the pointee");
+  }
+  const uint32_t layout = isLoad ? 1 : 2;
+  c.needInt(inst.id(layout), "the layout", 32);
+  require(isConstantOp(c.m.opOf(inst.id(layout))), "the layout must be a constant");
+  if (inst.size > layout + 1) c.needInt(inst.id(layout + 1), "the stride");
+}
+
+}  // namespace spirula::verifier

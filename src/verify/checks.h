@@ -1,0 +1,61 @@
+// The checks that are code and not data, by file. Each complains with `reject`.
+#pragma once
+
+#include "verify/context.h"
+
+namespace spirula::verifier {
+
+using Check = void(Context&, const Inst&);
+
+// rules.cpp: holds an instruction to its rule from spec/typing.txt.
+void checkRule(Context& c, const Inst& inst, const spec::OpSpec& op);
+
+// types.cpp. A pointer's facts need nothing of its pointee, so they can be had early.
+TypeFacts pointerFacts(const Context& c, Id pointer);
+TypeFacts checkTypeDeclaration(Context& c, Id type);
+void checkTypesAreUnique(Context& c);
+
+// constants.cpp
+Check checkConstant;
+
+// arithmetic.cpp
+Check checkPairArithmetic, checkIntDot, checkMatrix, checkSelect, checkPointerConversion,
+    checkGenericCast, checkBitcast, checkCooperativeMatrix;
+
+// composites.cpp
+Check checkCopyLogical, checkConstruct, checkCompositePart, checkShuffle;
+
+// variables.cpp
+Check checkVariable;
+void checkBlockLayouts(Context& c);
+
+// memory.cpp
+Check checkLoadOrStore, checkCopyMemory, checkAccessChain, checkArrayLength, checkPointerCompare,
+    checkLifetime;
+// Whether the instruction may take or give a pointer of this type under logical addressing.
+void checkLogicalPointer(const Context& c, const Inst& inst, Id type, bool isResult);
+
+// synchronization.cpp
+Check checkAtomic, checkBarrier, checkClock, checkGroup, checkGroupCopy, checkPipe;
+void checkMemoryScope(Context& c, Id scope);
+
+// images.cpp
+Check checkImageType, checkImageHandle, checkImageQuery, checkImageAccess;
+
+// extended.cpp
+Check checkExtended;
+// Debug information and the like, whose operands may be anything.
+bool isNonSemantic(const Module& m, const Inst& inst);
+
+// functions.cpp
+Check checkBranch, checkMerge, checkReturn, checkCall;
+void checkFunctionHeader(Context& c, const Function& function);
+
+// decorations.cpp
+void checkAnnotations(Context& c, Id target);
+
+// entry_points.cpp
+void checkModels(Context& c);
+void checkEntryPoints(Context& c);
+
+}  // namespace spirula::verifier

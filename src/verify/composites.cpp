@@ -1,0 +1,111 @@
+// Making composites and taking them apart.
+#include "verify/checks.h"
+
+namespace spirula::verifier {
+namespace {
+
+constexpr uint32_t kMaxIndices = 255, kUndefinedLane = 0xffffffff;
+
+// `matched` has the pairs found alike, without which shared parts would take exponential time.
+bool matchesLogically(const Module& m, Id from, Id to, IdHashMap<Id>& matched) {
+  if (from == to || matched.get(from) == to) return true;
+  const Inst& a = m[from];
+  const Inst& b = m[to];
+  if (a.op != b.op || a.size != b.size) return false;
+  if (a.op == Op::TypeArray) {
+    return a.id(1) == b.id(1) && matchesLogically(m, a.id(0), b.id(0), matched);
+  }
+  if (a.op != Op::TypeStruct) return false;
+  for (uint32_t index = 0; index < a.size; ++index) {
+    if (!matchesLogically(m, a.id(index), b.id(index), matched)) return false;
+  }
+  matched[from] = to;
+  return true;
+}
+
+void checkVectorParts(const Context& c, const Inst& inst, const TypeFacts& result) {
+  uint64_t lanes = 0;
+  for (const Operand operand : inst.operands()) {
+    const TypeFacts& part = c.typeOf(operand.id());
+    if (part.scalar != result.scalar) {
+      reject("a part is {}, but must be {} or a vector of it", c.name(part), c.name(result.scalar));
+    }
+    if (part.shape == kOpenShape) return;
+    lanes += part.lanes;
+  }
+  if (result.shape == kOpenShape) return;
+  require(inst.size >= 2 || result.lanes == 1, "a vector is made of at least two parts");
+  if (lanes != result.lanes)
+    reject("the parts have {} lanes, not the {} of {}", lanes, result.lanes, c.name(result));
+}
+
+}  // namespace
+
+void checkCopyLogical(Context& c, const Inst& inst) {
+  const Id from = c.m.typeOf(inst.id(0));
+  require(from != inst.type, "the types are the same, so use OpCopyObject");
+  IdHashMap<Id> matched;
+  if (!matchesLogically(c.m, from, inst.type, matched)) {
+    reject("{} and {} differ in more than their decorations", c.name(from), c.name(inst.type));
+  }
+}
+
+void checkConstruct(Context& c, const Inst& inst) {
+  const TypeFacts& result = c.facts(inst.type);
+  const bool isReplicated = inst.op == Op::CompositeConstructReplicateEXT;
+  if (result.op == Op::TypeTensorARM) return;
+  if (result.shape == kVector || result.shape == kOpenShape) {
+    if (!isReplicated) return checkVectorParts(c, inst, result);
+    return c.needSameType(c.m.typeOf(inst.id(0)), result.scalar, "the part");
+  }
+  if (!isAnyOf(result.op, Op::TypeMatrix, Op::TypeArray, Op::TypeStruct)) {
+    reject("the result is {}, which has no fixed parts", c.name(result));
+  }
+  const std::optional<uint64_t> count = partCount(c.m, inst.type);
+  const bool isContinued = c.has(Capability::LongCompositesINTEL) && inst.size < count;
+  if (count && inst.size != count && !isReplicated && !isContinued) {
+    reject("{} has {} parts, not {}", c.name(result), *count, inst.size);
+  }
+  for (uint32_t index = 0; index < inst.size; ++index) {
+    c.needSameType(c.m.typeOf(inst.id(index)), partType(c.m, inst.type, index), "a part");
+  }
+}
+
+void checkCompositePart(Context& c, const Inst& inst) {
+  const bool isInsert = inst.op == Op::CompositeInsert;
+  const uint32_t first = isInsert ? 2 : 1;
+  require(inst.size > first && inst.size - first <= kMaxIndices, "it takes 1 to 255 indices");
+  Id type = c.m.typeOf(inst.id(first - 1));
+  if (isInsert) c.needSameType(inst.type, type, "the result");
+  for (const Operand index : inst.operands(first)) {
+    if (c.facts(type).shape == kOpenShape) {
+      type = c.facts(type).scalar;
+      continue;
+    }
+    const Id part = partType(c.m, type, index.word);
+    if (!part || index.word >= partCount(c.m, type).value_or(~uint64_t{0})) {
+      reject("{} has no part {}", c.name(type), index.word);
+    }
+    type = part;
+  }
+  c.needSameType(isInsert ? c.m.typeOf(inst.id(0)) : inst.type, type,
+                 isInsert ? "the new part" : "the result");
+}
+
+void checkShuffle(Context& c, const Inst& inst) {
+  const TypeFacts& result = c.facts(inst.type);
+  const TypeFacts& first = c.typeOf(inst.id(0));
+  const TypeFacts& second = c.typeOf(inst.id(1));
+  if (result.shape == kVector && inst.size - 2 != result.lanes) {
+    reject("it picks {} lanes, but the result is {}", inst.size - 2, c.name(result));
+  }
+  if (first.shape != kVector || second.shape != kVector) return;
+  const uint64_t lanes = uint64_t{first.lanes} + second.lanes;
+  for (const Operand lane : inst.operands(2)) {
+    if (lane.word >= lanes && lane.word != kUndefinedLane) {
+      reject("it picks lane {}, but the vectors have only {}", lane.word, lanes);
+    }
+  }
+}
+
+}  // namespace spirula::verifier

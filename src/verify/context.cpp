@@ -1,0 +1,107 @@
+#include "verify/context.h"
+
+#include <algorithm>
+
+#include "ir/rewriter.h"
+
+namespace spirula::verifier {
+
+Context::Context(const Module& module, const GlobalOrder& order, const Target& goal,
+                 Diagnostics& sink)
+    : m(module),
+      globals(order),
+      target(goal),
+      isVulkan(goal.api == Api::Vulkan),
+      isOpenCl(goal.api == Api::OpenCL),
+      diagnostics_(sink),
+      definitions_(module.bound()),
+      facts_(1) {
+  for (const Capability capability : m.capabilities) capabilities.insertWithImplied(capability);
+  isShader = has(Capability::Shader);
+}
+
+bool Context::hasExtension(std::string_view name) const {
+  return std::find(m.extensions.begin(), m.extensions.end(), name) != m.extensions.end();
+}
+
+void Context::addType(const TypeFacts& facts) {
+  definitions_[facts.id.raw] = {0, static_cast<uint32_t>(facts_.size()), Role::Type};
+  facts_.push_back(facts);
+}
+
+const TypeFacts& Context::needType(Id type, std::string_view what) const {
+  if ((*this)[type].role != Role::Type) reject("{} must be a type", what);
+  return facts(type);
+}
+
+const TypeFacts& Context::needPointer(Id value, std::string_view what) const {
+  const TypeFacts& type = typeOf(value);
+  if (!type.isPointer()) reject("{} is {}, but must be a pointer", what, name(type));
+  return type;
+}
+
+void Context::needSameType(Id type, Id wanted, std::string_view what) const {
+  if (type == wanted && type) return;
+  const std::string given = name(type);
+  const std::string expected = name(wanted);
+  if (given != expected) reject("{} is {}, but must be {}", what, given, expected);
+  reject("{} is not the {} that it must be: their decorations or declarations differ", what, given);
+}
+
+void Context::needInt(Id value, std::string_view what, uint32_t width) const {
+  const TypeFacts& type = typeOf(value);
+  if (type.isScalar(kInts) && (width == 0 || type.width == width)) return;
+  reject("{} is {}, but must be an integer{}", what, name(type),
+         width == 0 ? "" : fmt::format(" of {} bits", width));
+}
+
+std::string Context::name(Id type) const {
+  return (*this)[type].role == Role::Type ? describeType(m, type) : "no value";
+}
+
+bool Context::attempt(Id subject, FunctionRef<void()> check) {
+  try {
+    check();
+    return true;
+  } catch (const Failure& failure) {
+    report(Severity::Error, subject, failure.message);
+    return false;
+  }
+}
+
+void Context::report(Severity severity, Id subject, std::string_view message) {
+  hasFaults_ |= severity == Severity::Error;
+  if (!subject) {
+    const Loc loc = m.entryPoints.empty() ? Loc{} : m[m.entryPoints[0]].loc;
+    return diagnostics_.report(severity, loc, std::string(message));
+  }
+  const Loc loc = locate(subject);
+  const std::string op = fmt::format("Op{}", spec::nameOf(m.opOf(subject)));
+  // A place in a binary names its instruction already.
+  const bool isNamed = diagnostics_.locate(loc).context.ends_with("(" + op + ")");
+  diagnostics_.report(severity, loc,
+                      isNamed ? std::string(message) : fmt::format("{}: {}", op, message));
+}
+
+// Types and constants from text have no place of their own, so they take that of their first user.
+Loc Context::locate(Id subject) const {
+  Loc found = m[subject].loc;
+  if (found) return found;
+  IdSet users(m.bound());
+  users.insert(subject);
+  const auto visit = [&](Id id) {
+    const Inst& inst = m[id];
+    bool isUser = users.contains(inst.type);
+    m.forEachId(inst, [&](Id operand) { isUser |= users.contains(operand); });
+    if (isUser) users.insert(id);
+    if (isUser && !found) found = inst.loc;
+  };
+  for (const Id id : globals.insts) visit(id);
+  for (const Function& each : m.functions) {
+    visit(each.id);
+    forEachInst(each, visit);
+  }
+  return found || function == nullptr ? found : m[function->id].loc;
+}
+
+}  // namespace spirula::verifier

@@ -1,0 +1,147 @@
+// What all of the verifier's checks share.
+//
+// Instructions are checked in the order of the binary form. By the time that a rule sees one, its
+// result type and its operands have passed their own checks, but for those that may come later: the
+// pointers in a type, the values of a phi, labels and functions. A check ends at its first
+// complaint, and whatever uses a faulty instruction is passed over in silence.
+#pragma once
+
+#include "analysis/static_uses.h"
+#include "ir/annotations.h"
+#include "ir/constants.h"
+#include "ir/global_order.h"
+#include "ir/types.h"
+#include "support/function_ref.h"
+#include "target/layout_check.h"
+#include "target/target.h"
+
+namespace spirula::verifier {
+
+// What a type's scalars are, and how they are arranged. Both are masks, so that a rule can allow
+// several.
+inline constexpr uint8_t kBools = 1, kInts = 2, kFloats = 4, kPointers = 8, kOtherKind = 16;
+inline constexpr uint8_t kScalar = 1, kVector = 2, kOtherShape = 8;
+// A cooperative matrix, or a vector whose length is an id. Its lanes are not compared.
+inline constexpr uint8_t kOpenShape = 4;
+
+// What a type is, or has among its parts. Pointers are not followed.
+enum Trait : uint8_t {
+  kStorageOnly = 1,  // A narrow number that the module may load and store, but not compute with.
+  kLogicalPointer = 2,
+  kHasBool = 4,
+  kHasRuntimeArray = 8,
+  kHasHandle = 16,
+  kHasLayout = 32,
+  kHasBlock = 64,
+  kHasMatrix = 128,
+};
+
+struct TypeFacts {
+  Id id;
+  Id scalar;
+  uint32_t width = 0;
+  uint32_t lanes = 0;
+  Op op = Op::Nop;
+  uint8_t kind = 0;
+  uint8_t shape = 0;
+  uint8_t traits = 0;
+  bool isSigned = false;
+
+  bool isScalar(uint8_t kinds) const { return shape == kScalar && (kind & kinds) != 0; }
+  bool isPointer() const { return isScalar(kPointers); }
+  bool isInt(uint32_t bits) const { return isScalar(kInts) && width == bits; }
+};
+
+enum class Role : uint8_t { Unseen, Value, Type, Label, Function, Other, Faulty };
+
+struct Definition {
+  uint32_t block = 0;       // Counted through the whole module from 1; zero outside functions.
+  uint32_t facts : 24 = 0;  // Of a value's type, or of the type itself.
+  Role role : 8 = Role::Unseen;
+};
+
+// Instructions that only some kinds of entry point may reach; one of each for a function.
+struct StageLimits {
+  Id fragmentOnly, derivative, workgroupOnly;
+};
+
+template <typename... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+  throwFailure({}, format, fmt::make_format_args(args...));
+}
+
+inline void require(bool holds, const char* complaint) {
+  if (!holds) reject("{}", complaint);
+}
+
+class Context {
+ public:
+  Context(const Module& module, const GlobalOrder& order, const Target& goal, Diagnostics& sink);
+
+  const Module& m;
+  const GlobalOrder& globals;
+  const Target& target;
+  const bool isVulkan, isOpenCl;
+  CapabilitySet capabilities;  // With those that they imply.
+  bool isShader = false;       // It declares the Shader capability.
+
+  const Function* function = nullptr;  // None outside functions.
+  Id current;
+  StaticUses uses;
+  IdHashMap<StageLimits> stageLimits;
+
+  bool has(Capability capability) const { return capabilities.contains(capability); }
+  bool hasExtension(std::string_view name) const;
+
+  Definition& operator[](Id id) { return definitions_[id.raw]; }
+  const Definition& operator[](Id id) const { return definitions_[id.raw]; }
+  // Of a value's type. They are blank for all that is no value.
+  const TypeFacts& typeOf(Id value) const { return factsIf(value, Role::Value); }
+  // They are blank for all that is no type.
+  const TypeFacts& facts(Id type) const { return factsIf(type, Role::Type); }
+  const TypeFacts& factsAt(const Definition& definition) const { return facts_[definition.facts]; }
+  void addType(const TypeFacts& facts);
+
+  // These refuse an id of another role. `what` names it, such as "the pointer".
+  const TypeFacts& needType(Id type, std::string_view what) const;
+  const TypeFacts& needPointer(Id value, std::string_view what) const;
+  void needSameType(Id type, Id wanted, std::string_view what) const;
+  void needInt(Id value, std::string_view what, uint32_t width = 0) const;
+
+  std::string name(Id type) const;
+  std::string name(const TypeFacts& type) const { return name(type.id); }
+
+  // Runs a check, and reports its complaint at `subject`. Says whether there was none.
+  bool attempt(Id subject, FunctionRef<void()> check);
+  void report(Severity severity, Id subject, std::string_view message);
+  bool hasFaults() const { return hasFaults_; }
+
+ private:
+  const TypeFacts& factsIf(Id id, Role role) const {
+    const Definition& definition = definitions_[id.raw];
+    return facts_[definition.role == role ? definition.facts : 0];
+  }
+  Loc locate(Id subject) const;
+
+  Diagnostics& diagnostics_;
+  std::vector<Definition> definitions_;
+  std::vector<TypeFacts> facts_;
+  bool hasFaults_ = false;
+};
+
+template <typename T, typename... Others>
+constexpr bool isAnyOf(T value, Others... others) {
+  return ((value == others) || ...);
+}
+
+// A constant or specialization constant, or an undefined value.
+inline bool isConstantOrUndef(const Module& m, Id id) {
+  return isConstantOp(m.opOf(id)) || isAnyOf(m.opOf(id), Op::Undef, Op::PoisonKHR);
+}
+
+inline Id withoutArrays(const Module& m, Id type) {
+  while (isArray(m, type)) type = m[type].id(0);
+  return type;
+}
+
+}  // namespace spirula::verifier

@@ -1,0 +1,260 @@
+// Names and decorations: what each may stand on.
+#include <algorithm>
+
+#include "verify/checks.h"
+#include "verify/signature.h"
+
+namespace spirula::verifier {
+namespace {
+
+constexpr uint32_t kWhole = ~0U;
+
+bool isOnlyForMembers(Decoration decoration) {
+  return isAnyOf(decoration, Decoration::RowMajor, Decoration::ColMajor, Decoration::MatrixStride);
+}
+
+bool isNeverForMembers(Decoration decoration) {
+  using enum Decoration;
+  return isAnyOf(decoration, SpecId, Block, BufferBlock, ArrayStride, GLSLShared, GLSLPacked,
+                 CPacked, Aliased, Constant, Uniform, UniformId, SaturatedConversion, Index,
+                 Binding, DescriptorSet, FuncParamAttr, FPRoundingMode, FPFastMathMode,
+                 LinkageAttributes, NoContraction, InputAttachmentIndex, Alignment, MaxByteOffset,
+                 AlignmentId, MaxByteOffsetId, NoSignedWrap, NoUnsignedWrap, NonUniform,
+                 RestrictPointer, AliasedPointer, CounterBuffer);
+}
+
+// What the target should have been, or null if it is right.
+const char* wantedTarget(const Context& c, Decoration decoration, Id id) {
+  using enum Decoration;
+  const Op op = c.m.opOf(id);
+  const auto unless = [](bool isRight, const char* wanted) { return isRight ? nullptr : wanted; };
+  switch (decoration) {
+  case SpecId:
+    return unless(isAnyOf(op, Op::SpecConstant, Op::SpecConstantTrue, Op::SpecConstantFalse,
+                          Op::SpecConstantDataKHR, Op::SpecConstantStringAMDX),
+                  "a scalar specialization constant");
+  case Block:
+  case BufferBlock:
+  case GLSLShared:
+  case GLSLPacked:
+  case CPacked: return unless(op == Op::TypeStruct, "a struct type");
+  case ArrayStride:
+    return unless(isArray(c.m, id) || isPointer(c.m, id), "an array or pointer type");
+  case NoPerspective:
+  case Flat:
+  case Patch:
+  case Centroid:
+  case Sample:
+  case Restrict:
+  case Aliased:
+  case Volatile:
+  case Coherent:
+  case NonWritable:
+  case NonReadable:
+  case XfbBuffer:
+  case XfbStride:
+  case Component:
+  case Stream:
+  case RestrictPointer:
+  case AliasedPointer:
+    return unless(c.typeOf(id).isPointer() &&
+                      (isVariableOp(op) || isAnyOf(op, Op::FunctionParameter, Op::RawAccessChainNV,
+                                                   Op::BufferPointerEXT)),
+                  "a variable or a pointer parameter");
+  case BuiltIn: return unless(isVariableOp(op) || isConstantOp(op), "a variable or a constant");
+  case Invariant:
+  case Constant:
+  case Location:
+  case Index:
+  case Binding:
+  case DescriptorSet:
+  case InputAttachmentIndex: return unless(isVariableOp(op), "a variable");
+  case NoSignedWrap:
+  case NoUnsignedWrap:
+    return unless(
+        isAnyOf(op, Op::IAdd, Op::ISub, Op::IMul, Op::ShiftLeftLogical, Op::SNegate, Op::ExtInst),
+        "integer addition, subtraction, multiplication, negation or a left shift");
+  case Uniform:
+  case UniformId:
+    return unless(c[id].role == Role::Value && c.typeOf(id).op != Op::TypeVoid, "a value");
+  case RelaxedPrecision: return unless(!isTypeOp(op), "a value or a member");
+  case FPRoundingMode:
+    return unless(!c.isShader || op == Op::FConvert, "an OpFConvert, in a shader");
+  default: return unless(!isOnlyForMembers(decoration), "a member of a struct");
+  }
+}
+
+void checkNonWritable(const Context& c, Id target) {
+  const Id pointer = c.m.typeOf(target);
+  const StorageClass storage = storageOf(c.m, pointer);
+  const Id pointee = pointeeOf(c.m, pointer);
+  if (!pointee) return;
+  const Id data = withoutArrays(c.m, pointee);
+  const bool isResource = storage == StorageClass::StorageBuffer || isBlock(c.m, data) ||
+                          isAnyOf(c.m.opOf(data), Op::TypeImage, Op::TypeTensorARM);
+  const bool isOwn = isAnyOf(storage, StorageClass::Function, StorageClass::Private);
+  require(isResource || (isOwn && c.m.version >= spirvVersion(4)) ||
+              !isAnyOf(c.m.opOf(target), Op::Variable, Op::FunctionParameter),
+          "NonWritable is for buffers and storage images, and from SPIR-V 1.4 on for Function and "
+          "Private variables");
+}
+
+void checkVulkanStorage(Decoration decoration, StorageClass storage) {
+  using enum Decoration;
+  const bool isResource = isAnyOf(storage, StorageClass::StorageBuffer, StorageClass::Uniform,
+                                  StorageClass::UniformConstant, StorageClass::TileAttachmentQCOM);
+  const bool isInternal = isAnyOf(storage, StorageClass::Function, StorageClass::Private,
+                                  StorageClass::Workgroup, StorageClass::PushConstant);
+  const bool isForStages =
+      isAnyOf(decoration, Location, Component, Index, Flat, NoPerspective, Centroid, Sample);
+  if ((isAnyOf(decoration, Binding, DescriptorSet) && !isResource) ||
+      (isForStages && (isResource || isInternal))) {
+    reject("for Vulkan, {} storage cannot have {}", spec::nameOf(storage),
+           spec::nameOf(decoration));
+  }
+}
+
+// What Vulkan demands of the built-ins that compute shaders have. Others allow anything.
+Want vulkanBuiltInWant(BuiltIn builtIn) {
+  using enum BuiltIn;
+  switch (builtIn) {
+  case NumWorkgroups:
+  case WorkgroupSize:
+  case WorkgroupId:
+  case LocalInvocationId:
+  case GlobalInvocationId: return kInt.bits(32).vector(3);
+  case LocalInvocationIndex:
+  case SubgroupSize:
+  case NumSubgroups:
+  case SubgroupId:
+  case SubgroupLocalInvocationId:
+  case DeviceIndex: return kInt.bits(32).scalar();
+  case SubgroupEqMask:
+  case SubgroupGeMask:
+  case SubgroupGtMask:
+  case SubgroupLeMask:
+  case SubgroupLtMask: return kInt.bits(32).vector(4);
+  default: return kAny;
+  }
+}
+
+void checkBuiltIn(const Context& c, Id target, BuiltIn builtIn) {
+  const bool isConstant = isConstantOp(c.m.opOf(target));
+  const bool isSize = builtIn == BuiltIn::WorkgroupSize;
+  require(isConstant == (isSize && c.isShader),
+          "a shader's WorkgroupSize is a constant, and all other built-ins are variables");
+  if (isConstant) {
+    checkType(c, c.typeOf(target), kInt.bits(32).vector(3), "WorkgroupSize");
+    if (c.m.opOf(target) != Op::ConstantComposite) return;
+    for (const Operand size : c.m[target].operands()) {
+      require(constantBits(c.m, size.id()) != 0U, "a workgroup cannot have the size 0");
+    }
+  } else if (const Want want = vulkanBuiltInWant(builtIn); c.isVulkan && want.kinds != 0) {
+    checkType(c, c.facts(dataTypeOf(c.m, target)), want, "the built-in");
+    require(c.m[target].as<StorageClass>(0) == StorageClass::Input,
+            "the built-in must be in Input storage");
+  }
+}
+
+void checkOnWhole(const Context& c, Id target, const Inst& note) {
+  const auto decoration = note.as<Decoration>(0);
+  if (const char* wanted = wantedTarget(c, decoration, target)) {
+    reject("{} can only decorate {}, not an Op{}", spec::nameOf(decoration), wanted,
+           spec::nameOf(c.m.opOf(target)));
+  }
+  bool takesIds = false;
+  c.m.forEachId(note, [&](Id) { takesIds = true; });
+  require(takesIds == (note.op == Op::DecorateId),
+          "OpDecorateId is for the decorations that take ids, and only for those");
+  if (decoration == Decoration::NonWritable) checkNonWritable(c, target);
+  if (decoration == Decoration::BuiltIn) checkBuiltIn(c, target, note.as<BuiltIn>(1));
+  if (c.isVulkan && isVariableOp(c.m.opOf(target))) {
+    checkVulkanStorage(decoration, c.m[target].as<StorageClass>(0));
+  }
+}
+
+void checkAnywhere(const Context& c, Decoration decoration) {
+  if (c.m.memoryModel == MemoryModel::Vulkan &&
+      isAnyOf(decoration, Decoration::Coherent, Decoration::Volatile)) {
+    reject("the Vulkan memory model has operands in place of {}", spec::nameOf(decoration));
+  }
+  if (c.isVulkan && isAnyOf(decoration, Decoration::GLSLShared, Decoration::GLSLPacked)) {
+    reject("Vulkan has no {}", spec::nameOf(decoration));
+  }
+}
+
+// Decorations that rule each other out share a key. Those that may repeat have none.
+std::optional<Decoration> exclusiveKey(Decoration decoration) {
+  using enum Decoration;
+  switch (decoration) {
+  case BufferBlock: return Block;
+  case ColMajor: return RowMajor;
+  case Aliased: return Restrict;
+  case NoContraction: return FPFastMathMode;
+  case FuncParamAttr:
+  case UserSemantic:
+  case CacheControlLoadINTEL:
+  case CacheControlStoreINTEL: return std::nullopt;
+  default: return decoration;
+  }
+}
+
+struct Claim {
+  uint32_t member;
+  Decoration key, decoration;
+  Id note;
+};
+
+// Returns what the annotation claims, unless that may repeat.
+std::optional<Claim> checkAnnotation(const Context& c, Id target, Id id) {
+  const Inst& note = c.m[id];
+  const bool isOnMember = isMemberDecorationOp(note.op) || note.op == Op::MemberName;
+  if (isOnMember) {
+    require(c.m.opOf(target) == Op::TypeStruct, "the target must be a struct type");
+    if (note.word(0) >= c.m[target].size && !c.has(Capability::LongCompositesINTEL)) {
+      reject("{} has no member {}", c.name(target), note.word(0));
+    }
+  }
+  if (!isDecorationOp(note.op) && !isMemberDecorationOp(note.op)) return std::nullopt;
+  const auto decoration = note.as<Decoration>(isOnMember ? 1 : 0);
+  if (!isOnMember) {
+    checkOnWhole(c, target, note);
+  } else if (isNeverForMembers(decoration)) {
+    reject("{} cannot decorate a member", spec::nameOf(decoration));
+  }
+  checkAnywhere(c, decoration);
+  const std::optional<Decoration> key = exclusiveKey(decoration);
+  if (!key) return std::nullopt;
+  return Claim{isOnMember ? note.word(0) : kWhole, *key, decoration, id};
+}
+
+}  // namespace
+
+void checkAnnotations(Context& c, Id target) {
+  const Id first = c.m[target].annotations;
+  const bool isAlone = !c.m[first].annotations;
+  if (isAlone && c.m.opOf(first) == Op::Name) return;
+  // Text gives its decorations no place of their own.
+  const auto subjectOf = [&](Id note) { return c.m[note].loc ? note : target; };
+  std::vector<Claim> claims;
+  for (Id note = first; note; note = c.m[note].annotations) {
+    c.attempt(subjectOf(note), [&] {
+      const std::optional<Claim> claim = checkAnnotation(c, target, note);
+      if (claim && !isAlone) claims.push_back(*claim);
+    });
+  }
+  std::ranges::sort(claims, {},
+                    [](const Claim& a) { return std::tuple(a.member, a.key, a.note.raw); });
+  for (size_t index = 1; index < claims.size(); ++index) {
+    const Claim& a = claims[index - 1];
+    const Claim& b = claims[index];
+    if (a.member != b.member || a.key != b.key) continue;
+    c.report(Severity::Error, subjectOf(b.note),
+             a.decoration == b.decoration
+                 ? fmt::format("the decoration {} is given twice", spec::nameOf(a.decoration))
+                 : fmt::format("the decorations {} and {} rule each other out",
+                               spec::nameOf(a.decoration), spec::nameOf(b.decoration)));
+  }
+}
+
+}  // namespace spirula::verifier

@@ -1,0 +1,130 @@
+// Functions, calls, and the instructions that end blocks.
+
+#include "analysis/cfg.h"
+#include "verify/checks.h"
+#include "verify/signature.h"
+
+namespace spirula::verifier {
+namespace {
+
+constexpr uint32_t kMaxCases = 16383;
+
+void needBlock(const Context& c, Id label, std::string_view what) {
+  // Only the blocks of the function at hand have this role.
+  if (c[label].role != Role::Label) reject("{} must be a block of this function", what);
+  if (label == c.function->blocks[0].label) reject("{} cannot be the function's first block", what);
+}
+
+void checkSwitch(const Context& c, const Inst& inst) {
+  c.needInt(inst.id(0), "the selector");
+  const TypeFacts& selector = c.typeOf(inst.id(0));
+  if (inst.size / 3 > kMaxCases) reject("a switch has {} cases at most", kMaxCases);
+  const uint64_t stored = lowBits(selector.width <= 32 ? 32 : 64);
+  for (uint32_t index = 2; index < inst.size; index += 3) {
+    const uint64_t value = inst.word(index) | uint64_t{inst.word(index + 1)} << 32;
+    const uint64_t extended =
+        selector.isSigned ? signExtend(value, selector.width) : value & lowBits(selector.width);
+    if (value != (extended & stored))
+      reject("the case {} does not fit {}", value, c.name(selector));
+  }
+}
+
+// Under logical addressing, a callee must be able to tell what its pointers point into.
+void checkPointerArgument(const Context& c, Id argument) {
+  const StorageClass storage = storageOf(c.m, c.m.typeOf(argument));
+  if (storage == StorageClass::UniformConstant) return;
+  if (storage == StorageClass::StorageBuffer) {
+    require(c.has(Capability::VariablePointersStorageBuffer),
+            "passing a pointer to a storage buffer needs the capability "
+            "VariablePointersStorageBuffer");
+    return;
+  }
+  if (!isAnyOf(storage, StorageClass::Function, StorageClass::Private, StorageClass::Workgroup,
+               StorageClass::AtomicCounter, StorageClass::TileImageEXT,
+               StorageClass::TileAttachmentQCOM)) {
+    reject("under logical addressing, a pointer to {} storage cannot be passed",
+           spec::nameOf(storage));
+  }
+  const Op op = c.m.opOf(argument);
+  require(isVariableOp(op) || op == Op::FunctionParameter ||
+              (storage == StorageClass::Workgroup && c.has(Capability::VariablePointers)),
+          "under logical addressing, a pointer argument must be a variable or a parameter");
+}
+
+}  // namespace
+
+void checkBranch(Context& c, const Inst& inst) {
+  forEachTarget(inst, [&](Operand target) { needBlock(c, target.id(), "the target"); });
+  if (inst.op == Op::Switch) checkSwitch(c, inst);
+  if (inst.op != Op::BranchConditional) return;
+  checkType(c, c.typeOf(inst.id(0)), kBool.scalar(), "the condition");
+  require(inst.size == 3 || inst.size == 5, "it takes two weights, or none");
+  require(inst.id(1) != inst.id(2) || c.m.version < spirvVersion(6),
+          "from SPIR-V 1.6 on, the two targets must differ");
+}
+
+void checkMerge(Context& c, const Inst& inst) {
+  needBlock(c, inst.id(0), "the merge block");
+  require(c[inst.id(0)].block != c[c.current].block, "a block cannot be its own merge block");
+  if (inst.op == Op::SelectionMerge) return;
+  require(c[inst.id(1)].role == Role::Label,
+          "the continue target must be a block of this function");
+  require(inst.id(0) != inst.id(1), "the merge block and the continue target must differ");
+  const auto control = inst.as<LoopControl>(2);
+  require(!hasBits(control, LoopControl::DontUnroll) ||
+              (control & (LoopControl::Unroll | LoopControl::PeelCount |
+                          LoopControl::PartialCount)) == LoopControl::None,
+          "DontUnroll rules out Unroll, PeelCount and PartialCount");
+}
+
+void checkReturn(Context& c, const Inst& inst) {
+  const Id wanted = c.m.typeOf(c.function->id);
+  if (inst.op == Op::ReturnValue) {
+    require(c.m.opOf(wanted) != Op::TypeVoid, "the function returns nothing");
+    c.needSameType(c.m.typeOf(inst.id(0)), wanted, "the value");
+  } else if (c.m.opOf(wanted) != Op::TypeVoid) {
+    reject("the function must return {}", c.name(wanted));
+  }
+}
+
+void checkCall(Context& c, const Inst& inst) {
+  const Id callee = inst.id(0);
+  require(c[callee].role == Role::Function, "the callee must be a function");
+  c.uses.addCall(callee, c.current);
+  const Inst& type = c.m[c.m[callee].id(1)];
+  c.needSameType(inst.type, type.id(0), "the result");
+  if (inst.size != type.size) {
+    reject("the callee takes {} arguments, not {}", type.size - 1, inst.size - 1);
+  }
+  for (uint32_t index = 1; index < inst.size; ++index) {
+    const TypeFacts& argument = c.typeOf(inst.id(index));
+    if (argument.id != type.id(index)) {
+      c.needSameType(argument.id, type.id(index), fmt::format("argument {}", index));
+    }
+    if (argument.isPointer() && (argument.traits & kLogicalPointer) != 0) {
+      checkPointerArgument(c, inst.id(index));
+    }
+  }
+}
+
+void checkFunctionHeader(Context& c, const Function& function) {
+  const Inst& inst = c.m[function.id];
+  require(c.facts(inst.id(1)).op == Op::TypeFunction, "its type must be an OpTypeFunction");
+  const Inst& type = c.m[inst.id(1)];
+  c.needSameType(inst.type, type.id(0), "the result");
+  if (function.params.size() != type.size - 1) {
+    reject("it has {} parameters, but its type has {}", function.params.size(), type.size - 1);
+  }
+  for (uint32_t index = 1; index < type.size; ++index) {
+    c.needSameType(c.m.typeOf(function.params[index - 1]), type.id(index), "a parameter");
+  }
+  const TypeFacts& result = c.facts(inst.type);
+  if (result.isPointer() && (result.traits & kLogicalPointer) != 0) {
+    checkLogicalPointer(c, inst, inst.type, true);
+  }
+  const bool isImport = linkageOf(c.m, function.id) == LinkageType::Import;
+  require(isImport || !function.blocks.empty(), "a function without a body needs Import linkage");
+  require(!isImport || function.blocks.empty(), "an imported function cannot have a body");
+}
+
+}  // namespace spirula::verifier

@@ -1,0 +1,239 @@
+// Loads, stores, copies and addresses.
+#include <bit>
+
+#include "verify/checks.h"
+#include "verify/signature.h"
+
+namespace spirula::verifier {
+namespace {
+
+enum class Direction : uint8_t { Read, Write, Both };
+
+// Checks the memory operands at `index`, and returns the index after them.
+uint32_t checkAccess(Context& c, const Inst& inst, uint32_t index, Direction direction,
+                     StorageClass storage) {
+  const auto mask = index < inst.size ? inst.as<MemoryAccess>(index++) : MemoryAccess::None;
+  if (hasBits(mask, MemoryAccess::Aligned)) {
+    require(std::has_single_bit(inst.word(index++)), "the alignment must be a power of two");
+  } else {
+    require(storage != StorageClass::PhysicalStorageBuffer,
+            "an access through a device address must give its alignment");
+  }
+  const bool isShared = hasBits(mask, MemoryAccess::NonPrivatePointer);
+  for (const auto& [bit, wrong] : {std::pair(MemoryAccess::MakePointerAvailable, Direction::Read),
+                                   std::pair(MemoryAccess::MakePointerVisible, Direction::Write)}) {
+    if (!hasBits(mask, bit)) continue;
+    if (direction == wrong || !isShared) {
+      reject("{} goes with NonPrivatePointer, on a {}", spec::nameOf(bit),
+             wrong == Direction::Read ? "write" : "read");
+    }
+    checkMemoryScope(c, inst.id(index++));
+  }
+  if (isShared &&
+      isAnyOf(storage, StorageClass::Function, StorageClass::Private, StorageClass::Input,
+              StorageClass::Output, StorageClass::PushConstant, StorageClass::UniformConstant)) {
+    reject("{} storage cannot be NonPrivatePointer", spec::nameOf(storage));
+  }
+  return index + (hasBits(mask, MemoryAccess::AliasScopeINTELMask) ? 1 : 0) +
+         (hasBits(mask, MemoryAccess::NoAliasINTELMask) ? 1 : 0);
+}
+
+void checkWritable(const Context& c, Id pointer) {
+  const StorageClass storage = storageOf(c.m, c.m.typeOf(pointer));
+  if (isAnyOf(storage, StorageClass::UniformConstant, StorageClass::Input,
+              StorageClass::PushConstant, StorageClass::ShaderRecordBufferKHR)) {
+    reject("{} storage is read-only", spec::nameOf(storage));
+  }
+  if (!c.isVulkan || storage != StorageClass::Uniform) return;
+  // A uniform buffer has no deeper paths than its type, but for copies and empty chains.
+  constexpr unsigned kMostSteps = 1024;
+  for (unsigned step = 0; step < kMostSteps; ++step) {
+    if (!isAnyOf(c.m.opOf(pointer), Op::AccessChain, Op::InBoundsAccessChain, Op::CopyObject))
+      break;
+    pointer = c.m[pointer].id(0);
+  }
+  require(c.m.opOf(pointer) != Op::Variable ||
+              !hasDecoration(c.m, withoutArrays(c.m, dataTypeOf(c.m, pointer)), Decoration::Block),
+          "a uniform buffer is read-only");
+}
+
+Id stepInto(const Context& c, Id type, Id index) {
+  c.needInt(index, "an index");
+  const TypeFacts& facts = c.facts(type);
+  if (facts.shape == kOpenShape) return facts.scalar;
+  if (facts.op == Op::TypeStruct) {
+    const std::optional<uint64_t> member = constantBits(c.m, index);
+    if (!member) reject("an index into {} must be a constant", c.name(type));
+    const Id part = partType(c.m, type, *member);
+    if (!part) reject("{} has no member {}", c.name(type), *member);
+    return part;
+  }
+  if (facts.op == Op::TypeNodePayloadArrayAMDX) return c.m[type].id(0);
+  const Id part = partType(c.m, type);
+  if (!part) reject("there are too many indices: {} has no parts", c.name(type));
+  return part;
+}
+
+void checkElementStep(const Context& c, Id base, Id element) {
+  c.needInt(element, "the element");
+  const StorageClass storage = storageOf(c.m, base);
+  const bool isLaidOut =
+      isExplicitlyLaidOut(storage) ||
+      (storage == StorageClass::Workgroup && c.has(Capability::WorkgroupMemoryExplicitLayoutKHR));
+  if (c.isShader && isLaidOut && !hasDecoration(c.m, base, Decoration::ArrayStride)) {
+    reject("{} needs an ArrayStride to step over elements", c.name(base));
+  }
+}
+
+bool allowsVariablePointer(const Context& c, StorageClass storage) {
+  return storage == StorageClass::StorageBuffer
+             ? c.has(Capability::VariablePointersStorageBuffer)
+             : storage == StorageClass::Workgroup && c.has(Capability::VariablePointers);
+}
+
+}  // namespace
+
+void checkLoadOrStore(Context& c, const Inst& inst) {
+  const bool isLoad = inst.op == Op::Load;
+  const Id pointer = c.m.typeOf(inst.id(0));
+  const TypeFacts& value = isLoad ? c.facts(inst.type) : c.typeOf(inst.id(1));
+  if (const Id pointee = pointeeOf(c.m, pointer)) {
+    c.needSameType(value.id, pointee, isLoad ? "the result" : "the stored value");
+  }
+  if (value.shape == kOtherShape) {
+    if (value.op == Op::TypeVoid || (value.traits & kHasRuntimeArray) != 0) {
+      reject("{} has no size, so it cannot be moved as a whole", c.name(value));
+    }
+    require((value.traits & kStorageOnly) == 0 || value.op == Op::TypeMatrix,
+            "without Int8, Int16 or Float16, such narrow data moves only as scalars and vectors");
+    require(isLoad || !c.isVulkan || (value.traits & kHasHandle) == 0,
+            "for Vulkan, images and samplers cannot be stored");
+  }
+  if (!isLoad) checkWritable(c, inst.id(0));
+  if (!isLoad && value.isPointer() && (value.traits & kLogicalPointer) != 0) {
+    checkLogicalPointer(c, inst, value.id, true);
+  }
+  checkAccess(c, inst, isLoad ? 1 : 2, isLoad ? Direction::Read : Direction::Write,
+              storageOf(c.m, pointer));
+}
+
+void checkCopyMemory(Context& c, const Inst& inst) {
+  const Id to = c.m.typeOf(inst.id(0));
+  const Id from = c.m.typeOf(inst.id(1));
+  uint32_t index = 2;
+  if (inst.op == Op::CopyMemorySized) {
+    const Id size = inst.id(index++);
+    c.needInt(size, "the size");
+    require(constantBits(c.m, size) != 0U, "a constant size cannot be zero");
+    require(!c.typeOf(size).isSigned || constantSigned(c.m, size).value_or(0) >= 0,
+            "a constant size cannot be negative");
+  } else {
+    const Id source = pointeeOf(c.m, from);
+    const Id target = pointeeOf(c.m, to);
+    require(source || target, "one of the pointers must have a pointee type");
+    if (source && target) c.needSameType(source, target, "the source's pointee");
+    require(c.facts(source).op != Op::TypeVoid, "void cannot be copied");
+    require((c.facts(target).traits & kStorageOnly) == 0,
+            "without Int8, Int16 or Float16, such narrow data cannot be copied");
+  }
+  const uint32_t second = checkAccess(c, inst, index, Direction::Both, storageOf(c.m, to));
+  if (second >= inst.size) {
+    checkAccess(c, inst, index, Direction::Both, storageOf(c.m, from));
+    return;
+  }
+  require(c.m.version >= spirvVersion(4), "a second set of memory operands needs SPIR-V 1.4");
+  checkAccess(c, inst, index, Direction::Write, storageOf(c.m, to));
+  checkAccess(c, inst, second, Direction::Read, storageOf(c.m, from));
+}
+
+void checkAccessChain(Context& c, const Inst& inst) {
+  constexpr uint32_t kMaxIndices = 255;
+  const bool isUntyped = !isAnyOf(inst.op, Op::AccessChain, Op::InBoundsAccessChain,
+                                  Op::PtrAccessChain, Op::InBoundsPtrAccessChain);
+  require(isUntyped == isUntypedPointer(c.m, inst.type),
+          "only an untyped access chain gives an untyped pointer");
+  uint32_t next = isUntyped ? 1 : 0;
+  const Id base = c.needPointer(inst.id(next++), "the base").id;
+  Id type = isUntyped ? c.needType(inst.id(0), "the base type").id : pointeeOf(c.m, base);
+  require(static_cast<bool>(type), "the base must have a pointee type");
+  if (storageOf(c.m, base) != storageOf(c.m, inst.type)) {
+    reject("the base is in {} storage, but the result in {}", spec::nameOf(storageOf(c.m, base)),
+           spec::nameOf(storageOf(c.m, inst.type)));
+  }
+  if (isAnyOf(inst.op, Op::PtrAccessChain, Op::InBoundsPtrAccessChain, Op::UntypedPtrAccessChainKHR,
+              Op::UntypedInBoundsPtrAccessChainKHR)) {
+    checkElementStep(c, base, inst.id(next++));
+  }
+  require(inst.size - next <= kMaxIndices, "it takes 255 indices at most");
+  for (const Operand index : inst.operands(next)) type = stepInto(c, type, index.id());
+  // Drivers take a constant address with any pointee, and LLVM's back end emits such.
+  if (isUntyped || c.m.opOf(c.current) == Op::SpecConstantOp) return;
+  c.needSameType(pointeeOf(c.m, inst.type), type, "the result's pointee");
+}
+
+void checkArrayLength(Context& c, const Inst& inst) {
+  require(isAnyOf(c.facts(inst.type).width, 32U, 64U), "the result must have 32 or 64 bits");
+  const bool isUntyped = inst.op == Op::UntypedArrayLengthKHR;
+  const Id pointer = c.needPointer(inst.id(isUntyped ? 1 : 0), "the structure").id;
+  const Inst& block = c.m[isUntyped ? inst.id(0) : pointeeOf(c.m, pointer)];
+  const uint32_t member = inst.word(inst.size - 1);
+  require(block.op == Op::TypeStruct && block.size != 0 && member == block.size - 1 &&
+              c.m.opOf(block.id(member)) == Op::TypeRuntimeArray,
+          "it takes the last member of a struct, which must be an array without a length");
+}
+
+void checkPointerCompare(Context& c, const Inst& inst) {
+  checkType(c, c.facts(inst.type), (inst.op == Op::PtrDiff ? kInt : kBool).scalar(), "the result");
+  const Id left = c.m.typeOf(inst.id(0));
+  const Id right = c.m.typeOf(inst.id(1));
+  require(storageOf(c.m, left) == storageOf(c.m, right), "the pointers differ in storage class");
+  require(storageOf(c.m, left) != StorageClass::PhysicalStorageBuffer,
+          "device addresses are compared as integers");
+  if (inst.op == Op::PtrDiff || (pointeeOf(c.m, left) && pointeeOf(c.m, right))) {
+    c.needSameType(right, left, "operand 2");
+  }
+}
+
+void checkLifetime(Context& c, const Inst& inst) {
+  require(storageOf(c.m, c.m.typeOf(inst.id(0))) == StorageClass::Function,
+          "the pointer must be to Function storage");
+}
+
+void checkLogicalPointer(const Context& c, const Inst& inst, Id type, bool isResult) {
+  switch (spec::of(inst.op).typing) {
+  case Typing::Unchecked:
+  case Typing::Copy:
+  case Typing::Undefined:
+  case Typing::ImageHandle:
+    if (inst.op != Op::ConstantNull && inst.op != Op::Function) return;
+    break;
+  case Typing::Extended:
+  case Typing::CopyMemory:
+  case Typing::ArrayLength:
+  case Typing::Atomic:
+  case Typing::Lifetime:
+  case Typing::CooperativeMatrix:
+  case Typing::LoadOrStore:
+  case Typing::Call:
+    if (!isResult) return;
+    break;
+  case Typing::Variable:
+    if (isResult) return;
+    break;
+  case Typing::AccessChain:
+    if (!isAnyOf(inst.op, Op::PtrAccessChain, Op::InBoundsPtrAccessChain)) return;
+    break;
+  case Typing::Select:
+  case Typing::Phi:
+  case Typing::Return:
+  case Typing::PointerCompare: break;
+  default: reject("under logical addressing, it cannot {} a pointer", isResult ? "give" : "take");
+  }
+  if (allowsVariablePointer(c, storageOf(c.m, type))) return;
+  reject(
+      "under logical addressing, it cannot {} {}: only pointers to StorageBuffer and Workgroup "
+      "storage may vary, with the capability VariablePointers",
+      isResult && inst.type ? "give" : "take", c.name(type));
+}
+
+}  // namespace spirula::verifier

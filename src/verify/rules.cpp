@@ -1,0 +1,140 @@
+// What each rule of spec/typing.txt demands: a signature, and perhaps a further check.
+#include "verify/checks.h"
+#include "verify/signature.h"
+
+namespace spirula::verifier {
+namespace {
+
+struct Rule {
+  Typing typing = Typing::Unchecked;
+  Signature signature{};
+  Check* check = nullptr;
+};
+
+void noteDerivative(Context& c, const Inst&) {
+  if (c.function != nullptr) c.stageLimits[c.function->id].derivative = c.current;
+}
+
+void noteFragmentOnly(Context& c, const Inst&) {
+  if (c.function != nullptr) c.stageLimits[c.function->id].fragmentOnly = c.current;
+}
+
+// Without maintenance9, Vulkan has these for 32 bits only.
+void checkBitWidth(Context& c, const Inst& inst) {
+  if (c.isVulkan) checkType(c, c.typeOf(inst.id(0)), kInt.bits(32), "for Vulkan, the base");
+}
+
+void checkNotVoid(Context& c, const Inst& inst) {
+  require(c.facts(inst.type).op != Op::TypeVoid, "the result cannot be void");
+}
+
+constexpr Want kIndex = kInt.scalar(), kFlag = kBool.scalar();
+constexpr Want kLanes = wantOf(kBools | kInts | kFloats | kPointers);
+constexpr Want kBallot = kInt.bits(32).withoutSign().vector(4);
+
+constexpr Rule kRules[] = {
+    {Typing::IntArithmetic, {kInt, {kInt.sizeOf(), kInt.sizeOf()}}},
+    {Typing::UnsignedArithmetic, {kInt.withoutSign(), {kSame, kSame}}},
+    {Typing::FloatArithmetic, {kFloat, {kSame, kSame, kSame}}},
+    {Typing::PairArithmetic, {kAny, {kInt, kAny.like(0)}}, checkPairArithmetic},
+    {Typing::Derivative, {kFloat, {kSame}}, noteDerivative},
+    {Typing::VectorTimesScalar, {kFloat.vector(), {kSame, kFloat.scalar().componentOf()}}},
+    {Typing::FloatDot, {kFloat.scalar(), {kFloat.vector().componentOf(), kAny.like(0)}}},
+    {Typing::IntDot, {kInt.scalar(), {kInt, kInt.sizeOf(0)}}, checkIntDot},
+    {Typing::Matrix, {}, checkMatrix},
+    {Typing::Shift, {kInt, {kInt.sizeOf(), kInt.lanesOf()}}},
+    {Typing::BitFieldInsert, {kInt, {kSame, kSame, kIndex, kIndex}}, checkBitWidth},
+    {Typing::BitFieldExtract, {kInt, {kSame, kIndex, kIndex}}, checkBitWidth},
+    {Typing::BitCount, {kInt, {kInt.lanesOf()}}, checkBitWidth},
+
+    {Typing::AnyOrAll, {kFlag, {kBool.vector()}}},
+    {Typing::Logical, {kBool, {kSame, kSame}}},
+    {Typing::IntCompare, {kBool, {kInt.lanesOf(), kInt.sizeOf(0)}}},
+    {Typing::FloatCompare, {kBool, {kFloat.lanesOf(), kAny.like(0)}}},
+    {Typing::Select, {kAny, {kBool, kSame, kSame}}, checkSelect},
+    {Typing::Assume, {kAny, {kFlag}}},
+    {Typing::Expect, {wantOf(kBools | kInts), {kSame, kSame}}},
+
+    {Typing::FloatToSigned, {kInt, {kFloat.lanesOf()}}},
+    {Typing::FloatToUnsigned, {kInt.withoutSign(), {kFloat.lanesOf()}}},
+    {Typing::IntToFloat, {kFloat, {kInt.lanesOf()}}},
+    {Typing::SignedResize, {kInt, {kInt.resized()}}},
+    {Typing::UnsignedResize, {kInt.withoutSign(), {kInt.resized()}}},
+    {Typing::FloatResize, {kFloat, {kFloat.resized()}}},
+    {Typing::Saturate, {kInt, {kInt.lanesOf()}}},
+    {Typing::Quantize, {kFloat.bits(32), {kSame}}},
+    {Typing::PointerToInt, {kInt.withoutSign(), {kPointer.lanesOf()}}, checkPointerConversion},
+    {Typing::IntToPointer, {kPointer, {kInt.lanesOf()}}, checkPointerConversion},
+    {Typing::GenericCast, {kPointer, {kPointer.lanesOf()}}, checkGenericCast},
+    {Typing::Bitcast,
+     {wantOf(kInts | kFloats | kPointers), {wantOf(kInts | kFloats | kPointers)}},
+     checkBitcast},
+
+    {Typing::Undefined, {}, checkNotVoid},
+    {Typing::Copy, {kAny, {kSame}}, checkNotVoid},
+    {Typing::CopyLogical, {}, checkCopyLogical},
+    {Typing::Construct, {}, checkConstruct},
+    {Typing::CompositePart, {}, checkCompositePart},
+    {Typing::ExtractLane, {kLanes.scalar(), {kLanes.vector().componentOf(), kIndex}}},
+    {Typing::InsertLane, {kLanes.vector(), {kSame, kLanes.scalar().componentOf(), kIndex}}},
+    {Typing::Shuffle,
+     {kLanes.vector(), {kLanes.vector().componentOf(), kLanes.vector().componentOf()}},
+     checkShuffle},
+
+    {Typing::Variable, {kPointer.scalar()}, checkVariable},
+    {Typing::LoadOrStore, {kAny, {kPointer.scalar()}}, checkLoadOrStore},
+    {Typing::CopyMemory, {kAny, {kPointer.scalar(), kPointer.scalar()}}, checkCopyMemory},
+    {Typing::AccessChain, {kPointer.scalar()}, checkAccessChain},
+    {Typing::ArrayLength, {kInt.withoutSign().scalar()}, checkArrayLength},
+    {Typing::PointerCompare, {kAny, {kPointer.scalar(), kPointer.scalar()}}, checkPointerCompare},
+    {Typing::Lifetime, {kAny, {kPointer.scalar()}}, checkLifetime},
+    {Typing::Atomic, {kAny, {kPointer.scalar()}}, checkAtomic},
+    {Typing::Barrier, {}, checkBarrier},
+    {Typing::Clock, {kInt.withoutSign()}, checkClock},
+
+    {Typing::GroupElect, {kFlag}, checkGroup},
+    {Typing::GroupVote, {kFlag, {kAny, kFlag}}, checkGroup},
+    {Typing::GroupAllEqual, {kFlag, {kAny, kPlain}}, checkGroup},
+    {Typing::GroupBroadcast, {kPlain, {kAny, kSame, kInt}}, checkGroup},
+    {Typing::GroupShuffle,
+     {kPlain, {kAny, kSame, kIndex.withoutSign(), kIndex.withoutSign()}},
+     checkGroup},
+    {Typing::GroupBallot, {kBallot, {kAny, kFlag}}, checkGroup},
+    {Typing::GroupBallotTest, {kFlag, {kAny, kBallot, kIndex.withoutSign()}}, checkGroup},
+    {Typing::GroupBallotCount, {kIndex.withoutSign(), {kAny, kAny, kBallot}}, checkGroup},
+    {Typing::GroupBallotFind, {kIndex.withoutSign(), {kAny, kBallot}}, checkGroup},
+    {Typing::GroupIntReduce, {kInt, {kAny, kAny, kSame, kInt}}, checkGroup},
+    {Typing::GroupFloatReduce, {kFloat, {kAny, kAny, kSame, kInt}}, checkGroup},
+    {Typing::GroupBoolReduce, {kBool, {kAny, kAny, kSame, kInt}}, checkGroup},
+    {Typing::GroupCopy, {}, checkGroupCopy},
+    {Typing::Pipe, {}, checkPipe},
+
+    {Typing::ImageHandle, {}, checkImageHandle},
+    {Typing::ImageQuery, {kNumber}, checkImageQuery},
+    {Typing::ImageAccess, {}, checkImageAccess},
+    {Typing::CooperativeMatrix, {}, checkCooperativeMatrix},
+
+    {Typing::Branch, {}, checkBranch},
+    {Typing::Merge, {}, checkMerge},
+    {Typing::Return, {}, checkReturn},
+    {Typing::Call, {}, checkCall},
+    {Typing::FragmentOnly, {}, noteFragmentOnly},
+    {Typing::Extended, {}, checkExtended},
+};
+
+constexpr auto kRuleOf = [] {
+  // `Unchecked` and `Phi`, which the walk over a function checks, have no row.
+  std::array<Rule, std::size(kRules) + 2> rules{};
+  for (const Rule& rule : kRules) rules.at(static_cast<size_t>(rule.typing)) = rule;
+  return rules;
+}();
+
+}  // namespace
+
+void checkRule(Context& c, const Inst& inst, const spec::OpSpec& op) {
+  const Rule& rule = kRuleOf[static_cast<size_t>(op.typing)];
+  checkSignature(c, rule.signature, inst.type, inst.operands(), op.operands);
+  if (rule.check != nullptr) rule.check(c, inst);
+}
+
+}  // namespace spirula::verifier

@@ -1,0 +1,186 @@
+// Variables: what each storage class may hold, and how that is laid out.
+#include "verify/checks.h"
+
+namespace spirula::verifier {
+namespace {
+
+void checkInitializer(const Context& c, Id initializer, Id data, StorageClass storage) {
+  const Op op = c.m.opOf(initializer);
+  require(isConstantOp(op) || (isVariableOp(op) && c[initializer].block == 0),
+          "the initializer must be a constant or a module-level variable");
+  c.needSameType(c.m.typeOf(initializer), data, "the initializer");
+  const bool isAllowed = c.isVulkan
+                             ? isAnyOf(storage, StorageClass::Output, StorageClass::Private,
+                                       StorageClass::Function, StorageClass::Workgroup)
+                             : !isAnyOf(storage, StorageClass::Input, StorageClass::PushConstant,
+                                        StorageClass::TaskPayloadWorkgroupEXT);
+  if (!isAllowed)
+    reject("a variable in {} storage cannot have an initializer", spec::nameOf(storage));
+  require(!c.isVulkan || storage != StorageClass::Workgroup || op == Op::ConstantNull,
+          "for Vulkan, workgroup memory can only be initialized to zero");
+}
+
+// The capabilities themselves are deduced from the storage class, where there is one for it.
+void checkNarrowData(const Context& c, const TypeFacts& data, StorageClass storage) {
+  const bool hasCapability =
+      isExplicitlyLaidOut(storage) || isAnyOf(storage, StorageClass::Input, StorageClass::Output) ||
+      (storage == StorageClass::Workgroup && c.has(Capability::WorkgroupMemoryExplicitLayoutKHR));
+  if (hasCapability) return;
+  reject("{} in {} storage needs the capability Int8, Int16 or Float16", c.name(data),
+         spec::nameOf(storage));
+}
+
+void checkVulkanBuffer(const Context& c, const TypeFacts& data, StorageClass storage) {
+  const bool isDescriptorArray = isArray(c.m, data.id) && storage != StorageClass::PushConstant;
+  const Id block = isDescriptorArray ? c.m[data.id].id(0) : data.id;
+  if (c.m.opOf(block) != Op::TypeStruct) {
+    reject("for Vulkan, {} storage holds a struct, not {}", spec::nameOf(storage), c.name(data));
+  }
+  const bool isOldBuffer = hasDecoration(c.m, block, Decoration::BufferBlock);
+  if (isOldBuffer ? storage != StorageClass::Uniform : !isBlock(c.m, block)) {
+    reject("for Vulkan, a struct in {} storage must be a Block", spec::nameOf(storage));
+  }
+  if ((c.facts(block).traits & kHasRuntimeArray) != 0 && !isOldBuffer &&
+      storage != StorageClass::StorageBuffer) {
+    reject("for Vulkan, an array in {} storage needs a length", spec::nameOf(storage));
+  }
+}
+
+void checkVulkanData(const Context& c, const TypeFacts& data, StorageClass storage) {
+  if (isExplicitlyLaidOut(storage)) return checkVulkanBuffer(c, data, storage);
+  if (storage == StorageClass::UniformConstant && (data.traits & kHasHandle) == 0) {
+    reject("for Vulkan, UniformConstant storage holds images and samplers, not {}", c.name(data));
+  }
+  const bool isOwn = isAnyOf(storage, StorageClass::Function, StorageClass::Private);
+  if (!isOwn && storage != StorageClass::Workgroup) return;
+  if ((data.traits & kHasRuntimeArray) != 0) {
+    reject("for Vulkan, an array in {} storage needs a length", spec::nameOf(storage));
+  }
+  const bool allowsLayout =
+      isOwn ? c.m.version <= spirvVersion(4) : c.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
+  if ((data.traits & kHasLayout) != 0 && !allowsLayout) {
+    reject("for Vulkan, a type in {} storage cannot have offsets or strides, as {} has",
+           spec::nameOf(storage), c.name(data));
+  }
+}
+
+void checkData(const Context& c, const TypeFacts& data, StorageClass storage) {
+  const bool isInterface = isAnyOf(storage, StorageClass::Input, StorageClass::Output);
+  if ((data.traits & kHasBool) != 0 &&
+      (isExplicitlyLaidOut(storage) ||
+       (isInterface && hasDecoration(c.m, c.current, Decoration::Location)))) {
+    reject("a bool has no size, so {} storage cannot hold {}; store an integer",
+           spec::nameOf(storage), c.name(data));
+  }
+  if ((data.traits & kStorageOnly) != 0) checkNarrowData(c, data, storage);
+  const bool isOwn = isAnyOf(storage, StorageClass::Function, StorageClass::Private);
+  if ((data.traits & kLogicalPointer) != 0) {
+    require(isOwn && c.has(Capability::VariablePointersStorageBuffer),
+            "under logical addressing, only a Function or Private variable can hold a pointer, and "
+            "only with the capability VariablePointers");
+    if (data.isPointer()) checkLogicalPointer(c, c.m[c.current], data.id, false);
+  }
+  require(isOwn || c.m.opOf(withoutArrays(c.m, data.id)) != Op::TypeCooperativeMatrixKHR,
+          "only a Function or Private variable can hold a cooperative matrix");
+  if (c.isVulkan) checkVulkanData(c, data, storage);
+}
+
+// Finds the first part of a block that lacks an offset or a stride.
+class DecorationFinder {
+ public:
+  explicit DecorationFinder(const Context& c) : c_(c), m_(c.m) {}
+
+  void check(Id type) {
+    if (!isAggregate(m_, type) || !seen_.insert(type)) return;
+    if (isArray(m_, type)) {
+      if (!hasDecoration(m_, type, Decoration::ArrayStride) &&
+          !hasDecoration(m_, type, Decoration::ArrayStrideIdEXT)) {
+        reject("{} is in a block, so it needs a stride", c_.name(type));
+      }
+      return check(m_[type].id(0));
+    }
+    const auto offsets = memberDecorations(m_, type, Decoration::Offset);
+    for (uint32_t index = 0; index < offsets.size(); ++index) {
+      if (offsets[index] == nullptr && !m_.mayHave(Op::MemberDecorateIdEXT)) {
+        reject("{} is in a block, so its member {} needs an offset", c_.name(type), index);
+      }
+      check(m_[type].id(index));
+    }
+    if ((c_.facts(type).traits & kHasMatrix) != 0) checkMatrices(type);
+  }
+
+ private:
+  void checkMatrices(Id type) const {
+    const auto strides = memberDecorations(m_, type, Decoration::MatrixStride);
+    const auto byRows = memberDecorations(m_, type, Decoration::RowMajor);
+    const auto byColumns = memberDecorations(m_, type, Decoration::ColMajor);
+    for (uint32_t index = 0; index < strides.size(); ++index) {
+      if (m_.opOf(withoutArrays(m_, m_[type].id(index))) != Op::TypeMatrix) continue;
+      if (strides[index] == nullptr || (byRows[index] == nullptr && byColumns[index] == nullptr)) {
+        reject("member {} of {} needs a MatrixStride, and RowMajor or ColMajor", index,
+               c_.name(type));
+      }
+    }
+  }
+
+  const Context& c_;
+  const Module& m_;
+  IdSet seen_;
+};
+
+}  // namespace
+
+void checkVariable(Context& c, const Inst& inst) {
+  const auto storage = inst.as<StorageClass>(0);
+  const bool isUntyped = inst.op == Op::UntypedVariableKHR;
+  require(isUntyped == isUntypedPointer(c.m, inst.type),
+          "only an untyped variable has an untyped pointer");
+  if (storage != storageOf(c.m, inst.type)) {
+    reject("the storage class is {}, but the result is {}", spec::nameOf(storage),
+           c.name(inst.type));
+  }
+  if (isAnyOf(storage, StorageClass::Generic, StorageClass::PhysicalStorageBuffer)) {
+    reject("a variable cannot be in {} storage", spec::nameOf(storage));
+  }
+  require((storage == StorageClass::Function) == (c.function != nullptr),
+          "a variable has Function storage if and only if it is inside a function");
+  const Id data = dataTypeOf(c.m, c.current);
+  if (!data) {
+    require(
+        !isAnyOf(storage, StorageClass::Function, StorageClass::Private, StorageClass::Workgroup),
+        "the variable needs a data type");
+    return;
+  }
+  const TypeFacts& facts = c.needType(data, "the data type");
+  if (const Id initializer = initializerOf(c.m, c.current)) {
+    checkInitializer(c, initializer, data, storage);
+    require(inst.annotations == Id{} || linkageOf(c.m, c.current) != LinkageType::Import,
+            "an imported variable cannot have an initializer");
+  }
+  checkData(c, facts, storage);
+}
+
+void checkBlockLayouts(Context& c) {
+  if (!c.isShader) return;
+  DecorationFinder finder(c);
+  BlockLayouts layouts(c.m, c.target.apiVersion != 10);
+  for (const Id id : c.globals.insts) {
+    const Id block = laidOutTypeOf(c.m, id);
+    if (!block) continue;
+    const bool isComplete = c.attempt(id, [&] {
+      if (isBlock(c.m, block)) finder.check(block);
+    });
+    if (!isComplete || !c.isVulkan) continue;
+    const BlockVerdict verdict = layouts.judge(id);
+    if (!verdict.fault) continue;
+    if (verdict.feature.empty()) {
+      c.report(Severity::Error, id, verdict.fault->message);
+    } else {
+      c.report(Severity::Warning, id,
+               fmt::format("{}; that needs the device feature {}", verdict.fault->message,
+                           verdict.feature));
+    }
+  }
+}
+
+}  // namespace spirula::verifier

@@ -1,0 +1,364 @@
+// The walk over a module, and the rules that all instructions share: each id has the right role,
+// and each value is defined before, and dominates, its uses.
+#include "verify/verify.h"
+
+#include <optional>
+
+#include "analysis/dominators.h"
+#include "verify/checks.h"
+#include "verify/structure.h"
+
+namespace spirula::verifier {
+namespace {
+
+// Ends the check of an instruction that uses a faulty one, which was reported already.
+struct UsesFaulty {};
+
+// Whether a rule looks at each id itself, as not all are values.
+bool hasMixedOperands(const Inst& inst, const spec::OpSpec& op) {
+  switch (op.typing) {
+  case Typing::Unchecked: return op.category != Category::Constant || inst.op > Op::SpecConstantOp;
+  case Typing::Variable:
+  case Typing::AccessChain:
+  case Typing::ArrayLength: return op.name.starts_with("Untyped");
+  case Typing::LoadOrStore:
+  case Typing::CopyMemory: return inst.size > 3;
+  case Typing::Branch:
+  case Typing::Merge:
+  case Typing::Call:
+  case Typing::CooperativeMatrix:
+  case Typing::Extended: return true;
+  default: return false;
+  }
+}
+
+bool belongsInFunction(const spec::OpSpec& op) {
+  return op.typing != Typing::Unchecked && op.typing != Typing::Variable &&
+         op.typing != Typing::Undefined && op.typing != Typing::Extended;
+}
+
+class Walker {
+ public:
+  explicit Walker(Context& c) : c_(c), m_(c.m) {}
+
+  void run();
+
+ private:
+  // Runs `check`, and gives the instruction the role Faulty if it complains.
+  template <typename Check>
+  void guard(Id id, Check check);
+  void checkGlobal(Id id);
+  void checkFunction(const Function& function);
+  void checkBlocks(const Function& function);
+  void checkBlock(const Block& block);
+  void checkInstruction(Id id);
+  void define(Id id, const Inst& inst);
+  // Returns the operands' traits.
+  uint8_t checkOperands(const Inst& inst, const spec::OpSpec& op);
+  void checkAvailable(Id value, const Definition& definition, uint32_t block) const;
+  void checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const;
+  void checkPhis(const Function& function);
+  void checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPhi);
+
+  Context& c_;
+  const Module& m_;
+  uint32_t block_ = 0;       // As `Definition::block` counts.
+  uint32_t firstBlock_ = 0;  // Of the function.
+  std::optional<Cfg> cfg_;   // A function of one block needs none.
+  std::optional<Dominators> dominators_;
+  bool hasFaultyBranch_ = false;
+};
+
+template <typename Check>
+void Walker::guard(Id id, Check check) {
+  c_.current = id;
+  try {
+    check();
+    return;
+  } catch (const Failure& failure) {
+    c_.report(Severity::Error, id, failure.message);
+  } catch (const UsesFaulty&) {  // NOLINT(bugprone-empty-catch): one report is enough.
+  }
+  c_[id].role = Role::Faulty;
+}
+
+void Walker::run() {
+  if (!c_.attempt({}, [&] { checkModels(c_); })) return;
+  for (const Function& function : m_.functions) c_[function.id].role = Role::Function;
+  for (const Id id : c_.globals.insts) {
+    if (isPointer(m_, id)) c_.addType(pointerFacts(c_, id));
+  }
+  for (const Id id : c_.globals.insts) guard(id, [&] { checkGlobal(id); });
+  // A pointer may have been used before its pointee turned out to be faulty.
+  if (c_.hasFaults()) return;
+  checkTypesAreUnique(c_);
+  for (const Function& function : m_.functions) {
+    guard(function.id, [&] { checkFunctionHeader(c_, function); });
+  }
+  for (const Function& function : m_.functions) {
+    if (c_[function.id].role == Role::Function) checkFunction(function);
+  }
+  c_.function = nullptr;
+  for (const Id id : m_.trailer) {
+    guard(id, [&] {
+      require(isNonSemantic(m_, m_[id]) || m_.mayHave(Op::GraphARM),
+              "it cannot stand after the functions");
+    });
+  }
+  if (c_.hasFaults()) return;
+  checkBlockLayouts(c_);
+  checkEntryPoints(c_);
+}
+
+void Walker::checkGlobal(Id id) {
+  const Inst& inst = m_[id];
+  const spec::OpSpec& op = spec::of(inst.op);
+  if (belongsInFunction(op) || op.effect == Effect::Terminator ||
+      (op.typing == Typing::Extended && !isNonSemantic(m_, inst))) {
+    reject("it can only stand in a function");
+  }
+  if (op.category == Category::Type) {
+    m_.forEachId(inst, [&](Id operand) {
+      if (c_[operand].role == Role::Faulty) throw UsesFaulty{};
+    });
+    c_.addType(checkTypeDeclaration(c_, id));
+    if (inst.annotations) checkAnnotations(c_, id);
+  } else if (inst.op == Op::TypeForwardPointer) {
+    require(isPointer(m_, inst.id(0)) && storageOf(m_, inst.id(0)) == inst.as<StorageClass>(1),
+            "it must declare a pointer type of the same storage class");
+  } else {
+    checkInstruction(id);
+  }
+}
+
+void Walker::define(Id id, const Inst& inst) {
+  Definition& definition = c_[id];
+  if (!inst.type) {
+    definition = {block_, 0, Role::Other};
+    return;
+  }
+  const Definition& type = c_[inst.type];
+  if (type.role == Role::Faulty) throw UsesFaulty{};
+  require(type.role == Role::Type, "its result type is no type");
+  require(definition.role == Role::Unseen, "it stands in two places");
+  definition = {block_, type.facts, Role::Value};
+}
+
+void Walker::checkInstruction(Id id) {
+  const Inst& inst = m_[id];
+  const spec::OpSpec& op = spec::of(inst.op);
+  require(!op.isInternal, "it is not part of SPIR-V, and should have been legalized");
+  require(op.hasType == static_cast<bool>(inst.type),
+          "it has a result type only if it has a result");
+  // A phi's operands come later, and debug information may refer to anything.
+  const bool isFree =
+      op.typing == Typing::Phi || (op.typing == Typing::Extended && isNonSemantic(m_, inst));
+  const uint8_t traits = isFree ? 0 : checkOperands(inst, op);
+  define(id, inst);
+  if (op.category == Category::Constant) {
+    checkConstant(c_, inst);
+  } else {
+    checkRule(c_, inst, op);
+  }
+  if (((traits | c_.typeOf(id).traits) & (kStorageOnly | kLogicalPointer | kHasHandle)) != 0 &&
+      (!isFree || op.typing == Typing::Phi)) {
+    checkSpecialValues(inst, op);
+  }
+  if (inst.annotations) checkAnnotations(c_, id);
+}
+
+uint8_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
+  uint8_t traits = 0;
+  m_.forEachId(inst, [&](Id operand) {
+    const Definition& definition = c_[operand];
+    if (definition.role == Role::Value) {
+      traits |= c_.factsAt(definition).traits;
+      if (definition.block == 0) {
+        if (block_ != 0 && isVariableOp(m_.opOf(operand))) c_.uses.addVariable(operand);
+      } else if (definition.block != block_) {
+        checkAvailable(operand, definition, block_);
+      }
+      return;
+    }
+    if (definition.role == Role::Faulty) throw UsesFaulty{};
+    if (definition.role == Role::Unseen && !isAnyOf(op.typing, Typing::Branch, Typing::Merge)) {
+      reject("it uses an Op{} that is not defined before it", spec::nameOf(m_.opOf(operand)));
+    }
+    if (!hasMixedOperands(inst, op)) {
+      reject("it uses an Op{} where it needs a value", spec::nameOf(m_.opOf(operand)));
+    }
+  });
+  return traits;
+}
+
+void Walker::checkAvailable(Id value, const Definition& definition, uint32_t block) const {
+  require(definition.block >= firstBlock_, "it uses a value of another function");
+  const BlockIndex user = block - firstBlock_;
+  require(!dominators_ || !cfg_->isReachable(user) ||
+              dominators_->dominates(definition.block - firstBlock_, user),
+          "it uses a value that is not defined on every path to it");
+  require(m_.opOf(value) != Op::SampledImage, "it uses an OpSampledImage of another block");
+}
+
+// Values that only some instructions may take or give.
+void Walker::checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const {
+  const TypeFacts& result = c_.facts(inst.type);
+  if (result.isPointer() && (result.traits & kLogicalPointer) != 0) {
+    checkLogicalPointer(c_, inst, result.id, true);
+  }
+  const bool isMove = isAnyOf(op.typing, Typing::LoadOrStore, Typing::Copy, Typing::SignedResize,
+                              Typing::UnsignedResize, Typing::FloatResize);
+  const auto checkComputable = [&](const TypeFacts& type) {
+    if (isMove || (type.traits & kStorageOnly) == 0) return;
+    reject(
+        "without the capability Int8, Int16 or Float16, {} can only be loaded, stored and "
+        "converted",
+        c_.name(type));
+  };
+  checkComputable(result);
+  if (op.typing == Typing::Phi) {
+    require(!c_.isShader ||
+                !isAnyOf(result.op, Op::TypeImage, Op::TypeSampler, Op::TypeSampledImage) ||
+                c_.has(Capability::BindlessTextureNV),
+            "in a shader, it cannot choose between images or samplers");
+    return;
+  }
+  m_.forEachId(inst, [&](Id operand) {
+    const TypeFacts& type = c_.typeOf(operand);
+    checkComputable(type);
+    if (type.isPointer() && (type.traits & kLogicalPointer) != 0) {
+      checkLogicalPointer(c_, inst, type.id, false);
+    }
+  });
+}
+
+void Walker::checkFunction(const Function& function) {
+  c_.function = &function;
+  c_.uses.startFunction(function.id);
+  firstBlock_ = ++block_;
+  if (m_[function.id].annotations) checkAnnotations(c_, function.id);
+  for (const Id id : function.params) {
+    guard(id, [&] {
+      define(id, m_[id]);
+      if (m_[id].annotations) checkAnnotations(c_, id);
+    });
+  }
+  if (function.blocks.empty()) return;
+  for (uint32_t index = 0; index < function.blocks.size(); ++index) {
+    c_[function.blocks[index].label] = {firstBlock_ + index, 0, Role::Label};
+  }
+  for (const Id id : function.variables) guard(id, [&] { checkInstruction(id); });
+  checkBlocks(function);
+  for (const Block& block : function.blocks) c_[block.label].role = Role::Other;
+}
+
+void Walker::checkBlocks(const Function& function) {
+  for (const Block& block : function.blocks) {
+    if (!block.insts.empty() && isTerminator(m_.opOf(block.terminator()))) continue;
+    return c_.report(Severity::Error, block.label, "the block has no branch or return at its end");
+  }
+  dominators_.reset();
+  cfg_.reset();
+  if (function.blocks.size() > 1) dominators_.emplace(cfg_.emplace(m_, function));
+  hasFaultyBranch_ = false;
+  for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
+    const Block& block = function.blocks[index];
+    block_ = firstBlock_ + index;
+    if (index != 0 && dominators_->parent(index) != kNoBlock &&
+        dominators_->parent(index) > index) {
+      return c_.report(Severity::Error, block.label,
+                       "the block comes before one that dominates it");
+    }
+    checkBlock(block);
+  }
+  if (hasFaultyBranch_ || !cfg_) return;
+  checkPhis(function);
+  if (c_.isShader) checkStructure(c_, function);
+}
+
+void Walker::checkBlock(const Block& block) {
+  if (m_[block.label].annotations) checkAnnotations(c_, block.label);
+  // Only debug information may come before phis, or in the first block before variables.
+  const Op opener = block_ == firstBlock_ ? Op::Variable : Op::Phi;
+  bool isOpening = true;
+  for (const Id id : block.insts) {
+    guard(id, [&] {
+      const Inst& inst = m_[id];
+      const Op op = isVariableOp(inst.op) ? Op::Variable : inst.op;
+      if (op == Op::Variable || op == Op::Phi) {
+        require(isOpening && op == opener, op == Op::Phi
+                                               ? "a phi must open a block, and not the first"
+                                               : "a variable must open its function's first block");
+      } else if (isOpening) {
+        isOpening = isNonSemantic(m_, inst);
+      }
+      const spec::OpSpec& spec = spec::of(op);
+      require(spec.category != Category::Type && spec.category != Category::Constant,
+              "it cannot stand in a function");
+      require(spec.effect != Effect::Terminator || id == block.terminator(),
+              "it must end its block");
+      checkInstruction(id);
+    });
+  }
+  hasFaultyBranch_ |= c_[block.terminator()].role == Role::Faulty;
+  if (!block.merge) return;
+  guard(block.merge, [&] {
+    checkInstruction(block.merge);
+    const Op other = m_.opOf(block.merge) == Op::LoopMerge ? Op::Branch : Op::Switch;
+    if (!isAnyOf(m_.opOf(block.terminator()), Op::BranchConditional, other)) {
+      reject("it must come before an OpBranchConditional or an Op{}", spec::nameOf(other));
+    }
+  });
+  hasFaultyBranch_ |= c_[block.merge].role == Role::Faulty;
+}
+
+void Walker::checkPhis(const Function& function) {
+  std::vector<Id> lastPhi;  // For each block, the last phi that it still owed a value.
+  for (BlockIndex index = 1; index < function.blocks.size(); ++index) {
+    for (const Id id : function.blocks[index].insts) {
+      const Inst& inst = m_[id];
+      if (inst.op != Op::Phi && !isNonSemantic(m_, inst)) break;
+      if (inst.op != Op::Phi || c_[id].role != Role::Value) continue;
+      lastPhi.resize(function.blocks.size());
+      guard(id, [&] { checkPhi(inst, index, lastPhi); });
+    }
+  }
+}
+
+void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPhi) {
+  require(c_.facts(phi.type).op != Op::TypeVoid, "the result cannot be void");
+  const std::span<const BlockIndex> predecessors = cfg_->predecessors(block);
+  if (phi.size != 2 * predecessors.size()) {
+    reject("it has {} values, but {} blocks branch to its block", phi.size / 2,
+           predecessors.size());
+  }
+  for (const BlockIndex predecessor : predecessors) lastPhi[predecessor] = c_.current;
+  for (uint32_t index = 0; index < phi.size; index += 2) {
+    const Id value = phi.id(index);
+    const Definition& parent = c_[phi.id(index + 1)];
+    require(parent.role == Role::Label &&
+                std::exchange(lastPhi[parent.block - firstBlock_], Id{}) == c_.current,
+            "it must name each block that branches to its block, once");
+    const Definition& definition = c_[value];
+    if (definition.role == Role::Faulty) throw UsesFaulty{};
+    c_.needSameType(c_.typeOf(value).id, phi.type, "an incoming value");
+    if (definition.block != 0) {
+      checkAvailable(value, definition, parent.block);
+    } else if (isVariableOp(m_.opOf(value))) {
+      c_.uses.addVariable(value);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spirula::verifier
+
+namespace spirula {
+
+void verify(const Module& m, const GlobalOrder& globals, const Target& target,
+            Diagnostics& diagnostics) {
+  verifier::Context context(m, globals, target, diagnostics);
+  verifier::Walker(context).run();
+}
+
+}  // namespace spirula
