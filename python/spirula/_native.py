@@ -1,0 +1,106 @@
+"""The C interface of libspirula, through ctypes."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SEVERITIES = ("note", "warning", "error")
+BAD_ARGUMENT = 2
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A message about the input. `line` and `column` count from 1, and are 0 for a binary."""
+
+    severity: str
+    file: str
+    line: int
+    column: int
+    context: str
+    message: str
+    text: str
+
+
+class Error(Exception):
+    """spirula refused the input, or could not run the kernel."""
+
+    def __init__(self, text: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(text.rstrip())
+        self.diagnostics = list(diagnostics)
+
+
+class COutput(ctypes.Structure):
+    _fields_ = [("name", ctypes.c_char_p), ("data", ctypes.c_void_p), ("size", ctypes.c_size_t)]
+
+
+class CDiagnostic(ctypes.Structure):
+    _fields_ = [
+        ("severity", ctypes.c_int),
+        ("file", ctypes.c_char_p),
+        ("line", ctypes.c_uint32),
+        ("column", ctypes.c_uint32),
+        ("context", ctypes.c_char_p),
+        ("message", ctypes.c_char_p),
+        ("text", ctypes.c_char_p),
+    ]
+
+
+def locate(what: str, fallback: str) -> str:
+    """Where the build put the library or the command; else a name for the system to look up."""
+    package = Path(__file__).resolve().parent
+    locations = package / "locations.json"
+    return (
+        str(package / json.loads(locations.read_text())[what]) if locations.exists() else fallback
+    )
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    loaded = ctypes.CDLL(locate("library", "libspirula.so.0"))
+    for name in ("compile", "lift", "check", "reflect"):
+        getattr(loaded, f"spirula_{name}").restype = ctypes.c_void_p
+    loaded.spirula_result_output.restype = ctypes.POINTER(COutput)
+    loaded.spirula_result_diagnostic.restype = ctypes.POINTER(CDiagnostic)
+    loaded.spirula_result_free.restype = None
+    loaded.spirula_version.restype = ctypes.c_char_p
+    return loaded
+
+
+def items(getter: Any, result: ctypes.c_void_p) -> Iterator[Any]:
+    pointers = (getter(result, ctypes.c_size_t(index)) for index in itertools.count())
+    return (pointer.contents for pointer in itertools.takewhile(bool, pointers))
+
+
+def to_diagnostic(raw: Any) -> Diagnostic:
+    file, context, message, text = (
+        field.decode(errors="replace") for field in (raw.file, raw.context, raw.message, raw.text)
+    )
+    return Diagnostic(SEVERITIES[raw.severity], file, raw.line, raw.column, context, message, text)
+
+
+def call(name: str, data: bytes, flags: Sequence[str]) -> tuple[list[bytes], list[Diagnostic]]:
+    """The outputs and diagnostics of a call that succeeds."""
+    loaded = library()
+    words = (ctypes.c_char_p * (len(flags) + 1))(*(flag.encode(errors="replace") for flag in flags))
+    address = getattr(loaded, f"spirula_{name}")(data, ctypes.c_size_t(len(data)), words)
+    if not address:
+        raise MemoryError
+    result = ctypes.c_void_p(address)
+    try:
+        diagnostics = list(map(to_diagnostic, items(loaded.spirula_result_diagnostic, result)))
+        status = loaded.spirula_result_status(result)
+        if status == BAD_ARGUMENT:
+            raise ValueError(diagnostics[0].message)
+        if status != 0:
+            raise Error("".join(diagnostic.text for diagnostic in diagnostics), diagnostics)
+        outputs = items(loaded.spirula_result_output, result)
+        return [ctypes.string_at(output.data, output.size) for output in outputs], diagnostics
+    finally:
+        loaded.spirula_result_free(result)
