@@ -1,0 +1,63 @@
+#!/usr/bin/env python3
+"""Guards speed without a clock: counts the machine instructions of each path with callgrind.
+
+It fails if a count is more than 5% above the one in instruction_counts.json, or if ten times the
+input takes more than twelve times the instructions. `--update` records the present counts.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+
+from measure import BENCH, RACES, SPIRULA, prepare, run
+
+RECORD = BENCH / "instruction_counts.json"
+SIZES = (1, 10, 100)
+ALLOWANCE = 1.05
+GROWTH_LIMIT = 12
+
+
+def count(arguments: str, folder: Path) -> int:
+    valgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts"]
+    run([*valgrind, SPIRULA, *arguments.split()], folder)
+    found = re.search(r"^summary: (\d+)", (folder / "counts").read_text(), re.MULTILINE)
+    assert found
+    return int(found[1])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--update", action="store_true")
+    update = parser.parse_args().update
+
+    counts = {
+        name: {str(size): count(race.ours, prepare(size, 1)) for size in SIZES}
+        for name, race in RACES.items()
+        if name != "llc"  # The same command as "llvm".
+    }
+    if update:
+        RECORD.write_text(json.dumps(counts, indent=2) + "\n")
+    recorded = json.loads(RECORD.read_text())
+
+    holds = True
+    for name, by_size in counts.items():
+        for size, instructions in by_size.items():
+            ratio = instructions / recorded[name][size]
+            print(
+                f"{name:8} {size:>3} kernels: {instructions:13,} instructions, {ratio:.1%} of the record"
+            )
+            holds &= ratio <= ALLOWANCE
+        if by_size["100"] > GROWTH_LIMIT * by_size["10"]:
+            print(f"{name} grows faster than its input")
+            holds = False
+    if not holds:
+        print("error: spirula has become slower; find out why before you pass --update")
+    return 0 if holds else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,107 @@
+"""Inputs for the speed benchmarks, and the cost of one process."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+SPIRULA = os.environ.get("SPIRULA", str(BENCH.parent / "build/bin/spirula"))
+CACHE = Path(tempfile.gettempdir()) / "spirula-bench"
+
+PIPELINE = (
+    "builtin.module(gpu.module(gpu.func(convert-math-to-spirv)),convert-gpu-to-spirv,"
+    "spirv.module(spirv-lower-abi-attrs,spirv-update-vce))"
+)
+LOWER = f"mlir-opt-22 --mlir-disable-threading --pass-pipeline={PIPELINE} gpu.mlir -o lowered.mlir"
+SERIALIZE = "mlir-translate-22 --no-implicit-module --serialize-spirv dialect.mlir -o shader.spv"
+DESERIALIZE = "mlir-translate-22 --no-implicit-module --deserialize-spirv shader.spv -o peer.mlir"
+TRANSLATE = "llvm-spirv-19 kernels.bc -o kernels.spv"
+TRANSLATE_BACK = "llvm-spirv-19 -r kernels.spv -o peer.bc"
+LLC = "llc-22 -O0 -mtriple=spirv64 -filetype=obj kernels.bc -o peer.spv"
+# LLVM 19 bitcode is what every one of the tools reads.
+CLANG = "clang-19 --target=spir64 -O2 -emit-llvm -c kernels.cl -o kernels.bc"
+
+
+@dataclass(frozen=True)
+class Race:
+    title: str
+    ours: str
+    peer_name: str
+    peer: tuple[str, ...]
+
+
+FROM_LLVM = "compile kernels.bc --target opencl3.0 -o ours.spv"
+FROM_MLIR = "compile gpu.mlir --target vulkan1.3 -o ours.spv"
+RACES = {
+    "llvm": Race("Bitcode to SPIR-V", FROM_LLVM, "llvm-spirv", (TRANSLATE,)),
+    "llc": Race("Bitcode to SPIR-V", FROM_LLVM, "llc -O0", (LLC,)),
+    "mlir": Race(
+        "MLIR kernels to SPIR-V", FROM_MLIR, "mlir-opt, mlir-translate", (LOWER, SERIALIZE)
+    ),
+    "dialect": Race(
+        "Dialect text to binary", "compile dialect.mlir -o ours.spv", "mlir-translate", (SERIALIZE,)
+    ),
+    "lift": Race(
+        "Binary to text", "lift shader.spv -o ours.mlir", "mlir-translate", (DESERIALIZE,)
+    ),
+    "to-llvm": Race(
+        "Binary to bitcode",
+        "lift kernels.spv --to llvm -o ours.bc",
+        "llvm-spirv -r",
+        (TRANSLATE_BACK,),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    milliseconds: float  # Of CPU time: user and system, in all threads.
+    mebibytes: float
+
+
+def run(command: Sequence[str], folder: Path) -> Cost:
+    nowhere = subprocess.DEVNULL
+    process = subprocess.Popen(command, cwd=folder, stdin=nowhere, stdout=nowhere)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"failed in {folder}: {' '.join(command)}")
+    return Cost(1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024)
+
+
+def run_ours(arguments: str, folder: Path) -> Cost:
+    return run([SPIRULA, *arguments.split()], folder)
+
+
+def median(costs: Sequence[Cost]) -> Cost:
+    return Cost(
+        statistics.median(cost.milliseconds for cost in costs),
+        statistics.median(cost.mebibytes for cost in costs),
+    )
+
+
+def generate(kind: str, size: int, seed: int, path: Path) -> None:
+    # In a process of its own, because a child starts with its parent's peak memory.
+    command = [str(BENCH / "workloads.py"), kind, str(size), "--seed", str(seed), "-o", path.name]
+    run([sys.executable, *command], path.parent)
+
+
+def prepare(size: int, seed: int) -> Path:
+    """A folder with the inputs of every race, for this many kernels."""
+    folder = CACHE / f"{size}-{seed}"
+    if not (folder / "shader.spv").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        generate("opencl", size, seed, folder / "kernels.cl")
+        generate("mlir", size, seed, folder / "gpu.mlir")
+        for command in (CLANG, TRANSLATE, LOWER):
+            run(command.split(), folder)
+        run(["sed", "-n", "/^  spirv.module/,/^  }/w dialect.mlir", "lowered.mlir"], folder)
+        run(SERIALIZE.split(), folder)
+    return folder
