@@ -1,0 +1,103 @@
+"""Capabilities, extensions and versions: deduced, repaired or refused."""
+
+import pytest
+from harness import compile_text, execute, refusal, spirula, tool, validate
+
+
+def kernel(element, body):
+    return f"""gpu.module @m {{
+  gpu.func @k(%p: memref<4x{element}>) kernel {{
+    %i = gpu.global_id x
+    %x = memref.load %p[%i] : memref<4x{element}>
+    {body}
+    memref.store %y, %p[%i] : memref<4x{element}>
+    gpu.return
+  }}
+}}"""
+
+
+def assemble(folder, body, version="spv1.0"):
+    source, binary = folder / "in.spvasm", folder / "in.spv"
+    source.write_text(f"OpCapability Shader\nOpMemoryModel Logical GLSL450\n{body}")
+    execute(tool("spirv-as"), "--target-env", version, source, "-o", binary)
+    return binary
+
+
+@pytest.mark.parametrize(
+    "element, body, target, capabilities, minor",
+    [
+        ("f32", "%y = arith.mulf %x, %x : f32", "vulkan1.0", {"Shader"}, 0),
+        ("f64", "%y = arith.mulf %x, %x : f64", "vulkan", {"Shader", "Float64"}, 3),
+        (
+            "i8",
+            "%y = arith.muli %x, %x : i8",
+            "vulkan",
+            {"Shader", "Int8", "StorageBuffer8BitAccess"},
+            5,
+        ),
+        (
+            "i8",
+            "%y = arith.muli %x, %x : i8",
+            "opencl",
+            {"Addresses", "Kernel", "Int64", "Int8"},
+            0,
+        ),
+        (
+            "i32",
+            "%y = gpu.subgroup_reduce add %x : (i32) -> i32",
+            "vulkan",
+            {"Shader", "GroupNonUniformArithmetic"},
+            3,
+        ),
+    ],
+)
+def test_a_module_declares_just_what_it_uses(element, body, target, capabilities, minor):
+    module = compile_text(kernel(element, body), target)
+    assert module.capabilities() == capabilities
+    assert module.path.read_bytes()[5] == minor
+
+
+def test_a_missing_capability_names_its_line_and_the_flag():
+    source = kernel("f64", "%y = arith.mulf %x, %x : f64")
+    message = refusal(source, "vulkan", "--without", "Float64")
+    assert "Float64" in message and "--without" in message and "input.txt:" in message
+
+
+def test_a_missing_extension_names_its_line_and_the_flag():
+    source = """spirv.module Logical GLSL450 {
+  spirv.func @f(%p: !spirv.ptr<f32, Workgroup>, %x: f32) "None" {
+    %0 = spirv.EXT.AtomicFAdd <Workgroup> <None> %p, %x : !spirv.ptr<f32, Workgroup>
+    spirv.Return
+  }
+}"""
+    message = refusal(source, "spv1.3")
+    assert "input.txt:3:" in message and "pass --ext SPV_EXT_shader_atomic_float_add" in message
+    module = compile_text(source, "spv1.3", "--ext", "SPV_EXT_shader_atomic_float_add")
+    assert "AtomicFloat32AddEXT" in module.capabilities()
+
+
+def test_compile_repairs_what_check_refuses(tmp_path):
+    binary = assemble(tmp_path, "%long = OpTypeInt 64 0\n")
+    message = spirula("check", binary, status=1).stderr
+    assert "word 10 (OpTypeInt): i64 needs the capability Int64" in message
+    note = spirula("compile", binary, "-o", tmp_path / "out.spv").stderr
+    assert "note: added what the module needs but does not declare: Linkage, Int64" in note
+    validate(tmp_path / "out.spv")
+
+
+def test_a_version_above_the_target_is_refused(tmp_path):
+    binary = assemble(tmp_path, "", "spv1.5")
+    message = spirula("check", binary, "--target", "vulkan1.1", status=1).stderr
+    assert "the module is SPIR-V 1.5, and vulkan1.1 takes at most 1.3" in message
+
+
+def test_a_literal_target_allows_only_what_it_lists():
+    target = "#spirv.vce<v1.3, [Shader], []>"
+    module = compile_text(kernel("i64", "%y = arith.muli %x, %x : i64"), target)
+    assert module.capabilities() == {"Shader"}
+
+
+def test_an_unknown_extension_is_a_warning():
+    source = kernel("f32", "%y = arith.mulf %x, %x : f32")
+    done = spirula("check", "-", "--ext", "SPV_NO_such", stdin=source)
+    assert "warning: unknown extension 'SPV_NO_such'" in done.stderr

@@ -1,0 +1,126 @@
+// The public interface, as a user links it.
+
+#include <gtest/gtest.h>
+
+#include <spirula/spirula.hpp>
+#include <thread>
+
+namespace {
+
+using spirula::Result;
+
+constexpr const char* kMlir = R"(gpu.module @first {
+  gpu.func @grow(%x: memref<8xf32>) kernel {
+    %i = gpu.global_id x
+    %a = memref.load %x[%i] : memref<8xf32>
+    %b = math.erf %a : f32
+    memref.store %b, %x[%i] : memref<8xf32>
+    gpu.return
+  }
+})";
+
+constexpr const char* kLlvm = R"(target triple = "spir64"
+define spir_kernel void @grow(ptr addrspace(1) %x) {
+  %a = load i33, ptr addrspace(1) %x
+  %b = mul i33 %a, %a
+  store i33 %b, ptr addrspace(1) %x
+  ret void
+})";
+
+bool contains(const std::string& text, std::string_view part) {
+  return text.find(part) != std::string::npos;
+}
+
+TEST(Library, CompilesLiftsAndReflects) {
+  const Result binary = spirula::compile(kMlir, {"--target", "vulkan1.1", "-O0"});
+  ASSERT_TRUE(binary) << binary.messages();
+  EXPECT_STREQ(binary.outputs().at(0)->name, "first");
+  EXPECT_EQ(binary.words().at(0), 0x07230203U);
+  EXPECT_TRUE(spirula::check(binary.words(), {"--target=vulkan1.1"}));
+  EXPECT_FALSE(spirula::check(binary.words(), {"--target=opencl"}));
+  EXPECT_TRUE(contains(spirula::lift(binary.words()).text(), "spirv.module Logical GLSL450"));
+  EXPECT_TRUE(contains(spirula::reflect(binary.words()).text(), "\"grow\""));
+  EXPECT_TRUE(
+      contains(spirula::lift(kLlvm, {"--to=llvm"}).text(), "define spir_kernel void @grow"));
+  EXPECT_EQ(spirula::lift(kLlvm, {"--to=bitcode"}).text().substr(0, 2), "BC");
+}
+
+TEST(Library, ConvertsTypesAndNames) {
+  EXPECT_EQ(spirula::convertType("complex<f32>").text().substr(0, 14), "vector<2xf32>\n");
+  EXPECT_EQ(spirula::mangle("f(float4, __global float4*)").text(), "_Z1fDv4_fPU3AS1S_");
+  EXPECT_EQ(spirula::mangle(spirula::demangle("_Z1fDv4_fPU3AS1S_").text()).text(),
+            "_Z1fDv4_fPU3AS1S_");
+  EXPECT_EQ(spirula::mangle("f(queue_t)", {"--spir=1.2"}).status(), SPIRULA_BAD_INPUT);
+}
+
+TEST(Library, ReportsAsDataAndPrintsNothing) {
+  testing::internal::CaptureStderr();
+  const Result result = spirula::compile("gpu.module @m {\n  nonsense\n}", {"--name=k.mlir"});
+  EXPECT_FALSE(spirula::compile("define void @f( {"));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  EXPECT_EQ(result.status(), SPIRULA_BAD_INPUT);
+  EXPECT_TRUE(result.outputs().empty());
+  const spirula_diagnostic& error = *result.diagnostics().at(0);
+  EXPECT_EQ(error.severity, SPIRULA_ERROR);
+  EXPECT_STREQ(error.file, "k.mlir");
+  EXPECT_EQ(error.line, 2U);
+  EXPECT_TRUE(contains(error.text, "  nonsense\n"));
+}
+
+TEST(Library, RefusesBadArguments) {
+  for (const char* flag : {"--frobnicate", "--target=metal", "--target", "-O7", "--without=Int7"}) {
+    EXPECT_EQ(spirula::compile(kMlir, {flag}).status(), SPIRULA_BAD_ARGUMENT) << flag;
+  }
+  EXPECT_EQ(Result(spirula_compile(nullptr, 4, nullptr)).status(), SPIRULA_BAD_ARGUMENT);
+  EXPECT_EQ(Result(spirula_mangle(nullptr, nullptr)).status(), SPIRULA_BAD_ARGUMENT);
+  EXPECT_EQ(Result(spirula_compile(nullptr, 0, nullptr)).status(), SPIRULA_BAD_INPUT);
+  EXPECT_FALSE(Result(nullptr));
+}
+
+TEST(Library, BuildsTypesAndInstructionsByName) {
+  spirula::ModuleBuilder b;
+  const auto f64 = b.floatType(64);
+  EXPECT_EQ(b.floatType(64), f64);
+  const auto pair = b.structTypeWithOffsets({{f64, 0}, {b.arrayType(f64, 2, 8), 16}});
+  b.value("Function", f64, {"Pure|Inline", b.add("TypeFunction", {f64, pair})});
+  const auto param = b.value("FunctionParameter", pair);
+  b.add("Label");
+  const auto first = b.value("OpCompositeExtract", f64, {param, 0});
+  b.add("ReturnValue",
+        {b.value("ExtInst", f64, {b.add("ExtInstImport", {"GLSL.std.450"}), "Sqrt", first})});
+  b.add("FunctionEnd");
+  const Result result = b.finish();
+  ASSERT_TRUE(result) << result.messages();
+  const std::string text = spirula::lift(result.words()).text();
+  EXPECT_TRUE(contains(text, "(f64 [0], !spirv.array<2 x f64, stride=8> [16])")) << text;
+  EXPECT_TRUE(contains(text, "[Shader, Linkage, Float64]")) << text;
+  EXPECT_TRUE(contains(text, "spirv.GL.Sqrt")) << text;
+
+  b.add("Decorate", {pair, "Blok"});
+  EXPECT_TRUE(contains(b.finish().messages(), "(Decorate): there is no Decoration 'Blok'"));
+}
+
+TEST(Library, GivesTheSameBytesFromManyThreads) {
+  const auto work = [] {
+    std::string all;
+    for (const char* source : {kMlir, kLlvm}) {
+      for (const char* target : {"--target=vulkan", "--target=opencl"}) {
+        const Result binary = spirula::compile(source, {target});
+        EXPECT_TRUE(binary) << binary.messages();
+        all += spirula::compile(spirula::lift(binary.words()).text()).text();
+        all += spirula::reflect(binary.words()).text();
+      }
+      all += spirula::lift(source, {"--target=opencl", "--to=llvm"}).text();
+    }
+    return all;
+  };
+  std::vector<std::string> results(8);
+  std::vector<std::thread> threads;
+  threads.reserve(results.size());
+  for (std::string& result : results) threads.emplace_back([&] { result = work(); });
+  for (std::thread& thread : threads) thread.join();
+  const std::string expected = work();
+  for (const std::string& result : results) EXPECT_TRUE(result == expected);
+}
+
+}  // namespace
