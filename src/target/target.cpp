@@ -82,6 +82,16 @@ class LiteralReader {
   std::string_view rest_;
 };
 
+// In any case, since MLIR spells a few names differently: "Bfloat16" for "BFloat16".
+std::optional<Capability> findCapability(std::string_view name) {
+  if (const auto exact = spec::parseEnum<Capability>(name)) return exact;
+  const auto lower = [](char byte) { return std::tolower(static_cast<unsigned char>(byte)); };
+  for (const spec::Alias& known : spec::of(OperandKind::Capability).names) {
+    if (std::ranges::equal(known.name, name, {}, lower, lower)) return Capability{known.value};
+  }
+  return std::nullopt;
+}
+
 std::optional<Target> parseLiteral(std::string_view text, std::string& problem) {
   problem = "a literal target reads #spirv.vce<v1.3, [Capability, ...], [Extension, ...]>";
   const size_t start = text.find("vce<");
@@ -97,7 +107,7 @@ std::optional<Target> parseLiteral(std::string_view text, std::string& problem) 
 
   Target target{.name = "the given environment", .maxVersion = spirvVersion(version[3] - '0')};
   for (const std::string_view name : *capabilities) {
-    const auto capability = spec::parseEnum<Capability>(name);
+    const auto capability = findCapability(name);
     if (!capability) {
       problem = fmt::format("there is no capability '{}'", name);
       return std::nullopt;
