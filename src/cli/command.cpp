@@ -43,38 +43,12 @@ std::vector<std::string> Arguments::values(std::string_view name) const {
 
 CompileOptions compileOptions(const Arguments& arguments) {
   CompileOptions options;
-  if (arguments.has("--target")) {
-    std::string problem;
-    options.target = parseTarget(arguments.value("--target"), problem);
-    if (!options.target) throw UsageError{problem};
-  }
-  for (const std::string& list : arguments.values("--ext")) {
-    for (const std::string& name : addExtensions(options, list)) {
-      const Diagnostic warning{
-          Severity::Warning, {}, fmt::format("unknown extension '{}'", name), {}};
-      print({&warning, 1});
-    }
-  }
-  for (const std::string& list : arguments.values("--without")) {
-    const std::vector<std::string> unknown = addWithout(options, list);
-    if (!unknown.empty()) throw UsageError{fmt::format("there is no capability '{}'", unknown[0])};
-  }
-  if (arguments.has("-O")) {
-    const std::string level = arguments.value("-O");
-    if (level != "0" && level != "1") throw UsageError{"the levels are -O0 and -O1"};
-    options.optimize = level == "1";
-  }
-  options.debugLines = arguments.has("-g");
-  options.pushConstants = arguments.has("--push-constants");
-  options.moduleName = arguments.value("--module");
   options.skipTearDown = arguments.positionals.size() == 1;
-  for (const std::string flag : {"-D", "-I"}) {
-    for (const std::string& text : arguments.values(flag)) {
-      options.clangFlags.insert(options.clangFlags.end(), {flag, text});
-    }
+  for (const auto& [name, value] : arguments.options) {
+    const std::optional<Diagnostic> problem = applyOption(options, name, value);
+    if (problem && problem->severity == Severity::Error) throw UsageError{problem->message};
+    if (problem) print({&*problem, 1});
   }
-  if (arguments.has("--cl-std"))
-    options.clangFlags.push_back("-cl-std=" + arguments.value("--cl-std"));
   return options;
 }
 

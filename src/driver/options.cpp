@@ -16,6 +16,14 @@ std::vector<std::string> takeNames(std::string_view list, auto take) {
   return unknown;
 }
 
+std::vector<std::string> addWithout(CompileOptions& options, std::string_view list) {
+  return takeNames(list, [&](std::string_view name) {
+    const std::optional<Capability> capability = spec::parseEnum<Capability>(name);
+    if (capability) options.without.push_back(*capability);
+    return capability.has_value();
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> addExtensions(CompileOptions& options, std::string_view list) {
@@ -32,17 +40,47 @@ std::vector<std::string> addExtensions(CompileOptions& options, std::string_view
   });
 }
 
-std::vector<std::string> addWithout(CompileOptions& options, std::string_view list) {
-  return takeNames(list, [&](std::string_view name) {
-    const std::optional<Capability> capability = spec::parseEnum<Capability>(name);
-    if (capability) options.without.push_back(*capability);
-    return capability.has_value();
-  });
+std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view name,
+                                      const std::string& value) {
+  const auto error = [](std::string message) {
+    return Diagnostic{Severity::Error, {}, std::move(message), {}};
+  };
+  if (name == "--target") {
+    std::string problem;
+    options.target = parseTarget(value, problem);
+    if (!options.target) return error(problem);
+  } else if (name == "--ext") {
+    std::string unknown;
+    for (const std::string& one : addExtensions(options, value)) unknown += " '" + one + "'";
+    if (!unknown.empty())
+      return Diagnostic{Severity::Warning, {}, "unknown extension" + unknown, {}};
+  } else if (name == "--without") {
+    const std::vector<std::string> unknown = addWithout(options, value);
+    if (!unknown.empty()) return error(fmt::format("there is no capability '{}'", unknown[0]));
+  } else if (name == "-O") {
+    if (value != "0" && value != "1") return error("the levels are -O0 and -O1");
+    options.optimize = value == "1";
+  } else if (name == "-g") {
+    options.debugLines = true;
+  } else if (name == "--push-constants") {
+    options.pushConstants = true;
+  } else if (name == "--module") {
+    options.moduleName = value;
+  } else if (name == "-D" || name == "-I") {
+    options.clangFlags.insert(options.clangFlags.end(), {std::string(name), value});
+  } else if (name == "--cl-std") {
+    options.clangFlags.push_back("-cl-std=" + value);
+  }
+  return std::nullopt;
 }
 
 Target withFlags(Target target, const CompileOptions& options) {
   for (const Extension extension : options.extensions) {
     target.extensions.set(static_cast<size_t>(extension));
+  }
+  // This one only extends the other, which it demands.
+  if (target.allows(Extension::SPV_EXT_shader_atomic_float16_add)) {
+    target.extensions.set(static_cast<size_t>(Extension::SPV_EXT_shader_atomic_float_add));
   }
   for (const Capability capability : options.without) target.withhold(capability);
   return target;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "spec/spec.h"
+#include "support/diagnostics.h"
 #include "target/target.h"
 
 namespace spirula {
@@ -22,10 +23,13 @@ struct CompileOptions {
   std::vector<std::string> clangFlags;  // For OpenCL C.
 };
 
+// Takes one option of `spirula compile`, by its long name, and passes over any other. Returns what
+// is wrong with it, if anything: an error, or a warning if the option still took effect.
+std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view name,
+                                      const std::string& value);
+
 // Adds the extensions in a list such as "A,B" or "all". Returns the names that are unknown.
 std::vector<std::string> addExtensions(CompileOptions& options, std::string_view list);
-// The same for capabilities to do without.
-std::vector<std::string> addWithout(CompileOptions& options, std::string_view list);
 
 // The target with the options' extensions, and without the capabilities that they take away.
 Target withFlags(Target target, const CompileOptions& options);
