@@ -8,10 +8,12 @@ namespace spirula::cli {
 inline constexpr std::string_view kTagline =
     "Compiles MLIR, LLVM IR and OpenCL C to SPIR-V, and lifts SPIR-V back.";
 
+extern const Command kManualCommand, kCompletionCommand;
+
 inline constexpr const Command* kCommands[] = {
-    &kCompileCommand,  &kLiftCommand, &kFmtCommand,   &kCheckCommand,
-    &kInfoCommand,     &kTypeCommand, &kOpsCommand,   &kMangleCommand,
-    &kDemangleCommand, &kRunCommand,  &kGraphCommand,
+    &kCompileCommand, &kLiftCommand,   &kFmtCommand,        &kCheckCommand,    &kInfoCommand,
+    &kTypeCommand,    &kOpsCommand,    &kMangleCommand,     &kDemangleCommand, &kRunCommand,
+    &kGraphCommand,   &kManualCommand, &kCompletionCommand,
 };
 
 }  // namespace spirula::cli
