@@ -24,6 +24,9 @@ endif()
 
 include(cmake/Run.cmake)
 include(cmake/Cli.cmake)
+if(SPIRULA_WITH_LLVM)
+  include(cmake/LlvmSpirv.cmake)
+endif()
 
 if(SPIRULA_TESTS)
   enable_testing()

@@ -20,6 +20,7 @@ ROWS = [
     ["driver"],
     ["run"],
     ["cli"],
+    ["llvm_spirv"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
 ALONG_A_ROW = {("opencl", "legalize")}

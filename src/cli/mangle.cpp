@@ -20,11 +20,7 @@ int run(const Arguments& arguments) {
   }
   const auto spir = version == "1.2" ? opencl::SpirVersion::V12 : opencl::SpirVersion::V20;
   return convertEach(arguments, [&](std::string_view text) {
-    const opencl::Signature signature = opencl::parseSignature(text, bits == "32" ? 32 : 64);
-    if (const std::optional<opencl::Type> type = opencl::findUnavailable(signature, spir)) {
-      fail({}, "SPIR {} has no type '{}'; it needs --spir 2.0", version, opencl::toString(*type));
-    }
-    return opencl::mangle(signature);
+    return opencl::mangleText(text, spir, bits == "32" ? 32 : 64);
   });
 }
 

@@ -27,4 +27,8 @@ std::string_view mangledFunctionName(std::string_view symbol);
 Signature parseSignature(std::string_view text, uint32_t addressBits = 64);
 Type parseType(std::string_view text, uint32_t addressBits = 64);
 
+// From text to text. These too `fail` at a byte of their argument.
+std::string mangleText(std::string_view signature, SpirVersion version, uint32_t addressBits);
+std::string demangleText(std::string_view symbol);
+
 }  // namespace spirula::opencl

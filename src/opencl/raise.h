@@ -19,6 +19,9 @@ enum class BuiltinNames : uint8_t { OpenCl12, OpenCl20, Spirv };
 // convergent. The result is for translating, and is not valid SPIR-V: it ignores pointee types.
 void raiseBuiltins(Module& m, BuiltinNames names, FunctionRef<bool(const Inst&)> stays);
 
+// Whether a conversion between numbers neither saturates nor names a rounding mode.
+bool isPlainConversion(const Module& m, const Inst& conversion);
+
 // Whether calls of this import pass more arguments than it declares.
 bool isVariadic(std::string_view symbol);
 

@@ -228,6 +228,10 @@ Choices conversionChoices(const Module& m, const Inst& inst) {
   return choices;
 }
 
+bool isPlainConversion(const Module& m, const Inst& conversion) {
+  return conversionChoices(m, conversion) == Choices();
+}
+
 Id raiseConversion(Raising& r, const Inst& inst) {
   Module& m = r.m;
   const std::optional<ConversionSigns> signs = conversionSigns(inst.op);

@@ -1,0 +1,19 @@
+// From a verified kernel module to LLVM IR.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "driver/driver.h"
+#include "to_llvm/to_llvm.h"
+
+namespace spirula {
+
+// Text or bitcode. It fails in a build without LLVM. The module is of no more use afterwards.
+std::string liftToLlvm(VerifiedModule& verified, const LlvmOptions& options);
+
+// From "CL1.2", "CL2.0" or "SPV-IR", in either case.
+std::optional<opencl::BuiltinNames> parseBuiltinNames(std::string_view name);
+
+}  // namespace spirula

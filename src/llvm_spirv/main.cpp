@@ -1,0 +1,125 @@
+// The `llvm-spirv` command: spirula behind the Khronos translator's command line.
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "binary/binary.h"
+#include "cli/command.h"
+#include "driver/input.h"
+#include "driver/lift_to_llvm.h"
+#include "ir/annotations.h"
+#include "llvm_spirv/options.h"
+#include "llvm_spirv/spec_constants.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace spirula::llvm_spirv {
+namespace {
+
+// The translator does not optimise, and keeps the lines that its input has.
+CompileOptions compileOptionsFor(const Options& options) {
+  std::string problem;
+  CompileOptions result;
+  result.target = parseTarget("spv" + versionName(options.maxVersion), problem);
+  for (size_t index = 0; index < options.extensions.size(); ++index) {
+    if (options.extensions[index]) result.extensions.push_back(static_cast<Extension>(index));
+  }
+  result.optimize = false;
+  result.debugLines = true;
+  result.skipTearDown = true;
+  return result;
+}
+
+void checkIntrinsics(const Module& m, const Options& options) {
+  for (const Function& function : m.functions) {
+    const Inst* linkage = findDecoration(m, function.id, Decoration::LinkageAttributes);
+    const std::string_view name = linkage && function.blocks.empty() ? linkage->string(1) : "";
+    const auto covers = [&](const std::string& prefix) { return name.starts_with(prefix); };
+    if (name.starts_with("llvm.") &&
+        std::none_of(options.intrinsicPrefixes.begin(), options.intrinsicPrefixes.end(), covers)) {
+      fail(m[function.id].loc,
+           "the intrinsic '{}' is unknown; --spirv-allow-unknown-intrinsics makes it an import",
+           name);
+    }
+  }
+}
+
+std::string disassemble(std::string_view bytes) {
+  constexpr const char* kNames[] = {"spirv-dis"};
+  std::optional<ProcessResult> result =
+      runProcess(kNames, {"--no-header", "--no-indent", "--no-color", "--raw-id", "-"}, bytes);
+  if (!result)
+    fail({}, "--spirv-tools-dis needs spirv-dis, which was not found; install SPIRV-Tools");
+  if (!result->succeeded)
+    fail({}, "spirv-dis failed: {}", result->errors.substr(0, result->errors.find('\n')));
+  return std::move(result->output);
+}
+
+void writeSpirv(const Source& source, const Options& options, Diagnostics& diagnostics) {
+  if (binary::hasMagic(source.bytes))
+    fail({}, "the input is SPIR-V; -r translates that to LLVM IR");
+  if (detectInput(source.bytes) != InputKind::LlvmIr) fail({}, "the input is not LLVM IR");
+  const VerifiedModule verified = compileOne(source, compileOptionsFor(options), diagnostics);
+  checkIntrinsics(verified.module, options);
+  const std::vector<uint32_t> words = toWords(verified);
+  const std::string_view bytes = binary::asBytes(words);
+  writeOutput(options.output, options.asText ? std::string_view(disassemble(bytes)) : bytes);
+}
+
+void readSpirv(const Source& source, const Options& options, Diagnostics& diagnostics) {
+  if (!binary::hasMagic(source.bytes)) fail({}, "the input is not a SPIR-V binary");
+  VerifiedModule verified = compileOne(source, compileOptionsFor(options), diagnostics);
+  if (options.action == Action::ListConstants) return writeOutput("-", listSpecConstants(verified));
+  specialize(verified, options.specializations);
+  writeOutput(
+      options.output,
+      liftToLlvm(verified, {.builtins = options.builtins,
+                            .handlesArePointers = options.builtins != opencl::BuiltinNames::Spirv,
+                            .bitcode = !options.asText,
+                            .skipTearDown = true}));
+}
+
+int translate(const Options& options) {
+  int failure = kFailure;
+  const int status =
+      cli::withInput(options.input, [&](const Source& source, Diagnostics& diagnostics) {
+        const bool isForward = options.action == Action::ToSpirv;
+        failure = source.bytes.empty() ? kBadValue : isForward ? kFailure : kInvalidModule;
+        if (source.bytes.empty()) fail({}, "the input is empty");
+        (isForward ? writeSpirv : readSpirv)(source, options, diagnostics);
+      });
+  return status == cli::kSuccess ? kSuccess : failure;
+}
+
+int run(std::span<const std::string_view> words) {
+  const Options options = parseOptions(words);
+  if (options.action == Action::Help) {
+    fmt::print("{}", usage());
+    return kSuccess;
+  }
+  if (options.action == Action::Version) {
+    // Build systems look for the line with LLVM's version.
+    fmt::print("llvm-spirv of spirula {}\n  LLVM version {}\n", SPIRULA_VERSION, llvmVersion());
+    return kSuccess;
+  }
+  for (const std::string& note : options.notes) fmt::print(stderr, "llvm-spirv: note: {}\n", note);
+  return translate(options);
+}
+
+}  // namespace
+}  // namespace spirula::llvm_spirv
+
+int main(int argc, char** argv) {
+  using namespace spirula::llvm_spirv;
+  // A write past the file size limit should fail like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run(std::vector<std::string_view>(argv + std::min(argc, 1), argv + argc));
+  } catch (const Exit& exit) {
+    std::fprintf(stderr, "llvm-spirv: error: %s\n", exit.message.c_str());
+    return exit.status;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "llvm-spirv: error: %s\n", error.what());
+    return kFailure;
+  }
+}

@@ -1,0 +1,48 @@
+// The command line of the Khronos translator.
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "opencl/raise.h"
+#include "spec/spec.h"
+
+namespace spirula::llvm_spirv {
+
+// The translator's exit statuses.
+inline constexpr int kSuccess = 0, kFailure = 1, kInvalidModule = 11, kBadValue = 255;
+
+// Ends the command.
+struct Exit {
+  int status;
+  std::string message;
+};
+
+enum class Action : uint8_t { ToSpirv, ToLlvm, ListConstants, Help, Version };
+
+struct Options {
+  Action action = Action::ToSpirv;
+  std::string input = "-";
+  std::string output;
+  Version maxVersion = kLatestVersion;
+  std::bitset<spec::kExtensionCount> extensions;
+  opencl::BuiltinNames builtins = opencl::BuiltinNames::OpenCl12;
+  std::string specializations;
+  // What the names of the intrinsics that may stay as imports start with.
+  std::vector<std::string> intrinsicPrefixes;
+  bool asText = false;
+  std::vector<std::string> notes;  // About options that are taken but not honoured.
+};
+
+// Without the program's name. Throws `Exit`.
+Options parseOptions(std::span<const std::string_view> words);
+
+std::string usage();
+
+// The pieces of a text between separators, but for the empty ones.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+}  // namespace spirula::llvm_spirv
