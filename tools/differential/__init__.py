@@ -1,0 +1,1 @@
+"""Differential testing of spirula with seeded random programs; see docs/optimizer.md."""

@@ -1,0 +1,63 @@
+#!/usr/bin/python3
+"""Compares what spirula's output computes on lavapipe and PoCL with a CPU reference, on seeded
+random programs. A failure prints its seed, and keeps its input and the expected buffers."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from differential.campaign import CONFIGURATIONS, LANGUAGES, Campaign
+
+
+# The drivers' optimisers take most of the time, and PoCL's gets some programs wrong.
+PLAIN_DRIVERS = {
+    "GALLIVM_PERF": "nopt",
+    "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable",
+    "POCL_WORK_GROUP_METHOD": "loops",
+}
+NO_CACHES = {"MESA_SHADER_CACHE_DISABLE": "true", "POCL_KERNEL_CACHE": "0"}
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = [str(configuration) for configuration in CONFIGURATIONS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--count", type=int, default=100, help="programs in each language")
+    parser.add_argument("--language", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
+    parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="CONFIGURATION",
+                        help=f"some of: {', '.join(names)}")
+    parser.add_argument("--batch", type=int, default=40, help="programs in one kernel")
+    parser.add_argument("--keep", type=Path, default=Path("build/random-programs"),
+                        help="the folder for inputs that fail")
+    parser.add_argument("--optimizing-drivers", action="store_true",
+                        help="leave the drivers' own optimisers on")
+    parser.add_argument("--spirula", type=Path, default=Path("spirula"))
+    return parser.parse_args()
+
+
+def main() -> int:
+    args = parse_arguments()
+    os.environ.update(NO_CACHES if args.optimizing_drivers else NO_CACHES | PLAIN_DRIVERS)
+    configurations = [each for each in CONFIGURATIONS if str(each) in args.only]
+    seeds = range(args.seed, args.seed + args.count)
+    status = 0
+    for language in args.language:
+        failed: set[int] = set()
+        with tempfile.TemporaryDirectory() as scratch:
+            campaign = Campaign(args.spirula, language, Path(scratch), args.keep)
+            for start in range(0, args.count, args.batch):
+                for finding in campaign.check(seeds[start : start + args.batch], configurations):
+                    print(language, finding, flush=True)
+                    failed.update(finding.seeds)
+                    status = 1
+        print(f"{language}: {args.count - len(failed)} of {args.count} programs from seed "
+              f"{args.seed} agree in {len(configurations)} configurations", flush=True)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
