@@ -26,6 +26,9 @@ Id FunctionImporter::lowerCall() {
   const Callee& callee = resolve(*symbol);
   if (!callee.builtin && declaration.type != header.functionType &&
       context_.types.signature(declaration.type) != signature) {
+    if (context_.target.allows(Capability::FunctionPointersINTEL)) {
+      return callIndirectly(target, signature);
+    }
     refuse("'{}' is called with other types than it is declared with", declaration.name);
   }
   if (callee.intrinsic == nullptr && !callee.builtin) return callFunction(*symbol, signature);
@@ -111,7 +114,7 @@ Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,
       context_.bitcode.attributes[declaration.attributes].ofParameter(0).structReturn;
   const Id sretType =
       hasSret ? variableType(context_.layout, attributedPointee(context_, declaration, 0)) : Id{};
-  return builtin.lower(b_, {signature.result, arguments_, sretType});
+  return builtin.lower(b_, {signature.result, arguments_, sretType, context_.target.maxVersion});
 }
 
 Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {

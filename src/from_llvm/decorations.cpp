@@ -48,10 +48,12 @@ MetadataRef findLoopProperty(const Metadata& metadata, MetadataRef loop, std::st
 }
 
 bool contradicts(LoopControl control, LoopControl added) {
-  const LoopControl both = control | added;
-  return hasBits(both, LoopControl::Unroll | LoopControl::DontUnroll) ||
-         hasBits(both, LoopControl::PartialCount | LoopControl::DontUnroll) ||
-         hasBits(both, LoopControl::DependencyInfinite | LoopControl::DependencyLength);
+  using enum LoopControl;
+  const auto hasBoth = [both = control | added](LoopControl first, LoopControl second) {
+    return hasBits(both, first) && hasBits(both, second);
+  };
+  return hasBoth(DontUnroll, Unroll | PartialCount) ||
+         hasBoth(DependencyInfinite, DependencyLength);
 }
 
 bool isAllowedValue(const Context& context, OperandKind kind, uint32_t value) {
@@ -86,10 +88,12 @@ bool decodeParameter(const Context& context, OperandKind kind, MetadataRef node,
 }
 
 // The importer sets these itself, or they would change a type's layout or a variable's role.
+// spirv-val cannot parse a module that has InitModeINTEL, which only FPGA tools read.
 bool isReserved(Decoration decoration) {
-  return decoration == Decoration::LinkageAttributes || decoration == Decoration::BuiltIn ||
-         decoration == Decoration::SpecId || decoration == Decoration::CPacked ||
-         decoration == Decoration::ArrayStride || decoration == Decoration::Offset;
+  return decoration == Decoration::InitModeINTEL || decoration == Decoration::LinkageAttributes ||
+         decoration == Decoration::BuiltIn || decoration == Decoration::SpecId ||
+         decoration == Decoration::CPacked || decoration == Decoration::ArrayStride ||
+         decoration == Decoration::Offset;
 }
 
 bool mayRepeat(Decoration decoration) {
