@@ -46,7 +46,7 @@ def main() -> int:
         print(f"{index:3} {show(ours)}   {show(theirs)}")
     error = np.abs(spectrum - expected).max()
     agrees = error < TOLERANCE
-    print(f"\nThe largest difference is {error:.1e}: the results {'agree' if agrees else 'DIFFER'}.")
+    print(f"\nThey differ by at most {error:.1e}: the results {'agree' if agrees else 'DIFFER'}.")
     return 0 if agrees else 1
 
 
