@@ -67,7 +67,7 @@ def spirula(*arguments, status=0, stdin=None):
 @functools.cache
 def has_new_tools():
     """Whether SPIRV-Tools is of 2026 or later. Debian 12 has that of 2023."""
-    year = re.search(r"v(20\d\d)", execute(tool("spirv-val"), "--version").stdout)
+    year = re.search(r"\bv?(20\d\d)\.", execute(tool("spirv-val"), "--version").stdout)
     return bool(year) and int(year[1]) >= 2026
 
 

@@ -37,7 +37,7 @@ def test_arguments_by_value(target, options):
         np.int8(-3),
         np.uint16(60000),
         np.int64(-5 << 36),
-        np.array([1, 2, 4, 0], np.float32),
+        np.array([1, 2, 4], np.float32),
         struct,
         struct,
         np.float64(0.25),

@@ -120,19 +120,19 @@ define spir_kernel void @test(ptr addrspace(1) %bytes, ptr addrspace(1) %shorts,
   %id = trunc i64 %wide to i32
   %slot = and i32 %id, 3
   %byte = getelementptr i8, ptr addrspace(1) %bytes, i32 %slot
-  %0 = atomicrmw add ptr addrspace(1) %byte, i8 5 seq_cst
+  %old0 = atomicrmw add ptr addrspace(1) %byte, i8 5 seq_cst
   %short = getelementptr i16, ptr addrspace(1) %shorts, i32 %slot
   %negative = sub i32 100, %id
   %narrow = trunc i32 %negative to i16
-  %1 = atomicrmw min ptr addrspace(1) %short, i16 %narrow acquire
+  %old1 = atomicrmw min ptr addrspace(1) %short, i16 %narrow acquire
   %half = getelementptr half, ptr addrspace(1) %halves, i32 %slot
-  %2 = atomicrmw fadd ptr addrspace(1) %half, half 0.5 release
+  %old2 = atomicrmw fadd ptr addrspace(1) %half, half 0.5 release
   %real = sitofp i32 %negative to float
-  %3 = atomicrmw fadd ptr addrspace(1) %floats, float %real monotonic
+  %old3 = atomicrmw fadd ptr addrspace(1) %floats, float %real monotonic
   %high = getelementptr float, ptr addrspace(1) %floats, i32 1
-  %4 = atomicrmw fmax ptr addrspace(1) %high, float %real monotonic
+  %old4 = atomicrmw fmax ptr addrspace(1) %high, float %real monotonic
   %low = getelementptr float, ptr addrspace(1) %floats, i32 2
-  %5 = atomicrmw fmin ptr addrspace(1) %low, float %real monotonic
+  %old5 = atomicrmw fmin ptr addrspace(1) %low, float %real monotonic
   ret void
 }
 """
@@ -187,7 +187,7 @@ def test_addresses_need_no_int64_and_types_stay():
         ("a[2] = **(global int *global *)a;", "loads a pointer from a buffer"),
         ("a[2] = *(global int *)(size_t)a[0];", "a buffer|made from an integer"),
         ("counter += a[0];", "writes to the global variable 'counter'"),
-        ("elsewhere(a);", "'elsewhere' is declared but not defined"),
+        ("elsewhere(a);", "'elsewhere' has no definition"),
     ],
 )
 def test_what_logical_addressing_cannot_express(body, message):

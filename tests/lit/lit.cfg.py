@@ -30,5 +30,5 @@ for name in ("HOME", "VK_DRIVER_FILES", "VK_ICD_FILENAMES", "OCL_ICD_VENDORS", "
         config.environment[name] = os.environ[name]
 
 version = subprocess.run(["spirv-val", "--version"], capture_output=True, text=True).stdout
-if os.environ.get("CI") == "true" or re.search(r"v20(2[6-9]|[3-9])", version):
+if os.environ.get("CI") == "true" or re.search(r"\bv?20(2[6-9]|[3-9]\d)\.", version):
     config.available_features.add("new-validator")

@@ -167,7 +167,7 @@ Id slicePieces(Builder& b, std::span<const Piece> pieces, uint64_t offset, uint3
   const uint32_t width = bitWidth(m, type);
   if (pieces.size() == 1 && pieces[0].offset == offset && pieces[0].size == size) {
     const Piece& only = pieces[0];
-    if (only.type == type) return only.value;
+    if (only.type == type && width <= 8 * size) return only.value;
     if (bitWidth(m, only.type) == 8 * size) {
       if (isBool(m, type)) return b.compare(Op::INotEqual, toBits(b, only.value), 0);
       if (width <= 8 * size) return fromBits(b, toBits(b, only.value), type);
