@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <vector>
 
+#include "legalize/groups/ballots.h"
 #include "legalize/groups/collectives.h"
 #include "legalize/passes.h"
 
@@ -34,15 +37,11 @@ constexpr std::array<ArithmeticOps, 16> kArithmetic{{
     {Op::GroupLogicalXorKHR, Op::GroupNonUniformLogicalXor, Combine::Xor},
 }};
 
-constexpr std::array kOtherOps{Op::ControlBarrier,
-                               Op::MemoryBarrier,
-                               Op::GroupAll,
-                               Op::GroupAny,
-                               Op::GroupBroadcast,
-                               Op::GroupAsyncCopy,
-                               Op::GroupWaitEvents,
-                               Op::GroupNonUniformBroadcast,
-                               Op::GroupNonUniformRotateKHR};
+bool isGroupOp(Op op) {
+  const Category category = spec::of(op).category;
+  return category == Category::Barrier || category == Category::Group ||
+         category == Category::NonUniform;
+}
 
 const ArithmeticOps* findArithmetic(Op op) {
   const auto* found = std::ranges::find_if(kArithmetic, [&](const ArithmeticOps& row) {
@@ -56,13 +55,7 @@ class GroupLowering final : public InstLowering {
   using InstLowering::InstLowering;
 
  private:
-  bool wants(Id id) override {
-    const Inst& inst = m[id];
-    const Category category = spec::of(inst.op).category;
-    if (category == Category::Barrier) return target.isShader;
-    return category == Category::Group || category == Category::NonUniform ||
-           inst.op == Op::GroupNonUniformRotateKHR || movesEvent(inst);
-  }
+  bool wants(Id id) override { return isGroupOp(m.opOf(id)) || movesEvent(m[id]); }
 
   // A shader's copies need no events, and it has no type for them.
   bool movesEvent(const Inst& inst) const {
@@ -74,14 +67,18 @@ class GroupLowering final : public InstLowering {
   Id lower(Id id) override {
     const Inst& inst = m[id];
     if (const ArithmeticOps* ops = findArithmetic(inst.op)) return lowerArithmetic(id, *ops);
+    if (isGroupOp(inst.op) && prefersShuffles(target, inst.op)) {
+      if (const Id result = lowerToShuffle(*this, inst)) return result;
+    }
     switch (inst.op) {
     case Op::ControlBarrier:
-    case Op::MemoryBarrier: return lowerBarrier(id);
+    case Op::MemoryBarrier: return target.isShader ? lowerBarrier(id) : id;
     case Op::GroupAll:
     case Op::GroupAny: return lowerVote(id);
     case Op::GroupBroadcast:
     case Op::GroupNonUniformBroadcast: return lowerBroadcast(id);
-    case Op::GroupNonUniformRotateKHR: return lowerRotate(id);
+    case Op::GroupNonUniformShuffle:
+    case Op::GroupNonUniformShuffleXor: return target.isShader ? id : moveAsWords(id);
     case Op::GroupAsyncCopy:
       if (!target.isShader) return id;
       workgroup_.copy(inst);
@@ -160,7 +157,7 @@ class GroupLowering final : public InstLowering {
   Id lowerBroadcast(Id id) {
     const Inst& inst = m[id];
     const Expr value = f(inst.id(1)), source = f(inst.id(2));
-    if (inst.op == Op::GroupBroadcast ? hasUniformOps() : !target.isShader) return id;
+    if (inst.op == Op::GroupBroadcast ? hasUniformOps() : !target.isShader) return moveAsWords(id);
     if (!isOverWorkgroup(inst)) {
       // Before SPIR-V 1.5, the source of a broadcast is a constant.
       const Id lane = source.toInt(32).id();
@@ -170,26 +167,27 @@ class GroupLowering final : public InstLowering {
                  ? id
                  : emit(op, inst.type, {inst.id(0), value.id(), lane});
     }
-    return f
-        .fromLanes(inst.type,
-                   [&](uint32_t lane) {
-                     const Expr scalar = value.lane(lane);
-                     if (scalar.width() >= 32) return workgroup_.broadcast(scalar, source);
-                     const Expr word = workgroup_.broadcast(scalar.bits().toInt(32), source);
-                     return word.to(scalar.bits().type()).reinterpret(inst.type);
-                   })
-        .id();
+    return inWords(value, [&](Expr word) { return workgroup_.broadcast(word, source); });
   }
 
-  Id lowerRotate(Id id) {
+  // In OpenCL, only extensions let a broadcast or a shuffle take narrow types or vectors.
+  Id moveAsWords(Id id) {
     const Inst& inst = m[id];
-    if (target.allows(Capability::GroupNonUniformRotateKHR)) return id;
-    const Id word = intType(m, 32);
-    const Expr own = f(readBuiltIn(BuiltIn::SubgroupLocalInvocationId, word));
-    const BuiltIn size = target.isShader ? BuiltIn::SubgroupSize : BuiltIn::SubgroupMaxSize;
-    const Expr last = f(inst.size > 3 ? inst.id(3) : readBuiltIn(size, word)).toInt(32) - 1;
-    const Expr source = ((own + f(inst.id(2)).toInt(32)) & last) | (own & ~last);
-    return emit(Op::GroupNonUniformShuffle, inst.type, {inst.id(0), inst.id(1), source.id()});
+    const Expr value = f(inst.id(1));
+    if (value.width() >= 32 && !isVector(m, inst.type)) return id;
+    return inWords(value, [&](Expr word) {
+      return f(emit(inst.op, word.type(), {inst.id(0), word.id(), inst.id(2)}));
+    });
+  }
+
+  // Moves each lane by itself, as 32 bits or more.
+  Id inWords(Expr value, FunctionRef<Expr(Expr)> move) {
+    const auto moveLane = [&](uint32_t lane) {
+      const Expr scalar = value.lane(lane), bits = scalar.bits();
+      if (scalar.width() >= 32) return move(scalar);
+      return move(bits.toInt(32)).to(bits.type()).reinterpret(scalar.type());
+    };
+    return f.fromLanes(value.type(), moveLane).id();
   }
 
   // The instruction that the target has for this work, whatever the type.
@@ -202,10 +200,7 @@ class GroupLowering final : public InstLowering {
                                                              : std::nullopt;
     }
     if (inst.op == ops.nonUniform && !isOverWorkgroup(inst)) {
-      // Some drivers that have shuffles cannot link these, so shuffles come first.
-      const bool canShuffle = target.allows(Capability::GroupNonUniformShuffle) &&
-                              target.allows(Capability::GroupNonUniformBallot);
-      return canShuffle ? std::nullopt : std::optional(inst.op);
+      return prefersShuffles(target, inst.op) ? std::nullopt : std::optional(inst.op);
     }
     return target.allows(spec::of(ops.uniform).availability) ? std::optional(ops.uniform)
                                                              : std::nullopt;
@@ -263,11 +258,10 @@ class GroupLowering final : public InstLowering {
 }  // namespace
 
 void groups(Module& m, const Target& target) {
-  const auto hasEither = [&](const ArithmeticOps& row) {
-    return m.mayHave(row.uniform) || m.mayHave(row.nonUniform);
+  const auto isPresent = [&](const spec::OpSpec& row) {
+    return m.mayHave(row.op) && isGroupOp(row.op);
   };
-  if (std::ranges::any_of(kArithmetic, hasEither) ||
-      std::ranges::any_of(kOtherOps, [&](Op op) { return m.mayHave(op); })) {
+  if (std::ranges::any_of(spec::allOps(), isPresent)) {
     GroupLowering(m, target).run();
   }
 }

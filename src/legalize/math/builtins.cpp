@@ -107,9 +107,6 @@ bool needsWholeVectors(ClOp op) {
   return storesResult(op) || op == ClOp::select || (op >= ClOp::vloadn && op <= ClOp::shuffle2);
 }
 
-// Few drivers have the whole library for f16. These gain most from staying.
-bool keepsHalf(ClOp op) { return op == ClOp::fma || op == ClOp::fabs || op == ClOp::sqrt; }
-
 class FloatBuiltin {
  public:
   FloatBuiltin(InstLowering& pass, ClOp op, const Inst& inst)
@@ -120,6 +117,7 @@ class FloatBuiltin {
   Id lower() {
     if (storesResult(op_)) return lowerWithStore().id();
     if (const std::optional<Expr> result = onBits()) return result->id();
+    if (real::isDouble(x_) && (op_ == ClOp::trunc || op_ == ClOp::rint)) return wholeDouble().id();
     const std::optional<GlslOp> twin = exactTwin(op_);
     if (twin && pass_.target.isShader && pass_.canCompute(x_.type())) {
       return pass_.extInst(*twin, inst_.type, inst_.operands(2));
@@ -154,11 +152,18 @@ class FloatBuiltin {
     case ClOp::copysign: return real::copySign(x_, y_);
     case ClOp::nextafter: return callBinary(inst_.type, real::nextafter);
     case ClOp::fabs:
-      if (pass_.canCompute(inst_.type)) break;
+      if (pass_.target.isShader && pass_.canCompute(inst_.type)) break;
       return (x_.bits() & lowBits(x_.width() - 1)).reinterpret(inst_.type);
     default: break;
     }
     return std::nullopt;
+  }
+
+  // For f64, lavapipe's Trunc and RoundEven are wrong for ties, large numbers and the sign of zero.
+  Expr wholeDouble() const {
+    const Expr size = real::abs(x_);
+    if (op_ == ClOp::trunc) return real::withSignOf(glsl(GlslOp::Floor, {size}), x_);
+    return real::withSignOf(select(size < 0x1p52, exact(exact(size + 0x1p52) - 0x1p52), size), x_);
   }
 
   Expr narrowFma() const {
@@ -361,14 +366,14 @@ class FloatBuiltin {
   Expr x_, y_;
 };
 
-// Whether an OpenCL driver can take the instruction as it is.
+// Whether an OpenCL driver can take the instruction as it is. Not all have a library for f16.
 bool staysInKernel(const InstLowering& pass, ClOp op, const Inst& inst) {
   const Module& m = pass.m;
-  const bool isAccess = op >= ClOp::vloadn && op <= ClOp::prefetch;
+
   const auto isNative = [&](Id type) {
     if (!type) return true;
     const bool isHalf = isFloat(m, type) && bitWidth(m, type) == 16;
-    return pass.canCompute(type) && (!isHalf || isAccess || keepsHalf(op)) &&
+    return pass.canCompute(type) && !isHalf &&
            (staysWhole(m, pass.target, type) || !needsWholeVectors(op));
   };
   bool stays = isNative(inst.type);

@@ -35,7 +35,12 @@ constexpr std::array kCandidates{
     Op::SMulExtended,
     Op::SatConvertSToU,
     Op::SatConvertUToS,
+    Op::IsNan,
+    Op::IsInf,
+    Op::Dot,
     Op::FConvert,
+    Op::ConvertFToS,
+    Op::ConvertFToU,
     Op::Decorate,
     Op::FmaKHR,
     Op::AssumeTrueKHR,
@@ -77,9 +82,12 @@ class MathLowering final : public InstLowering {
     return needsExpansion(inst) || (inst.annotations && (hasForeignHint(id) || convertsByRule(id)));
   }
 
-  // Whether the target computes with the types of the result and of the first operand.
+  // What OpenCL's drivers make a library call of, they may lack for f16.
+  bool hasLibraryFor(Id type) const {
+    return canCompute(type) && (target.isShader || !isFloat(m, type) || bitWidth(m, type) > 16);
+  }
   bool isNative(const Inst& inst) const {
-    return canCompute(inst.type) && canCompute(m.typeOf(inst.id(0)));
+    return hasLibraryFor(inst.type) && hasLibraryFor(m.typeOf(inst.id(0)));
   }
 
   bool needsExpansion(const Inst& inst) const {
@@ -97,6 +105,10 @@ class MathLowering final : public InstLowering {
     case Op::SatConvertSToU:
     case Op::SatConvertUToS: return target.isShader || !isNative(inst);
     case Op::LessOrGreater: return true;
+    case Op::IsNan:
+    case Op::IsInf:
+    case Op::Dot:
+      return !target.isShader && !isNative(inst) && bitWidth(m, m.typeOf(inst.id(0))) == 16;
     case Op::BitCount:
       return target.isShader ? bitWidth(m, m.typeOf(inst.id(0))) != 32 || !isNative(inst)
                              : !isNative(inst);
@@ -112,6 +124,8 @@ class MathLowering final : public InstLowering {
     case Op::SMulExtended:
       return !target.isShader || !isNative(inst) || !staysWhole(m, target, m.typeOf(inst.id(0)));
     case Op::FConvert: return target.isShader && undoesRounding(inst);
+    case Op::ConvertFToS:
+    case Op::ConvertFToU: return target.isShader && undoesIntegerRounding(inst);
     case Op::FmaKHR: return !target.allows(Capability::FMAKHR) || !isNative(inst);
     case Op::AssumeTrueKHR:
     case Op::ExpectKHR: return !target.allows(Capability::ExpectAssumeKHR);
@@ -125,6 +139,12 @@ class MathLowering final : public InstLowering {
     const Inst& source = m[inst.id(0)];
     return source.op == Op::FConvert && !source.annotations && bitWidth(m, source.type) == 16 &&
            canCompute(source.type);
+  }
+
+  // Drivers do the same with an integer that is rounded to a float and converted back.
+  bool undoesIntegerRounding(const Inst& inst) const {
+    const Op source = m.opOf(inst.id(0));
+    return (source == Op::ConvertSToF || source == Op::ConvertUToF) && !inst.annotations;
   }
 
   Decoration foreignHint() const {
@@ -147,6 +167,9 @@ class MathLowering final : public InstLowering {
     if (!needsExpansion(inst)) return id;
     switch (inst.op) {
     case Op::ExtInst: return lowerBuiltin(*this, id);
+    case Op::IsNan:
+    case Op::IsInf:
+    case Op::Dot: return computeInSingle(inst);
     case Op::BitCount: return lowerBitCount(*this, inst);
     case Op::BitReverse: return lowerBitReverse(*this, inst);
     case Op::BitFieldInsert:
@@ -161,6 +184,8 @@ class MathLowering final : public InstLowering {
       const Expr rounded = roundToFloat(*this, f(source.id(0)), source.type, FPRoundingMode::RTE);
       return widenToSingle(*this, rounded).to(inst.type).id();
     }
+    case Op::ConvertFToS:
+    case Op::ConvertFToU: decorate(m, id, Decoration::NoContraction); return id;
     case Op::FmaKHR: return extInst(ClOp::fma, inst.type, inst.operands());
     case Op::AssumeTrueKHR: return {};
     case Op::ExpectKHR:

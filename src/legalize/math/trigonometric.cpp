@@ -92,10 +92,10 @@ Expr sinCosPi(Expr x) {
   const SineAndCosine result =
       turn(quarters.asSigned().toInt(32), exact(within - quarters * 0.5) * pi);
   // OpenCL gives the zeros these signs.
-  const Expr zero = x.bits().like(0);
-  return pair(
-      select(result.sine == 0, withSignOf(zero, x), result.sine.bits()).reinterpret(x.type()),
-      select(result.cosine == 0, zero, result.cosine.bits()).reinterpret(x.type()));
+  const auto withZero = [](Expr value, Expr zero) {
+    return select((value.bits() << 1) == 0, zero, value.bits()).reinterpret(value.type());
+  };
+  return pair(withZero(result.sine, withSignOf(x.bits().like(0), x)), withZero(result.cosine, 0));
 }
 
 Expr atan2(Expr y, Expr x) {

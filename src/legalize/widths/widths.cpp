@@ -65,7 +65,7 @@ class WidthSplitter final : public ValueSplitter {
  private:
   bool wants(Id inst) override {
     if (target.isShader && openClOpOf(m, m[inst])) return true;
-    return ValueSplitter::wants(inst) && !storageOnly_.contains(inst);
+    return ValueSplitter::wants(inst) && !heldOnly_.contains(inst);
   }
 
   Parts splitType(Id type) override {
@@ -174,12 +174,15 @@ class WidthSplitter final : public ValueSplitter {
       const Id result = lowerBuiltin(*this, id);
       return result == id ? narrowOperands(id, Sign::Unsigned) : result;
     }
+    if (touchesMatrix(inst) && inst.op != Op::CooperativeMatrixLoadKHR) return lowerHolder(id);
     if (const std::optional<size_t> firstIndex = firstIndexOf(inst.op)) {
       return lowerLimbWise(id, *firstIndex);
     }
     switch (inst.op) {
-    case Op::Load: return lowerLoad(id);
-    case Op::Store: return lowerStore(id);
+    case Op::Load:
+    case Op::Store: return lowerHolder(id);
+    case Op::CooperativeMatrixLoadKHR:
+    case Op::CooperativeMatrixStoreKHR: return narrowOperands(id, Sign::Unsigned);
     case Op::Switch: return lowerSwitch(id);
     case Op::Bitcast: return lowerBitcast(id);
     case Op::UConvert: return lowerResize(id, Sign::Unsigned);
@@ -234,11 +237,9 @@ class WidthSplitter final : public ValueSplitter {
 
   Id lowerLimbWise(Id id, size_t firstIndex) {
     const Inst& inst = m[id];
-    if (bitWidth(m, inst.type) == 0) refuse(inst);
     std::vector<Parts> operands;
     m.forEachIdOperand(m[id], [&](const Operand& operand) {
       const bool isIndex = static_cast<size_t>(&operand - inst.data) >= firstIndex;
-      if (inst.op == Op::CompositeExtract && bitWidth(m, m.typeOf(operand.id())) == 0) refuse(inst);
       operands.push_back(isIndex ? Parts{extended(operand.id(), Sign::Unsigned)[0].id()}
                                  : partsOf(operand.id()));
     });
@@ -412,7 +413,7 @@ class WidthSplitter final : public ValueSplitter {
   Id lowerFloatResize(const Inst& inst) {
     const Expr x = f(inst.id(0));
     if (canCompute(x.type())) return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
-    const Id loaded = loadedAsSingle_.get(inst.id(0));
+    const Id loaded = heldAsSingle_.get(inst.id(0));
     return floatCast(loaded ? loaded : widenToSingle(*this, x).id(), inst.type);
   }
 
@@ -435,26 +436,42 @@ class WidthSplitter final : public ValueSplitter {
     return setLimbs(id, {x.to(partTypes(inst.type)[0])});
   }
 
-  // Storage-only types: their loads and stores stay, next to a conversion.
+  // Types that the target can hold but not compute with stay in loads, stores and cooperative
+  // matrices, next to a conversion.
+
+  bool canHold(Id type) const {
+    const uint32_t width = bitWidth(m, type);
+    return width == 8 || width == 16 || (width == 4 && target.allows(Capability::Int4TypeINTEL));
+  }
 
   Id keep(Id inst) {
-    storageOnly_.insert(inst);
+    heldOnly_.insert(inst);
     return inst;
   }
 
-  Id lowerLoad(Id id) {
+  Id lowerHolder(Id id) {
     const Inst& inst = m[id];
-    if (bitWidth(m, inst.type) != 8 && bitWidth(m, inst.type) != 16) refuse(inst);
-    const Id loaded = keep(append(m.clone(id)));
-    const Id part = partTypes(inst.type)[0];
-    if (isInt(m, inst.type))
-      return setLimbs(id, {f(keep(emit(Op::UConvert, part, {loaded})))}, true);
+    const Id copy = keep(m.clone(id));
+    m.forEachIdOperand(m[copy], [&](Operand& operand) {
+      const Id value = operand.id(), type = m.typeOf(value);
+      if (isLegal(type)) return;
+      if (!canHold(type)) refuse(inst);
+      const Id wide = isInt(m, type) ? partsOf(value)[0] : f(value).toFloat(32).id();
+      operand = keep(emit(isInt(m, type) ? Op::UConvert : Op::FConvert, type, {wide}));
+    });
+    append(copy);
+    if (isLegal(inst.type)) return copy;
+    if (!canHold(inst.type)) refuse(inst);
+    if (isFloat(m, inst.type)) return setHeldFloat(id, copy);
+    return setLimbs(id, {f(keep(emit(Op::UConvert, partTypes(inst.type)[0], {copy})))}, true);
+  }
 
-    const Id single = floatType(m, 32);
-    const Expr wide = f(keep(emit(Op::FConvert, withScalar(m, part, single), {loaded})));
-    loadedAsSingle_[id] = wide.id();
-    if (isBFloat16(m, inst.type)) return setLimbs(id, {(wide.bits() >> 16).to(part)}, true);
-    if (!target.isShader) return roundToFloat(*this, wide, inst.type, FPRoundingMode::RTZ).id();
+  Id setHeldFloat(Id id, Id held) {
+    const Id type = m.typeOf(id), part = partTypes(type)[0], single = floatType(m, 32);
+    const Expr wide = f(keep(emit(Op::FConvert, withScalar(m, part, single), {held})));
+    heldAsSingle_[id] = wide.id();
+    if (isBFloat16(m, type)) return setLimbs(id, {(wide.bits() >> 16).to(part)}, true);
+    if (!target.isShader) return roundToFloat(*this, wide, type, FPRoundingMode::RTZ).id();
     const Expr bits = f.fromLanes(withScalar(m, part, intType(m, 32)), [&](uint32_t lane) {
       const Id pair =
           construct(vectorType(m, single, 2), {wide.lane(lane).id(), floatConstant(m, single, 0)});
@@ -463,13 +480,12 @@ class WidthSplitter final : public ValueSplitter {
     return setLimbs(id, {bits.to(part)}, true);
   }
 
-  Id lowerStore(Id id) {
-    Inst& inst = m[id];
-    const Id value = inst.id(1), type = m.typeOf(value);
-    if (bitWidth(m, type) != 8 && bitWidth(m, type) != 16) refuse(inst);
-    const Id wide = isInt(m, type) ? partsOf(value)[0] : f(value).toFloat(32).id();
-    inst.set(1, keep(emit(isInt(m, type) ? Op::UConvert : Op::FConvert, type, {wide})));
-    return id;
+  bool touchesMatrix(const Inst& inst) const {
+    const auto isMatrix = [&](Id type) {
+      return type && m.opOf(type) == Op::TypeCooperativeMatrixKHR;
+    };
+    return isMatrix(inst.type) ||
+           (inst.op == Op::CompositeExtract && isMatrix(m.typeOf(inst.id(0))));
   }
 
   [[noreturn]] void refuse(const Inst& inst) {
@@ -479,8 +495,8 @@ class WidthSplitter final : public ValueSplitter {
   }
 
   IdSet zeroExtended_;  // Values whose spare bits are known to be zero.
-  IdSet storageOnly_;
-  IdHashMap<Id> loadedAsSingle_;
+  IdSet heldOnly_;
+  IdHashMap<Id> heldAsSingle_;
 };
 
 }  // namespace
