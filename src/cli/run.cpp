@@ -140,8 +140,11 @@ std::string describeTimes(run::Outcome& outcome) {
   std::vector<double>& times = outcome.microseconds;
   std::sort(times.begin(), times.end());
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-  return fmt::format("{} run{} on {}: median {:.1f} us, fastest {:.1f} us\n", times.size(),
-                     times.size() == 1 ? "" : "s", outcome.devices[0], median, times[0]);
+  return fmt::format(
+      "first run, with compilation: {:.1f} ms of CPU time\n"
+      "{} run{} on {}: median {:.1f} us, fastest {:.1f} us\n",
+      outcome.firstRunCpuMicroseconds / 1000, times.size(), times.size() == 1 ? "" : "s",
+      outcome.devices[0], median, times[0]);
 }
 
 int listDevices(const std::string& wantedApi) {

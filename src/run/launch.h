@@ -48,9 +48,10 @@ struct Launch {
 
 struct Outcome {
   std::string error;
-  std::vector<std::string> devices;  // All, if they were asked for; else the one that was used.
-  std::vector<Bytes> buffers;        // For each slot, what it held after the first run.
-  std::vector<double> microseconds;
+  std::vector<std::string> devices;    // All, if they were asked for; else the one that was used.
+  std::vector<Bytes> buffers;          // For each slot, what it held after the first run.
+  std::vector<double> microseconds;    // Of each timed run, from submission to completion.
+  double firstRunCpuMicroseconds = 0;  // With the driver's compilation, which may be lazy.
 };
 
 // Hands the launch over and waits. Refuses with `fail`, so the outcome has no error.

@@ -77,7 +77,8 @@ void transfer(Wire wire, Launch& launch) {
 }
 
 void transfer(Wire wire, Outcome& outcome) {
-  wire(outcome.error, outcome.devices, outcome.buffers, outcome.microseconds);
+  wire(outcome.error, outcome.devices, outcome.buffers, outcome.microseconds,
+       outcome.firstRunCpuMicroseconds);
 }
 
 }  // namespace

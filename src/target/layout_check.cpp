@@ -73,7 +73,8 @@ LayoutChecker::Shape LayoutChecker::structShape(Id type) {
   Shape shape{0, aggregateAlignment(1)};
   for (uint32_t index = 0; index < matrices.size(); ++index) {
     const Shape member = shapeOf(m_[type].id(index), matrices[index]);
-    shape.extent = std::max(shape.extent, layout_.offsetOf(type, index) + member.extent);
+    // Like spirv-val, take the last member to end the struct, even if the offsets are shuffled.
+    shape.extent = layout_.offsetOf(type, index) + member.extent;
     shape.alignment = std::max(shape.alignment, member.alignment);
   }
   return structShapes_[type] = shape;
@@ -171,8 +172,8 @@ void LayoutChecker::checkPart(Id type, Matrices matrices, uint64_t start, Id own
 void LayoutChecker::blame(Id owner, uint32_t member, std::string_view problem) {
   if (fault_) return;
   const std::string type = describeType(m_, owner);
-  fault_ = {owner, member == kNoMember ? fmt::format("{} {}", type, problem)
-                                       : fmt::format("member {} of {} {}", member, type, problem)};
+  fault_ = member == kNoMember ? fmt::format("{} {}", type, problem)
+                               : fmt::format("member {} of {} {}", member, type, problem);
 }
 
 BlockLayouts::BlockLayouts(const Module& m, bool hasRelaxedLayout)

@@ -8,10 +8,8 @@
 
 namespace spirula {
 
-struct LayoutFault {
-  Id type;  // The struct or array that is at fault.
-  std::string message;
-};
+// What is wrong, in words.
+using LayoutFault = std::string;
 
 // Finds overlap, misalignment and straddling vectors. Results are kept, so make one for a pass.
 class LayoutChecker {

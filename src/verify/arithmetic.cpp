@@ -41,7 +41,7 @@ const Inst& needCooperative(const Context& c, Id type, std::string_view what) {
   return c.m[type];
 }
 
-void checkMulAdd(const Context& c, const Inst& inst) {
+void checkMulAdd(Context& c, const Inst& inst) {
   constexpr uint32_t kScope = 1, kRows = 2, kColumns = 3, kUse = 4;
   const Inst& a = needCooperative(c, c.m.typeOf(inst.id(0)), "A");
   const Inst& b = needCooperative(c, c.m.typeOf(inst.id(1)), "B");
@@ -57,11 +57,13 @@ void checkMulAdd(const Context& c, const Inst& inst) {
             "the matrices must be M by K, K by N and M by N");
     require(agree(a.id(kScope), total->id(kScope)) && agree(b.id(kScope), total->id(kScope)),
             "the matrices must have one scope");
-    require(constantBits(c.m, a.id(kUse)).value_or(0) == 0 &&
-                constantBits(c.m, b.id(kUse)).value_or(1) == 1 &&
-                constantBits(c.m, total->id(kUse)).value_or(2) == 2,
-            "the matrices must have the uses MatrixA, MatrixB and MatrixAccumulator");
   }
+  const auto hasUse = [&](const Inst& matrix, uint64_t use) {
+    return constantBits(c.m, matrix.id(kUse)).value_or(use) == use;
+  };
+  require(hasUse(a, 0) && hasUse(b, 1) && hasUse(sum, 2),
+          "the operands must have the uses MatrixA, MatrixB and MatrixAccumulator");
+  c.prefer(hasUse(result, 2), "the result should have the use MatrixAccumulator");
 }
 
 }  // namespace

@@ -59,12 +59,12 @@ std::string Context::name(Id type) const {
   return (*this)[type].role == Role::Type ? describeType(m, type) : "no value";
 }
 
-bool Context::attempt(Id subject, FunctionRef<void()> check) {
+bool Context::attempt(Id subject, FunctionRef<void()> check, Severity severity) {
   try {
     check();
     return true;
   } catch (const Failure& failure) {
-    report(Severity::Error, subject, failure.message);
+    report(severity, subject, failure.message);
     return false;
   }
 }

@@ -25,7 +25,7 @@ inline constexpr uint8_t kScalar = 1, kVector = 2, kOtherShape = 8;
 inline constexpr uint8_t kOpenShape = 4;
 
 // What a type is, or has among its parts. Pointers are not followed.
-enum Trait : uint8_t {
+enum Trait : uint16_t {
   kStorageOnly = 1,  // A narrow number that the module may load and store, but not compute with.
   kLogicalPointer = 2,
   kHasBool = 4,
@@ -34,6 +34,7 @@ enum Trait : uint8_t {
   kHasLayout = 32,
   kHasBlock = 64,
   kHasMatrix = 128,
+  kDeviceAddress = 256,
 };
 
 struct TypeFacts {
@@ -44,7 +45,8 @@ struct TypeFacts {
   Op op = Op::Nop;
   uint8_t kind = 0;
   uint8_t shape = 0;
-  uint8_t traits = 0;
+  uint16_t traits = 0;
+  uint8_t widestScalar = 0;  // In bytes.
   bool isSigned = false;
 
   bool isScalar(uint8_t kinds) const { return shape == kScalar && (kind & kinds) != 0; }
@@ -89,6 +91,7 @@ class Context {
   Id current;
   StaticUses uses;
   IdHashMap<StageLimits> stageLimits;
+  IdSet usedAddressTypes;  // The types of device addresses that some value has.
 
   bool has(Capability capability) const { return capabilities.contains(capability); }
   bool hasExtension(std::string_view name) const;
@@ -112,8 +115,12 @@ class Context {
   std::string name(const TypeFacts& type) const { return name(type.id); }
 
   // Runs a check, and reports its complaint at `subject`. Says whether there was none.
-  bool attempt(Id subject, FunctionRef<void()> check);
+  bool attempt(Id subject, FunctionRef<void()> check, Severity severity = Severity::Error);
   void report(Severity severity, Id subject, std::string_view message);
+  // For a rule of the specification that spirv-val does not enforce: modules in use break it.
+  void prefer(bool holds, const char* complaint) {
+    if (!holds) report(Severity::Warning, current, complaint);
+  }
   bool hasFaults() const { return hasFaults_; }
 
  private:

@@ -84,19 +84,21 @@ const char* wantedTarget(const Context& c, Decoration decoration, Id id) {
   }
 }
 
-void checkNonWritable(const Context& c, Id target) {
+void checkAccessLimit(const Context& c, Id target, Decoration decoration) {
   const Id pointer = c.m.typeOf(target);
   const StorageClass storage = storageOf(c.m, pointer);
   const Id pointee = pointeeOf(c.m, pointer);
   if (!pointee) return;
   const Id data = withoutArrays(c.m, pointee);
   const bool isResource = storage == StorageClass::StorageBuffer || isBlock(c.m, data) ||
-                          isAnyOf(c.m.opOf(data), Op::TypeImage, Op::TypeTensorARM);
-  const bool isOwn = isAnyOf(storage, StorageClass::Function, StorageClass::Private);
-  require(isResource || (isOwn && c.m.version >= spirvVersion(4)) ||
-              !isAnyOf(c.m.opOf(target), Op::Variable, Op::FunctionParameter),
-          "NonWritable is for buffers and storage images, and from SPIR-V 1.4 on for Function and "
-          "Private variables");
+                          c.m.opOf(data) == Op::TypeTensorARM ||
+                          (c.m.opOf(data) == Op::TypeImage && c.m[data].word(5) != 1);
+  const bool isTable = decoration == Decoration::NonWritable && c.m.version >= spirvVersion(4) &&
+                       isAnyOf(storage, StorageClass::Function, StorageClass::Private);
+  if (isResource || isTable || !isAnyOf(c.m.opOf(target), Op::Variable, Op::FunctionParameter))
+    return;
+  reject("{} cannot decorate {}, which is no buffer or storage image", spec::nameOf(decoration),
+         c.name(pointer));
 }
 
 void checkVulkanStorage(Decoration decoration, StorageClass storage) {
@@ -105,10 +107,10 @@ void checkVulkanStorage(Decoration decoration, StorageClass storage) {
                                   StorageClass::UniformConstant, StorageClass::TileAttachmentQCOM);
   const bool isInternal = isAnyOf(storage, StorageClass::Function, StorageClass::Private,
                                   StorageClass::Workgroup, StorageClass::PushConstant);
-  const bool isForStages =
-      isAnyOf(decoration, Location, Component, Index, Flat, NoPerspective, Centroid, Sample);
+  const bool isInterface = isAnyOf(storage, StorageClass::Input, StorageClass::Output);
   if ((isAnyOf(decoration, Binding, DescriptorSet) && !isResource) ||
-      (isForStages && (isResource || isInternal))) {
+      (isAnyOf(decoration, Location, Component, Index) && (isResource || isInternal)) ||
+      (isAnyOf(decoration, Flat, NoPerspective, Centroid, Sample, Invariant) && !isInterface)) {
     reject("for Vulkan, {} storage cannot have {}", spec::nameOf(storage),
            spec::nameOf(decoration));
   }
@@ -163,10 +165,14 @@ void checkOnWhole(const Context& c, Id target, const Inst& note) {
            spec::nameOf(c.m.opOf(target)));
   }
   bool takesIds = false;
-  c.m.forEachId(note, [&](Id) { takesIds = true; });
+  c.m.forEachId(note, [&](Id parameter) {
+    takesIds = true;
+    require(parameter != target, "the target cannot be a parameter of its own decoration");
+  });
   require(takesIds == (note.op == Op::DecorateId),
           "OpDecorateId is for the decorations that take ids, and only for those");
-  if (decoration == Decoration::NonWritable) checkNonWritable(c, target);
+  if (isAnyOf(decoration, Decoration::NonWritable, Decoration::NonReadable))
+    checkAccessLimit(c, target, decoration);
   if (decoration == Decoration::BuiltIn) checkBuiltIn(c, target, note.as<BuiltIn>(1));
   if (c.isVulkan && isVariableOp(c.m.opOf(target))) {
     checkVulkanStorage(decoration, c.m[target].as<StorageClass>(0));
@@ -224,7 +230,7 @@ std::optional<Claim> checkAnnotation(const Context& c, Id target, Id id) {
   }
   checkAnywhere(c, decoration);
   const std::optional<Decoration> key = exclusiveKey(decoration);
-  if (!key) return std::nullopt;
+  if (!key || note.op == Op::DecorateId) return std::nullopt;
   return Claim{isOnMember ? note.word(0) : kWhole, *key, decoration, id};
 }
 

@@ -53,9 +53,11 @@ class EntryPointChecker {
 
  private:
   void checkMode(const Inst& inst);
+  void checkWorkgroupSize(const Inst& inst) const;
   void checkEntryPoint(const Inst& inst);
   void checkModes(Id function, Model model) const;
   void checkInterface(const Inst& inst, const std::vector<Id>& used) const;
+  void checkDescriptor(Id variable) const;
   void checkVulkanVariables(Model model, const std::vector<Id>& used) const;
   void checkStageLimits(Id entry, Model model, const std::vector<Id>& functions);
   bool hasMode(Id function, Mode mode) const { return modes_.contains({function, mode}); }
@@ -106,13 +108,21 @@ void EntryPointChecker::checkMode(const Inst& inst) {
   });
   require((ids > 1) == (inst.op == Op::ExecutionModeId),
           "OpExecutionModeId is for the modes that take ids, and only for those");
-  for (const Operand size : inst.operands(2)) {
-    if (mode == Mode::LocalSizeId) c_.needInt(size.id(), "a workgroup's size");
-    const bool isZero = mode == Mode::LocalSize
-                            ? size.word == 0
-                            : mode == Mode::LocalSizeId && constantBits(m_, size.id()) == 0U;
-    require(!isZero, "a workgroup cannot have the size 0");
+  if (isAnyOf(mode, Mode::LocalSize, Mode::LocalSizeId)) checkWorkgroupSize(inst);
+}
+
+void EntryPointChecker::checkWorkgroupSize(const Inst& inst) const {
+  bool isFinal = !hasSizeBuiltIn_, hasZero = false;
+  for (const Operand operand : inst.operands(2)) {
+    std::optional<uint64_t> size = operand.word;
+    if (inst.op == Op::ExecutionModeId) {
+      c_.needInt(operand.id(), "a workgroup's size");
+      size = constantBits(m_, operand.id());
+    }
+    isFinal &= size.has_value();
+    hasZero |= size == 0U;
   }
+  require(!hasZero || !isFinal, "a workgroup cannot have the size 0");
 }
 
 void EntryPointChecker::checkEntryPoint(const Inst& inst) {
@@ -166,6 +176,7 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
     if (!belongs(id)) {
       reject("before SPIR-V 1.4, the interface has only inputs and outputs, not {}", titleOf(id));
     }
+    if (c_.isVulkan) checkDescriptor(id);
     if (std::exchange(listed[id], true) && listsAll) reject("it lists {} twice", titleOf(id));
   }
   for (const Id id : used) {
@@ -175,27 +186,32 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
   }
 }
 
+void EntryPointChecker::checkDescriptor(Id variable) const {
+  const auto has = [&](Decoration decoration) {
+    const Inst* note = findDecoration(m_, variable, decoration);
+    return note != nullptr && note->op == Op::Decorate;
+  };
+  const bool isHeap = c_.has(Capability::DescriptorHeapEXT) && has(Decoration::BuiltIn);
+  if (isAnyOf(m_[variable].as<StorageClass>(0), StorageClass::StorageBuffer, StorageClass::Uniform,
+              StorageClass::UniformConstant) &&
+      !isHeap && !(has(Decoration::Binding) && has(Decoration::DescriptorSet))) {
+    reject("for Vulkan, {} needs a descriptor set and a binding", titleOf(variable));
+  }
+}
+
 void EntryPointChecker::checkVulkanVariables(Model model, const std::vector<Id>& used) const {
   uint32_t pushConstants = 0;
   for (const Id id : used) {
     const auto storage = m_[id].as<StorageClass>(0);
     const auto builtIn = decorationValue(m_, id, Decoration::BuiltIn);
-    if (isAnyOf(storage, StorageClass::StorageBuffer, StorageClass::Uniform,
-                StorageClass::UniformConstant) &&
-        !builtIn &&
-        !(hasDecoration(m_, id, Decoration::Binding) &&
-          hasDecoration(m_, id, Decoration::DescriptorSet))) {
-      reject("for Vulkan, {} needs a descriptor set and a binding", titleOf(id));
-    }
+    checkDescriptor(id);
     if (storage == StorageClass::PushConstant) ++pushConstants;
     if ((storage == StorageClass::Workgroup && !hasWorkgroups(model)) ||
         (storage == StorageClass::Output && model == Model::GLCompute)) {
       reject("a {} entry point cannot use {} storage", spec::nameOf(model), spec::nameOf(storage));
     }
     if (model != Model::GLCompute || storage != StorageClass::Input) continue;
-    if (builtIn ? isForGraphics(static_cast<BuiltIn>(*builtIn))
-                : !isAggregate(m_, dataTypeOf(m_, id)) &&
-                      !hasDecoration(m_, id, Decoration::Location)) {
+    if (builtIn && isForGraphics(static_cast<BuiltIn>(*builtIn))) {
       reject("{} is no input that a compute shader has", titleOf(id));
     }
   }

@@ -171,6 +171,16 @@ void checkPrintf(const Context& c, const Inst& inst) {
   }
 }
 
+// The readers let this pass, as debug information often differs from its grammar.
+void checkOperandCount(const spec::ExtInstSpec& spec, size_t count) {
+  const bool takesMore =
+      !spec.operands.empty() && spec.operands.back().quantifier == spec::Quantifier::Many;
+  const size_t least = spec.operands.size() - (takesMore ? 1 : 0);
+  if (count < least || (count > least && !takesMore)) {
+    reject("{} takes {} operands, not {}", spec.name, least, count);
+  }
+}
+
 void checkOpenCl(const Context& c, const Inst& inst, ClOp op, std::string_view name) {
   const TypeFacts& result = c.facts(inst.type);
   if (name.starts_with("vload") || name.starts_with("vstore")) {
@@ -215,6 +225,7 @@ void checkExtended(Context& c, const Inst& inst) {
   if (set == nullptr || !isAnyOf(set->set, ExtSet::GlslStd450, ExtSet::OpenClStd)) return;
   const spec::ExtInstSpec* found = spec::findExtInst(*set, inst.word(1));
   if (found == nullptr) reject("{} has no instruction {}", set->importName, inst.word(1));
+  checkOperandCount(*found, inst.size - 2);
   try {
     if (set->set == ExtSet::GlslStd450) {
       const auto op = inst.as<GlslOp>(1);

@@ -19,6 +19,9 @@ struct Image {
     return isAnyOf(dim, Dim::Dim3D, Dim::Cube) ? 3 : 2;
   }
 
+  // A cube's face and layer share an axis.
+  uint32_t texelAxes() const { return axes() + (isArrayed && dim != Dim::Cube ? 1 : 0); }
+
   Id texel;
   Dim dim;
   bool isArrayed, isMultisampled, isForSampling, isForStorage;
@@ -102,8 +105,8 @@ void checkTexelPointer(const Context& c, const Inst& inst) {
   if (const Id pointee = pointeeOf(c.m, inst.type); pointee && !isVector(c.m, pointee)) {
     c.needSameType(pointee, image.texel, "the result's pointee");
   }
-  const bool hasLayerAxis = image.isArrayed && image.dim != Dim::Cube;
-  checkCoordinate(c, inst.id(1), kInt, image.axes() + (hasLayerAxis ? 1 : 0));
+  checkCoordinate(c, inst.id(1), kInt, image.texelAxes());
+  require(c.typeOf(inst.id(1)).lanes == image.texelAxes(), "the coordinate has too many lanes");
   c.needInt(inst.id(2), "the sample");
   require(image.isMultisampled || constantBits(c.m, inst.id(2)) == 0U,
           "the sample must be the constant 0 unless the image is multisampled");
@@ -173,8 +176,7 @@ void checkImageAccess(Context& c, const Inst& inst) {
   require(image.isForSampling == isFetch, "an image for sampling is fetched, and others are read");
   checkTexel(c, image, isWrite ? c.typeOf(inst.id(2)) : c.facts(inst.type),
              isFetch || (c.isVulkan && !isWrite) ? kNumber.vector(4) : kNumber);
-  const bool hasLayerAxis = image.isArrayed && image.dim != Dim::Cube;
-  checkCoordinate(c, inst.id(1), kInt, image.axes() + (hasLayerAxis ? 1 : 0));
+  checkCoordinate(c, inst.id(1), kInt, image.texelAxes());
   checkImageOperands(c, inst, image, isWrite ? 3 : 2, false);
 }
 

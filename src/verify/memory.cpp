@@ -14,7 +14,11 @@ uint32_t checkAccess(Context& c, const Inst& inst, uint32_t index, Direction dir
                      StorageClass storage) {
   const auto mask = index < inst.size ? inst.as<MemoryAccess>(index++) : MemoryAccess::None;
   if (hasBits(mask, MemoryAccess::Aligned)) {
-    require(std::has_single_bit(inst.word(index++)), "the alignment must be a power of two");
+    const uint32_t alignment = inst.word(index++);
+    require(std::has_single_bit(alignment), "the alignment must be a power of two");
+    require(!c.isVulkan || storage != StorageClass::PhysicalStorageBuffer ||
+                alignment >= c.facts(pointeeOf(c.m, c.m.typeOf(inst.id(0)))).widestScalar,
+            "for Vulkan, a device address must be aligned to its widest scalar");
   } else {
     require(storage != StorageClass::PhysicalStorageBuffer,
             "an access through a device address must give its alignment");
@@ -207,7 +211,6 @@ void checkLogicalPointer(const Context& c, const Inst& inst, Id type, bool isRes
   case Typing::ImageHandle:
     if (inst.op != Op::ConstantNull && inst.op != Op::Function) return;
     break;
-  case Typing::Extended:
   case Typing::CopyMemory:
   case Typing::ArrayLength:
   case Typing::Atomic:
@@ -223,6 +226,9 @@ void checkLogicalPointer(const Context& c, const Inst& inst, Id type, bool isRes
   case Typing::AccessChain:
     if (!isAnyOf(inst.op, Op::PtrAccessChain, Op::InBoundsPtrAccessChain)) return;
     break;
+  case Typing::Extended:
+    require(!isResult, "under logical addressing, it cannot give a pointer");
+    return;
   case Typing::Select:
   case Typing::Phi:
   case Typing::Return:

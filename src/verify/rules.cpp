@@ -24,8 +24,9 @@ void checkBitWidth(Context& c, const Inst& inst) {
   if (c.isVulkan) checkType(c, c.typeOf(inst.id(0)), kInt.bits(32), "for Vulkan, the base");
 }
 
-void checkNotVoid(Context& c, const Inst& inst) {
-  require(c.facts(inst.type).op != Op::TypeVoid, "the result cannot be void");
+void checkIsData(Context& c, const Inst& inst) {
+  if (isAnyOf(c.facts(inst.type).op, Op::TypeVoid, Op::TypeFunction))
+    reject("the result cannot be {}", c.name(inst.type));
 }
 
 constexpr Want kIndex = kInt.scalar(), kFlag = kBool.scalar();
@@ -70,8 +71,8 @@ constexpr Rule kRules[] = {
      {wantOf(kInts | kFloats | kPointers), {wantOf(kInts | kFloats | kPointers)}},
      checkBitcast},
 
-    {Typing::Undefined, {}, checkNotVoid},
-    {Typing::Copy, {kAny, {kSame}}, checkNotVoid},
+    {Typing::Undefined, {}, checkIsData},
+    {Typing::Copy, {kAny, {kSame}}, checkIsData},
     {Typing::CopyLogical, {}, checkCopyLogical},
     {Typing::Construct, {}, checkConstruct},
     {Typing::CompositePart, {}, checkCompositePart},

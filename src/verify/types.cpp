@@ -15,7 +15,12 @@ const TypeFacts& needPartType(const Context& c, Id type, std::string_view what) 
   return part;
 }
 
-void checkInt(const Context& c, const Inst& inst, TypeFacts& facts) {
+void inherit(TypeFacts& facts, const TypeFacts& part) {
+  facts.traits |= part.traits;
+  facts.widestScalar = std::max(facts.widestScalar, part.widestScalar);
+}
+
+void checkInt(Context& c, const Inst& inst, TypeFacts& facts) {
   facts.kind = kInts;
   facts.width = inst.word(0);
   facts.isSigned = inst.word(1) != 0;
@@ -24,9 +29,12 @@ void checkInt(const Context& c, const Inst& inst, TypeFacts& facts) {
   if (facts.width == 0 || (!isAnyOf(facts.width, 8U, 16U, 32U, 64U) && !isExtended)) {
     reject("an integer has 8, 16, 32 or 64 bits, not {}", facts.width);
   }
-  require(inst.word(1) <= 1, "signedness is 0 or 1");
-  require(!facts.isSigned || !c.has(Capability::Kernel),
-          "a kernel's integers have no sign; write i32 in place of si32");
+  const bool isKernel = c.has(Capability::Kernel);
+  const bool isSignAllowed = inst.word(1) <= (isKernel ? 0U : 1U);
+  const char* complaint = isKernel ? "a kernel's integers have no sign, as i32 and not as si32"
+                                   : "signedness is 0 or 1";
+  require(isSignAllowed || facts.width != 32, complaint);
+  c.prefer(isSignAllowed, complaint);
   if (c.isShader && ((facts.width == 8 && !c.has(Capability::Int8)) ||
                      (facts.width == 16 && !c.has(Capability::Int16)))) {
     facts.traits = kStorageOnly;
@@ -53,7 +61,7 @@ void takeComponent(const Context& c, Id component, uint8_t kinds, TypeFacts& fac
   facts.kind = scalar.kind;
   facts.width = scalar.width;
   facts.isSigned = scalar.isSigned;
-  facts.traits = scalar.traits;
+  inherit(facts, scalar);
 }
 
 void checkVector(const Context& c, const Inst& inst, TypeFacts& facts) {
@@ -78,11 +86,30 @@ void checkOpenShape(const Context& c, const Inst& inst, TypeFacts& facts) {
   }
 }
 
+bool hasWorkgroupSize(const Module& m) {
+  const auto isSize = [&](Id mode) {
+    return isAnyOf(m[mode].as<ExecutionMode>(1), ExecutionMode::LocalSize,
+                   ExecutionMode::LocalSizeId);
+  };
+  return std::ranges::count_if(m.executionModes, isSize) >= std::ssize(m.entryPoints);
+}
+
+void checkCooperativeScope(const Context& c, const Inst& inst) {
+  const std::optional<uint64_t> value = constantBits(c.m, inst.id(1));
+  if (!value) return;
+  const auto scope = static_cast<Scope>(*value);
+  require(scope == Scope::Subgroup || scope == Scope::Workgroup,
+          "a cooperative matrix has the scope Subgroup or Workgroup");
+  require(scope == Scope::Subgroup || hasWorkgroupSize(c.m),
+          "a cooperative matrix of a workgroup needs each entry point to fix its workgroup size");
+}
+
 void checkMatrixType(const Context& c, const Inst& inst, TypeFacts& facts) {
   const TypeFacts& column = c.needType(inst.id(0), "the column");
   require(column.shape == kVector && column.kind == kFloats, "a column must be a vector of floats");
   require(inst.word(1) >= 2 && inst.word(1) <= 4, "a matrix has 2, 3 or 4 columns");
-  facts.traits = column.traits | kHasMatrix;
+  facts.traits = kHasMatrix;
+  inherit(facts, column);
 }
 
 void checkArray(const Context& c, Id type, TypeFacts& facts) {
@@ -90,7 +117,7 @@ void checkArray(const Context& c, Id type, TypeFacts& facts) {
   const TypeFacts& element = needPartType(c, inst.id(0), "the element");
   require(!c.isVulkan || element.op != Op::TypeRuntimeArray,
           "for Vulkan, an array cannot hold arrays without a length");
-  facts.traits = element.traits;
+  inherit(facts, element);
   if (hasDecoration(c.m, type, Decoration::ArrayStride)) {
     facts.traits |= kHasLayout;
     require(!c.isShader || element.op != Op::TypeStruct || !isBlock(c.m, element.id),
@@ -114,7 +141,7 @@ void checkStruct(const Context& c, Id type, TypeFacts& facts) {
   if (inst.size > kMaxMembers) reject("a struct has {} members at most", kMaxMembers);
   for (uint32_t index = 0; index < inst.size; ++index) {
     const TypeFacts& member = needPartType(c, inst.id(index), "a member");
-    facts.traits |= member.traits;
+    inherit(facts, member);
     if (!c.isVulkan || member.op != Op::TypeRuntimeArray) continue;
     require(index + 1 == inst.size, "for Vulkan, only the last member may be without a length");
     require(isBlock(c.m, type),
@@ -139,7 +166,10 @@ void checkStruct(const Context& c, Id type, TypeFacts& facts) {
 }
 
 void checkPointer(const Context& c, const Inst& inst) {
-  if (inst.op == Op::TypePointer) c.needType(inst.id(1), "the pointee");
+  if (inst.op == Op::TypePointer && c.needType(inst.id(1), "the pointee").op == Op::TypeFunction) {
+    require(c.has(Capability::FunctionPointersINTEL),
+            "a pointer to a function needs the extension SPV_INTEL_function_pointers");
+  }
   const auto storage = inst.as<StorageClass>(0);
   if (c.isVulkan && isAnyOf(storage, StorageClass::CrossWorkgroup, StorageClass::Generic,
                             StorageClass::AtomicCounter)) {
@@ -161,8 +191,10 @@ TypeFacts pointerFacts(const Context& c, Id pointer) {
   TypeFacts facts{pointer, pointer, 0, 1, c.m.opOf(pointer), kPointers, kScalar};
   const AddressingModel model = c.m.addressingModel;
   const bool isAddress = storageOf(c.m, pointer) == StorageClass::PhysicalStorageBuffer;
-  if (isAnyOf(model, AddressingModel::Logical, AddressingModel::PhysicalStorageBuffer64) &&
-      !isAddress) {
+  if (isAddress) {
+    facts.traits = kDeviceAddress;
+    facts.widestScalar = 8;
+  } else if (isAnyOf(model, AddressingModel::Logical, AddressingModel::PhysicalStorageBuffer64)) {
     facts.traits = kLogicalPointer;
   }
   return facts;
@@ -180,8 +212,8 @@ TypeFacts checkTypeDeclaration(Context& c, Id type) {
   case Op::TypeInt: checkInt(c, inst, facts); break;
   case Op::TypeFloat: checkFloat(c, inst, facts); break;
   case Op::TypeVector: checkVector(c, inst, facts); break;
+  case Op::TypeCooperativeMatrixKHR: checkCooperativeScope(c, inst); [[fallthrough]];
   case Op::TypeVectorIdEXT:
-  case Op::TypeCooperativeMatrixKHR:
   case Op::TypeCooperativeMatrixNV: checkOpenShape(c, inst, facts); break;
   case Op::TypeMatrix: checkMatrixType(c, inst, facts); break;
   case Op::TypeArray:
@@ -197,6 +229,7 @@ TypeFacts checkTypeDeclaration(Context& c, Id type) {
   case Op::TypeTensorARM: facts.traits = kHasHandle; break;
   default: break;
   }
+  if (facts.shape == kScalar) facts.widestScalar = std::min(facts.width / 8, 8U);
   return facts;
 }
 

@@ -40,13 +40,13 @@ void checkVulkanBuffer(const Context& c, const TypeFacts& data, StorageClass sto
   if (isOldBuffer ? storage != StorageClass::Uniform : !isBlock(c.m, block)) {
     reject("for Vulkan, a struct in {} storage must be a Block", spec::nameOf(storage));
   }
-  if ((c.facts(block).traits & kHasRuntimeArray) != 0 && !isOldBuffer &&
-      storage != StorageClass::StorageBuffer) {
-    reject("for Vulkan, an array in {} storage needs a length", spec::nameOf(storage));
-  }
+  require((c.facts(block).traits & kHasRuntimeArray) == 0 || storage != StorageClass::PushConstant,
+          "for Vulkan, an array in push constants needs a length");
 }
 
 void checkVulkanData(const Context& c, const TypeFacts& data, StorageClass storage) {
+  require(data.op != Op::TypeRuntimeArray || c.has(Capability::RuntimeDescriptorArray),
+          "for Vulkan, a variable cannot be an array without a length; put that in a Block");
   if (isExplicitlyLaidOut(storage)) return checkVulkanBuffer(c, data, storage);
   if (storage == StorageClass::UniformConstant && (data.traits & kHasHandle) == 0) {
     reject("for Vulkan, UniformConstant storage holds images and samplers, not {}", c.name(data));
@@ -164,21 +164,23 @@ void checkBlockLayouts(Context& c) {
   if (!c.isShader) return;
   DecorationFinder finder(c);
   BlockLayouts layouts(c.m, c.target.apiVersion != 10);
+  // The rules are Vulkan's, so without that target they are advice.
+  const Severity severity = c.isVulkan ? Severity::Error : Severity::Warning;
   for (const Id id : c.globals.insts) {
     const Id block = laidOutTypeOf(c.m, id);
-    if (!block) continue;
-    const bool isComplete = c.attempt(id, [&] {
-      if (isBlock(c.m, block)) finder.check(block);
-    });
-    if (!isComplete || !c.isVulkan) continue;
+    if (!block || (c[id].role == Role::Type && !c.usedAddressTypes.contains(id))) continue;
+    const bool isPlainBlock =
+        c[id].role == Role::Value && (c.m[id].as<StorageClass>(0) == StorageClass::Uniform ||
+                                      hasDecoration(c.m, block, Decoration::Block));
+    if (!c.attempt(id, [&] { finder.check(block); }, isPlainBlock ? Severity::Error : severity))
+      continue;
     const BlockVerdict verdict = layouts.judge(id);
-    if (!verdict.fault) continue;
-    if (verdict.feature.empty()) {
-      c.report(Severity::Error, id, verdict.fault->message);
-    } else {
-      c.report(Severity::Warning, id,
-               fmt::format("{}; that needs the device feature {}", verdict.fault->message,
-                           verdict.feature));
+    if (verdict.fault && verdict.feature.empty()) {
+      c.report(severity, id, *verdict.fault);
+    } else if (verdict.fault && c.isVulkan) {
+      c.report(
+          Severity::Warning, id,
+          fmt::format("{}; that needs the device feature {}", *verdict.fault, verdict.feature));
     }
   }
 }

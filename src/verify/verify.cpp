@@ -54,7 +54,7 @@ class Walker {
   void checkInstruction(Id id);
   void define(Id id, const Inst& inst);
   // Returns the operands' traits.
-  uint8_t checkOperands(const Inst& inst, const spec::OpSpec& op);
+  uint16_t checkOperands(const Inst& inst, const spec::OpSpec& op);
   void checkAvailable(Id value, const Definition& definition, uint32_t block) const;
   void checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const;
   void checkPhis(const Function& function);
@@ -123,6 +123,8 @@ void Walker::checkGlobal(Id id) {
     });
     c_.addType(checkTypeDeclaration(c_, id));
     if (inst.annotations) checkAnnotations(c_, id);
+  } else if (inst.op == Op::Source) {
+    require(inst.size < 3 || m_.opOf(inst.id(2)) == Op::String, "the file must be an OpString");
   } else if (inst.op == Op::TypeForwardPointer) {
     require(isPointer(m_, inst.id(0)) && storageOf(m_, inst.id(0)) == inst.as<StorageClass>(1),
             "it must declare a pointer type of the same storage class");
@@ -142,6 +144,7 @@ void Walker::define(Id id, const Inst& inst) {
   require(type.role == Role::Type, "its result type is no type");
   require(definition.role == Role::Unseen, "it stands in two places");
   definition = {block_, type.facts, Role::Value};
+  if ((c_.factsAt(type).traits & kDeviceAddress) != 0) c_.usedAddressTypes.insert(inst.type);
 }
 
 void Walker::checkInstruction(Id id) {
@@ -153,22 +156,21 @@ void Walker::checkInstruction(Id id) {
   // A phi's operands come later, and debug information may refer to anything.
   const bool isFree =
       op.typing == Typing::Phi || (op.typing == Typing::Extended && isNonSemantic(m_, inst));
-  const uint8_t traits = isFree ? 0 : checkOperands(inst, op);
+  const uint16_t traits = isFree ? 0 : checkOperands(inst, op);
   define(id, inst);
   if (op.category == Category::Constant) {
     checkConstant(c_, inst);
   } else {
     checkRule(c_, inst, op);
   }
-  if (((traits | c_.typeOf(id).traits) & (kStorageOnly | kLogicalPointer | kHasHandle)) != 0 &&
-      (!isFree || op.typing == Typing::Phi)) {
+  if (((traits | c_.typeOf(id).traits) & (kStorageOnly | kLogicalPointer | kHasHandle)) != 0) {
     checkSpecialValues(inst, op);
   }
   if (inst.annotations) checkAnnotations(c_, id);
 }
 
-uint8_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
-  uint8_t traits = 0;
+uint16_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
+  uint16_t traits = 0;
   m_.forEachId(inst, [&](Id operand) {
     const Definition& definition = c_[operand];
     if (definition.role == Role::Value) {
@@ -206,6 +208,7 @@ void Walker::checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const 
   if (result.isPointer() && (result.traits & kLogicalPointer) != 0) {
     checkLogicalPointer(c_, inst, result.id, true);
   }
+  if (isNonSemantic(m_, inst)) return;
   const bool isMove = isAnyOf(op.typing, Typing::LoadOrStore, Typing::Copy, Typing::SignedResize,
                               Typing::UnsignedResize, Typing::FloatResize);
   const auto checkComputable = [&](const TypeFacts& type) {

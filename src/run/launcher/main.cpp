@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include <chrono>
 #include <csignal>
@@ -28,6 +29,19 @@ bool isBuffer(const Slot& slot) {
   return slot.kind == Slot::Kind::Buffer || slot.kind == Slot::Kind::UniformBuffer;
 }
 
+// A driver may start programs to compile with, so those count too.
+double cpuMicroseconds() {
+  double total = 0;
+  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval time : {usage.ru_utime, usage.ru_stime}) {
+      total += static_cast<double>(time.tv_sec) * 1e6 + static_cast<double>(time.tv_usec);
+    }
+  }
+  return total;
+}
+
 // Returns the microseconds from submission to completion.
 double runOnce(Session& session, const Launch& launch) {
   for (size_t slot = 0; slot < launch.slots.size(); ++slot) {
@@ -51,8 +65,10 @@ void perform(const Launch& launch, Outcome& outcome) {
   if (launch.onlyListsDevices) return;
   const size_t device = chooseDevice(outcome.devices, launch.device);
   outcome.devices = {outcome.devices[device]};
+  const double start = cpuMicroseconds();
   session->prepare(device, launch);
   runOnce(*session, launch);
+  outcome.firstRunCpuMicroseconds = cpuMicroseconds() - start;
   outcome.buffers.resize(launch.slots.size());
   for (size_t slot = 0; slot < launch.slots.size(); ++slot) {
     if (!isBuffer(launch.slots[slot])) continue;
