@@ -64,6 +64,8 @@ void finish(Module& m, const Target& target, bool optimize) {
   FoldOptions options = foldOptionsFor([&](Capability each) { return target.allows(each); });
   options.roundsToNearest = roundsToNearest(m);
   options.prefersNarrowIndices = target.isShader;
+  // Legalisation puts its longer expansions in functions.
+  if (optimize && m.mayHave(Op::FunctionCall)) inlineCalls(m, {.wherePaying = true});
 
   DeadCode deadCode(m);
   Replacements promoted;

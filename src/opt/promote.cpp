@@ -10,8 +10,10 @@
 namespace spirula::opt {
 namespace {
 
-// A copy of a whole variable becomes a load and a store for each part.
-constexpr uint32_t kMaxCopiedBytes = 256;
+// A copy of a whole variable becomes a load and a store for each part. A kernel has a single
+// instruction for the copy, which a shader lacks.
+constexpr uint32_t kMaxCopiedBytesInKernel = 32;
+constexpr uint32_t kMaxCopiedBytesInShader = 256;
 constexpr uint32_t kMaxCopiedBytesWithPointers = 4096;
 constexpr uint64_t kMaxVariableBytes = 1U << 30;
 // Each round frees the variables whose addresses were kept in those of the round before.
@@ -182,9 +184,9 @@ class Promoter::Round {
 
   void checkWhole(Variable& variable, uint64_t size) {
     size = std::max<uint64_t>(size, variable.size);
-    if (size > kMaxCopiedBytes && (size > kMaxCopiedBytesWithPointers || !mustGo(variable))) {
-      variable.staysInMemory = true;
-    }
+    uint32_t limit = owner_.forShader_ ? kMaxCopiedBytesInShader : kMaxCopiedBytesInKernel;
+    if (size > limit && mustGo(variable)) limit = kMaxCopiedBytesWithPointers;
+    if (size > limit) variable.staysInMemory = true;
   }
 
   void checkRange(Variable& variable, const Inst& inst, Id pointer, uint64_t size) {

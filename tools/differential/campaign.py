@@ -19,8 +19,9 @@ LANGUAGES = {"llvm": (print_llvm, ".ll"), "mlir": (print_mlir, ".mlir")}
 OPTIONAL = {
     "vulkan": "Int8,Int16,Int64,Float16,StorageBuffer8BitAccess,StorageBuffer16BitAccess,"
               "UniformAndStorageBuffer8BitAccess,UniformAndStorageBuffer16BitAccess",
-    "opencl": "Float16,Vector16",
+    "opencl": "Int8,Int16,Float16,Vector16",
 }
+NOT_IN_DRIVER = {"vulkan": "", "opencl": "Float16"}
 TIMEOUT_SECONDS = 300
 
 
@@ -34,8 +35,8 @@ class Configuration:
         return f"{self.api}-O{self.level}" + "-bare" * self.is_bare
 
     def options(self) -> list[str]:
-        without = ["--without", OPTIONAL[self.api]] if self.is_bare else []
-        return ["--target", self.api, f"-O{self.level}", *without]
+        without = (OPTIONAL if self.is_bare else NOT_IN_DRIVER)[self.api]
+        return ["--target", self.api, f"-O{self.level}", *(["--without", without] * bool(without))]
 
 
 CONFIGURATIONS = [Configuration(api, level, is_bare)
@@ -59,15 +60,15 @@ class StepFailed(Exception):
 
 
 def execute(*command: str | Path) -> None:
-    step = f"{Path(command[0]).name} {command[1]}"
+    step = " ".join(Path(word).name for word in command[:2])
     try:
         done = subprocess.run(
             command, capture_output=True, errors="replace", timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired as expired:
         raise StepFailed(f"{step} timed out") from expired
     if done.returncode != 0:
-        first_line = done.stderr.strip().partition("\n")[0]
-        raise StepFailed(f"{step} ended with status {done.returncode}: {first_line}")
+        lines = [line for line in done.stderr.splitlines() if "warning:" not in line] or [""]
+        raise StepFailed(f"{step} ended with status {done.returncode}: {lines[0]}")
 
 
 def save(path: Path, buffer: Array, contents: bytes) -> None:
