@@ -1,7 +1,7 @@
 // spirula ops
 
 #include "cli/command.h"
-#include "from_mlir/from_mlir.h"
+#include "driver/type_conversion.h"
 #include "support/files.h"
 
 namespace spirula::cli {
@@ -9,11 +9,7 @@ namespace {
 
 int runOps(const Arguments& arguments) {
   return withText({"spirula", ""}, [&](const Source&, Diagnostics&) {
-#ifdef SPIRULA_WITH_LLVM
-    writeOutput(arguments.value("--output", "-"), describeMlirOps());
-#else
-    fail({}, "this build of spirula has no MLIR, so it cannot write '{}'", arguments.value("--output", "-"));
-#endif
+    writeOutput(arguments.value("--output", "-"), listOps());
   });
 }
 

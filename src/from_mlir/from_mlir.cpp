@@ -37,15 +37,14 @@ bool holdsKernel(Operation container) {
 }
 
 // Each `gpu.module`, and each plain module whose functions are marked as kernels.
-void findContainers(SourceBlock block, std::vector<Operation>& containers) {
-  for (Operation op = block.first(); op; op = op.next()) {
-    if (op.regionCount() != 1 || !op.region()) continue;
-    const bool isPlain = op.name() == "builtin.module";
-    if (op.name() == "gpu.module" || (isPlain && holdsKernel(op))) {
-      containers.push_back(op);
-    } else if (isPlain) {
-      findContainers(op.region(), containers);
-    }
+void findContainers(Operation op, std::vector<Operation>& containers) {
+  if (op.regionCount() != 1 || !op.region()) return;
+  const bool isPlain = op.name() == "builtin.module";
+  if (op.name() == "gpu.module" || (isPlain && holdsKernel(op))) {
+    containers.push_back(op);
+  } else if (isPlain) {
+    for (Operation inner = op.region().first(); inner; inner = inner.next())
+      findContainers(inner, containers);
   }
 }
 
@@ -61,14 +60,14 @@ Operation findLaunch(SourceBlock block) {
   return {};
 }
 
-std::vector<Operation> chooseContainers(SourceBlock top, const Input& input) {
+std::vector<Operation> chooseContainers(Operation top, const Input& input) {
   std::vector<Operation> containers;
   findContainers(top, containers);
   if (containers.empty()) {
-    if (const Operation launch = findLaunch(top)) {
+    if (const Operation launch = findLaunch(top.region())) {
       fail(input.locations.of(launch), "this kernel is still inside host code; {}", kOutlineFirst);
     }
-    fail(input.locations.of(top.first()),
+    fail(input.locations.of(top),
          "there is no kernel here; put a 'gpu.func' marked 'kernel' in a 'gpu.module'");
   }
   const std::string& wanted = input.options.moduleName;
@@ -116,7 +115,7 @@ std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& o
     parsed.bytes = edited;
   }
   Document document(diagnostics);
-  const SourceBlock top = document.parse(parsed);
+  const Operation top = document.parse(parsed);
   Locations locations(parsed, diagnostics);
   const Input input{spirv, options, locations, diagnostics};
 

@@ -6,6 +6,7 @@
 #include <mlir/AsmParser/AsmParser.h>
 #include <mlir/IR/AsmState.h>
 #include <mlir/IR/BuiltinAttributes.h>
+#include <mlir/IR/BuiltinOps.h>
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/IR/DialectRegistry.h>
 #include <mlir/IR/MLIRContext.h>
@@ -84,7 +85,7 @@ struct Document::State {
   std::vector<Diagnostic> messages;
   llvm::SourceMgr sources;
   mlir::MLIRContext context;
-  std::unique_ptr<mlir::Block> top = std::make_unique<mlir::Block>();
+  mlir::OwningOpRef<mlir::ModuleOp> root;
 };
 
 bool isBytecode(std::string_view bytes) { return bytes.starts_with("ML\xefR"); }
@@ -93,7 +94,7 @@ Document::Document(Diagnostics& diagnostics) : state_(std::make_unique<State>(di
 
 Document::~Document() = default;
 
-SourceBlock Document::parse(const Source& source) {
+Operation Document::parse(const Source& source) {
   State& state = *state_;
   state.inputName = source.name;
   // Resources in bytecode need more alignment than the input may have.
@@ -101,14 +102,17 @@ SourceBlock Document::parse(const Source& source) {
       isBytecode(source.bytes) ? llvm::MemoryBuffer::getMemBufferCopy(source.bytes, source.name)
                                : llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name),
       llvm::SMLoc());
+  // Some of MLIR's verifiers take a module around the op for granted.
+  state.root = mlir::ModuleOp::create(mlir::FileLineColLoc::get(&state.context, source.name, 1, 1));
+  mlir::Block* top = state.root->getBody();
   mlir::FallbackAsmResourceMap otherResources;
   const mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false, &otherResources);
-  state.require(mlir::succeeded(mlir::parseSourceFile(state.sources, state.top.get(), config)));
-  if (isBytecode(source.bytes) && nestsTooDeeply(*state.top)) {
-    llvm::BuryPointer(std::move(state.top));
+  state.require(mlir::succeeded(mlir::parseSourceFile(state.sources, top, config)));
+  if (isBytecode(source.bytes) && nestsTooDeeply(*top)) {
+    llvm::BuryPointer(state.root.release().getOperation());
     fail({}, "regions nest more than {} deep", limits::kNestingDepth);
   }
-  return SourceBlock(state.top.get());
+  return Operation(state.root->getOperation());
 }
 
 Type Document::parseType(const Source& source) {

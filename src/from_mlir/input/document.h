@@ -21,9 +21,9 @@ class Document {
   Document& operator=(const Document&) = delete;
   ~Document();
 
-  // Parses text or bytecode, which must outlive the document, and returns the top-level block.
+  // Parses text or bytecode, which must outlive the document, and returns a module around it.
   // Nothing is verified yet.
-  SourceBlock parse(const Source& source);
+  Operation parse(const Source& source);
   Type parseType(const Source& source);
   // An op's accessors may be trusted only after this. Drops a `gpu.module`'s list of targets,
   // whose attributes belong to dialects that are not here.
