@@ -146,6 +146,7 @@ def test_conversions_round_as_asked(given, result):
     "target, options",
     [("vulkan", ()), ("vulkan", WITHOUT), ("vulkan", ("--without", "Float16,Int16"))],
 )
+@np.errstate(all="ignore")
 def test_half_storage(target, options):
     halves = np.arange(0, 2**16, 61, dtype=np.uint16)[:1072].view(np.float16)
     values = np.nan_to_num(halves.astype(np.float32) * np.float32(1.0004), nan=1e9)

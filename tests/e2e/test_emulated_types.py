@@ -308,6 +308,8 @@ def narrow_float_cases(form):
     "form, target, options",
     [
         (Format("half", 10), "vulkan-32-bit", ()),
+        (Format("half", 10), "vulkan", ("--without", "Int16")),
+        (Format("half", 10), "opencl", ()),
         (Format("half", 10), "opencl", ("--without", "Float16")),
         (Format("bfloat", 7), "vulkan", ()),
         (Format("bfloat", 7), "opencl", ()),
@@ -332,7 +334,11 @@ def test_narrow_floats_round_after_each_operation(form, target, options):
 
     pairs = list(itertools.product(edges, edges)) + [(draw(), draw()) for _ in range(600)]
     rows = [(a, b, draw(), near_tie()) for a, b in pairs]
-    check_cases(narrow_float_cases(form), 32, rows, target, *options, same=form.same)
+    cases = narrow_float_cases(form)
+    if options == ("--without", "Int16"):
+        # Here the arithmetic is the device's, whose fma may round twice.
+        cases = {snippet: value for snippet, value in cases.items() if "llvm.fma" not in snippet}
+    check_cases(cases, 32, rows, target, *options, same=form.same)
 
 
 def lanes_of(value, count, width):

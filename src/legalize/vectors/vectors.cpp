@@ -15,7 +15,8 @@
 namespace spirula::legalize {
 namespace {
 
-constexpr uint32_t kMaxLanes = 16384;
+// Each access to a lane looks at all the pieces.
+constexpr uint32_t kMaxLanes = 4096;
 constexpr uint32_t kUndefinedLane = 0xffffffff;
 
 // Where a lane's value is: in a legal vector, or in a scalar. It is undefined without a source.
@@ -302,6 +303,10 @@ class VectorSplitter final : public ValueSplitter {
 
   Parts piecesInMemory(Id type) {
     if (isVector(m, type)) return partTypes(type);
+    if (partCount(m, type).value_or(UINT64_MAX) > kMaxLanes) {
+      fail(loc, "{} is too large to load or store as one value on {}; copy it in memory",
+           describeType(m, type), target.name);
+    }
     Parts types(*partCount(m, type));
     for (size_t index = 0; index < types.size(); ++index) types[index] = partType(m, type, index);
     return types;
