@@ -6,6 +6,7 @@
 namespace spirula::binary {
 
 inline constexpr size_t kHeaderWords = 5;
+inline constexpr size_t kMaxWordCount = 0xffff;  // Of one instruction.
 
 enum class Section : uint8_t {
   Capabilities,

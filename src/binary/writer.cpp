@@ -9,8 +9,6 @@
 namespace spirula::binary {
 namespace {
 
-constexpr size_t kMaxWordCount = 0xffff;
-
 class Writer {
  public:
   explicit Writer(const Module& m) : m_(m), numbers_(m.bound()) {}
