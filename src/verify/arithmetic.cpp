@@ -170,8 +170,8 @@ void checkBitcast(Context& c, const Inst& inst) {
   const TypeFacts& from = c.typeOf(inst.id(0));
   if (to.shape == kOpenShape || from.shape == kOpenShape) return;
   if (to.kind == kPointers && from.kind == kPointers) {
-    require(storageOf(c.m, to.scalar) == storageOf(c.m, from.scalar),
-            "it cannot change a pointer's storage class");
+    c.prefer(storageOf(c.m, to.scalar) == storageOf(c.m, from.scalar),
+             "it should not change a pointer's storage class");
   } else if (to.kind == kPointers || from.kind == kPointers) {
     const TypeFacts& number = to.kind == kPointers ? from : to;
     const bool allowsVectors =

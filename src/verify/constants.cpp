@@ -98,7 +98,11 @@ void checkOperation(Context& c, const Inst& inst) {
   if (!isSpecializable(c, op)) {
     reject("Op{} cannot compute a specialization constant in this module", op.name);
   }
-  checkRule(c, Inst{inst.data + 1, inst.size - 1, op.op, 0, inst.type}, op);
+  const auto check = [&] {
+    checkRule(c, Inst{inst.data + 1, inst.size - 1, op.op, 0, inst.type}, op);
+  };
+  if (op.typing == Typing::AccessChain) return c.preferWellTyped(check);
+  check();
 }
 
 }  // namespace

@@ -91,6 +91,7 @@ class Context {
   Id current;
   StaticUses uses;
   IdHashMap<StageLimits> stageLimits;
+  bool isWellTyped = true;
   IdSet usedAddressTypes;  // The types of device addresses that some value has.
 
   bool has(Capability capability) const { return capabilities.contains(capability); }
@@ -120,6 +121,10 @@ class Context {
   // For a rule of the specification that spirv-val does not enforce: modules in use break it.
   void prefer(bool holds, const char* complaint) {
     if (!holds) report(Severity::Warning, current, complaint);
+  }
+  // The same for a check of types, whose failure also means that no pass may rely on them.
+  void preferWellTyped(FunctionRef<void()> check) {
+    isWellTyped &= attempt(current, check, Severity::Warning);
   }
   bool hasFaults() const { return hasFaults_; }
 

@@ -79,7 +79,8 @@ const char* wantedTarget(const Context& c, Decoration decoration, Id id) {
     return unless(c[id].role == Role::Value && c.typeOf(id).op != Op::TypeVoid, "a value");
   case RelaxedPrecision: return unless(!isTypeOp(op), "a value or a member");
   case FPRoundingMode:
-    return unless(!c.isShader || op == Op::FConvert, "an OpFConvert, in a shader");
+    if (c.isShader) return unless(op == Op::FConvert, "an OpFConvert, in a shader");
+    return unless(spec::of(op).category == Category::Conversion, "a conversion");
   default: return unless(!isOnlyForMembers(decoration), "a member of a struct");
   }
 }

@@ -169,6 +169,7 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
            isAnyOf(m_[variable].as<StorageClass>(0), StorageClass::Input, StorageClass::Output);
   };
   IdHashMap<bool> listed;
+  std::set<uint32_t> builtInInputs;
   for (const Operand operand : inst.operands(2 + stringWords(inst.string(2)))) {
     const Id id = operand.id();
     require(isVariableOp(m_.opOf(id)) && c_[id].role == Role::Value && c_[id].block == 0,
@@ -177,7 +178,15 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
       reject("before SPIR-V 1.4, the interface has only inputs and outputs, not {}", titleOf(id));
     }
     if (c_.isVulkan) checkDescriptor(id);
-    if (std::exchange(listed[id], true) && listsAll) reject("it lists {} twice", titleOf(id));
+    if (std::exchange(listed[id], true)) {
+      if (listsAll) reject("it lists {} twice", titleOf(id));
+      continue;
+    }
+    const std::optional<uint32_t> builtIn = decorationValue(m_, id, Decoration::BuiltIn);
+    if (c_.isVulkan && builtIn && m_[id].as<StorageClass>(0) == StorageClass::Input &&
+        !builtInInputs.insert(*builtIn).second) {
+      reject("for Vulkan, only one input may be {}", spec::nameOf(static_cast<BuiltIn>(*builtIn)));
+    }
   }
   for (const Id id : used) {
     if (belongs(id) && !listed.contains(id)) {

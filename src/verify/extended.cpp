@@ -171,7 +171,7 @@ void checkPrintf(const Context& c, const Inst& inst) {
   }
 }
 
-// The readers let this pass, as debug information often differs from its grammar.
+// To the readers, an OpExtInst may end in any number of ids.
 void checkOperandCount(const spec::ExtInstSpec& spec, size_t count) {
   const bool takesMore =
       !spec.operands.empty() && spec.operands.back().quantifier == spec::Quantifier::Many;

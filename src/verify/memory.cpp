@@ -78,8 +78,9 @@ Id stepInto(const Context& c, Id type, Id index) {
   return part;
 }
 
-void checkElementStep(const Context& c, Id base, Id element) {
-  c.needInt(element, "the element");
+void checkElementStep(Context& c, Id base, Id element) {
+  if (!c.typeOf(element).isScalar(kInts))
+    c.preferWellTyped([&] { c.needInt(element, "the element"); });
   const StorageClass storage = storageOf(c.m, base);
   const bool isLaidOut =
       isExplicitlyLaidOut(storage) ||

@@ -358,10 +358,11 @@ void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPh
 
 namespace spirula {
 
-void verify(const Module& m, const GlobalOrder& globals, const Target& target,
+bool verify(const Module& m, const GlobalOrder& globals, const Target& target,
             Diagnostics& diagnostics) {
   verifier::Context context(m, globals, target, diagnostics);
   verifier::Walker(context).run();
+  return context.isWellTyped;
 }
 
 }  // namespace spirula
