@@ -118,6 +118,11 @@ Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,
 }
 
 Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
+  // A definition cannot read further arguments, since `llvm.va_start` is refused.
+  const Symbol& declaration = context_.bitcode.symbols[symbol];
+  if (argumentNumbers_.size() > signature.parameters.size() && !declaration.isDefined) {
+    refuse("SPIR-V has no variadic functions, such as '{}'", declaration.name);
+  }
   const Function& callee = symbols_.function(symbol);
   lowerArguments(signature);
   for (size_t index = 0; index < arguments_.size(); ++index) {

@@ -1,7 +1,6 @@
 #include "from_llvm/function_importer.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "from_llvm/kernel_metadata.h"
 #include "from_llvm/operations.h"
@@ -48,33 +47,38 @@ void FunctionImporter::importBody(size_t symbol) {
 
 void FunctionImporter::defineParameters(const Symbol& symbol) {
   values_.assign(body_.valueCount - context_.bitcode.valueCount(), {});
-  const AttributeList& list = context_.bitcode.attributes[symbol.attributes];
+  const AttributeList& attributes = context_.bitcode.attributes[symbol.attributes];
   const std::vector<Id>& parameters = b_.function().params;
   for (size_t index = 0; index < parameters.size(); ++index) {
     const Id parameter = parameters[index], type = m_.typeOf(parameter);
-    values_[index].id = parameter;
-    const Attributes& attributes = list.ofParameter(index);
-    if (!attributes.byValue || !isPointer(m_, type)) continue;
-
-    // A kernel's argument is private memory, even where other private pointers are generic.
-    if (symbol.isKernel && storageOf(m_, type) == StorageClass::Generic) {
-      m_[parameter].type = untypedPointerType(m_, StorageClass::Function);
-      updateFunctionType(m_, b_.function());
-    }
-    // The function owns a copy. With that made here, inlining needs no special case.
-    Id pointer = parameter;
-    if (!attributes.noWrite &&
-        storageOf(m_, m_.typeOf(parameter)) != StorageClass::CrossWorkgroup) {
-      const Id pointee = attributedPointee(context_, symbol, index);
-      const Access access{context_.layout.alignmentOf(pointee)};
-      const auto alignment = static_cast<uint32_t>(std::bit_floor(attributes.alignment));
-      pointer = allocate(b_, context_, pointee, {}, std::max(alignment, access.alignment));
-      const Id size = bitsConstant(m_, sizeType(m_), context_.layout.sizeOf(pointee));
-      copyBytes(b_, Op::CopyMemorySized, pointer, access, parameter,
-                alignment != 0 ? Access{alignment} : access, size);
-    }
-    values_[index].id = castPointer(b_, pointer, type);
+    const bool isByValue = attributes.ofParameter(index).byValue && isPointer(m_, type);
+    values_[index].id = isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter;
   }
+}
+
+// A function owns what a `byval` parameter points to. With the copy made here, inlining needs no
+// special case.
+Id FunctionImporter::ownCopy(const Symbol& symbol, size_t index) {
+  const Id parameter = b_.function().params[index];
+  const StorageClass storage = storageOf(m_, m_.typeOf(parameter));
+  if (storage != StorageClass::Function && storage != StorageClass::Generic) return parameter;
+  // A kernel's argument is private memory, even where other private pointers are generic.
+  if (symbol.isKernel && storage == StorageClass::Generic) {
+    m_[parameter].type = untypedPointerType(m_, StorageClass::Function);
+    updateFunctionType(m_, b_.function());
+  }
+  const AttributeList& list = context_.bitcode.attributes[symbol.attributes];
+  const Attributes& attributes = list.ofParameter(index);
+  if (list.ofFunction().noWrite || (symbol.isKernel && attributes.noWrite)) return parameter;
+
+  const Id pointee = attributedPointee(context_, symbol, index);
+  const Access natural{context_.layout.alignmentOf(pointee)};
+  const Access given =
+      attributes.alignment != 0 ? Access::alignedTo(attributes.alignment) : natural;
+  const Id copy = allocate(b_, context_, pointee, {}, std::max(natural.alignment, given.alignment));
+  const Id size = bitsConstant(m_, sizeType(m_), context_.layout.sizeOf(pointee));
+  copyBytes(b_, Op::CopyMemorySized, copy, natural, parameter, given, size);
+  return copy;
 }
 
 void FunctionImporter::importBlock(BlockIndex block) {

@@ -53,6 +53,7 @@ class FunctionImporter {
   // function_importer.cpp
   void importBody(size_t symbol);
   void defineParameters(const Symbol& symbol);
+  Id ownCopy(const Symbol& symbol, size_t index);
   void importBlock(BlockIndex block);
   void moveTo(uint32_t instruction);
   Id lineOfInstruction();

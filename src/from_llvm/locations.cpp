@@ -7,9 +7,6 @@ namespace spirula::from_llvm {
 
 namespace {
 
-// Names may overlap in the string table, so copies of whole ones could outgrow the input.
-constexpr size_t kLongestName = 400;
-
 // The last range that starts at or before `loc`, or null.
 template <typename Range>
 const Range* findRange(const std::vector<Range>& ranges, Loc loc) {
@@ -24,7 +21,7 @@ Locations::Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text)
     : text_(std::move(text)), next_(locOfSymbol(bitcode.symbols.size()).raw) {
   names_.reserve(bitcode.symbols.size());
   for (const Symbol& symbol : bitcode.symbols) {
-    characters_ += symbol.name.substr(0, kLongestName);
+    characters_ += symbol.name;
     names_.push_back({characters_.size(), symbol.kind == Symbol::Kind::Function});
   }
 }

@@ -46,6 +46,10 @@ Id allocateDynamically(Builder& b, Context& context, Id element, Id count) {
 
 }  // namespace
 
+Access Access::alignedTo(uint64_t alignment) {
+  return {static_cast<uint32_t>(std::bit_floor(std::clamp<uint64_t>(alignment, 1, INT32_MAX)))};
+}
+
 Access Access::at(uint64_t offset) const {
   if (offset == 0) return *this;
   const uint64_t lowestBit = uint64_t{1} << std::countr_zero(offset);

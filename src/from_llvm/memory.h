@@ -10,6 +10,8 @@ struct Access {
   uint32_t alignment = 1;
   MemoryAccess flags = MemoryAccess::None;
 
+  // From an attribute or an argument, where zero means none.
+  static Access alignedTo(uint64_t alignment);
   // For the part that starts `offset` bytes in.
   Access at(uint64_t offset) const;
 };

@@ -15,6 +15,8 @@ namespace spirula::from_llvm {
 
 namespace {
 
+constexpr size_t kMaxParameters = 255;
+
 // Since clang 21, a kernel's body is a function of this name, which the kernel calls or inlines.
 bool isKernelBody(const Symbol& symbol) { return symbol.name.starts_with("__clang_ocl_kern_imp_"); }
 
@@ -158,7 +160,9 @@ Function& Symbols::declareFunction(size_t number) {
   Module& m = context_.m;
   const Symbol& symbol = context_.bitcode.symbols[number];
   const Signature& signature = context_.types.signature(symbol.type);
-  if (signature.isVariadic) refuse("SPIR-V has no variadic functions, such as '{}'", symbol.name);
+  if (signature.parameters.size() > kMaxParameters) {
+    refuse("SPIR-V allows a function {} parameters at most", kMaxParameters);
+  }
   if (std::count(signature.parameters.begin(), signature.parameters.end(), Id{}) != 0) {
     refuse("the intrinsic '{}' is not supported", symbol.name);
   }

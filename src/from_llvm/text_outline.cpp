@@ -1,8 +1,10 @@
 #include "from_llvm/text_outline.h"
 
 #include <algorithm>
+#include <charconv>
 #include <vector>
 
+#include "from_llvm/type_table.h"
 #include "support/limits.h"
 
 namespace spirula::from_llvm {
@@ -108,8 +110,11 @@ class Scanner {
     case '"': takeQuoted(); break;
     case '(':
     case '[':
-    case '{':
-    case '<': open(start); break;
+    case '{': open(start); break;
+    case '<':
+      open(start);
+      checkVectorLength(start);
+      break;
     case ')':
     case ']':
     case '}':
@@ -150,6 +155,14 @@ class Scanner {
     if (++depth_ > limits::kNestingDepth) {
       fail(locAt(offset), "brackets are nested more than {} deep", limits::kNestingDepth);
     }
+  }
+
+  // LLVM spells out each lane of a `splat`.
+  void checkVectorLength(size_t offset) const {
+    const size_t first = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size());
+    uint64_t lanes = 0;
+    std::from_chars(text_.data() + first, text_.data() + text_.size(), lanes);
+    if (lanes > kMaxLanes) fail(locAt(offset), "a vector has more than {} lanes", kMaxLanes);
   }
 
   void close() {

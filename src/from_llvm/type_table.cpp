@@ -15,9 +15,6 @@ namespace {
 
 namespace bitc = llvm::bitc;
 
-constexpr uint64_t kMaxIntegerWidth = 4096;
-constexpr uint64_t kMaxLanes = 4096;
-
 // As clang numbers them for the SPIR triples.
 enum class AddressSpace : uint8_t {
   Private,

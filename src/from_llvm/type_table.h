@@ -9,6 +9,9 @@
 
 namespace spirula::from_llvm {
 
+inline constexpr uint64_t kMaxIntegerWidth = 4096;
+inline constexpr uint64_t kMaxLanes = 4096;
+
 struct Signature {
   Id result;
   std::vector<Id> parameters;  // None for `metadata`.

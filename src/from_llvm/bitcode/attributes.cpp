@@ -44,7 +44,6 @@ void apply(Attributes& attributes, uint64_t kind, uint64_t value) {
   case bitc::ATTR_KIND_NO_INLINE: attributes.noInline = true; break;
   case bitc::ATTR_KIND_OPTIMIZE_NONE: attributes.optimizeNone = true; break;
   case bitc::ATTR_KIND_ALIGNMENT: attributes.alignment = value; break;
-  case bitc::ATTR_KIND_DEREFERENCEABLE: attributes.dereferenceable = value; break;
   default: break;
   }
 }

@@ -24,7 +24,6 @@ struct Attributes {
   bool optimizeNone : 1 = false;
   bool referencedIndirectly : 1 = false;
   uint64_t alignment = 0;
-  uint64_t dereferenceable = 0;
   std::optional<uint64_t> pointee{};  // The type of `byval`, `sret` or `byref`.
 };
 

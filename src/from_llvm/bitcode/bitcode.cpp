@@ -130,6 +130,8 @@ class ModuleReader {
   Symbol& addSymbol(Symbol::Kind kind, Record record) {
     require(record[0] <= names_.size() && record[1] <= names_.size() - record[0],
             "a name is outside the string table");
+    namesLength_ += record[1];
+    require(namesLength_ <= names_.size(), "names overlap in the string table");
     Symbol& symbol = bitcode_.symbols.emplace_back();
     symbol.kind = kind;
     symbol.name = names_.substr(record[0], record[1]);
@@ -178,6 +180,7 @@ class ModuleReader {
 
   Bitcode& bitcode_;
   std::string_view names_;
+  uint64_t namesLength_ = 0;
   std::vector<BlockRange> bodies_;
   uint64_t sectionCount_ = 0;
   uint64_t metadataSection_ = 0;

@@ -45,6 +45,8 @@ Id trap(const IntrinsicCall& call) {
   return {};
 }
 
+Id refuseVariadic(const IntrinsicCall&) { refuse("SPIR-V has no variadic functions"); }
+
 Id readBuiltIn(const IntrinsicCall& call) {
   const Id component = call.arguments.empty() ? Id{} : call[0];
   if (!isInt(call.b.m, call.type) || (component && !isInt(call.b.m, call.b.m.typeOf(component)))) {
@@ -101,6 +103,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"strip.invariant.group", "t:t", passThrough},
     {"trap", "?:", trap},
     {"ubsantrap", "?:_", trap},
+    {"va_copy", "?:*", refuseVariadic},
+    {"va_end", "?:*", refuseVariadic},
+    {"va_start", "?:*", refuseVariadic},
     {"var.annotation", "?:*", ignore},
 };
 

@@ -3,9 +3,6 @@
 
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
-#include <algorithm>
-#include <bit>
-
 #include "from_llvm/intrinsics/intrinsics.h"
 #include "from_llvm/operations.h"
 
@@ -15,13 +12,9 @@ namespace {
 
 namespace bitc = llvm::bitc;
 
-Access alignedTo(uint64_t alignment) {
-  return {static_cast<uint32_t>(std::bit_floor(std::clamp<uint64_t>(alignment, 1, INT32_MAX)))};
-}
-
 // The last argument says whether it is volatile.
 Access bulkAccess(const IntrinsicCall& call, size_t pointer) {
-  Access access = alignedTo(call.attributes.ofParameter(pointer).alignment);
+  Access access = Access::alignedTo(call.attributes.ofParameter(pointer).alignment);
   if (call.immediate(call.arguments.size() - 1) != 0) access.flags = MemoryAccess::Volatile;
   return access;
 }
@@ -68,9 +61,9 @@ class LaneAddresses {
         kind_(call.detailAs<Kind>()),
         pointer_(call[pointer]),
         laneSize_(bitWidth(b_.m, vectorType) / 8),
-        access_(alignedTo(call.arguments.size() == 4
-                              ? call.immediate(pointer + 1)
-                              : call.attributes.ofParameter(pointer).alignment)) {
+        access_(Access::alignedTo(call.arguments.size() == 4
+                                      ? call.immediate(pointer + 1)
+                                      : call.attributes.ofParameter(pointer).alignment)) {
     if (bitWidth(b_.m, vectorType) % 8 != 0) refuse("masked access needs lanes of whole bytes");
     if (kind_ != Kind::Scattered) access_ = access_.at(laneSize_);
   }
