@@ -1,0 +1,35 @@
+// spirula fmt
+
+#include "binary/binary.h"
+#include "cli/command.h"
+#include "support/files.h"
+#include "text/text.h"
+
+namespace spirula::cli {
+namespace {
+
+int runFmt(const Arguments& arguments) {
+  const std::string output = arguments.value("--output", "-");
+  return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
+    if (binary::hasMagic(source.bytes)) {
+      fail({}, "this is a SPIR-V binary; `spirula lift` turns it into text");
+    }
+    writeOutput(output, text::format(source, diagnostics));
+  });
+}
+
+constexpr Option kOptions[] = {kOutputOption};
+
+}  // namespace
+
+constexpr Command kFmtCommand{"fmt",
+                              "Bring spirv-dialect text of any age up to today's spelling",
+                              "IN",
+                              1,
+                              1,
+                              kOptions,
+                              "spirula fmt old.mlir                # to standard output\n"
+                              "spirula fmt old.mlir -o old.mlir    # in place\n",
+                              runFmt};
+
+}  // namespace spirula::cli

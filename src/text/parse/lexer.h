@@ -1,0 +1,190 @@
+// A cursor over MLIR text. There are no token objects: the cursor always rests on the first
+// character of a token, and the parser asks for what it expects there.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "support/diagnostics.h"
+#include "text/names.h"
+
+namespace spirula::text {
+
+// One change that brings old text up to date. The parser notes them as it goes.
+struct Edit {
+  size_t begin;
+  size_t end;
+  std::string text;
+};
+
+struct Number {
+  uint64_t magnitude = 0;
+  double real = 0;  // With its sign; only if `isFloat`.
+  bool isNegative = false;
+  bool isFloat = false;
+  bool isHex = false;
+};
+
+class Lexer {
+ public:
+  // A zero byte must follow `text`. Edits are noted only if there is a list for them.
+  explicit Lexer(std::string_view text, std::vector<Edit>* edits = nullptr);
+
+  char peek() const { return *at_; }
+  bool atEnd() const { return at_ == end_; }
+  bool atWord() const { return isWordStart(*at_); }
+  bool startsWith(std::string_view prefix) const { return rest().starts_with(prefix); }
+  std::string_view rest() const { return {at_, static_cast<size_t>(end_ - at_)}; }
+  size_t offset() const { return static_cast<size_t>(at_ - begin_); }
+  size_t previousEnd() const { return static_cast<size_t>(previousEnd_ - begin_); }
+  Loc loc() const { return Loc{static_cast<uint32_t>(offset() + 1)}; }
+  std::string_view textSince(size_t begin) const { return {begin_ + begin, previousEnd() - begin}; }
+
+  struct Mark {
+    const char* at;
+    const char* previousEnd;
+  };
+  Mark mark() const { return {at_, previousEnd_}; }
+  void reset(Mark mark) {
+    at_ = mark.at;
+    previousEnd_ = mark.previousEnd;
+  }
+
+  // Takes this many characters as a token, and moves to the next.
+  void advance(size_t count = 1) {
+    at_ += count;
+    previousEnd_ = at_;
+    if (*at_ == ' ') ++at_;
+    if (static_cast<unsigned char>(*at_) <= ' ' || *at_ == '/') skipSpace();
+  }
+  bool eat(char c) {
+    if (*at_ != c) return false;
+    advance();
+    return true;
+  }
+  void expect(char c) {
+    if (!eat(c)) failExpected(c);
+  }
+  bool eatArrow();
+  void expectArrow();
+
+  // The word at the cursor, or nothing.
+  std::string_view peekWord() const {
+    return atWord() ? std::string_view(at_, wordEnd(at_)) : std::string_view();
+  }
+  bool eatWord(std::string_view word);
+  std::string_view word(std::string_view what);
+  // An identifier with its sigil, such as "%x", "^bb1", "!spirv.ptr" or "#alias".
+  std::string_view peekSigilName() const {
+    const char* end = at_ + 1;
+    while (isWordCharacter(*end) || *end == '-') ++end;
+    return {at_, end};
+  }
+  std::string_view sigilName(char sigil, std::string_view what) {
+    if (*at_ != sigil) failExpected(what);
+    const std::string_view name = peekSigilName();
+    if (name.size() == 1) failExpected(what);
+    advance(name.size());
+    return name;
+  }
+  // These views last as long as the lexer.
+  std::string_view string();
+  std::string_view symbol();  // Without its '@'.
+  std::string_view keep(std::string text) { return kept_.emplace_back(std::move(text)); }
+
+  Number number();
+  uint32_t natural(std::string_view what);
+  // The "4 x" of a shape.
+  uint32_t dimension(std::string_view what);
+
+  // Parses `item, item, ...` and the closing bracket. The list may be empty.
+  template <typename Item>
+  void listUntil(char close, Item item) {
+    if (eat(close)) return;
+    do {
+      item();
+    } while (eat(','));
+    if (!eat(close)) failExpectedCommaOr(close);
+  }
+
+  // For text whose meaning does not concern us.
+  void skipToken();
+  void skipBrackets();
+  void skipAttribute();
+  void skipLocation() {
+    if (*at_ == 'l' && eatWord("loc")) skipBrackets();
+  }
+
+  [[noreturn]] void failExpected(std::string_view what) const;
+  [[noreturn]] void failExpected(char c) const;
+  [[noreturn]] void failExpectedCommaOr(char close) const;
+
+  bool isUpgrading() const { return edits_ != nullptr; }
+  void replace(size_t begin, size_t end, std::string_view text) {
+    if (edits_ != nullptr) edits_->push_back({begin, end, std::string(text)});
+  }
+  void insert(size_t offset, std::string_view text) { replace(offset, offset, text); }
+  // What follows "spirv." in a name that stands at `offset`, or else nothing. Upgrades "spv.".
+  std::string_view dialectSuffix(std::string_view name, size_t offset) {
+    if (name.starts_with("spirv.")) return name.substr(6);
+    if (!name.starts_with("spv.")) return {};
+    replace(offset, offset + 3, "spirv");
+    return name.substr(4);
+  }
+
+  // Counts one level of nesting while it lives.
+  class Nesting {
+   public:
+    explicit Nesting(Lexer& lexer);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --lexer_.depth_; }
+
+   private:
+    Lexer& lexer_;
+  };
+
+  // Parses what an alias stands for, at `offset`, and comes back.
+  template <typename Parse>
+  void detour(size_t offset, Parse parse) {
+    const Nesting nesting(*this);
+    const Mark back = mark();
+    at_ = begin_ + offset;
+    // The alias's own text is upgraded where it stands.
+    const size_t editCount = edits_ != nullptr ? edits_->size() : 0;
+    parse();
+    if (edits_ != nullptr) edits_->resize(editCount);
+    const size_t length = this->offset() - offset;
+    reset(back);
+    chargeDetour(length);
+  }
+
+ private:
+  static const char* wordEnd(const char* at) {
+    while (isWordCharacter(*at)) ++at;
+    return at;
+  }
+  void skipSpace();
+  const char* stringEnd() const;
+  void skipAtom();
+  void chargeDetour(size_t length);
+
+  const char* begin_;
+  const char* end_;
+  const char* at_;
+  const char* previousEnd_;
+  std::vector<Edit>* edits_;
+  std::deque<std::string> kept_;
+  uint32_t depth_ = 0;
+  size_t detourBudget_;
+};
+
+inline size_t offsetOf(Loc loc) { return loc.raw - 1; }
+
+// The value of a hexadecimal digit, or -1.
+int hexDigit(char c);
+
+}  // namespace spirula::text

@@ -1,0 +1,456 @@
+#include "text/parse/table_ops.h"
+
+#include "ir/operand_walk.h"
+#include "text/dialect_enums.h"
+#include "text/parse/constant_values.h"
+#include "text/parse/grammar_ops.h"
+#include "text/rows.h"
+
+namespace spirula::text {
+namespace {
+
+// Reads one op by its form's syntax, or by the generic syntax, and then builds the instruction.
+class FormParser {
+ public:
+  FormParser(Context& c, const OpHead& head)
+      : c_(c), lex_(c.lex), m_(c.m), head_(head), form_(*head.row->form) {}
+
+  Id parse() {
+    if (head_.isGeneric) {
+      parseGeneric();
+    } else {
+      parseCustom();
+    }
+    return build();
+  }
+
+ private:
+  struct State {
+    uint32_t first = 0;  // In `Context::uses`, or for indices in `indices_`.
+    uint32_t count = 0;
+    uint32_t word = 0;  // An attribute's value, or a pointer's storage class.
+    bool isPresent = false;
+    bool isAbsent = false;  // Its optional part was not there.
+    bool hasStorage = false;
+  };
+  // A `~` part that the text lacks.
+  struct Gap {
+    size_t offset = 0;
+    std::string_view syntax;
+  };
+
+  void parseCustom();
+  bool atPart(size_t at);
+  size_t skipOlderPart(size_t at);
+  void parseValues(uint8_t slot);
+  void parseTypes(uint8_t slot);
+  void parseStorage(uint8_t slot);
+  void parsePointee(uint8_t slot);
+  void parseAttribute(uint8_t slot);
+  uint32_t parseEnum(const Slot& slot);
+  void parseIndices(State& state);
+
+  void parseGeneric();
+  void takeAttribute(const Slot& slot, State& state, const Attr& attribute);
+
+  Id build();
+  Id& typeOf(uint8_t slot) { return slot == kResultSlot ? result_ : useOf(slot).type; }
+  Use& useOf(uint8_t slot) { return c_.uses[states_[slot].first]; }
+  std::span<Use> usesOf(uint8_t slot) {
+    return std::span(c_.uses).subspan(states_[slot].first, states_[slot].count);
+  }
+  Id deriveType(TypeRule rule, Operands indices);
+  Id pointerTo(uint8_t slot, Id pointee);
+  void appendSlot(uint8_t index);
+  void checkMasks();
+  void fillGap(const Gap& gap);
+
+  Context& c_;
+  Lexer& lex_;
+  Module& m_;
+  const OpHead& head_;
+  const Form& form_;
+  std::array<State, kMaxSlots> states_{};
+  std::array<Gap, 2> gaps_{};
+  size_t gapCount_ = 0;
+  size_t lastSlotStart_ = 0;  // In `Context::words`.
+  bool hasMaskParameters_ = false;
+  Id result_;
+  std::vector<uint32_t>& indices_ = c_.indices;
+};
+
+void FormParser::parseCustom() {
+  const std::string_view syntax = form_.syntax;
+  for (size_t at = 0; at < syntax.size();) {
+    const char directive = syntax[at++];
+    switch (directive) {
+    case ' ':
+    case ';': break;
+    case '%': parseValues(slotIndex(syntax[at++])); break;
+    case '^': parseTypes(slotIndex(syntax[at++])); break;
+    case '#': parseAttribute(slotIndex(syntax[at++])); break;
+    case '&': parseStorage(slotIndex(syntax[at++])); break;
+    case '*': parsePointee(slotIndex(syntax[at++])); break;
+    case '$': c_.attributes.parseOptionalEntries(); break;
+    case '~': at = atPart(at) ? at : skipOlderPart(at); break;
+    case '?': {
+      State& state = states_[slotIndex(syntax[at++])];
+      state.isAbsent = !state.isPresent && (state.isAbsent || !atPart(at));
+      if (state.isAbsent) at = endOfPart(syntax, at);
+      break;
+    }
+    case '!':
+      if (lex_.eat(syntax[at++])) lex_.replace(lex_.previousEnd() - 1, lex_.previousEnd(), "");
+      break;
+    case '-':
+      lex_.expectArrow();
+      ++at;
+      break;
+    default:
+      if (!isWordStart(directive)) {
+        lex_.expect(directive);
+        break;
+      }
+      const size_t begin = at - 1;
+      while (isWordStart(syntax[at])) ++at;
+      const std::string_view word = syntax.substr(begin, at - begin);
+      if (!lex_.eatWord(word)) lex_.failExpected(fmt::format("'{}'", word));
+    }
+  }
+}
+
+// Whether the text goes on as the syntax does at `at`, judged by the token after any comma.
+bool FormParser::atPart(size_t at) {
+  const std::string_view syntax = form_.syntax;
+  const Lexer::Mark start = lex_.mark();
+  if (syntax[at] == ',') {
+    if (!lex_.eat(',')) return false;
+    ++at;
+  }
+  if (syntax[at] == ' ') ++at;
+  bool matches = lex_.peek() == syntax[at] || syntax[at] == '^';
+  if (syntax[at] == '#') {
+    const bool isNumber = form_.slots[slotIndex(syntax[at + 1])].kind == SlotKind::Alignment;
+    matches = isNumber == isDigit(lex_.peek());
+  }
+  lex_.reset(start);
+  return matches;
+}
+
+size_t FormParser::skipOlderPart(size_t at) {
+  const size_t end = endOfPart(form_.syntax, at);
+  const std::string_view part = form_.syntax.substr(at, end - 1 - at);
+  gaps_[gapCount_++] = {part.ends_with(' ') ? lex_.offset() : lex_.previousEnd(), part};
+  return end;
+}
+
+void FormParser::parseValues(uint8_t slot) {
+  State& state = states_[slot];
+  state.first = static_cast<uint32_t>(c_.uses.size());
+  const bool isList = form_.slots[slot].kind == SlotKind::Values;
+  if (isList && lex_.peek() != '%') return;
+  do {
+    c_.uses.push_back(c_.values.parseUse());
+    ++state.count;
+  } while (isList && lex_.eat(','));
+  state.isPresent = true;
+}
+
+void FormParser::parseTypes(uint8_t slot) {
+  if (slot == kResultSlot) {
+    result_ = c_.types.parseResult();
+    return;
+  }
+  const std::span<Use> uses = usesOf(slot);
+  for (Use& use : uses) {
+    if (&use != uses.data()) lex_.expect(',');
+    use.type = c_.types.parse();
+  }
+}
+
+void FormParser::parseStorage(uint8_t slot) {
+  // Upstream prints a block write without it, though it reads none without it.
+  if (&form_ == &forms::kBlockWrite && lex_.peek() != '"') return;
+  const Loc loc = lex_.loc();
+  if (lex_.peek() != '"') lex_.failExpected("a storage class in quotes");
+  states_[slot].word = enumValue(OperandKind::StorageClass, lex_.string(), loc);
+  states_[slot].hasStorage = true;
+}
+
+void FormParser::parsePointee(uint8_t slot) { typeOf(slot) = pointerTo(slot, c_.types.parse()); }
+
+Id FormParser::pointerTo(uint8_t slot, Id pointee) {
+  const State& state = states_[slot];
+  const auto storage = static_cast<StorageClass>(state.word);
+  const Id known = c_.values.knownType(useOf(slot));
+  if (known && pointeeOf(m_, known) == pointee &&
+      (!state.hasStorage || storageOf(m_, known) == storage)) {
+    return known;
+  }
+  return pointerType(m_, pointee, state.hasStorage ? storage : StorageClass::CrossWorkgroup);
+}
+
+void FormParser::parseAttribute(uint8_t index) {
+  const Slot& slot = form_.slots[index];
+  State& state = states_[index];
+  const Loc loc = lex_.loc();
+  state.isPresent = true;
+  switch (slot.kind) {
+  case SlotKind::Indices: return parseIndices(state);
+  case SlotKind::Alignment: state.word = lex_.natural("an alignment"); break;
+  case SlotKind::Symbol: state.word = c_.symbols.refer(lex_.symbol(), loc).raw; break;
+  case SlotKind::Type: state.word = c_.types.parse().raw; break;
+  case SlotKind::QuotedMask: state.word = enumValue(slot.enumKind, lex_.string(), loc); break;
+  default: state.word = parseEnum(slot);
+  }
+}
+
+// Today `<Name>`, and once `"Name"` or `Name`.
+uint32_t FormParser::parseEnum(const Slot& slot) {
+  const size_t begin = lex_.offset();
+  if (lex_.peek() == '#') lex_.skipToken();
+  const bool isCurrent = lex_.eat('<');
+  if (!lex_.atWord() && lex_.peek() != '"') {
+    lex_.failExpected(fmt::format("a {} in angle brackets", spec::of(slot.enumKind).name));
+  }
+  const Loc loc = lex_.loc();
+  const uint32_t value = enumValue(
+      slot.enumKind, lex_.peek() == '"' ? lex_.string() : c_.attributes.parseWords(), loc);
+  if (isCurrent) {
+    lex_.expect('>');
+  } else if (dialectHas(slot.enumKind, value)) {
+    lex_.replace(begin, lex_.previousEnd(), '<' + dialectSpelling(slot.enumKind, value) + '>');
+  }
+  return value;
+}
+
+void FormParser::parseIndices(State& state) {
+  const size_t mark = c_.attributes.mark();
+  if (lex_.peek() != '[') lex_.failExpected('[');
+  c_.attributes.parse();
+  takeAttribute(forms::kIndices, state, c_.attributes.since(mark).front());
+  c_.attributes.release(mark);
+}
+
+void FormParser::takeAttribute(const Slot& slot, State& state, const Attr& attribute) {
+  state.isPresent = true;
+  switch (slot.kind) {
+  case SlotKind::Indices:
+    indices_.clear();
+    for (const Attr& index : attribute.expect(Attr::Array).children()) {
+      indices_.push_back(index.asWord());
+    }
+    break;
+  case SlotKind::Alignment: state.word = attribute.asWord(); break;
+  case SlotKind::Type: state.word = attribute.expect(Attr::Type).type.raw; break;
+  case SlotKind::Symbol:
+    state.word = c_.symbols.refer(attribute.expect(Attr::Symbol).text, attribute.loc).raw;
+    break;
+  case SlotKind::ResultStorage: break;
+  default: state.word = attribute.asEnum(slot.enumKind);
+  }
+}
+
+void FormParser::parseGeneric() {
+  parseGenericSyntax(c_, head_);
+  if (!c_.resultTypes.empty()) result_ = onlyResultType(c_, head_);
+  const AttrList attributes = c_.attributes.since(head_.mark);
+  const auto total = static_cast<uint32_t>(c_.uses.size());
+  uint32_t next = 0;
+  for (uint8_t index = 0; index < kMaxSlots; ++index) {
+    const Slot& slot = form_.slots[index];
+    State& state = states_[index];
+    if (slot.holdsValues()) {
+      state.first = next;
+      state.count = std::min(total - next, slot.kind == SlotKind::Values ? total : 1);
+      state.isPresent = state.count != 0;
+      if (slot.kind == SlotKind::Value && !state.isPresent) {
+        fail(head_.loc, "'{}' needs more than {} operands", head_.name, total);
+      }
+      next += state.count;
+    } else if (!slot.key.empty() && (!slot.isOptional() || attributes.find(slot.key) != nullptr)) {
+      takeAttribute(slot, state, attributes.require(slot.key, head_.loc));
+    }
+  }
+  if (next != total) fail(head_.loc, "'{}' takes {} operands, not {}", head_.name, next, total);
+}
+
+Id FormParser::deriveType(TypeRule rule, Operands indices) {
+  if (rule.kind == TypeRule::Bool) return boolType(m_);
+  if (rule.kind == TypeRule::Int32) return intType(m_, 32);
+  const Id from = typeOf(rule.from);
+  if (rule.kind == TypeRule::BoolsLike) return withScalar(m_, from, boolType(m_));
+  const Id part = partByRule(m_, rule.kind,
+                             rule.kind == TypeRule::Indexed ? pointeeOf(m_, from) : from, indices);
+  if (part) {
+    return rule.kind == TypeRule::Indexed ? pointerType(m_, part, storageOf(m_, from)) : part;
+  }
+  const std::string type = describeType(m_, from);
+  switch (rule.kind) {
+  case TypeRule::Element: fail(head_.loc, "'{}' needs a vector, not {}", head_.name, type);
+  case TypeRule::ImageOf: fail(head_.loc, "'{}' needs a sampled image, not {}", head_.name, type);
+  case TypeRule::FirstMember: fail(head_.loc, "'{}' gives a struct, not {}", head_.name, type);
+  case TypeRule::Extracted:
+  case TypeRule::Indexed: fail(head_.loc, "these indices select no part of {}", type);
+  default: fail(head_.loc, "'{}' needs a pointer, not {}", head_.name, type);
+  }
+}
+
+void FormParser::appendSlot(uint8_t index) {
+  const Slot& slot = form_.slots[index];
+  const State& state = states_[index];
+  std::vector<Operand>& words = c_.words;
+  lastSlotStart_ = words.size();
+  if (slot.holdsValues()) {
+    for (Use& use : usesOf(index)) {
+      if (!use.type && slot.rule.kind != TypeRule::None) {
+        use.type = deriveType(slot.rule, {});
+        if (slot.rule.kind == TypeRule::SamePointee) use.type = pointerTo(index, use.type);
+      }
+      words.emplace_back(c_.values.resolve(use));
+    }
+  } else if (slot.kind == SlotKind::ResultStorage) {
+    if (!isPointer(m_, result_)) fail(head_.loc, "'{}' must give a pointer", head_.name);
+    words.emplace_back(storageOf(m_, result_));
+  } else if (slot.kind == SlotKind::Indices) {
+    words.insert(words.end(), indices_.begin(), indices_.end());
+  } else if (slot.kind == SlotKind::EnumConstant) {
+    words.emplace_back(u32Constant(m_, state.word));
+  } else if (slot.kind == SlotKind::Alignment) {
+    const auto access = static_cast<MemoryAccess>(states_[index - 1].word);
+    if (hasBits(access, MemoryAccess::Aligned) != state.isPresent) {
+      fail(head_.loc, "the memory access \"Aligned\" and an alignment go together");
+    }
+    if (state.isPresent) words.emplace_back(state.word);
+  } else if (state.isPresent) {
+    words.emplace_back(state.word);
+    hasMaskParameters_ |=
+        slot.enumKind == OperandKind::ImageOperands ||
+        (slot.enumKind == OperandKind::MemoryAccess && !isPlainAccess(state.word));
+  } else if (slot.kind == SlotKind::QuotedMask && index + 2U < kMaxSlots &&
+             states_[index + 2].isPresent) {
+    words.emplace_back(MemoryAccess::None);  // A copy with an access for its source alone.
+  }
+}
+
+void FormParser::checkMasks() {
+  const bool hasImageArguments = (head_.row->traits & kImages) != 0 && c_.words.size() > 2;
+  if (!hasMaskParameters_ && !hasImageArguments) return;
+  for (uint8_t index = 1; index < kMaxSlots; ++index) {
+    if (form_.slots[index].kind == SlotKind::Values && states_[index].isPresent &&
+        !states_[index - 1].isPresent) {
+      fail(head_.loc, "further operands need image operands, such as [\"Lod\"], before them");
+    }
+  }
+  if (!walkOperands(m_, head_.row->op, c_.words, [](const DecodedOperand&) {}).empty()) {
+    fail(head_.loc, "the operands are not those that the mask calls for; \"spirv.Op{}\" takes any",
+         spec::nameOf(head_.row->op));
+  }
+}
+
+Id FormParser::build() {
+  const OpRow& row = *head_.row;
+  const bool hasType = spec::of(row.op).hasType;
+  if (head_.isGeneric && row.op == Op::FunctionCall && !result_) result_ = voidType(m_);
+  if (head_.isGeneric && hasType != static_cast<bool>(result_)) {
+    fail(head_.loc, "'{}' has {} result", head_.name, hasType ? "one" : "no");
+  }
+  c_.words.clear();
+  if (row.op == Op::ExtInst) c_.words = {importOf(m_, row.set), uint32_t{row.number}};
+  for (uint8_t index = 0; index < kMaxSlots && form_.slots[index].kind != SlotKind::None; ++index) {
+    appendSlot(index);
+  }
+  if (hasType && !result_) {
+    result_ = deriveType(form_.result, std::span(c_.words).subspan(lastSlotStart_));
+  }
+  if (row.traits == forms::kLogic && !isBool(m_, typeOf(0))) {
+    fail(head_.loc, "'{}' takes i1 or a vector of i1, not {}", head_.name,
+         describeType(m_, typeOf(0)));
+  }
+  checkMasks();
+  if (lex_.isUpgrading()) {
+    for (const Gap& gap : std::span(gaps_).first(gapCount_)) fillGap(gap);
+  }
+
+  if (row.op == Op::Undef) return undefValue(m_, result_);
+  const Id inst = m_.create(row.op, result_, c_.words, head_.loc);
+  if (hasType && c_.attributes.mark() != head_.mark) {
+    applyDecorations(c_, c_.attributes.since(head_.mark), inst, [&](std::string_view key) {
+      return std::any_of(form_.slots.begin(), form_.slots.end(),
+                         [&](const Slot& slot) { return slot.key == key; });
+    });
+  }
+  return inst;
+}
+
+void FormParser::fillGap(const Gap& gap) {
+  std::string text;
+  for (size_t at = 0; at < gap.syntax.size(); ++at) {
+    if (gap.syntax[at] != '^') {
+      text += gap.syntax[at];
+    } else if (const uint8_t slot = slotIndex(gap.syntax[++at]); slot == kResultSlot) {
+      text += printType(m_, result_);
+    } else {
+      for (const Use& use : usesOf(slot)) {
+        text += (&use == &useOf(slot) ? "" : ", ") + printType(m_, use.type);
+      }
+    }
+  }
+  lex_.insert(gap.offset, text);
+}
+
+Id parseReplicate(Context& c, const OpHead& head) {
+  Id type;
+  if (head.isGeneric) {
+    parseGenericSyntax(c, head);
+    type = onlyResultType(c, head);
+  } else {
+    c.lex.expect('[');
+    c.attributes.parse("value");
+    c.lex.expect(']');
+    c.lex.expect(':');
+    type = c.types.parse();
+    c.attributes.parseOptionalEntries();
+  }
+  const Attr& value = c.attributes.since(head.mark).require("value", head.loc);
+  // The value may be that of a part at any depth, which is then replicated at each level.
+  std::vector<Id> levels{type};
+  const Id own = value.kind == Attr::Bool ? boolType(c.m) : value.type;
+  const auto partOf = [&](Id whole) {
+    return c.m.opOf(whole) == Op::TypeTensorARM ? c.m[whole].id(0) : partType(c.m, whole);
+  };
+  for (Id part = partOf(type); part; part = own && part != own ? partOf(part) : Id{}) {
+    levels.push_back(part);
+  }
+  if (levels.size() == 1) fail(head.loc, "'{}' must give a composite", head.name);
+  Id constant = constantFrom(c.m, value, levels.back());
+  for (levels.pop_back(); !levels.empty(); levels.pop_back()) {
+    constant = c.m.intern(Op::ConstantCompositeReplicateEXT, levels.back(), {constant});
+  }
+  return constant;
+}
+
+Id parsePlainConstant(Context& c, const OpHead& head) {
+  Id type;
+  if (head.isGeneric) {
+    parseGenericSyntax(c, head);
+    type = onlyResultType(c, head);
+  } else {
+    c.attributes.parse("value");
+    if (c.lex.eat(':')) type = c.types.parse();
+  }
+  return constantFrom(c.m, c.attributes.since(head.mark).require("value", head.loc), type);
+}
+
+}  // namespace
+
+Id parseTableOp(Context& c, const OpHead& head) { return FormParser(c, head).parse(); }
+
+Id parseConstantOp(Context& c, const OpHead& head) {
+  const Id constant = head.structure() == Structure::Replicate ? parseReplicate(c, head)
+                                                               : parsePlainConstant(c, head);
+  if (!c.m[constant].loc) c.m[constant].loc = head.loc;
+  return constant;
+}
+
+}  // namespace spirula::text

@@ -1,0 +1,145 @@
+// How each module-level item is spelled. An item is declared when it is first asked for, after all
+// that it needs, so the text has only what is used.
+#pragma once
+
+#include <deque>
+
+#include "ir/id_map.h"
+#include "text/name_table.h"
+#include "text/op_table.h"
+#include "text/print/notes.h"
+#include "text/print/output.h"
+
+namespace spirula::text {
+
+enum class Spelling : uint8_t {
+  Inline,        // A type, a string, or a constant that is an attribute: `text` is all of it.
+  Undef,         // `spirv.Undef` in each function that uses it.
+  Variable,      // A `spirv.GlobalVariable`.
+  SpecConstant,  // One of upstream's ops for specialization constants.
+  Computed,      // In plain text, a constant that each function builds from its operands.
+  Symbol,        // A function, or a generic op.
+};
+
+struct Declaration {
+  std::string_view text;  // For all but `Inline`, `Undef` and `Computed`, the symbol with its '@'.
+  std::string_view hint;  // What a function calls its value.
+  uint16_t traits = 0;    // Of a type.
+  uint16_t depth = 0;     // Of the brackets and aliases in a type's text.
+  Spelling spelling = Spelling::Symbol;
+};
+
+struct DeclarationStyle {
+  bool plain = false;
+  bool usesAliases = true;
+};
+
+class Declarations {
+ public:
+  Declarations(const Module& module, DeclarationStyle style);
+
+  const Module& m;
+  const bool plain;
+  Output aliases;      // They stand before the module.
+  Output definitions;  // They stand first in it.
+
+  const Declaration& of(Id id) {
+    const Entry* entry = entryOf_.get(id);
+    return entry != nullptr && entry->state == State::Done ? entry->declaration : declare(id);
+  }
+  std::string_view text(Id id) { return of(id).text; }
+  bool isSameType(Id a, Id b) { return a == b || (a && b && text(a) == text(b)); }
+  // An `Inline` OpConstant of i32, such as upstream makes of a scope.
+  std::optional<uint32_t> plainWord(Id constant);
+  // The id as an attribute's value: a symbol, a type, a string, a number or a vector.
+  std::string_view attribute(Id id);
+
+  // Declares what must be kept whether or not anything uses it.
+  void declareRoots();
+  // Functions get their symbols first, as an entry point's name is its function's.
+  void nameFunctions();
+  bool isUnnamedEntry(Id function) const { return unnamedEntries_.contains(function); }
+  // The type of most arrays' lengths, unless that is i32.
+  Id arrayLengthType() const { return lengthType_; }
+
+  // A generic op in the module, and then its markers.
+  void writeGeneric(Output& out, Id id);
+  void writeMarkers(Output& out, Notes notes, std::string_view target);
+
+ private:
+  enum class State : uint8_t { New, Open, Done };
+
+  struct Entry {
+    Declaration declaration;
+    std::string_view extraSymbol;  // For a value that is no attribute and has no other symbol.
+    State state = State::New;
+    bool isListed = false;
+    bool isContinued = false;
+    bool closesCycle = false;  // A pointer that is declared first and defined later.
+  };
+  struct PendingMarkers {
+    Id id;
+    Notes notes;
+  };
+
+  Entry& entry(Id id);
+  const Declaration& declare(Id id);
+  void visit(Id root);
+  void pushNeeds(Id id, std::vector<Id>& stack);
+  void finish(Id id);
+  void drain();
+  bool isDroppable(Id id) const;
+  std::string_view keep(std::string text) { return kept_.emplace_back(std::move(text)); }
+  std::string claim(NameTable<uint32_t>& names, std::string_view name, bool forcesSuffix = false);
+  std::string_view symbolOf(Id id);
+  void setSymbol(Declaration& declaration, const std::string& symbol);
+  void markLater(Id id, Notes notes);
+  void defineGeneric(Id id);
+  std::string genericDefinition(Id id, std::string_view symbol, Notes& notes);
+
+  // declare_types.cpp
+  void findArrayLengthType();
+  void findCycles();
+  bool isSelfPointer(Id structType, Id member) const;
+  void declareType(Id id);
+  void declareForwardPointer(Id id);
+  std::string nativeText(Id id, Notes& notes, uint16_t& traits);
+  std::string scalarText(const Inst& inst, uint16_t& traits) const;
+  std::string arrayText(const Inst& inst, Notes& notes);
+  std::string imageText(const Inst& inst);
+  std::string cooperativeText(const Inst& inst);
+  std::string tensorText(const Inst& inst);
+  std::string_view partText(Id type);
+  std::string structText(Id id, Notes& notes);
+  void declareSelfPointers(Id structType);
+  std::string_view addAlias(std::string_view hint, std::string_view text);
+  void addStandIn(Id id);
+  void defineStandIn(Id id);
+
+  // declare_values.cpp
+  void declareConstant(Id id);
+  std::string constantText(const Inst& inst);
+  std::string zeroText(Id type);
+  std::string compositeText(const Inst& inst);
+  void dropWorkgroupSize(Id id, Notes& notes) const;
+  bool declareSpecConstant(Id id, Notes& notes);
+  bool declareVariable(Id id);
+  std::string initializerText(Id initializer, std::string& entries);
+
+  bool usesAliases_;
+  IdMap<Entry*> entryOf_;
+  std::deque<Entry> entries_;
+  std::deque<std::string> kept_;
+  std::vector<Id> pendingPointers_;
+  std::deque<PendingMarkers> pendingMarkers_;
+  bool isDeclaring_ = false;
+  NameTable<uint32_t> symbols_, structNames_, standInNames_, aliasNames_, typeTexts_;
+  uint32_t unnamedCount_ = 0;
+  IdSet unnamedEntries_;
+  Id lengthType_;
+};
+
+// An extended instruction that only describes the program.
+bool isDebugInfo(const Module& m, const Inst& inst);
+
+}  // namespace spirula::text

@@ -1,0 +1,63 @@
+#include "text/print/literals.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "ir/types.h"
+
+namespace spirula::text {
+namespace {
+
+// The fewest digits that come back as the same bits by way of a double, as they do in MLIR.
+std::string shortestDigits(double value, uint64_t bits, FloatFormat format) {
+  char buffer[40];
+  char* const end = std::end(buffer);
+  if (format != kDouble) {
+    for (int digits = 1; digits <= 9; ++digits) {
+      double rounded = 0;
+      std::from_chars(buffer,
+                      std::to_chars(buffer, end, value, std::chars_format::general, digits).ptr,
+                      rounded);
+      if (encodeFloat(rounded, format) != bits) continue;
+      value = rounded;
+      break;
+    }
+  }
+  return {buffer, std::to_chars(buffer, end, value).ptr};
+}
+
+}  // namespace
+
+std::string floatLiteral(uint64_t bits, FloatFormat format) {
+  const double value = decodeFloat(bits, format);
+  if (!std::isfinite(value)) return fmt::format("0x{:X}", bits);
+  std::string text = shortestDigits(value, bits, format);
+  if (text.find('.') == std::string::npos) text.insert(std::min(text.find('e'), text.size()), ".0");
+  return text;
+}
+
+std::string scalarLiteral(const Module& m, Id type, uint64_t bits) {
+  const Inst& inst = m[type];
+  if (inst.op == Op::TypeBool) return bits != 0 ? "true" : "false";
+  if (inst.op == Op::TypeFloat) return floatLiteral(bits, floatFormatOf(m, type));
+  // A signless integer reads best as negative only if it is near zero, like the -1 of a mask.
+  constexpr int64_t kSmall = 0x10000;
+  const int64_t value = signExtend(bits, inst.word(0));
+  const bool isSigned = inst.word(1) == 1 || (inst.word(0) >= 32 && value > -kSmall);
+  return isSigned ? std::to_string(value) : std::to_string(bits);
+}
+
+std::optional<uint64_t> literalBits(const Module& m, const Inst& constant) {
+  const Inst& type = m[constant.type];
+  if (type.op != Op::TypeInt && type.op != Op::TypeFloat) return std::nullopt;
+  const uint32_t width = type.word(0);
+  if (constant.size != ceilDiv(width, 32)) return std::nullopt;
+  if (width > 32) return uint64_t{constant.word(1)} << 32 | constant.word(0);
+  const uint64_t bits = constant.word(0) & lowBits(width);
+  const bool isSigned = type.op == Op::TypeInt && type.word(1) != 0;
+  const auto word =
+      static_cast<uint32_t>(isSigned ? signExtend(bits, width) : static_cast<int64_t>(bits));
+  return word == constant.word(0) ? std::optional(bits) : std::nullopt;
+}
+
+}  // namespace spirula::text

@@ -1,0 +1,125 @@
+// A module: its header, declarations, functions and entry points.
+
+#include "text/dialect_enums.h"
+#include "text/names.h"
+#include "text/print/function_printer.h"
+#include "text/text.h"
+
+namespace spirula::text {
+namespace {
+
+// About as much as an instruction takes.
+constexpr size_t kBytesPerInstruction = 96;
+
+// Plain text has none of what these are for.
+bool isForDebugging(std::string_view extension) {
+  return extension == "SPV_KHR_non_semantic_info" ||
+         extension == "SPV_KHR_relaxed_extended_instruction";
+}
+
+class ModulePrinter {
+ public:
+  ModulePrinter(const Module& m, const PrintOptions& options)
+      : m_(m), plain_(options.plain), declarations_(m, {.plain = options.plain}) {}
+
+  std::string print() && {
+    body_.reserve(m_.bound() * kBytesPerInstruction);
+    const std::string header = makeHeader();
+    declarations_.nameFunctions();
+    declarations_.declareRoots();
+    FunctionPrinter functions(declarations_, body_);
+    for (const Function& function : m_.functions) {
+      body_ << '\n';
+      functions.print(function);
+    }
+    if (!m_.entryPoints.empty() || !m_.trailer.empty()) body_ << '\n';
+    for (const Id entry : m_.entryPoints) printEntryPoint(entry);
+    for (const Id mode : m_.executionModes) printExecutionMode(mode);
+    for (const Id id : m_.trailer) {
+      if (!plain_ || !isDebugInfo(m_, m_[id])) declarations_.writeGeneric(body_, id);
+    }
+    body_ << "}\n";
+
+    Output& head = declarations_.aliases;
+    head << (head.size() != 0 ? "\n" : "") << header << declarations_.definitions.view();
+    body_.insert(0, head.view());
+    return std::move(body_).take();
+  }
+
+ private:
+  // With a marker for each requirement that upstream has no name for.
+  std::string makeHeader() {
+    std::string markers = plain_ ? "" : exactMarker();
+    const auto addMarker = [&](std::string_view op, std::string_view key, std::string_view name) {
+      if (plain_) failNotPlain({}, fmt::format("the requirement {}", name));
+      markers += fmt::format("  \"spirv.Op{}\"() {{{} = {}}} : () -> ()\n", op, key, quoted(name));
+    };
+    std::string capabilities;
+    for (const Capability capability : m_.capabilities) {
+      addEntry(capabilities, dialectName(capability));
+      if (dialectName(capability).empty())
+        addMarker("Capability", "capability", spec::nameOf(capability));
+    }
+    std::string extensions;
+    for (const std::string& extension : m_.extensions) {
+      if (dialectHasExtension(extension)) {
+        addEntry(extensions, extension);
+      } else if (!plain_ || !isForDebugging(extension)) {
+        addMarker("Extension", "name", extension);
+      }
+    }
+    return fmt::format("spirv.module {} {} requires #spirv.vce<v{}, [{}], [{}]> {{\n{}",
+                       dialectName(m_.addressingModel), dialectName(m_.memoryModel),
+                       versionName(m_.version), capabilities, extensions, markers);
+  }
+
+  std::string exactMarker() {
+    const Id length = declarations_.arrayLengthType();
+    return fmt::format(
+        "  \"{}\"(){} : () -> ()\n", kExactOp,
+        length ? fmt::format(" {{array_length = {}}}", declarations_.text(length)) : "");
+  }
+
+  void printEntryPoint(Id id) {
+    const Inst& inst = m_[id];
+    const std::string_view model = dialectName(inst.as<ExecutionModel>(0));
+    const std::string_view name = inst.string(2);
+    const std::string_view function = declarations_.text(inst.id(1));
+    const Operands variables = inst.operands(2 + stringWords(name));
+    const bool isNamesake = function.substr(1) == (isWord(name) ? std::string(name) : quoted(name));
+    const bool fits = !model.empty() && isNamesake &&
+                      std::all_of(variables.begin(), variables.end(), [&](Operand variable) {
+                        return declarations_.of(variable.id()).spelling == Spelling::Variable;
+                      });
+    if (!fits) return declarations_.writeGeneric(body_, id);
+    body_ << "  spirv.EntryPoint \"" << model << "\" " << function;
+    for (const Operand variable : variables) body_ << ", " << declarations_.text(variable.id());
+    body_ << '\n';
+  }
+
+  void printExecutionMode(Id id) {
+    const Inst& inst = m_[id];
+    const std::string_view mode = dialectName(inst.as<ExecutionMode>(1));
+    size_t idCount = 0;
+    m_.forEachId(inst, [&](Id) { ++idCount; });
+    if (inst.op != Op::ExecutionMode || mode.empty() || idCount != 1) {
+      return declarations_.writeGeneric(body_, id);
+    }
+    body_ << "  spirv.ExecutionMode " << declarations_.text(inst.id(0)) << " \"" << mode << '"';
+    for (const Operand value : inst.operands(2)) body_ << ", " << value.word;
+    body_ << '\n';
+  }
+
+  const Module& m_;
+  bool plain_;
+  Declarations declarations_;
+  Output body_;
+};
+
+}  // namespace
+
+std::string print(const Module& m, const PrintOptions& options) {
+  return ModulePrinter(m, options).print();
+}
+
+}  // namespace spirula::text

@@ -1,0 +1,162 @@
+#include "text/print/notes.h"
+
+#include <algorithm>
+
+#include "ir/annotations.h"
+#include "text/dialect_enums.h"
+#include "text/names.h"
+#include "text/print/literals.h"
+
+namespace spirula::text {
+namespace {
+
+// Those that upstream's serializer takes from an op's attributes.
+constexpr Decoration kPlainDecorations[] = {
+    Decoration::Aliased,          Decoration::AliasedPointer, Decoration::Binding,
+    Decoration::BuiltIn,          Decoration::Coherent,       Decoration::Constant,
+    Decoration::DescriptorSet,    Decoration::Flat,           Decoration::FPFastMathMode,
+    Decoration::FPRoundingMode,   Decoration::Invariant,      Decoration::LinkageAttributes,
+    Decoration::Location,         Decoration::NoContraction,  Decoration::NonReadable,
+    Decoration::NonWritable,      Decoration::NoPerspective,  Decoration::NoSignedWrap,
+    Decoration::NoUnsignedWrap,   Decoration::Patch,          Decoration::Restrict,
+    Decoration::RelaxedPrecision, Decoration::RestrictPointer};
+
+bool isPlain(const Inst& note) {
+  const auto decoration = note.as<Decoration>(0);
+  if (decoration == Decoration::BuiltIn) return dialectHas(OperandKind::BuiltIn, note.word(1));
+  if (decoration == Decoration::FPFastMathMode)
+    return dialectHas(OperandKind::FPFastMathMode, note.word(1));
+  return std::find(std::begin(kPlainDecorations), std::end(kPlainDecorations), decoration) !=
+         std::end(kPlainDecorations);
+}
+
+bool isDebugNote(const Inst& note) {
+  if (note.op == Op::Name || note.op == Op::MemberName) return true;
+  const auto decoration = note.as<Decoration>(isMemberDecorationOp(note.op) ? 1 : 0);
+  return decoration == Decoration::UserSemantic || decoration == Decoration::UserTypeGOOGLE;
+}
+
+std::string enumAttribute(OperandKind kind, uint32_t value) {
+  if (!dialectHas(kind, value)) return quoted(spec::enumerantName(kind, value));
+  const std::string name = dialectSpelling(kind, value);
+  if (kind == OperandKind::FPFastMathMode) return "#spirv.fastmath_mode<" + name + '>';
+  if (kind == OperandKind::FPRoundingMode) return "#spirv.fp_rounding_mode<" + name + '>';
+  return quoted(name);
+}
+
+// What follows the key: nothing for a flag. None if the decoration cannot be an attribute.
+std::optional<std::string> attributeValue(const Inst& note) {
+  const auto parameters = spec::findEnumerant(OperandKind::Decoration, note.word(0))->parameters;
+  if (note.op == Op::DecorateString && parameters.size() == 1 &&
+      parameters[0].kind == OperandKind::LiteralString) {
+    return " = " + quoted(note.string(1));
+  }
+  if (note.op != Op::Decorate) return std::nullopt;
+  if (parameters.empty()) return "";
+  if (note.as<Decoration>(0) == Decoration::LinkageAttributes) {
+    const std::string_view type = dialectName(note.as<LinkageType>(note.size - 1));
+    if (type.empty()) return std::nullopt;
+    return fmt::format(" = #spirv.linkage_attributes<linkage_name = {}, linkage_type = <{}>>",
+                       quoted(note.string(1)), type);
+  }
+  if (parameters.size() != 1 || note.size != 2) return std::nullopt;
+  const OperandKind kind = parameters[0].kind;
+  if (kind == OperandKind::LiteralInteger) return fmt::format(" = {} : i32", note.word(1));
+  if (kind == OperandKind::LiteralFloat)
+    return " = " + floatLiteral(note.word(1), kSingle) + " : f32";
+  const spec::KindClass kindClass = spec::of(kind).kindClass;
+  if (kindClass != spec::KindClass::ValueEnum && kindClass != spec::KindClass::BitEnum)
+    return std::nullopt;
+  return " = " + enumAttribute(kind, note.word(1));
+}
+
+}  // namespace
+
+Notes::Notes(const Module& m, Id target, bool plain) : plain_(plain) {
+  for (Id note = m[target].annotations; note; note = m[note].annotations) {
+    if (!spec::of(m.opOf(note)).isInternal && !(plain && isDebugNote(m[note])))
+      left_.push_back(&m[note]);
+  }
+  std::reverse(left_.begin(), left_.end());
+}
+
+void Notes::takeIf(FunctionRef<bool(const Inst&)> take) {
+  size_t kept = 0;
+  for (const Inst* note : left_) {
+    if (!take(*note)) left_[kept++] = note;
+  }
+  left_.resize(kept);
+}
+
+void Notes::takeFirstName() {
+  bool isTaken = false;
+  takeIf([&](const Inst& note) { return note.op == Op::Name && !std::exchange(isTaken, true); });
+}
+
+std::optional<uint32_t> Notes::takeValue(Decoration decoration) {
+  std::optional<uint32_t> value;
+  takeIf([&](const Inst& note) {
+    if (value || note.op != Op::Decorate || note.as<Decoration>(0) != decoration) return false;
+    value = note.size > 1 ? note.word(1) : 0;
+    return true;
+  });
+  return value;
+}
+
+bool Notes::has(Decoration decoration) const {
+  return std::any_of(left_.begin(), left_.end(), [&](const Inst* note) {
+    return note->op == Op::Decorate && note->as<Decoration>(0) == decoration;
+  });
+}
+
+std::string Notes::takeAttributes(FunctionRef<bool(Decoration)> isAllowed) {
+  std::string entries;
+  std::vector<Decoration> taken;
+  takeIf([&](const Inst& note) {
+    if (!isDecorationOp(note.op)) return false;
+    const auto decoration = note.as<Decoration>(0);
+    if (!isAllowed(decoration) || (plain_ && !isPlain(note)) ||
+        std::find(taken.begin(), taken.end(), decoration) != taken.end()) {
+      return false;
+    }
+    const std::optional<std::string> value = attributeValue(note);
+    if (!value) return false;
+    taken.push_back(decoration);
+    addEntry(entries, snakeCase(spec::nameOf(decoration)) + *value);
+    return true;
+  });
+  return entries;
+}
+
+std::string Notes::takeAttributes() {
+  return takeAttributes([](Decoration) { return true; });
+}
+
+void Notes::requireNoneLeft() const {
+  for (const Inst* note : left_) {
+    const auto decoration = note->as<Decoration>(isMemberDecorationOp(note->op) ? 1 : 0);
+    // It only allows less precision, so the module means the same without it.
+    if (decoration == Decoration::RelaxedPrecision) continue;
+    failNotPlain(note->loc,
+                 fmt::format("the decoration {} in this place", spec::nameOf(decoration)));
+  }
+}
+
+std::optional<std::string_view> firstName(const Module& m, Id target) {
+  const Inst* oldest = nullptr;
+  for (Id note = m[target].annotations; note; note = m[note].annotations) {
+    if (m.opOf(note) == Op::Name) oldest = &m[note];
+  }
+  return oldest != nullptr ? std::optional(oldest->string(0)) : std::nullopt;
+}
+
+void addEntry(std::string& entries, std::string_view entry) {
+  if (!entries.empty() && !entry.empty()) entries += ", ";
+  entries += entry;
+}
+
+void failNotPlain(Loc loc, std::string_view what) {
+  fail(loc, "MLIR's own syntax cannot express {}; lift without --plain", what);
+}
+
+}  // namespace spirula::text

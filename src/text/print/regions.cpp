@@ -1,0 +1,229 @@
+#include "text/print/regions.h"
+
+#include <algorithm>
+
+namespace spirula::text {
+namespace {
+
+// Deeper constructs stay flat, which keeps the text within any parser's limit on nesting.
+constexpr uint32_t kDeepestRegion = 200;
+
+// Upstream spells only one flag, and none that has a parameter.
+bool hasPlainControl(const Inst& merge) {
+  const uint32_t control = merge.word(merge.op == Op::LoopMerge ? 2 : 1);
+  return control <= 2 ||
+         (merge.op == Op::LoopMerge && LoopControl{control} == LoopControl::DependencyInfinite);
+}
+
+}  // namespace
+
+Regions::Regions(const Module& m, const Function& function, BlockOf blockOf)
+    : m_(m),
+      function_(function),
+      blockOf_(blockOf),
+      constructs_(1),
+      facts_(function.blocks.size()) {
+  const std::vector<Block>& blocks = function.blocks;
+  if (std::any_of(blocks.begin(), blocks.end(), [](const Block& block) { return block.merge; })) {
+    const Dominators dominators(Cfg(m, function, Cfg::Edges::Structural));
+    findConstructs(dominators);
+    for (BlockIndex from = 0; from < blocks.size(); ++from) {
+      forEachTarget(m[blocks[from].terminator()],
+                    [&](Operand label) { checkEdge(from, blockOf(label.id()), dominators); });
+    }
+    const std::vector<Escape> escapes = findEscapes(dominators);
+    checkUnreachable(escapes, dominators);
+    // Whether a loop fits depends on the constructs inside it.
+    for (auto index = static_cast<uint32_t>(constructs_.size()); --index != 0;) {
+      Construct& construct = constructs_[index];
+      if (!construct.isLoop()) continue;
+      construct.fits = construct.fits && loopFits(index);
+      if (construct.fits) facts_[construct.entry].enters = index;
+    }
+    addYields(escapes, dominators);
+  }
+  listBlocks();
+}
+
+void Regions::findConstructs(const Dominators& dominators) {
+  for (const BlockIndex block : dominators.preorder()) {
+    BlockFacts& facts = facts_[block];
+    if (const BlockIndex above = dominators.parent(block); above != kNoBlock) {
+      const uint32_t headed = facts_[above].heads;
+      facts.owner = headed != 0 ? headed : facts_[above].owner;
+      if (headed != 0 && constructs_[headed].merge == block) {
+        facts.merges = headed;
+        facts.owner = constructs_[headed].parent;
+      }
+    }
+    if (function_.blocks[block].merge) addConstruct(block, dominators);
+  }
+}
+
+void Regions::addConstruct(BlockIndex header, const Dominators& dominators) {
+  const Inst& merge = m_[function_.blocks[header].merge];
+  const bool isLoop = merge.op == Op::LoopMerge;
+  BlockFacts& facts = facts_[header];
+  Construct construct{.header = header,
+                      .merge = blockOf_(merge.id(0)),
+                      .continueTarget = isLoop ? blockOf_(merge.id(1)) : kNoBlock,
+                      .parent = facts.owner,
+                      .depth = constructs_[facts.owner].depth + 1};
+  const Op branch = m_.opOf(function_.blocks[header].terminator());
+  const bool isShaped =
+      isLoop ? construct.isLoop() : branch == Op::BranchConditional || branch == Op::Switch;
+  if (!isShaped || construct.merge == kNoBlock || dominators.parent(construct.merge) != header ||
+      construct.depth > kDeepestRegion) {
+    return;
+  }
+  construct.fits = hasPlainControl(merge);
+  facts.heads = static_cast<uint32_t>(constructs_.size());
+  if (isLoop) facts.owner = facts.heads;
+  constructs_.push_back(construct);
+}
+
+bool Regions::contains(uint32_t construct, BlockIndex block, const Dominators& dominators) const {
+  return construct == 0 || (dominators.dominates(constructs_[construct].header, block) &&
+                            !dominators.dominates(constructs_[construct].merge, block));
+}
+
+// A branch and its target must stand in the same region, so no construct between them fits.
+void Regions::checkEdge(BlockIndex from, BlockIndex to, const Dominators& dominators) {
+  if (to == kNoBlock) return;
+  uint32_t source = facts_[from].heads != 0 ? facts_[from].heads : facts_[from].owner;
+  uint32_t target = facts_[to].owner;
+  if (Construct& loop = constructs_[facts_[to].heads]; loop.isLoop()) {
+    const bool isInside = contains(target, from, dominators);
+    BlockIndex& only = isInside ? loop.latch : loop.entry;
+    if ((only != kNoBlock && only != from) || facts_[to].merges != 0) loop.fits = false;
+    only = from;
+    if (!isInside) target = loop.parent;
+  }
+  if (facts_[to].merges != 0) target = facts_[to].merges;
+  while (source != target) {
+    uint32_t& deeper = constructs_[source].depth >= constructs_[target].depth ? source : target;
+    constructs_[deeper].fits = false;
+    deeper = constructs_[deeper].parent;
+  }
+}
+
+std::vector<bool> Regions::findReachable() const {
+  std::vector<bool> isReachable(facts_.size());
+  std::vector<BlockIndex> worklist{0};
+  isReachable[0] = true;
+  while (!worklist.empty()) {
+    const Inst& terminator = m_[function_.blocks[worklist.back()].terminator()];
+    worklist.pop_back();
+    forEachTarget(terminator, [&](Operand label) {
+      const BlockIndex target = blockOf_(label.id());
+      if (target == kNoBlock || isReachable[target]) return;
+      isReachable[target] = true;
+      worklist.push_back(target);
+    });
+  }
+  return isReachable;
+}
+
+std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) const {
+  std::vector<Escape> escapes;
+  const auto note = [&](Id value, BlockIndex use) {
+    const BlockIndex definition = blockOf_(value);
+    if (definition == use || definition == kNoBlock || use == kNoBlock) return;
+    if (!contains(facts_[definition].owner, use, dominators)) escapes.push_back({value, use});
+  };
+  for (BlockIndex block = 0; block < facts_.size(); ++block) {
+    for (const Id id : function_.blocks[block].insts) {
+      const Inst& inst = m_[id];
+      if (inst.op == Op::Phi) {
+        for (size_t at = 0; at + 1 < inst.size; at += 2)
+          note(inst.id(at), blockOf_(inst.id(at + 1)));
+      } else if (inst.op == Op::BranchConditional || inst.op == Op::Switch) {
+        note(inst.id(0), block);
+      } else if (inst.op != Op::Branch) {
+        m_.forEachId(inst, [&](Id value) { note(value, block); });
+      }
+    }
+  }
+  return escapes;
+}
+
+// MLIR takes control to pass every region, and checks dominance by that. SPIR-V checks none in
+// code that cannot be reached.
+void Regions::checkUnreachable(const std::vector<Escape>& escapes, const Dominators& dominators) {
+  const std::vector<bool> isReachable = findReachable();
+  for (Construct& construct : std::span(constructs_).subspan(1)) {
+    if (isReachable[construct.merge]) continue;
+    const Block& merge = function_.blocks[construct.merge];
+    forEachTarget(m_[merge.terminator()], [&](Operand) { construct.fits = false; });
+  }
+  for (const auto [value, use] : escapes) {
+    uint32_t index = facts_[blockOf_(value)].owner;
+    for (; !contains(index, use, dominators); index = constructs_[index].parent) {
+      Construct& construct = constructs_[index];
+      if (!isReachable[use] || !dominators.dominates(construct.merge, use)) construct.fits = false;
+    }
+  }
+}
+
+// Upstream's loop has one way in, and a last block of text that starts at the continue target and
+// ends with the back edge.
+bool Regions::loopFits(uint32_t index) const {
+  const Construct& loop = constructs_[index];
+  const BlockFacts& target = facts_[loop.continueTarget];
+  if (loop.entry == kNoBlock || m_.opOf(function_.blocks[loop.entry].terminator()) != Op::Branch ||
+      loop.continueTarget == loop.header || fittingAround(target.owner) != index ||
+      (target.merges != 0 && constructs_[target.merges].fits)) {
+    return false;
+  }
+  BlockIndex end = loop.continueTarget;
+  while (const Construct* inner = openedBy(end)) end = inner->merge;
+  return end == loop.latch;
+}
+
+uint32_t Regions::fittingAround(uint32_t construct) const {
+  while (!constructs_[construct].fits) construct = constructs_[construct].parent;
+  return construct;
+}
+
+void Regions::addYields(const std::vector<Escape>& escapes, const Dominators& dominators) {
+  IdHashMap<uint32_t> reaches;  // The construct to which each value has been handed out so far.
+  for (const auto [value, use] : escapes) {
+    const uint32_t* known = reaches.find(value);
+    uint32_t index = known != nullptr ? *known : facts_[blockOf_(value)].owner;
+    for (; !contains(index, use, dominators); index = constructs_[index].parent) {
+      if (constructs_[index].fits) constructs_[index].yields.push_back(value);
+    }
+    reaches[value] = index;
+  }
+}
+
+void Regions::listBlocks() {
+  for (Construct& loop : constructs_) {
+    if (loop.fits && loop.isLoop()) loop.blocks.push_back(loop.header);
+  }
+  for (BlockIndex block = 0; block < facts_.size(); ++block) {
+    const BlockFacts& facts = facts_[block];
+    if (facts.merges != 0 && constructs_[facts.merges].fits) continue;
+    Construct& around = constructs_[fittingAround(facts.owner)];
+    if (!around.isLoop() || (block != around.header && block != around.continueTarget)) {
+      around.blocks.push_back(block);
+    }
+  }
+  for (Construct& loop : constructs_) {
+    if (loop.fits && loop.isLoop()) loop.blocks.push_back(loop.continueTarget);
+  }
+}
+
+const Construct* Regions::openedBy(BlockIndex block) const {
+  const BlockFacts& facts = facts_[block];
+  if (facts.enters != 0) return &constructs_[facts.enters];
+  const Construct& headed = constructs_[facts.heads];
+  return facts.heads != 0 && headed.fits && !headed.isLoop() ? &headed : nullptr;
+}
+
+bool Regions::hasFlatMerge(BlockIndex block) const {
+  const uint32_t headed = facts_[block].heads;
+  return function_.blocks[block].merge && (headed == 0 || !constructs_[headed].fits);
+}
+
+}  // namespace spirula::text

@@ -1,0 +1,77 @@
+// Which of a function's selections and loops can be MLIR regions.
+//
+// A region is left only through its last block, and its values only as its results. So a construct
+// fits unless a branch leaves it for anywhere but its own merge block, as a `break` inside an `if`
+// does. One that does not fit stays flat in the region around it.
+#pragma once
+
+#include "analysis/dominators.h"
+#include "support/function_ref.h"
+
+namespace spirula::text {
+
+struct Construct {
+  BlockIndex header = 0;
+  BlockIndex merge = kNoBlock;
+  BlockIndex continueTarget = kNoBlock;  // Only a loop has one.
+  uint32_t parent = 0;
+  uint32_t depth = 0;
+  bool fits = true;
+
+  // The blocks that have a label in the region, in order, without the merge block. A selection's
+  // header has none: it goes on from the text before the region, as its merge block does after it.
+  std::vector<BlockIndex> blocks{};
+  // Values of the region that are used after it.
+  std::vector<Id> yields{};
+
+  BlockIndex entry = kNoBlock;  // The one block outside a loop that branches to its header,
+  BlockIndex latch = kNoBlock;  // and the one inside.
+
+  bool isLoop() const { return continueTarget != kNoBlock; }
+};
+
+class Regions {
+ public:
+  // The block that has this label or defines this value; kNoBlock for all else.
+  using BlockOf = FunctionRef<BlockIndex(Id)>;
+
+  Regions(const Module& m, const Function& function, BlockOf blockOf);
+
+  const Construct& body() const { return constructs_[0]; }
+  // The region that holds the block's terminator as its first block, if there is one.
+  const Construct* openedBy(BlockIndex block) const;
+  // Whether the block's merge instruction is one that no region stands for.
+  bool hasFlatMerge(BlockIndex block) const;
+
+ private:
+  struct BlockFacts {
+    uint32_t owner = 0;   // The innermost construct around the block's instructions.
+    uint32_t heads = 0;   // The construct of which it is the header,
+    uint32_t merges = 0;  // or the merge block,
+    uint32_t enters = 0;  // or the loop to which it leads.
+  };
+  struct Escape {
+    Id value;
+    BlockIndex use;
+  };
+
+  void findConstructs(const Dominators& dominators);
+  void addConstruct(BlockIndex header, const Dominators& dominators);
+  void checkEdge(BlockIndex from, BlockIndex to, const Dominators& dominators);
+  bool contains(uint32_t construct, BlockIndex block, const Dominators& dominators) const;
+  std::vector<bool> findReachable() const;
+  std::vector<Escape> findEscapes(const Dominators& dominators) const;
+  void checkUnreachable(const std::vector<Escape>& escapes, const Dominators& dominators);
+  bool loopFits(uint32_t index) const;
+  uint32_t fittingAround(uint32_t construct) const;
+  void addYields(const std::vector<Escape>& escapes, const Dominators& dominators);
+  void listBlocks();
+
+  const Module& m_;
+  const Function& function_;
+  BlockOf blockOf_;                    // Only while the constructor runs.
+  std::vector<Construct> constructs_;  // The function's body first, and each after its parent.
+  std::vector<BlockFacts> facts_;
+};
+
+}  // namespace spirula::text
