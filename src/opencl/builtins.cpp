@@ -105,6 +105,7 @@ Id lowerRow(Lowering& call, const Row& row) {
     return lowerWorkItem(call, call.code.as<BuiltIn>(),
                          call.arguments.empty() ? Id{} : call.arguments[0]);
   case Form::Convert: return lowerConversion(call);
+  case Form::Encoding: return lowerEncodingConversion(call);
   case Form::SignTest: return lowerSignTest(call);
   case Form::Dot: return lowerDot(call);
   case Form::PackedDot: return lowerPackedDot(call);
@@ -114,13 +115,12 @@ Id lowerRow(Lowering& call, const Row& row) {
   case Form::LegacyAtomic: return lowerLegacyAtomic(call);
   case Form::Atomic: return lowerAtomic(call);
   case Form::AddressSpaceQuery: return lowerAddressSpaceQuery(call);
-  case Form::Sampler: return call.samplerConstant(call.constant(0));
+  case Form::Sampler: return call.sampler(call.constant(0));
   case Form::ReadImage: return lowerImageRead(call);
   case Form::WriteImage: return lowerImageWrite(call);
   case Form::ImageQuery: return lowerImageQuery(call);
   case Form::NdRange: return lowerNdRange(call);
   case Form::Enqueue: return lowerEnqueue(call);
-  case Form::Avc: return lowerAvc(call);
   }
   return {};
 }
@@ -132,9 +132,9 @@ std::optional<Builtin> Builtin::resolve(std::string_view symbol) {
   Resolved resolved;
   resolved.name = mangledName.empty() ? symbol : mangledName;
   const std::optional<SpirvName> spirv = parseSpirvName(resolved.name);
-  if (spirv || isAvcFunction(resolved.name)) {
+  if (spirv || isEncodingConversion(resolved.name)) {
     // The name says what these are, so the parameters may be anything that C++ allows.
-    resolved.row = spirv ? nullptr : &kAvcRow;
+    resolved.row = spirv ? nullptr : &kEncodingRow;
     resolved.spirv = spirv.value_or(SpirvName());
     if (std::optional<Signature> signature = demangle(symbol)) {
       resolved.parameters = std::move(signature->parameters);

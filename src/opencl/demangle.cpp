@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "opencl/mangling.h"
+#include "opencl/prefix.h"
 
 namespace spirula::opencl {
 namespace {
@@ -15,7 +16,8 @@ constexpr size_t kMaxWeight = size_t{1} << 16;
 
 // In OpenCL C, the pointee of a private pointer takes a substitution number though no qualifier is
 // written for it. In C++ it takes none. The name does not say which language it comes from.
-enum class Numbering : uint8_t { OpenCl, Cpp };
+// Compilers that had __bf16 as a vendor's type number it too.
+enum class Numbering : uint8_t { OpenCl, Cpp, WithBFloat16 };
 
 struct Component {
   Type type{};
@@ -49,11 +51,7 @@ class Demangler {
     if (!stoppedAt_) stoppedAt_ = symbol_.size() - rest_.size();
     rest_ = {};
   }
-  bool consume(std::string_view prefix) {
-    if (!rest_.starts_with(prefix)) return false;
-    rest_.remove_prefix(prefix.size());
-    return true;
-  }
+  bool consume(std::string_view prefix) { return consumePrefix(rest_, prefix); }
   void expect(std::string_view prefix) {
     if (!consume(prefix)) reject();
   }
@@ -192,6 +190,9 @@ class Demangler {
     if (std::string_view("UrVK").find(rest_[0]) != std::string_view::npos) {
       return remember(readQualified(), start);
     }
+    if (numbering_ == Numbering::WithBFloat16 && consume(infoOf(Primitive::BFloat16).code)) {
+      return remember({Primitive::BFloat16}, start);
+    }
     for (const PrimitiveInfo& info : allPrimitives()) {
       if (!info.isMangledByName() && consume(info.code)) return {info.primitive};
     }
@@ -320,7 +321,7 @@ class Demangler {
 
 std::optional<Signature> demangle(std::string_view symbol, size_t* stoppedAt) {
   size_t furthest = 0;
-  for (const Numbering numbering : {Numbering::OpenCl, Numbering::Cpp}) {
+  for (const Numbering numbering : {Numbering::OpenCl, Numbering::Cpp, Numbering::WithBFloat16}) {
     Demangler demangler(symbol, numbering);
     if (std::optional<Signature> signature = demangler.run()) return signature;
     furthest = std::max(furthest, demangler.stoppedAt());

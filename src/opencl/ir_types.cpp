@@ -7,6 +7,7 @@
 #include "ir/constants.h"
 #include "opencl/builtins.h"
 #include "opencl/mangling.h"
+#include "opencl/table.h"
 
 namespace spirula::opencl {
 namespace {
@@ -35,10 +36,17 @@ Id scalarType(Module& m, Primitive primitive) {
   return info.bits != 0 && info.bits <= 64 ? intType(m, std::max(info.bits, 8U)) : Id{};
 }
 
+// Khronos' validator rejects each module that declares one of these, so none is ever made.
+bool isUnvalidatable(Op op) {
+  return (op >= Op::TypeVmeImageINTEL && op <= Op::TypeAvcSicResultINTEL) ||
+         op == Op::TypeBufferSurfaceINTEL;
+}
+
 // The operands of a type instruction: its types first, as LLVM orders them, and then its numbers.
 // None if they do not fit the grammar.
 Id makeHandle(Module& m, const spec::OpSpec& op, Ids types, ListRef<uint32_t> integers) {
-  if (op.op == Op::TypeSampledImage || op.op == Op::TypeVmeImageINTEL) {
+  if (isUnvalidatable(op.op)) return {};
+  if (op.op == Op::TypeSampledImage) {
     const Id image = makeHandle(m, spec::of(Op::TypeImage), types, integers);
     return image ? m.intern(op.op, {}, {image}) : Id{};
   }
@@ -131,20 +139,20 @@ bool isHandleOp(Op op) {
 }
 
 Id handleTypeOf(Module& m, const Type& type) {
-  return type.visit(Overloaded{[&](Primitive primitive) {
-                                 const Op op = infoOf(primitive).handle;
-                                 return op == Op::Nop ? Id{} : m.intern(op, {}, {});
-                               },
-                               [&](const Image& image) { return imageType(m, image); },
-                               [&](const Pipe& pipe) { return pipeType(m, pipe.access); },
-                               [&](const Pointer& pointer) {
-                                 constexpr std::string_view kPrefix = "__spirv_";
-                                 const UserType* user = pointer.pointee.as<UserType>();
-                                 if (!user || !user->name.starts_with(kPrefix)) return Id{};
-                                 return handleFromText(
-                                     m, std::string_view(user->name).substr(kPrefix.size()));
-                               },
-                               [](const auto&) { return Id{}; }});
+  return type.visit(
+      Overloaded{[&](Primitive primitive) {
+                   const Op op = infoOf(primitive).handle;
+                   return op == Op::Nop || isUnvalidatable(op) ? Id{} : m.intern(op, {}, {});
+                 },
+                 [&](const Image& image) { return imageType(m, image); },
+                 [&](const Pipe& pipe) { return pipeType(m, pipe.access); },
+                 [&](const Pointer& pointer) {
+                   constexpr std::string_view kPrefix = "__spirv_";
+                   const UserType* user = pointer.pointee.as<UserType>();
+                   if (!user || !user->name.starts_with(kPrefix)) return Id{};
+                   return handleFromText(m, std::string_view(user->name).substr(kPrefix.size()));
+                 },
+                 [](const auto&) { return Id{}; }});
 }
 
 Id plainTypeOf(Module& m, const Type& type) {
@@ -159,6 +167,15 @@ Id plainTypeOf(Module& m, const Type& type) {
                                },
                                [&](const Atomic& atomic) { return plainTypeOf(m, atomic.value); },
                                [](const auto&) { return Id{}; }});
+}
+
+Id samplerConstant(Module& m, uint64_t bits) {
+  const uint32_t addressing = (bits & kSamplerAddressingMask) >> kSamplerAddressingShift;
+  if (!spec::findEnumerant(OperandKind::SamplerAddressingMode, addressing)) return {};
+  const SamplerFilterMode filter =
+      (bits & kSamplerLinear) != 0 ? SamplerFilterMode::Linear : SamplerFilterMode::Nearest;
+  return m.intern(Op::ConstantSampler, handleTypeOf(m, Primitive::Sampler),
+                  {addressing, static_cast<uint32_t>(bits & kSamplerNormalized), filter});
 }
 
 Id ndRangeType(Module& m) {
@@ -181,6 +198,10 @@ Id targetExtensionType(Module& m, std::string_view name, Ids types, ListRef<uint
   if (stem == "SignedImage") stem = "Image";
   const spec::OpSpec* op = findHandleOp(stem);
   if (!op) fail(loc, "the type target(\"{}\") is not one of SPIR-V's", name);
+  if (isUnvalidatable(op->op)) {
+    fail(loc, "the type target(\"{}\") is not supported: spirv-val accepts no module with Op{}",
+         name, op->name);
+  }
   const Id type = makeHandle(m, *op, types, integers);
   if (!type) fail(loc, "the parameters of target(\"{}\") are not those of Op{}", name, op->name);
   return type;

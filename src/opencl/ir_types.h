@@ -19,6 +19,9 @@ Id handleTypeOf(Module& m, const Type& type);
 // As memory holds it: a bool is a byte. None for void and for a type whose parts are not known.
 Id plainTypeOf(Module& m, const Type& type);
 
+// From the bits of a sampler_t. None if they name no addressing mode.
+Id samplerConstant(Module& m, uint64_t bits);
+
 // ndrange_t: the number of dimensions, and three arrays of sizes.
 Id ndRangeType(Module& m);
 

@@ -6,8 +6,23 @@ namespace {
 
 constexpr uint32_t kTexelLanes = 4;
 
+// SPIR 1.2 mangles an image without its access, as in "ocl_image2darray".
+std::optional<Image> findUntaggedImage(const Type& type) {
+  std::string_view name = type.as<UserType>() ? std::string_view(type.as<UserType>()->name) : "";
+  if (!consumePrefix(name, "ocl_")) return std::nullopt;
+  std::string stem(name);
+  for (const std::string_view word : {"array", "buffer", "msaa", "depth"}) {
+    if (const size_t at = stem.find(word); at != std::string::npos) stem.insert(at, "_");
+  }
+  return findImage(stem);
+}
+
 Id imageArgument(Lowering& call) {
-  const Id image = call.operand(0, Parameter::Handle);
+  Id image = call.operand(0, Parameter::Handle);
+  if (std::optional<Image> untagged = findUntaggedImage(call.declared(0))) {
+    if (call.code == Op::ImageWrite) untagged->access = AccessQualifier::WriteOnly;
+    image = call.asHandle(image, handleTypeOf(call.m, *untagged));
+  }
   call.require(call.m.opOf(call.m.typeOf(image)) == Op::TypeImage,
                "its first argument must be an image");
   return image;

@@ -7,12 +7,6 @@
 namespace spirula::opencl {
 namespace {
 
-bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 // Those that make sense in a function's body or as a constant, and name no label.
 bool isCallable(const spec::OpSpec& op) {
   if (op.op == Op::SpecConstant || op.op == Op::SpecConstantComposite) return true;
@@ -63,7 +57,7 @@ std::optional<SpirvName> parseBuiltInName(std::string_view stem, std::string_vie
   constexpr std::array<std::string_view, 3> kComponents{"_x", "_y", "_z"};
   const auto* component = std::find(kComponents.begin(), kComponents.end(), suffix);
   const bool hasComponent = component != kComponents.end();
-  if (!consume(stem, "BuiltIn") && !hasComponent) return std::nullopt;
+  if (!consumePrefix(stem, "BuiltIn") && !hasComponent) return std::nullopt;
   const std::optional<BuiltIn> builtIn = spec::parseEnum<BuiltIn>(stem);
   if (!builtIn || (!hasComponent && !suffix.empty())) return std::nullopt;
   SpirvName name{SpirvName::Kind::BuiltIn, *builtIn};
@@ -179,12 +173,20 @@ class OperandReader {
   Id readId(size_t index) {
     const size_t position = idCount_++;
     const Id value = call_.arguments[index];
-    if (m_.opOf(value) == Op::Function) return value;
+    if (m_.opOf(value) == Op::Function) {
+      call_.require(spec::of(op_).category == Category::Enqueue,
+                    "only device-side enqueue can take a function");
+      return value;
+    }
     if (takesBool(op_, position)) return call_.toBool(value);
     if (const Id handle = handleTypeOf(m_, call_.declared(index))) {
       return call_.asHandle(value, handle);
     }
     if (!isPointer(m_, m_.typeOf(value))) return value;
+    if (op_ == Op::CompositeConstruct && matrixInMemory()) {
+      return call_.b.load(m_[matrixInMemory()].id(0),
+                          value);  // A class, such as bfloat16, by value.
+    }
     if (takesUntypedPointers(op_)) return value;
     const Row* row = findRow(op_);
     const bool rowKnows =
@@ -256,6 +258,41 @@ Id lowerMatrixLength(Lowering& call) {
   return call.b.intCast(length, call.type);
 }
 
+// The cooperative matrix that a type is, or has at any depth.
+Id matrixWithin(const Module& m, Id type) {
+  if (m.opOf(type) == Op::TypeCooperativeMatrixKHR) return type;
+  if (isArray(m, type)) return matrixWithin(m, m[type].id(0));
+  // Only the first member: SYCL wraps a matrix in a class of its own.
+  return m.opOf(type) == Op::TypeStruct && m[type].size != 0 ? matrixWithin(m, m[type].id(0))
+                                                             : Id{};
+}
+
+// The matrix that the first argument points to: as its variable says, or else as the name does.
+Id matrixBehind(Lowering& call) {
+  Module& m = call.m;
+  Id pointer = call.beforeGenericCast(call.arguments[0]);
+  while (m.opOf(pointer) == Op::PtrOffset) pointer = call.beforeGenericCast(m[pointer].id(0));
+  if (isVariableOp(m.opOf(pointer))) return matrixWithin(m, dataTypeOf(m, pointer));
+  const Type declared = call.declared(0);
+  const Id pointee =
+      declared.as<Pointer>() ? handleTypeOf(m, declared.as<Pointer>()->pointee) : Id{};
+  return pointee ? matrixWithin(m, pointee) : Id{};
+}
+
+// `getelementptr` serves for all else, so a call of an access chain picks a matrix's component.
+Id lowerAccessChain(Lowering& call) {
+  Module& m = call.m;
+  call.require(
+      call.arguments.size() == 2 && isPointer(m, call.typeOf(0)) && isPointer(m, call.resultType()),
+      "it takes a pointer and an index, and returns a pointer");
+  const Id matrix = matrixBehind(call);
+  call.require(bool(matrix),
+               "its first argument must be the address of a variable with a cooperative matrix");
+  const Id base = call.b.typedPointer(call.arguments[0], matrix);
+  const Id type = pointerType(m, m[matrix].id(0), storageOf(m, call.typeOf(0)));
+  return call.b.bitcast(call.b.emit(Op::AccessChain, type, {base, call.arguments[1]}), call.type);
+}
+
 // The result type, where the call's own is only a stand-in.
 Id resultTypeOf(Lowering& call, Op op, Operands operands) {
   Module& m = call.m;
@@ -272,6 +309,7 @@ Id lowerInstruction(Lowering& call, Op op) {
   Module& m = call.m;
   if (op == Op::SpecConstant) return lowerSpecConstant(call);
   if (op == Op::SpecConstantComposite) return lowerSpecConstantComposite(call);
+  if (spec::nameOf(op).find("AccessChain") != std::string_view::npos) return lowerAccessChain(call);
   if (op == Op::CooperativeMatrixLengthKHR) return lowerMatrixLength(call);
   const std::vector<Operand> operands = OperandReader(call, op).run();
   if (!spec::of(op).hasType) return call.emit(op, operands);
@@ -303,8 +341,8 @@ Id lowerExtendedCall(Lowering& call, ClOp op) {
 }  // namespace
 
 std::optional<SpirvName> parseSpirvName(std::string_view name) {
-  if (!consume(name, "__spirv_")) return std::nullopt;
-  if (consume(name, "ocl_")) return parseExtendedName(name);
+  if (!consumePrefix(name, "__spirv_")) return std::nullopt;
+  if (consumePrefix(name, "ocl_")) return parseExtendedName(name);
   const size_t stemSize = std::min(name.find_first_of("_."), name.size());
   const spec::OpSpec* op = spec::findOp(name.substr(0, stemSize));
   if (!op) return parseBuiltInName(name.substr(0, stemSize), name.substr(stemSize));

@@ -7,6 +7,26 @@ bool isNullPointer(const Module& m, Id value) {
   return m.opOf(value) == Op::ConstantNull && isPointer(m, m.typeOf(value));
 }
 
+// The initializer, if the value is read from a constant variable; or else the value.
+Id loadedConstant(const Module& m, Id value) {
+  const Id source = m.opOf(value) == Op::Load ? m[value].id(0) : Id{};
+  const bool isConstant = source && isVariableOp(m.opOf(source)) && initializerOf(m, source) &&
+                          (storageOf(m, m.typeOf(source)) == StorageClass::UniformConstant ||
+                           hasDecoration(m, source, Decoration::Constant));
+  return isConstant ? initializerOf(m, source) : value;
+}
+
+// What a kernel's metadata says of a parameter: its casts open the entry block.
+Id declaredHandleType(const Builder& b, Id parameter) {
+  if (b.m.opOf(parameter) != Op::FunctionParameter) return {};
+  for (const Id id : b.function().blocks.front().insts) {
+    const Inst& inst = b.m[id];
+    if (inst.op != Op::Bitcast) break;
+    if (inst.id(0) == parameter && isHandle(b.m, inst.type)) return inst.type;
+  }
+  return {};
+}
+
 Id pointeeFor(Lowering& call, size_t index, Parameter parameter) {
   Module& m = call.m;
   switch (parameter) {
@@ -93,21 +113,23 @@ Id Lowering::asHandle(Id value, Id handleType) {
   if (m.opOf(value) == Op::Bitcast && isHandle(m, m.typeOf(m[value].id(0)))) return m[value].id(0);
   if (isHandle(m, m.typeOf(value))) return value;
   if (isNullPointer(m, value)) return nullConstant(m, handleType);
-  if (m.opOf(handleType) == Op::TypeSampler) {
-    if (const auto bits = constantBits(m, value)) return samplerConstant(*bits);
+  // SPIR 1.2 has a sampler as an int.
+  const bool isSampler = m.opOf(handleType) == Op::TypeSampler;
+  if (isSampler) {
+    if (const auto bits = constantBits(m, loadedConstant(m, value))) return sampler(*bits);
   }
-  require(isPointer(m, m.typeOf(value)), "it needs an image, a sampler or another handle");
-  return b.emit(Op::Bitcast, handleType, {value});
+  require(isPointer(m, m.typeOf(value)) || (isSampler && m.typeOf(value) == intType(m, 32)),
+          "it needs an image, a sampler or another handle");
+  const Id declared = declaredHandleType(b, value);
+  return b.emit(Op::Bitcast,
+                declared && m.opOf(declared) == m.opOf(handleType) ? declared : handleType,
+                {value});
 }
 
-Id Lowering::samplerConstant(uint32_t bits) {
-  const uint32_t addressing = (bits & kSamplerAddressingMask) >> kSamplerAddressingShift;
-  require(spec::findEnumerant(OperandKind::SamplerAddressingMode, addressing) != nullptr,
-          "the sampler's addressing mode is not one of the CLK_ADDRESS_ constants");
-  const SamplerFilterMode filter =
-      (bits & kSamplerLinear) != 0 ? SamplerFilterMode::Linear : SamplerFilterMode::Nearest;
-  return m.intern(Op::ConstantSampler, handleTypeOf(m, Primitive::Sampler),
-                  {addressing, bits & kSamplerNormalized, filter});
+Id Lowering::sampler(uint64_t bits) {
+  const Id constant = samplerConstant(m, bits);
+  require(bool(constant), "the sampler's addressing mode is not one of the CLK_ADDRESS_ constants");
+  return constant;
 }
 
 Id Lowering::beforeGenericCast(Id pointer) const {

@@ -6,6 +6,7 @@
 
 #include "opencl/builtins.h"
 #include "opencl/ir_types.h"
+#include "opencl/prefix.h"
 #include "opencl/table.h"
 
 namespace spirula::opencl {
@@ -29,10 +30,9 @@ struct Builtin::Resolved {
   SpirvName spirv;
 };
 
-// The row for a function of cl_intel_device_side_avc_motion_estimation, whose instructions are
-// named after the functions; and whether there is such an instruction.
-inline constexpr Row kAvcRow{"intel_sub_group_avc_", Form::Avc, "*", {Op::Nop, Op::Nop, Op::Nop}};
-bool isAvcFunction(std::string_view name);
+// The row for all the conversions of 8-bit floats and 4-bit integers, and whether a name is one.
+inline constexpr Row kEncodingRow{"__builtin_spirv_", Form::Encoding, "a", {Op::Nop}};
+bool isEncodingConversion(std::string_view name);
 
 // One call on its way to instructions.
 class Lowering {
@@ -67,7 +67,7 @@ class Lowering {
   Id fromBool(Id value);
   // A handle that LLVM IR has as a pointer or a number.
   Id asHandle(Id value, Id handleType);
-  Id samplerConstant(uint32_t bits);
+  Id sampler(uint64_t bits);
   // The pointer before any cast to the generic address space.
   Id beforeGenericCast(Id pointer) const;
   Id scopeConstant(Scope scope) { return u32Constant(m, static_cast<uint32_t>(scope)); }
@@ -82,6 +82,7 @@ Id lowerDirect(Lowering& call);
 Id lowerExtended(Lowering& call, ClOp op, const Row& row, Operands literals);
 Id lowerWorkItem(Lowering& call, BuiltIn builtIn, Id dimension);
 Id lowerConversion(Lowering& call);
+Id lowerEncodingConversion(Lowering& call);
 Id lowerSignTest(Lowering& call);
 Id lowerDot(Lowering& call);
 Id lowerPackedDot(Lowering& call);
@@ -99,7 +100,6 @@ Id lowerImageQuery(Lowering& call);
 
 Id lowerNdRange(Lowering& call);
 Id lowerEnqueue(Lowering& call);
-Id lowerAvc(Lowering& call);
 
 Id lowerSpirvCall(Lowering& call);
 

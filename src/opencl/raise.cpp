@@ -37,7 +37,9 @@ class BuiltinRaiser {
 
  private:
   void raise(Function& function) {
-    if (m_.mayHave(Op::ConstantSampler)) initializeSamplers(function);
+    if (m_.mayHave(Op::ConstantSampler) || m_.mayHave(Op::TypeCooperativeMatrixKHR)) {
+      initializeHandles(function);
+    }
     hasSampledImages_ = false;
     r_.b.rewrite(function, [&](Id id) { return visit(id); });
     if (hasSampledImages_) raiseSampledImages(function);
@@ -159,8 +161,13 @@ class BuiltinRaiser {
     });
   }
 
-  // A constant sampler is a call, at the start of each function that uses it.
-  void initializeSamplers(Function& function) {
+  bool isConstantHandle(Id id) const {
+    const Op op = m_.opOf(id);
+    return isConstantOp(op) && op != Op::ConstantNull && isHandle(m_, m_.typeOf(id));
+  }
+
+  // A constant sampler or matrix is a call, at the start of each function that uses it.
+  void initializeHandles(Function& function) {
     std::vector<Id> body = std::exchange(function.blocks[0].insts, {});
     r_.b.enter(function);
     r_.b.resumeBlock(0);
@@ -168,9 +175,9 @@ class BuiltinRaiser {
     IdHashMap<Id> calls;
     const auto patch = [&](Id id) {
       m_.forEachIdOperand(m_[id], [&](Operand& operand) {
-        if (m_.opOf(operand.id()) != Op::ConstantSampler) return;
+        if (!isConstantHandle(operand.id())) return;
         Id& call = calls[operand.id()];
-        if (!call) call = initializeSampler(m_[operand.id()]);
+        if (!call) call = initializeHandle(m_[operand.id()]);
         operand = call;
       });
     };
@@ -180,6 +187,17 @@ class BuiltinRaiser {
                     patch);
     }
     function.blocks[0].insts.insert(function.blocks[0].insts.end(), body.begin(), body.end());
+  }
+
+  Id initializeHandle(const Inst& constant) {
+    if (constant.op == Op::ConstantSampler) return initializeSampler(constant);
+    if (constant.op == Op::SpecConstantOp) {
+      fail(constant.loc, "LLVM IR has no constant expression of {}",
+           describeType(m_, constant.type));
+    }
+    Inst operation = constant;
+    if (constant.op != Op::ConstantPipeStorage) operation.op = Op::CompositeConstruct;
+    return raiseAsSpirv(r_, operation);
   }
 
   Id initializeSampler(const Inst& sampler) {

@@ -15,7 +15,7 @@ enum class BuiltinNames : uint8_t { OpenCl12, OpenCl20, Spirv };
 // Needs: a verified kernel module.
 // Guarantees: each instruction in a block that `stays` turns down, and each read of a built-in
 // variable, is a call of an imported function with a mangled name. Built-in variables and constant
-// samplers have no more uses. A `Const` import depends only on its arguments, and any other may be
+// handles have no more uses. A `Const` import depends only on its arguments, and any other may be
 // convergent. The result is for translating, and is not valid SPIR-V: it ignores pointee types.
 void raiseBuiltins(Module& m, BuiltinNames names, FunctionRef<bool(const Inst&)> stays);
 

@@ -17,7 +17,8 @@ bool isCopy(Op op) {
 // A function's id stands for what it returns.
 class HandleRecovery {
  public:
-  explicit HandleRecovery(Module& m) : m_(m), functions_(indexFunctions(m)), rewriter_(m) {}
+  explicit HandleRecovery(Module& m)
+      : m_(m), functions_(indexFunctions(m)), rewriter_(m), word_(intType(m, 32)) {}
 
   void run() {
     for (const Function& function : m_.functions) {
@@ -38,9 +39,9 @@ class HandleRecovery {
   }
 
  private:
-  bool isPointerValue(Id value) const {
-    return m_.typeOf(value) && isPointer(m_, m_.typeOf(value));
-  }
+  // A pointer may stand for any handle, and an int for a sampler.
+  bool isStandInType(Id type) const { return type && (isPointer(m_, type) || type == word_); }
+  bool isStandIn(Id value) const { return isStandInType(m_.typeOf(value)); }
   // Constants are shared by all their users, so they join no class.
   bool isConstant(Id value) const {
     return isConstantOp(m_.opOf(value)) || m_.opOf(value) == Op::Undef;
@@ -52,11 +53,11 @@ class HandleRecovery {
     if (isHandle(m_, inst.type) != isHandle(m_, m_.typeOf(inst.id(0)))) casts_.push_back(id);
   }
 
-  // Stands for what a local variable holds, if that is one pointer. Otherwise none.
+  // Stands for what a local variable holds, if that may be a handle. Otherwise none.
   Id contentOf(Id address) {
     if (m_.opOf(address) == Op::PtrCastToGeneric) address = m_[address].id(0);
     if (const Id known = contents_.get(address)) return known;
-    if (!isVariableOp(m_.opOf(address)) || !isPointer(m_, dataTypeOf(m_, address))) return {};
+    if (!isVariableOp(m_.opOf(address)) || !isStandInType(dataTypeOf(m_, address))) return {};
     if (storageOf(m_, m_.typeOf(address)) != StorageClass::Function) return {};
     return contents_[address] = m_.reserve(dataTypeOf(m_, address));
   }
@@ -100,7 +101,7 @@ class HandleRecovery {
   }
 
   void join(Id place, Id value) {
-    if (!isPointerValue(place) || !isPointerValue(value) || isConstant(value)) return;
+    if (!isStandIn(place) || !isStandIn(value) || isConstant(value)) return;
     const Id first = find(place);
     const Id second = find(value);
     if (first != second) parents_[std::max(first, second)] = std::min(first, second);
@@ -108,7 +109,7 @@ class HandleRecovery {
 
   void seed(Id cast) {
     const Id operand = m_[cast].id(0);
-    const Id pointer = isPointerValue(cast) ? cast : operand;
+    const Id pointer = isStandIn(cast) ? cast : operand;
     if (isConstant(pointer)) return;
     const Id type = m_.typeOf(pointer == cast ? operand : cast);
     Id& known = handleTypes_[find(pointer)];
@@ -147,6 +148,13 @@ class HandleRecovery {
     if (const Id type = content ? handleTypeOf(content) : Id{}) m_[variable].set(1, type);
   }
 
+  Id constantAs(Id value, Id type) {
+    const std::optional<uint64_t> bits = constantBits(m_, value);
+    const bool isSampler = bits && m_.typeOf(value) == word_;
+    if (const Id sampler = isSampler ? samplerConstant(m_, *bits) : Id{}) return sampler;
+    return m_.opOf(value) == Op::Undef ? undefValue(m_, type) : nullConstant(m_, type);
+  }
+
   Id retype(const Function& function, Id id) {
     Inst& inst = m_[id];
     const auto wantedBy = [&](Id place) {
@@ -155,8 +163,8 @@ class HandleRecovery {
     };
     forEachOperandFlow(function, id, [&](Id place, Operand& value) {
       const Id type = wantedBy(place);
-      if (!type || !isConstant(value.id()) || !isPointerValue(value.id())) return;
-      value = m_.opOf(value.id()) == Op::Undef ? undefValue(m_, type) : nullConstant(m_, type);
+      if (!type || !isConstant(value.id()) || !isStandIn(value.id())) return;
+      value = constantAs(value.id(), type);
     });
     const Id type = inst.type ? wantedBy(id) : Id{};
     if (!type || type == inst.type) return type && inst.op == Op::Bitcast ? inst.id(0) : id;
@@ -173,6 +181,7 @@ class HandleRecovery {
   Module& m_;
   IdHashMap<Function*> functions_;
   Rewriter rewriter_;
+  Id word_;
   std::vector<Id> casts_;
   IdMap<Id> parents_;
   IdHashMap<Id> contents_;

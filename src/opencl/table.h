@@ -22,6 +22,7 @@ enum class Form : uint8_t {
   WorkItem,  // The code is a `BuiltIn`.
   // For the rest, the code is the main `Op`, and each form has rules of its own.
   Convert,
+  Encoding,
   SignTest,
   Dot,
   PackedDot,
@@ -37,7 +38,7 @@ enum class Form : uint8_t {
   ImageQuery,
   NdRange,
   Enqueue,
-  Avc,
+
 };
 
 // An `Op`, a `ClOp`, a `BuiltIn` or nothing.
@@ -153,10 +154,8 @@ inline constexpr std::array kMemoryScopes{Scope::Invocation, Scope::Workgroup, S
 inline constexpr std::array kMemoryOrders{
     MemorySemantics::None,
     MemorySemantics::Acquire,  // The second is C's memory_order_consume.
-    MemorySemantics::Acquire,
-    MemorySemantics::Release,
-    MemorySemantics::AcquireRelease,
-    MemorySemantics::SequentiallyConsistent};
+    MemorySemantics::Acquire,        MemorySemantics::Release,
+    MemorySemantics::AcquireRelease, MemorySemantics::SequentiallyConsistent};
 // The index is the bit's number in a cl_mem_fence_flags.
 inline constexpr std::array kFenceFlags{MemorySemantics::WorkgroupMemory,
                                         MemorySemantics::CrossWorkgroupMemory,

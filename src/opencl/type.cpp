@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "opencl/prefix.h"
+
 namespace spirula::opencl {
 namespace {
 
@@ -74,12 +76,6 @@ static_assert(kPrimitives.size() == static_cast<size_t>(AvcImeDualStreamin) + 1)
 // In the order of `AccessQualifier`.
 constexpr std::array<std::string_view, 3> kAccessTags{"_ro", "_wo", "_rw"};
 constexpr std::array<std::string_view, 3> kAccessNames{"read_only", "write_only", "read_write"};
-
-bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
 
 // The scalars that have vector types with names of their own.
 bool namesVectors(Primitive primitive) { return primitive >= Char && primitive <= Double; }
@@ -233,16 +229,16 @@ std::string stemOf(const Image& image) {
 
 std::optional<Image> findImage(std::string_view stem) {
   Image image;
-  if (consume(stem, "image1d_buffer")) {
+  if (consumePrefix(stem, "image1d_buffer")) {
     image.dim = Dim::Buffer;
-  } else if (consume(stem, "image1d")) {
+  } else if (consumePrefix(stem, "image1d")) {
     image.dim = Dim::Dim1D;
-    image.isArray = consume(stem, "_array");
-  } else if (consume(stem, "image2d")) {
-    image.isArray = consume(stem, "_array");
-    image.isMultisampled = consume(stem, "_msaa");
-    image.isDepth = consume(stem, "_depth");
-  } else if (consume(stem, "image3d")) {
+    image.isArray = consumePrefix(stem, "_array");
+  } else if (consumePrefix(stem, "image2d")) {
+    image.isArray = consumePrefix(stem, "_array");
+    image.isMultisampled = consumePrefix(stem, "_msaa");
+    image.isDepth = consumePrefix(stem, "_depth");
+  } else if (consumePrefix(stem, "image3d")) {
     image.dim = Dim::Dim3D;
   } else {
     return std::nullopt;
@@ -271,10 +267,10 @@ std::optional<Type> findBuiltinType(std::string_view name) {
   if (name.ends_with("_t")) {
     if (const auto image = findImage(name.substr(0, name.size() - 2))) return *image;
   }
-  const bool isAtomic = consume(name, "atomic_");
+  const bool isAtomic = consumePrefix(name, "atomic_");
   for (const PrimitiveInfo& info : kPrimitives) {
     std::string_view rest = name;
-    if (!consume(rest, info.name)) continue;
+    if (!consumePrefix(rest, info.name)) continue;
     if (isAtomic) {
       if (rest.empty() && namesAtomic(info.primitive)) return Atomic{info.primitive};
       continue;

@@ -1,0 +1,67 @@
+"""The mangler and the table of builtins, against every overload that clang's header declares."""
+
+import re
+
+import pytest
+
+from harness import compile_file, execute, new_folder, require_new_tools, spirula, tool
+from opencl_header import STANDARDS, bitcode_calling, overloads
+
+EVERYTHING = ("spv1.6", "-O0", "--ext", "all")
+
+
+def lines_through(command, lines):
+    return spirula(command, stdin="\n".join(lines)).stdout.splitlines()
+
+
+def test_signatures_mangle_as_in_clang():
+    assert len(overloads()) > 13000
+    symbols = lines_through("mangle", [each.signature for each in overloads()])
+    assert symbols == [each.symbol for each in overloads()]
+
+
+def test_names_demangle_and_mangle_back():
+    symbols = [each.symbol for each in overloads()]
+    assert lines_through("mangle", lines_through("demangle", symbols)) == symbols
+
+
+def imports_of(module):
+    return set(re.findall(r'LinkageAttributes "(\S+)" Import', module.disassemble()))
+
+
+def is_for_a_driver(overload):
+    """SPIR-V has nothing for AMD's media functions, which stay imports."""
+    return overload.name.startswith("amd_")
+
+
+def is_for_motion_estimation(overload):
+    """Their types are refused, since the validator accepts no module that has one."""
+    return re.match("intel_sub_group_(avc|ime)_", overload.name)
+
+
+@pytest.fixture(scope="module", params=STANDARDS)
+def calls(request):
+    """The overloads of one standard, and a module that calls them."""
+    require_new_tools()
+    chosen = [each for each in overloads() if each.standard == request.param]
+    chosen = [each for each in chosen if not is_for_motion_estimation(each)]
+    return chosen, compile_file(bitcode_calling(chosen, request.param), *EVERYTHING)
+
+
+def test_every_overload_becomes_valid_instructions(calls):
+    chosen, module = calls
+    assert imports_of(module) == {each.symbol for each in chosen if is_for_a_driver(each)}
+
+
+@pytest.mark.parametrize("names", ["cl1.2", "cl2.0", "spv-ir"])
+def test_lifted_names_are_declared_and_compile_back(calls, names):
+    _, module = calls
+    lifted = new_folder() / "lifted.bc"
+    spirula("lift", module.path, "--to", "llvm", "--builtins", names, "-o", lifted)
+    text = execute(tool("opt"), "-passes=verify", "-S", lifted).stdout
+    symbols = set(re.findall(r"^declare .*@(_Z\w+)", text, re.MULTILINE))
+    if names == "spv-ir":
+        assert {each for each in symbols if "__spirv_" not in each} == imports_of(module)
+    else:
+        assert symbols - {each.symbol for each in overloads()} == set()
+    assert imports_of(compile_file(lifted, *EVERYTHING)) == imports_of(module)
