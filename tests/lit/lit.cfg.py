@@ -23,6 +23,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(here)
 config.test_exec_root = str(spirula.parents[1] / "lit")
 
+config.substitutions.append(("%llvm-spirv", str(spirula.parents[1] / "compat/llvm-spirv")))
+
 search_path = [str(spirula.parent), "/usr/lib/llvm-22/bin", os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(search_path)
 for name in ("HOME", "VK_DRIVER_FILES", "VK_ICD_FILENAMES", "OCL_ICD_VENDORS", "POCL_CACHE_DIR"):

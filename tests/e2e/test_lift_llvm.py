@@ -1,0 +1,119 @@
+"""Kernels give the same answers after they are lifted to LLVM IR and compiled again."""
+
+import numpy as np
+import pytest
+from harness import (
+    clang_bitcode,
+    compile_file,
+    execute,
+    new_folder,
+    spirula,
+    tool,
+    write_source,
+)
+from test_kernels import check, each_kernel
+
+
+def lifted(binary, *options):
+    output = new_folder() / "lifted.bc"
+    spirula("lift", binary, "--to", "llvm", *options, "-o", output)
+    execute(tool("opt"), "-passes=verify", "-disable-output", output)
+    return output
+
+
+@each_kernel("opencl")
+def test_our_own_modules(case):
+    first = compile_file(clang_bitcode(case.file), "opencl")
+    check(case, compile_file(lifted(first.path), "vulkan"))
+
+
+@each_kernel("opencl")
+def test_the_translators_modules(case):
+    folder = new_folder()
+    command = [tool("clang-19"), "-cl-std=CL3.0", "--target=spir64", "-O0", "-emit-llvm", "-c"]
+    execute(*command, case.file, "-o", folder / "in.bc")
+    execute(tool("llvm-spirv-19"), folder / "in.bc", "--spirv-ext=+all")
+    check(case, compile_file(lifted(folder / "in.spv", "--builtins", "cl1.2"), "vulkan"))
+
+
+# Each is an instruction on the inputs %a, %b and %c that LLVM IR has no single one for.
+PRELUDE = """
+OpCapability Addresses
+OpCapability Kernel
+OpCapability Int64
+OpCapability BitInstructions
+OpExtension "SPV_KHR_bit_instructions"
+OpMemoryModel Physical64 OpenCL
+OpEntryPoint Kernel %k "k"
+%void = OpTypeVoid
+%int = OpTypeInt 32 0
+%long = OpTypeInt 64 0
+%float = OpTypeFloat 32
+%int2 = OpTypeVector %int 2
+%int3 = OpTypeVector %int 3
+%pair = OpTypeStruct %int %int
+%nest = OpTypeStruct %int %int2
+%pointer = OpTypePointer CrossWorkgroup %int
+%signature = OpTypeFunction %void %pointer %int %int %int
+%zero = OpConstant %int 0
+%width = OpConstant %int 32
+%far = OpConstant %long 3
+%empty = OpConstantNull %nest
+%special = OpSpecConstant %int 4294967289
+%folded = OpSpecConstantOp %int SMod %special %width
+"""
+A, B, C = -77, 5, 9
+CASES = [
+    ("%r = OpSMod %int %a %b", A % B),
+    ("%n = OpSNegate %int %b\n%r = OpSMod %int %c %n", C % -B),
+    ("%r = OpSRem %int %a %b", -2),
+    (
+        "%x = OpConvertSToF %float %a\n%y = OpConvertSToF %float %b\n"
+        "%z = OpFMod %float %x %y\n%r = OpConvertFToS %int %z",
+        A % B,
+    ),
+    ("%r = OpBitFieldInsert %int %a %b %b %c", A & ~(511 << 5) | 5 << 5),
+    ("%r = OpBitFieldInsert %int %a %b %zero %width", B),
+    ("%r = OpBitFieldInsert %int %a %b %b %zero", A),
+    ("%r = OpBitFieldSExtract %int %a %b %c", A >> 5),
+    ("%r = OpBitFieldUExtract %int %a %b %c", A >> 5 & 511),
+    ("%r = OpBitFieldUExtract %int %a %b %zero", 0),
+    ("%r = OpBitReverse %int %b", -(2**31) + 2**29),
+    ("%r = OpBitCount %int %c", 2),
+    ("%r = OpShiftLeftLogical %int %b %far", 40),
+    ("%p = OpIAddCarry %pair %a %a\n%r = OpCompositeExtract %int %p 1", 1),
+    ("%p = OpISubBorrow %pair %b %c\n%r = OpCompositeExtract %int %p 1", 1),
+    ("%p = OpUMulExtended %pair %a %c\n%r = OpCompositeExtract %int %p 1", 8),
+    ("%p = OpSMulExtended %pair %a %c\n%r = OpCompositeExtract %int %p 1", -1),
+    (
+        "%u = OpCompositeConstruct %int2 %a %b\n%v = OpCompositeConstruct %int3 %c %u\n"
+        "%w = OpVectorShuffle %int2 %u %v 4 2\n%r = OpCompositeExtract %int %w 1",
+        C,
+    ),
+    ("%s = OpCompositeInsert %nest %c %empty 1 1\n%r = OpCompositeExtract %int %s 1 1", C),
+    ("%r = OpCopyObject %int %folded", -7 % 32),
+]
+
+
+def assembly_of(cases):
+    constants = "".join(f"%at{i} = OpConstant %long {i}\n" for i in range(len(cases)))
+    text = PRELUDE + constants + "%k = OpFunction %void None %signature\n"
+    text += "%out = OpFunctionParameter %pointer\n"
+    text += "".join(f"%{name} = OpFunctionParameter %int\n" for name in "abc") + "%entry = OpLabel\n"
+    for i, (code, _) in enumerate(cases):
+        for local in "nprsuvwxyz":
+            code = f"{code}\n".replace(f"%{local} ", f"%{local}{i} ").replace(f"%{local}\n", f"%{local}{i}\n")
+        text += f"{code}%to{i} = OpPtrAccessChain %pointer %out %at{i}\nOpStore %to{i} %r{i}\n"
+    return text + "OpReturn\nOpFunctionEnd\n"
+
+
+@pytest.mark.parametrize("suffix", [".ll", ".bc"])
+def test_instructions_that_llvm_lacks(api, suffix):
+    folder = new_folder()
+    source = write_source(assembly_of(CASES))
+    execute(tool("spirv-as"), "--target-env", "spv1.4", source, "-o", folder / "in.spv")
+    spirula("lift", folder / "in.spv", "--to", "llvm", "-o", folder / f"out{suffix}")
+    assert (folder / f"out{suffix}").read_bytes().startswith(b"BC") == (suffix == ".bc")
+    module = compile_file(folder / f"out{suffix}", api)
+    out = module.run(np.zeros(len(CASES), np.int32), *map(np.int32, (A, B, C)), local=1)[0]
+    assert list(out) == [expected for _, expected in CASES]

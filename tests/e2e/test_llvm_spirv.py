@@ -1,0 +1,188 @@
+"""The llvm-spirv command, as scripts and compilers call it."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from harness import (
+    SPIRULA,
+    Module,
+    clang_bitcode,
+    execute,
+    new_folder,
+    tool,
+    validate,
+    write_source,
+)
+
+PROGRAM = SPIRULA.parents[1] / "compat/llvm-spirv"
+KERNEL = "kernel void k(global uint* x) { atomic_max(x, 7u); x[1] = get_global_size(0); }"
+CONSTANTS = """
+target triple = "spir64"
+declare i64 @_Z20__spirv_SpecConstantix(i32, i64)
+declare float @_Z20__spirv_SpecConstantif(i32, float)
+declare i1 @_Z20__spirv_SpecConstantib(i32, i1)
+declare void @use(i64, float, i1)
+define spir_kernel void @k() {
+  %a = call i64 @_Z20__spirv_SpecConstantix(i32 7, i64 5)
+  %b = call float @_Z20__spirv_SpecConstantif(i32 2, float 1.0)
+  %c = call i1 @_Z20__spirv_SpecConstantib(i32 3, i1 true)
+  call void @use(i64 %a, float %b, i1 %c)
+  ret void
+}
+"""
+
+
+def translate(*arguments, status=0):
+    return execute(PROGRAM, *arguments, status=status)
+
+
+def binary_of(text, *options):
+    source = write_source(text, ".ll")
+    translate(source, *options)
+    return source.with_suffix(".spv")
+
+
+@pytest.fixture(scope="module")
+def bitcode():
+    return clang_bitcode(KERNEL)
+
+
+@pytest.fixture(scope="module")
+def binary(bitcode):
+    output = new_folder() / "k.spv"
+    translate(bitcode, "-o", output)
+    return output
+
+
+def test_it_shadows_nothing():
+    assert PROGRAM.exists() and not (SPIRULA.parent / "llvm-spirv").exists()
+
+
+def test_output_names_follow_the_input(bitcode):
+    source = new_folder() / "a.b.bc"
+    source.write_bytes(bitcode.read_bytes())
+    assert translate(source).stderr == ""
+    validate(source.with_name("a.b.spv"))
+    source.unlink()
+    translate("-r", source.with_name("a.b.spv"))
+    execute(tool("opt"), "-passes=verify", "-disable-output", source)
+
+
+def test_standard_streams(bitcode, binary):
+    for words in ([], ["-"], ["-", "-o=-"]):
+        done = subprocess.run([PROGRAM, *words], input=bitcode.read_bytes(), capture_output=True)
+        assert done.stdout == binary.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "words, name",
+    [
+        ([], "_Z10atomic_maxPU3AS1Vjj"),
+        (["-spirv-target-env=CL2.0"], "_Z25atomic_fetch_max_explicitPU3AS4VU7_Atomicjj12memory_o"),
+        (["--spirv-target-env", "SPV-IR"], "_Z18__spirv_AtomicUMaxPU3AS1jiij"),
+    ],
+)
+def test_target_environments(binary, words, name):
+    assert f"@{name}" in translate("-r", "-S", binary, *words, "-o", "-").stdout
+
+
+def test_extensions_accumulate():
+    text = 'target triple = "spir64"\ndefine linkonce_odr spir_func void @f() { ret void }'
+    name = "SPV_KHR_linkonce_odr"
+
+    def uses_it(*lists):
+        return name.encode() in binary_of(text, *[f"--spirv-ext={x}" for x in lists]).read_bytes()
+
+    assert not uses_it()
+    assert uses_it("+all") and uses_it(f"-all,+{name}", "+SPV_KHR_bit_instructions")
+    assert not uses_it("+all", f"-{name}")
+    translate("-r", binary_of(text, "--spirv-ext=+all"), "--spirv-ext=-all", status=11)
+
+
+def test_the_version_is_bounded():
+    source = clang_bitcode("kernel void k(global int* x) { *x = sub_group_shuffle(*x, 1u); }")
+    translate(source, "--spirv-max-version=1.3")
+    assert source.with_suffix(".spv").read_bytes()[5] == 3
+    translate("-r", source.with_suffix(".spv"), "--spirv-max-version=1.2", status=11)
+
+
+def test_specialization_constants():
+    binary = binary_of(CONSTANTS)
+    assert translate("--spec-const-info", binary).stdout == (
+        "Number of scalar specialization constants in the module = 3\n"
+        "Spec const id = 7, size in bytes = 8, type = i64\n"
+        "Spec const id = 2, size in bytes = 4, type = f32\n"
+        "Spec const id = 3, size in bytes = 1, type = i1\n"
+    )
+    reverse = ("-r", "-S", "-o", "-", binary)
+    assert "@use(i64 5, float 1.000000e+00, i1 true)" in translate(*reverse).stdout
+    given = translate(*reverse, "--spec-const=7:i64:8589934592 2:f32:0x40000000 3:i8:0").stdout
+    assert "@use(i64 8589934592, float 2.000000e+00, i1 false)" in given
+    for wrong in ("7:i32:1", "9:i32:1", "7:i64:x", "7", "2:q32:1", "3:i1:2"):
+        assert wrong in translate(*reverse, "--spec-const", wrong, status=255).stderr
+
+
+def test_unknown_intrinsics_need_permission():
+    source = write_source(
+        'target triple = "spir64"\ndeclare void @llvm.genx.f()\n'
+        "define spir_kernel void @k() { call void @llvm.genx.f()\n ret void }",
+        ".ll",
+    )
+    option = "--spirv-allow-unknown-intrinsics"
+    assert option in translate(source, status=1).stderr
+    translate(source, f"{option}=llvm.other.", status=1)
+    assert not source.with_suffix(".spv").exists()
+    translate(source, f"{option}=llvm.other.,llvm.genx.")
+    translate(option, source)
+    assert b"llvm.genx.f" in source.with_suffix(".spv").read_bytes()
+
+
+def test_assembly(bitcode):
+    tool("spirv-dis")
+    assert "OpAtomicUMax" in translate(bitcode, "--spirv-tools-dis", "-o", "-").stdout
+
+
+def test_options_without_effect_say_so(bitcode):
+    ignored = [
+        "-spirv-debug-info-version=ocl-100",
+        "--spirv-allow-extra-diexpressions",
+        "--spirv-preserve-auxdata",
+        "--spirv-target-env=CL2.0",
+    ]
+    unpublished = "--spirv-ext=-all,+SPV_INTEL_token_type"
+    notes = translate(bitcode, "--spirv-lower-const-expr", unpublished, *ignored).stderr
+    assert len(notes.splitlines()) == len(ignored) + 1 and "SPV_INTEL_token_type" in notes
+    assert all(f"{option.lstrip('-').split('=')[0]} has no effect" in notes for option in ignored)
+
+
+def test_exit_statuses(bitcode, binary):
+    assert "LLVM version 22" in translate("--version").stdout
+    assert "--spirv-ext" in translate("-help").stdout
+    for words, status in [
+        (["--unheard-of"], 1),
+        (["-o"], 1),
+        ([bitcode, bitcode], 1),
+        ([bitcode, "--spirv-max-version=1.7"], 1),
+        ([new_folder() / "missing.bc"], 1),
+        ([binary], 1),
+        (["-r", bitcode], 11),
+        ([write_source("", ".bc")], 255),
+        ([bitcode, "--spirv-ext=+SPV_KHR_unheard_of"], 255),
+        ([bitcode, "--spirv-ext=SPV_KHR_linkonce_odr"], 255),
+    ]:
+        assert "error" in translate(*words, status=status).stderr
+
+
+def test_clang_calls_it(monkeypatch):
+    """Clang looks for a translator with its own version first."""
+    clang, folder = tool("clang-19"), new_folder()
+    (folder / "llvm-spirv-19").symlink_to(PROGRAM)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    source = write_source(KERNEL, ".cl")
+    done = execute(clang, "-v", "--target=spirv64", "-c", source, "-o", folder / "k.spv")
+    assert str(folder / "llvm-spirv-19") in done.stderr
+    validate(folder / "k.spv", "opencl")
+    result = Module(folder / "k.spv", "opencl").run(np.array([3, 0], np.uint32), groups=2, local=3)
+    assert list(result[0]) == [7, 6]
