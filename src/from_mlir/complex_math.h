@@ -2,16 +2,20 @@
 // each keeps its accuracy near zero. Branch cuts follow the sign of a zero, as in C.
 #pragma once
 
-#include "from_mlir/formula.h"
+#include "legalize/common/formula.h"
 
 namespace spirula::from_mlir {
 
+using legalize::Expr;
+
 struct Complex {
-  Term re, im;
+  Expr re, im;
 };
 
 namespace complex_math {
 
+Expr modulus(Complex z);
+Expr angle(Complex z);
 Complex multiply(Complex x, Complex y);
 Complex divide(Complex x, Complex y);
 Complex sign(Complex z);

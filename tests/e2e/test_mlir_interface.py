@@ -53,9 +53,9 @@ def test_scalars_and_open_layouts_are_arguments(setting, level):
     module = build(setting, kernel(arguments, body, before=helper), level)
     names = re.findall(r"arg\d\.\w+", spirula("info", module.path).stdout)
     assert names == ["arg0.size1", "arg0.stride0", "arg0.offset"]
-    data, layout = np.arange(100, dtype="i4"), np.array([4, 10, 23], "i8")
-    scalars = (np.int64(2), np.int8(-7), np.uint8(1))
-    assert module.run(data, np.zeros(3, "i4"), *scalars, *layout)[1].tolist() == [0, 0, 29]
+    # `spirula run` takes those from the array's shape.
+    data, scalars = np.arange(40, dtype="i4").reshape(4, 10), (np.int64(2), np.int8(-7), np.uint8(1))
+    assert module.run(data, np.zeros(3, "i4"), *scalars)[1].tolist() == [0, 0, 12]
 
 
 def run_on_sixteen(api, body, before=""):

@@ -15,25 +15,25 @@ class Computation {
       : l_(l),
         op_(op),
         partType_(floatType(l.m, std::max(l.operandType(op).scalar->width, 32U))),
-        formulas_(l, partType_) {}
+        formula_(l) {}
 
   Complex split(Id value) {
     value = l_.floatCast(value, vectorType(l_.m, partType_, 2));
-    return {formulas_.value(l_.extract(value, 0)), formulas_.value(l_.extract(value, 1))};
+    return {formula_(l_.extract(value, 0)), formula_(l_.extract(value, 1))};
   }
   Complex operand(size_t index) { return split(l_.operand(op_, index)); }
-  Complex one() { return {formulas_.number(1), formulas_.number(0)}; }
+  Complex one() { return {formula_.of(partType_, 1), formula_.of(partType_, 0)}; }
 
-  Id join(Complex z) { return fromLanes(l_, {formulas_.emit(z.re), formulas_.emit(z.im)}); }
+  Id join(Complex z) { return fromLanes(l_, {z.re.id(), z.im.id()}); }
   Id result(Id value) { return l_.floatCast(value, l_.valueType(op_)); }
   Id result(Complex z) { return result(join(z)); }
-  Id result(Term x) { return result(formulas_.emit(x)); }
+  Id result(Expr x) { return result(x.id()); }
 
  private:
   Lowering& l_;
   Operation op_;
   Id partType_;
-  Formulas formulas_;
+  legalize::Formula formula_;
 };
 
 template <auto Function>
@@ -48,9 +48,6 @@ Id binary(Lowering& l, Operation op) {
   const Complex left = computation.operand(0);
   return computation.result(Function(left, computation.operand(1)));
 }
-
-Term modulus(Complex z) { return call(ClOp::hypot, z.re, z.im); }
-Term angle(Complex z) { return call(ClOp::atan2, z.im, z.re); }
 
 Id create(Lowering& l, Operation op) { return fromLanes(l, l.operands(op)); }
 
@@ -109,8 +106,8 @@ constexpr OpRule kRules[] = {
     {"complex.sub", lowerBinary<Op::FSub>},
     {"complex.mul", binary<complex_math::multiply>},
     {"complex.div", binary<complex_math::divide>},
-    {"complex.abs", unary<modulus>},
-    {"complex.angle", unary<angle>},
+    {"complex.abs", unary<complex_math::modulus>},
+    {"complex.angle", unary<complex_math::angle>},
     {"complex.sign", unary<complex_math::sign>},
     {"complex.sqrt", unary<complex_math::sqrt>},
     {"complex.rsqrt", unary<complex_math::rsqrt>},
