@@ -157,18 +157,19 @@ class Inliner {
       if (from.merge && m_.opOf(from.merge) == Op::LoopMerge) {
         builder_.block().merge = std::exchange(from.merge, {});
       }
+      maySplit_ = !builder_.block().merge;
     }
     while (piece.next < from.insts.size()) {
       const Id inst = from.insts[piece.next++];
       if (m_.opOf(inst) == Op::FunctionCall) {
         CallGraph::Node& callee = graph_.calleeOf(inst);
-        // A loop's header cannot be split.
-        if (isChosen(inst) && (!builder_.block().merge || callee.function->blocks.size() == 1)) {
+        if (isChosen(inst) && (maySplit_ || callee.function->blocks.size() == 1)) {
           splice(inst, *callee.function, std::move(piece));
           return;
         }
         keep(callee);
       }
+      if (policy_.keepsMerges && m_.opOf(inst) == Op::SampledImage) maySplit_ = false;
       builder_.append(inst);
     }
     if (from.merge) builder_.block().merge = from.merge;
@@ -288,6 +289,8 @@ class Inliner {
   IdMap<Id> copies_;
   IdMap<Id> lastParts_;  // By a block's label: that of the block where its terminator is now.
   Replacements results_;
+  // A loop's merge must stay in its header, and a sampled image in the block that uses it.
+  bool maySplit_ = true;
   bool hasDeadEnd_ = false;  // A callee never returns.
 };
 

@@ -1,17 +1,22 @@
 #include "opt/memory_parts.h"
 
-#include <algorithm>
-
 namespace spirula::opt {
 
 bool holdsPointer(const Module& m, Id type) {
-  if (isPointer(m, type)) return true;
-  if (m.opOf(type) != Op::TypeStruct) {
-    const Id part = partType(m, type);
-    return part && holdsPointer(m, part);
+  if (!isAggregate(m, type)) return isPointer(m, scalarOf(m, type));
+  // A type may occur in another any number of times.
+  IdHashMap<uint8_t> seen;
+  std::vector<Id> work{type};
+  while (!work.empty()) {
+    const Inst& inst = m[work.back()];
+    work.pop_back();
+    for (const Operand part : inst.operands().first(inst.op == Op::TypeStruct ? inst.size : 1)) {
+      if (isPointer(m, scalarOf(m, part.id()))) return true;
+      if (isAggregate(m, part.id()) && std::exchange(seen[part.id()], uint8_t{1}) == 0)
+        work.push_back(part.id());
+    }
   }
-  return std::ranges::any_of(m[type].operands(),
-                             [&](Operand member) { return holdsPointer(m, member.id()); });
+  return false;
 }
 
 uint32_t MemoryParts::sizeOf(Id type) {

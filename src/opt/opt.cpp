@@ -101,7 +101,7 @@ void optimizeModule(Module& m) {
   const bool isFragment = m.entryPoints.empty();
   inlineCalls(m, {.roots = isFragment ? CallGraph::Roots::All : CallGraph::Roots::Visible,
                   .wherePaying = true,
-                  .keepsMerges = m.mayHave(Op::SelectionMerge) || m.mayHave(Op::LoopMerge)});
+                  .keepsMerges = true});
 
   DeadCode deadCode(m);
   Replacements promoted;

@@ -15,7 +15,7 @@ uint64_t countScalars(const Module& m, Id type) {
   const Op op = m.opOf(type);
   if (op == Op::TypeBool || op == Op::TypeInt || op == Op::TypeFloat) return 1;
   const uint64_t count = partCount(m, type).value_or(kMaxScalars + 1);
-  if (count > kMaxScalars) return kMaxScalars + 1;
+  if (count == 0 || count > kMaxScalars) return kMaxScalars + 1;
   if (op != Op::TypeStruct)
     return std::min(count * countScalars(m, partType(m, type)), kMaxScalars + 1);
   uint64_t total = 0;
@@ -105,6 +105,8 @@ class TypedPromoter {
         const bool isChain = inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain;
         if (inst.op == Op::Phi) {
           phis.push_back(id);
+        } else if (hasBindingDecoration(m_, inst)) {
+          pinOperands(inst);
         } else if ((inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst)) {
           accesses_.push_back({id, index});
           pinOperands(inst, inst.id(0));

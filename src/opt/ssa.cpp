@@ -31,11 +31,19 @@ SsaBuilder::Slot SsaBuilder::addSlot(Id type) {
   return static_cast<Slot>(slots_.size() - 1);
 }
 
+void SsaBuilder::noteScope(Slot slot, BlockIndex block, bool isWrite) {
+  SlotState& state = slots_[slot];
+  if (!std::exchange(state.isAccessed, true) && isWrite) state.scope = block;
+  if (!dominators_.dominates(state.scope, block)) state.scope = 0;
+}
+
 void SsaBuilder::noteRead(Slot slot, BlockIndex block) {
+  noteScope(slot, block, false);
   if (!writers_.newestIs(slot, block)) slots_[slot].crossesBlocks = true;
 }
 
 void SsaBuilder::noteWrite(Slot slot, BlockIndex block) {
+  noteScope(slot, block, true);
   if (!writers_.newestIs(slot, block)) writers_.add(slot, block);
 }
 
@@ -69,11 +77,13 @@ void SsaBuilder::placePhis() {
   for (Slot slot = 0; slot < slots_.size(); ++slot) {
     if (!slots_[slot].crossesBlocks) continue;
     const Id type = slots_[slot].type;
+    const BlockIndex scope = slots_[slot].scope;
     writers_.forEach(slot, [&](BlockIndex block) { work.push_back(block); });
     while (!work.empty()) {
       const BlockIndex block = work.back();
       work.pop_back();
       frontiers.forEach(block, [&](BlockIndex join) {
+        if (join == scope || !dominators_.dominates(scope, join)) return;
         if (std::exchange(lastPhi[join], slot) == slot) return;
         incoming.assign(2 * cfg_.predecessors(join).size(), type);  // Filled in later.
         const Loc loc = m_[builder_.function().blocks[join].insts[0]].loc;

@@ -6,8 +6,8 @@
 
 namespace spirula::opt {
 
-// For one function. First add the slots and note every access, block by block and in each block's
-// order. Then `rewrite`. Some of the phis may be unused.
+// For one function. First add the slots and note every access, in the order of the function's
+// instructions. Then `rewrite`. Some of the phis may be unused.
 class SsaBuilder {
  public:
   using Slot = uint32_t;
@@ -49,6 +49,10 @@ class SsaBuilder {
     Id type;
     Id value{};
     bool crossesBlocks = false;
+    // A block that writes it before all other accesses. Its value does not matter outside of what
+    // that block dominates.
+    BlockIndex scope = 0;
+    bool isAccessed = false;
   };
   struct Phi {
     Slot slot;
@@ -59,6 +63,7 @@ class SsaBuilder {
     Id value;
   };
 
+  void noteScope(Slot slot, BlockIndex block, bool isWrite);
   Lists findFrontiers() const;
   void placePhis();
   void rewriteBlock(BlockIndex index, FunctionRef<Id(Id)> visit);
