@@ -6,6 +6,7 @@ option(SPIRULA_WITH_LLVM "Build the bridges to LLVM and MLIR" ON)
 option(SPIRULA_STATIC "Link the compiler statically, which starts faster" ON)
 option(SPIRULA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPIRULA_WERROR "Treat warnings as errors" OFF)
+option(SPIRULA_FUZZ "Build under ASan and UBSan, with the fuzz targets; needs clang" OFF)
 
 include(cmake/Settings.cmake)
 
@@ -23,6 +24,9 @@ if(SPIRULA_WITH_LLVM)
 endif()
 
 include(cmake/Run.cmake)
+if(SPIRULA_FUZZ)
+  include(cmake/Fuzz.cmake)
+endif()
 include(cmake/Cli.cmake)
 if(SPIRULA_WITH_LLVM)
   include(cmake/LlvmSpirv.cmake)

@@ -79,8 +79,12 @@ Id stepInto(const Context& c, Id type, Id index) {
 }
 
 void checkElementStep(Context& c, Id base, Id element) {
-  if (!c.typeOf(element).isScalar(kInts))
-    c.preferWellTyped([&] { c.needInt(element, "the element"); });
+  const auto checkElement = [&] { c.needInt(element, "the element"); };
+  if (c.isShader) {
+    checkElement();
+  } else {
+    c.preferWellTyped(checkElement);
+  }
   const StorageClass storage = storageOf(c.m, base);
   const bool isLaidOut =
       isExplicitlyLaidOut(storage) ||

@@ -128,6 +128,8 @@ void Walker::checkGlobal(Id id) {
   } else if (inst.op == Op::TypeForwardPointer) {
     require(isPointer(m_, inst.id(0)) && storageOf(m_, inst.id(0)) == inst.as<StorageClass>(1),
             "it must declare a pointer type of the same storage class");
+    require(!c_.isVulkan || m_.opOf(pointeeOf(m_, inst.id(0))) == Op::TypeStruct,
+            "for Vulkan, the pointee must be a struct");
   } else {
     checkInstruction(id);
   }
