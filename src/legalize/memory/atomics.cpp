@@ -193,7 +193,9 @@ Id emitAtomic(Builder& b, const Target& target, Atomic atomic, const Span& span)
 
   const bool fillsCell = bitWidth(b.m, atomic.type) == 8 * span.cell.size;
   Id old;
-  if (!isShared(span.cell.storage)) {
+  const StorageClass storage = span.cell.storage;
+  const bool isReadOnly = storage == StorageClass::Uniform || storage == StorageClass::PushConstant;
+  if (!isShared(storage) || isReadOnly) {
     old = emitUnshared(b, atomic, span);
   } else if (fillsCell && (!isFloatArithmetic(atomic.op) || span.cell.type == atomic.type)) {
     old = emitNative(b, atomic, span.cell);

@@ -217,7 +217,8 @@ class PointerResolver : public Rewriter {
     Value value = valueOf(base);
     if (inst.word(2) != 0 && !constantSigned(m, inst.id(1))) {
       const uint64_t scale = trace_.scaleOf(id);
-      const Id step = countUnits(*this, {inst.id(1), inst.word(2), 0}, scale);
+      const Id index = intCast(plainValue(inst.id(1)), word_, Sign::Signed);
+      const Id step = countUnits(*this, {index, inst.word(2), 0}, scale);
       const uint64_t baseScale = trace_.scaleOf(base);
       value.index =
           baseScale == 0
@@ -361,6 +362,12 @@ class PointerResolver : public Rewriter {
     if (const Id pointer = wholeElement(place, type)) {
       return bitcast(load(place.shape.element, pointer, 0, hints), type);
     }
+    if (laneCount(m, type) == 3 && place.shape.element == vectorType(m, scalarOf(m, type), 4)) {
+      if (const Id pointer = elementAt(*this, place)) {
+        const Id all = load(place.shape.element, pointer, 0, hints);
+        return emit(Op::VectorShuffle, type, {all, all, 0U, 1U, 2U});
+      }
+    }
     const Spans spans = spansAt(*this, place, scalarsOfType(m, layout_, type, loc));
     return joinPieces(*this, layout_, type, loadSpans(*this, spans, hints));
   }
@@ -402,6 +409,13 @@ class PointerResolver : public Rewriter {
     });
   }
 
+  bool clearsVariable(const Inst& fill) {
+    const Inst& variable = m[fill.id(0)];
+    return variable.op == Op::Variable && !isShared(variable.as<StorageClass>(0)) &&
+           constantBits(m, fill.id(1)) == 0U &&
+           constantBits(m, fill.id(2)) == layout_.sizeOf(dataTypeOf(m, fill.id(0)));
+  }
+
   void visitBulk(const Inst& inst) {
     const uint32_t alignment = promisedAlignment(m, layout_, inst);
     const Piece all{0, static_cast<uint32_t>(*constantBits(m, inst.id(2))), {}};
@@ -411,6 +425,10 @@ class PointerResolver : public Rewriter {
         return Id{};
       });
     };
+    if (inst.op == Op::FillMemory && clearsVariable(inst)) {
+      store(inst.id(0), nullConstant(m, dataTypeOf(m, inst.id(0))));
+      return;
+    }
     if (inst.op == Op::FillMemory) {
       writeFrom([&](uint64_t, uint32_t size, Id type) {
         return repeatByte(*this, inst.id(1), size, type);

@@ -6,7 +6,7 @@
 
 namespace spirula::legalize {
 
-// Needs: 32-bit indices, and bulk operations of small constant sizes.
+// Needs: bulk operations of small constant sizes.
 // Guarantees: variables are typed, and every access goes through an access chain from one of them.
 void resolvePointers(Module& m, const Target& target);
 

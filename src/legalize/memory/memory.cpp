@@ -1,7 +1,6 @@
 #include "ir/annotations.h"
 #include "legalize/memory/bulk.h"
 #include "legalize/memory/logical.h"
-#include "legalize/memory/narrow_indices.h"
 #include "legalize/memory/physical.h"
 #include "legalize/memory/visibility.h"
 #include "legalize/passes.h"
@@ -11,7 +10,6 @@ namespace spirula::legalize {
 void memory(Module& m, const Target& target) {
   expandBulkMemory(m, target);
   if (target.isShader) {
-    narrowIndices(m);
     resolvePointers(m, target);
     markAliasedBuffers(m);
     chooseMemoryModel(m, target);

@@ -78,29 +78,34 @@ StorageClass ShapeChooser::storageFor(const Object& object) const {
   const auto declared = variable.as<StorageClass>(0);
   const Loc write = object.firstWrite ? m_[object.firstWrite].loc : Loc{};
   switch (declared) {
-  case StorageClass::UniformConstant: return StorageClass::Private;
-  case StorageClass::CrossWorkgroup:
-    if (hasDecoration(m_, object.variable, Decoration::Binding)) return StorageClass::StorageBuffer;
-    if (object.firstWrite) {
-      fail(write,
-           "this writes to the global variable '{}', but {} has no memory that outlives a launch "
-           "except buffers; pass it to the kernel as an argument",
-           nameOf(m_, object.variable), target_.name);
-    }
-    return StorageClass::Private;
-  case StorageClass::Uniform:
-  case StorageClass::PushConstant:
-    if (object.firstWrite) {
-      fail(write, "this writes to {} memory, which is read-only; use a storage buffer",
-           spec::nameOf(declared));
-    }
-    return declared;
-  case StorageClass::StorageBuffer:
   case StorageClass::Workgroup:
   case StorageClass::Private:
   case StorageClass::Function: return declared;
+  case StorageClass::UniformConstant:
+  case StorageClass::CrossWorkgroup:
+  case StorageClass::StorageBuffer:
+  case StorageClass::Uniform:
+  case StorageClass::PushConstant: break;
   default: fail(variable.loc, "{} has no {} memory", target_.name, spec::nameOf(declared));
   }
+  const bool isReadOnly =
+      declared == StorageClass::Uniform || declared == StorageClass::PushConstant;
+  if (isReadOnly && object.firstWrite) {
+    fail(write, "this writes to {} memory, which is read-only; use a storage buffer",
+         spec::nameOf(declared));
+  }
+  if (declared == StorageClass::PushConstant && !initializerOf(m_, object.variable))
+    return declared;
+  if (hasDecoration(m_, object.variable, Decoration::Binding)) {
+    return isReadOnly ? StorageClass::Uniform : StorageClass::StorageBuffer;
+  }
+  if (object.firstWrite && declared != StorageClass::UniformConstant) {
+    fail(write,
+         "this writes to the global variable '{}', but {} has no memory that outlives a launch "
+         "except buffers; pass it to the kernel as an argument",
+         nameOf(m_, object.variable), target_.name);
+  }
+  return StorageClass::Private;
 }
 
 // The first scalar of a type, with a pointer as an integer.

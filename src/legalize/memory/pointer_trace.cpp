@@ -275,8 +275,22 @@ class Tracer {
     }
   }
 
+  // A count of bytes that is a shifted value says more as that value with a stride. With 64 bits,
+  // whatever the shift drops lies above the 32 bits that a shader's offset has.
+  void moveShiftToStride(Inst& offset) {
+    const Inst& index = m_[offset.id(1)];
+    if (offset.word(2) != 1 || index.op != Op::ShiftLeftLogical || bitWidth(m_, index.type) != 64) {
+      return;
+    }
+    if (const uint64_t amount = constantBits(m_, index.id(1)).value_or(64); amount < 16) {
+      offset.set(1, index.id(0));
+      offset.set(2, 1U << amount);
+    }
+  }
+
   void definePointer(Id id) {
-    const Inst& inst = m_[id];
+    Inst& inst = m_[id];
+    if (inst.op == Op::PtrOffset) moveShiftToStride(inst);
     if (traceArithmetic(id, inst.op, inst.operands())) return;
     switch (inst.op) {
     case Op::Phi:
