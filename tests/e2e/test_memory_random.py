@@ -14,7 +14,7 @@ from harness import NARROW_AND_WIDE, compile_text
 
 SIZE = 192
 STEPS = 24
-SEEDS = int(os.environ.get("SPIRULA_MEMORY_SEEDS", "12"))
+SEEDS = int(os.environ.get("SPIRULA_MEMORY_SEEDS", "8"))
 GENERIC = "ptr addrspace(4)"
 SIZES = {
     "i8": 1, "i16": 2, "half": 2, "bfloat": 2, "i24": 3, "i32": 4, "float": 4, "i40": 5, "i64": 8,

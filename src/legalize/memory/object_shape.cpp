@@ -289,9 +289,12 @@ Shape ShapeChooser::choose(const Object& object) {
   const uint32_t size = bitWidth(m_, scalar) / 8;
   const bool isOpen = m_.opOf(declared) == Op::TypeRuntimeArray ||
                       (isArray(m_, declared) && !partCount(m_, declared));
-  const uint64_t bytes = isOpen ? 0 : accessSize(m_, layout_, declared);
+  const uint64_t bytes = isOpen ? 0 : objectSize(m_, layout_, declared, shape);
   uint32_t lanes = chooseLanes(object, scalar);
-  if (shape.isBlock && isArray(m_, declared) && bytes % (lanes * size) != 0) lanes = 1;
+  // No element may reach past the end of what the host has bound.
+  if (shape.isBlock && bytes % (uint64_t{lanes} * size) != 0) {
+    lanes = declared == vectorType(m_, scalar, 3) ? 3 : 1;
+  }
   shape.isArray = isArray(m_, declared) || bytes > lanes * size;
   // A uniform buffer's arrays have a stride of 16.
   if (shape.storage == StorageClass::Uniform && shape.isArray) lanes = 4;

@@ -43,6 +43,9 @@ class ShapeChooser {
   Layout layout_;
 };
 
+// A variable of three lanes has room for four, but the host need not give it that.
+uint64_t objectSize(const Module& m, Layout& layout, Id declared, const Shape& shape);
+
 // Makes the object's variable an OpVariable of that shape. `initializer` holds no pointer.
 void defineVariable(Module& m, const Target& target, Layout& layout, Id variable,
                     const Shape& shape, Id initializer);

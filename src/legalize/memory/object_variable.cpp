@@ -30,7 +30,7 @@ Id shapedType(Module& m, Layout& layout, Id variable, const Shape& shape) {
   } else if (isArray(m, declared) && m.opOf(m[declared].id(1)) == Op::SpecConstant) {
     return specializedArray(m, m[declared].id(1), shape);
   } else {
-    bytes = accessSize(m, layout, declared);
+    bytes = objectSize(m, layout, declared, shape);
   }
   if (bytes > UINT32_MAX) {
     fail(m[variable].loc, "this memory has {} bytes, but a shader can address only 4 GiB", bytes);
@@ -53,6 +53,10 @@ bool keepsInitializer(const Module& m, const Target& target, Id variable, const 
 }
 
 }  // namespace
+
+uint64_t objectSize(const Module& m, Layout& layout, Id declared, const Shape& shape) {
+  return shape.isBlock ? accessSize(m, layout, declared) : layout.sizeOf(declared);
+}
 
 void defineVariable(Module& m, const Target& target, Layout& layout, Id variable,
                     const Shape& shape, Id initializer) {
