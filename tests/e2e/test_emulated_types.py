@@ -462,3 +462,25 @@ def test_f64_is_never_narrowed():
     assert "f64 needs the Float64 capability" in refusal(
         source, "vulkan", "--without", "Float64", suffix=".ll"
     )
+
+
+def test_storage_only_types_need_no_arithmetic():
+    source = f"""{HEADER}
+        define spir_kernel void @test(ptr addrspace(1) %bytes, ptr addrspace(1) %halves) {{
+          %byte = load <2 x i8>, ptr addrspace(1) %bytes
+          %half = load <2 x half>, ptr addrspace(1) %halves
+          %real = sitofp <2 x i8> %byte to <2 x half>
+          %sum = fadd <2 x half> %half, %real
+          %bits = bitcast <2 x half> %half to <2 x i16>
+          %low = trunc <2 x i16> %bits to <2 x i8>
+          store <2 x half> %sum, ptr addrspace(1) %halves
+          store <2 x i8> %low, ptr addrspace(1) %bytes
+          ret void
+        }}"""
+    options = ("-O0", "-g", "--without", "Int8,Int16,Float16")
+    module = compile_text(source, "vulkan", *options, suffix=".ll")
+    assert "StorageBuffer16BitAccess" in module.capabilities()
+    given, halves = np.array([-3, 1], np.int8), np.array([0.1, 2050], np.float16)
+    low, sums = module.run(given, halves, local=1)
+    np.testing.assert_array_equal(low, halves.view(np.int8)[::2])
+    np.testing.assert_array_equal(sums, halves + given.astype(np.float16))

@@ -96,6 +96,7 @@ Expr InstLowering::callHelper(std::string_view name, Id resultType, ListRef<Expr
     inner.startBlock(inner.newLabel());
     Formula formula(inner);
     std::vector<Expr> params;
+    params.reserve(types.size());
     for (size_t index = 0; index < types.size(); ++index) {
       params.push_back(formula(function.params[index], arguments[index].sign()));
     }

@@ -296,8 +296,8 @@ class FloatBuiltin {
                   select(square < std::ldexp(1.0, -shift), square.like(up), 1));
   }
 
-  static Expr normalize(ListRef<Expr> params) {
-    const Expr v = params[0], infinite = isInf(v);
+  static Expr normalize(Expr v) {
+    const Expr infinite = isInf(v);
     Formula& f = v.formula();
     const Expr anyInfinite =
         v.lanes() == 1 ? infinite : f.apply(Op::Any, boolType(f.b.m), {infinite});
@@ -316,7 +316,9 @@ class FloatBuiltin {
       return real::sqrt(squaredLength(exact(x_ * rangeFactor(square, 1)))) *
              rangeFactor(square, -1);
     }
-    case ClOp::normalize: return pass_.callHelper("normalize", inst_.type, {x_}, &normalize);
+    case ClOp::normalize:
+      return pass_.callHelper("normalize", inst_.type, {x_},
+                              [](ListRef<Expr> p) { return normalize(p[0]); });
     case ClOp::fast_normalize:
       return select(squaredLength(x_) == 0, x_, glsl(GlslOp::Normalize, {x_}));
     case ClOp::cross: return cross();

@@ -24,8 +24,7 @@ Expr longDivision(Expr dividend, Expr divisor) {
 }
 
 // Indices and sizes are wide in type, but seldom in value.
-Expr unsignedQuotient(ListRef<Expr> params) {
-  const Expr x = params[0], y = params[1];
+Expr unsignedQuotient(Expr x, Expr y) {
   Formula& f = x.formula();
   return f(f.b.ifThenElse((((x | y) >> 32) == 0).id(),
                           [&] { return (x.toInt(32) / y.toInt(32)).to(x.type()).id(); },
@@ -43,9 +42,10 @@ Id divideWide(InstLowering& pass, const Inst& inst) {
   const std::optional<uint64_t> fixed = splatBits(pass.m, inst.id(1));
   const bool isShift = fixed && std::has_single_bit(*fixed);
   if (isShift && inst.op == Op::UMod) return (x & (*fixed - 1)).id();
-  const Expr size = isShift ? magnitude(x) >> std::countr_zero(*fixed)
-                            : pass.callForLanes("divide", inst.type, {magnitude(x), magnitude(y)},
-                                                &unsignedQuotient);
+  const Expr size =
+      isShift ? magnitude(x) >> std::countr_zero(*fixed)
+              : pass.callForLanes("divide", inst.type, {magnitude(x), magnitude(y)},
+                                  [](ListRef<Expr> p) { return unsignedQuotient(p[0], p[1]); });
   const Expr differInSign = (x ^ y) < 0;
   const Expr quotient = select(differInSign, -size, size);
   if (inst.op == Op::UDiv || inst.op == Op::SDiv) return quotient.id();

@@ -462,6 +462,8 @@ class WidthSplitter final : public ValueSplitter {
     append(copy);
     if (isLegal(inst.type)) return copy;
     if (!canHold(inst.type)) refuse(inst);
+    // Even a name counts as a use that needs the capability to compute.
+    m[copy].annotations = {};
     if (isFloat(m, inst.type)) return setHeldFloat(id, copy);
     return setLimbs(id, {f(keep(emit(Op::UConvert, partTypes(inst.type)[0], {copy})))}, true);
   }
