@@ -120,3 +120,28 @@ def test_long_chain_of_metadata():
     chain = "".join(f"!{i} = !{{!{i + 1}}}\n" for i in range(DEEP)) + f"!{DEEP} = !{{}}\n"
     text = "define spir_kernel void @test() { ret void }\n!chain = !{!0}\n" + chain
     assert "OpEntryPoint Kernel" in harness.compile_text(text, "opencl").disassemble()
+
+
+def test_rounding_modes(api):
+    modes = ["tonearest", "tonearestaway", "towardzero", "upward", "downward"]
+    body = "".join(
+        f"""%y{i} = call float @llvm.fptrunc.round(double %x, metadata !"round.{mode}")
+            %p{i} = getelementptr [5 x float], ptr addrspace(1) %out, i64 %row, i64 {i}
+            store float %y{i}, ptr addrspace(1) %p{i}\n"""
+        for i, mode in enumerate(modes)
+    )
+    text = f"""
+        declare i64 @_Z13get_global_idj(i32)
+        define spir_kernel void @test(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
+          %row = call i64 @_Z13get_global_idj(i32 0)
+          %at = getelementptr double, ptr addrspace(1) %in, i64 %row
+          %x = load double, ptr addrspace(1) %at
+          {body}
+          ret void
+        }}"""
+    # From here on, floats are two apart.
+    base = 2**24
+    inputs = np.array([base + 1, -base - 1, base + 0.5, base + 2], np.float64)
+    module = harness.compile_text(text, api)
+    _, out = module.run(inputs, np.zeros((4, 5), np.float32), groups=4, local=1)
+    assert (abs(out) - base).tolist() == [[0, 2, 0, 2, 0], [0, 2, 0, 0, 2], [0, 0, 0, 2, 0], [2] * 5]

@@ -52,19 +52,34 @@ bool isNamed(std::string_view name, std::string_view stem) {
   return name.starts_with(stem) && (name.size() == stem.size() || name[stem.size()] == '.');
 }
 
-void applyRounding(const IntrinsicCall& call, Id result) {
-  Module& m = call.b.m;
-  const std::string_view mode = call.option;
-  if (!mode.starts_with("round.") || mode == "round.tonearest" || mode == "round.dynamic") return;
-  const Op op = m.opOf(result);
-  const bool converts = op == Op::FConvert || op == Op::ConvertSToF || op == Op::ConvertUToF;
-  if (!converts || mode == "round.tonearestaway") {
+// `nearest` narrows a float with ties to even. It differs only halfway between two neighbours.
+Id roundTiesAway(Builder& b, Id nearest) {
+  Module& m = b.m;
+  const Id exact = m[nearest].id(0), type = m.typeOf(nearest), wide = m.typeOf(exact);
+  const Id inner = b.emit(Op::FConvert, type, {exact});
+  decorate(m, inner, Decoration::FPRoundingMode, {FPRoundingMode::RTZ});
+  const Id bits = b.bitcast(inner, withScalar(m, type, intType(m, bitWidth(m, type))));
+  const Id outer = b.bitcast(b.binary(Op::IAdd, bits, 1), type);
+  const Id below = b.binary(Op::FSub, exact, b.floatCast(inner, wide));
+  const Id above = b.binary(Op::FSub, b.floatCast(outer, wide), exact);
+  return b.select(b.compare(Op::FOrdEqual, below, above), outer, nearest);
+}
+
+Id applyRounding(Builder& b, std::string_view mode, Id result) {
+  if (!mode.starts_with("round.") || mode == "round.tonearest" || mode == "round.dynamic") {
+    return result;
+  }
+  const Op op = b.m.opOf(result);
+  const bool tiesAway = mode == "round.tonearestaway";
+  if (op != Op::FConvert && (tiesAway || (op != Op::ConvertSToF && op != Op::ConvertUToF))) {
     refuse("SPIR-V cannot apply '{}' to this operation", mode);
   }
+  if (tiesAway) return roundTiesAway(b, result);
   FPRoundingMode rounding = FPRoundingMode::RTZ;
   if (mode == "round.upward") rounding = FPRoundingMode::RTP;
   if (mode == "round.downward") rounding = FPRoundingMode::RTN;
-  decorate(m, result, Decoration::FPRoundingMode, {rounding});
+  decorate(b.m, result, Decoration::FPRoundingMode, {rounding});
+  return result;
 }
 
 }  // namespace
@@ -107,8 +122,7 @@ const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Sig
 
 Id lowerIntrinsic(const Intrinsic& intrinsic, const IntrinsicCall& call) {
   const Id result = intrinsic.lower(call);
-  if (result) applyRounding(call, result);
-  return result;
+  return result ? applyRounding(call.b, call.option, result) : result;
 }
 
 Id makePair(Builder& b, Id first, Id second) {
