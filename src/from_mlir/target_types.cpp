@@ -7,6 +7,7 @@
 #include "from_mlir/type_converter.h"
 #include "legalize/common/inst_lowering.h"
 #include "legalize/memory/storage.h"
+#include "target/requirements.h"
 #include "text/fragments.h"
 
 namespace spirula {
@@ -35,9 +36,8 @@ class TargetTypes {
 
   void requireDoubles(Id type) const {
     if (isFloat(m_, type) && bitWidth(m_, type) == 64 && !target_.allows(Capability::Float64)) {
-      fail(kStart,
-           "f64 needs the Float64 capability, which {} does not have here; use f32, or allow it",
-           target_.name);
+      fail(kStart, "f64 needs the capability Float64, {}; or use f32",
+           whyMissing(target_, Capability::Float64));
     }
   }
 

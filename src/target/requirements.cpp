@@ -27,6 +27,18 @@ std::string alternatives(auto items) {
   return text;
 }
 
+std::string remedy(const spec::Availability& availability) {
+  std::string text;
+  if (!availability.extensions.empty()) {
+    text = fmt::format("pass --ext {}", spec::nameOf(availability.extensions.back()));
+  }
+  if (availability.version != kNoVersion) {
+    text += fmt::format("{}choose a --target with SPIR-V {}", text.empty() ? "" : ", or ",
+                        versionName(availability.version));
+  }
+  return text;
+}
+
 // Types and constants are shared and have no place in the input, so the first instruction that
 // uses one, however indirectly, stands for it.
 Loc placeOf(const Module& m, const GlobalOrder& globals, Id subject) {
@@ -120,7 +132,7 @@ class Settler {
       capabilities_.insertWithImplied(capability);
       if (!target_.capabilities.contains(capability) || target_.withheld.contains(capability)) {
         diagnostics_.error({}, "the module declares the capability {}, {}",
-                           spec::nameOf(capability), whyNot(capability));
+                           spec::nameOf(capability), whyMissing(target_, capability));
       } else {
         meetVersionOf(capability, {});
       }
@@ -159,10 +171,10 @@ class Settler {
       const auto nearest = std::ranges::find_if(
           wanted, [&](Capability one) { return target_.capabilities.contains(one); });
       const Capability named = nearest != wanted.end() ? *nearest : wanted[0];
-      diagnostics_.error(
-          place(need), "{} needs the capability {}, {}", subjectOf(need),
-          spec::nameOf(choice != wanted.end() ? *choice : named),
-          choice != wanted.end() ? "which the module does not declare" : whyNot(named));
+      diagnostics_.error(place(need), "{} needs the capability {}, {}", subjectOf(need),
+                         spec::nameOf(choice != wanted.end() ? *choice : named),
+                         choice != wanted.end() ? "which the module does not declare"
+                                                : whyMissing(target_, named));
       return false;
     }
     m_.capabilities.push_back(*choice);
@@ -170,28 +182,6 @@ class Settler {
     noteAddition(spec::nameOf(*choice));
     meetVersionOf(*choice, need.user);
     return true;
-  }
-
-  std::string whyNot(Capability capability) const {
-    if (target_.withheld.contains(capability)) {
-      return "which --without or the input's spirv.target_env takes away";
-    }
-    if (!target_.capabilities.contains(capability)) {
-      return fmt::format("which {} does not have; choose another --target", target_.name);
-    }
-    return fmt::format("which {} lacks; {}", target_.name, remedy(availabilityOf(capability)));
-  }
-
-  static std::string remedy(const spec::Availability& availability) {
-    std::string text;
-    if (!availability.extensions.empty()) {
-      text = fmt::format("pass --ext {}", spec::nameOf(availability.extensions.back()));
-    }
-    if (availability.version != kNoVersion) {
-      text += fmt::format("{}choose a --target with SPIR-V {}", text.empty() ? "" : ", or ",
-                          versionName(availability.version));
-    }
-    return text;
   }
 
   void meetVersionOf(Capability capability, Id user) {
@@ -287,6 +277,16 @@ class Settler {
 };
 
 }  // namespace
+
+std::string whyMissing(const Target& target, Capability capability) {
+  if (target.withheld.contains(capability)) {
+    return "which --without or the input's spirv.targetenv takes away";
+  }
+  if (!target.capabilities.contains(capability)) {
+    return fmt::format("which {} does not have; choose another --target", target.name);
+  }
+  return fmt::format("which {} lacks; {}", target.name, remedy(availabilityOf(capability)));
+}
 
 void settleRequirements(Module& m, const GlobalOrder& globals, const Target& target,
                         Undeclared undeclared, Strictness strictness, Diagnostics& diagnostics) {

@@ -15,6 +15,10 @@ enum class Undeclared : uint8_t {
   Reject,
 };
 
+// For a message about a capability that the target does not allow: "which ...", and what would
+// help.
+std::string whyMissing(const Target& target, Capability capability);
+
 // A need that the target cannot meet is an error, which names the flag that would help.
 void settleRequirements(Module& m, const GlobalOrder& globals, const Target& target,
                         Undeclared undeclared, Strictness strictness, Diagnostics& diagnostics);

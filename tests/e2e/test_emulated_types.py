@@ -459,7 +459,7 @@ def test_f64_is_never_narrowed():
           store float %y, ptr addrspace(1) %p
           ret void
         }}"""
-    assert "f64 needs the Float64 capability" in refusal(
+    assert "f64 needs the capability Float64" in refusal(
         source, "vulkan", "--without", "Float64", suffix=".ll"
     )
 

@@ -13,6 +13,7 @@
 #include "legalize/widths/division.h"
 #include "legalize/widths/limbs.h"
 #include "legalize/widths/selects.h"
+#include "target/requirements.h"
 
 namespace spirula::legalize {
 namespace {
@@ -87,9 +88,8 @@ class WidthSplitter final : public ValueSplitter {
 
   void checkType(Id type) override {
     if (isFloat(m, type) && bitWidth(m, type) == 64) {
-      fail(loc,
-           "f64 needs the Float64 capability, which {} does not have here; use f32, or allow it",
-           target.name);
+      fail(loc, "f64 needs the capability Float64, {}; or use f32",
+           whyMissing(target, Capability::Float64));
     }
     if (bitWidth(m, type) > kMaxWidth) {
       fail(loc, "{} is too wide: integers may have up to {} bits", describeType(m, type),
