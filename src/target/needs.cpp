@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/id_map.h"
 #include "ir/operand_walk.h"
@@ -18,6 +19,7 @@ template <Capability... kAnyOf>
 constexpr Capability kCapabilities[] = {kAnyOf...};
 
 constexpr Extension kNonSemanticInfo[] = {Extension::SPV_KHR_non_semantic_info};
+constexpr Extension kRelaxedPrintf[] = {Extension::SPV_EXT_relaxed_printf_string_address_space};
 
 // The scalars narrower than a word that a type holds, not counting what it points to.
 enum Narrow : uint8_t { kInt8 = 1, kInt16 = 2, kFloat16 = 4 };
@@ -175,6 +177,7 @@ class NeedFinder {
     case Op::Dot:
       if (isBFloat16(m_, inst.type)) anyOf<C::BFloat16DotProductKHR>("a dot product of bf16");
       break;
+    case Op::ExtInst: printfFormat(inst); break;
     case Op::ImageRead:
     case Op::ImageWrite: storageImage(inst); break;
     case Op::ControlBarrier:
@@ -182,6 +185,19 @@ class NeedFinder {
     default: return false;
     }
     return true;
+  }
+
+  void printfFormat(const Inst& inst) {
+    if (!isKernel_ || inst.as<ClOp>(1) != ClOp::printf || inst.size < 3) return;
+    const spec::ExtSetSpec* set = extSetOf(m_, inst);
+    const Id format = m_.typeOf(inst.id(2));
+    if (set && set->set == ExtSet::OpenClStd && isPointer(m_, format) &&
+        storageOf(m_, format) != StorageClass::UniformConstant) {
+      report_({{kNoVersion, kNoVersion, {}, kRelaxedPrintf},
+               user_,
+               "",
+               "a format that is not in constant memory"});
+    }
   }
 
   void memoryScope(Id scope) {
@@ -334,6 +350,8 @@ class NeedFinder {
     };
     note(inst.type);
     m_.forEachId(inst, [&](Id operand) { note(m_.typeOf(operand)); });
+    // The validator takes even a name for a use of the value.
+    if (inst.type && findAnnotation(m_, user_, Op::Name)) used |= narrow_.get(inst.type);
     if (used != 0) narrowArithmetic(used);
   }
 
