@@ -5,9 +5,11 @@ project(spirula VERSION 0.1.0 LANGUAGES C CXX
 option(SPIRULA_WITH_LLVM "Build the bridges to LLVM and MLIR" ON)
 option(SPIRULA_STATIC "Link the compiler statically, which starts faster" ON)
 option(SPIRULA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPIRULA_INSTALL "Add the rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 option(SPIRULA_WERROR "Treat warnings as errors" OFF)
 option(SPIRULA_FUZZ "Build under ASan and UBSan, with the fuzz targets; needs clang" OFF)
 
+include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 
 spirula_layers(spirula_core
@@ -31,8 +33,16 @@ include(cmake/Cli.cmake)
 if(SPIRULA_WITH_LLVM)
   include(cmake/LlvmSpirv.cmake)
 endif()
+include(cmake/Library.cmake)
+include(cmake/SpirulaAddKernel.cmake)
+
+if(SPIRULA_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(SPIRULA_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_executable(spirula-in-process bench/in_process.cpp)
+  target_link_libraries(spirula-in-process PRIVATE spirula::spirula)
 endif()

@@ -2,6 +2,8 @@
 
 file(GLOB spirula_cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
 add_executable(spirula ${spirula_cli_sources})
+add_executable(spirula::cli ALIAS spirula)
+set_target_properties(spirula PROPERTIES EXPORT_NAME cli)
 target_link_libraries(spirula PRIVATE spirula_driver spirula_run)
 if(TARGET spirula-launcher)
   add_dependencies(spirula spirula-launcher)

@@ -23,6 +23,7 @@ endfunction()
 set(spirula_python_package ${PROJECT_BINARY_DIR}/python/spirula)
 file(GLOB spirula_python_files CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/python/spirula/*.py ${PROJECT_SOURCE_DIR}/python/spirula/py.typed)
+file(MAKE_DIRECTORY ${spirula_python_package})
 foreach(file ${spirula_python_files})
   configure_file(${file} ${spirula_python_package}/ COPYONLY)
 endforeach()

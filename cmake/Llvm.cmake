@@ -3,28 +3,23 @@
 
 find_path(SPIRULA_LLVM_ROOT lib/libLLVMBitstreamReader.a
           HINTS /usr/lib/llvm-22 DOC "Where LLVM 22 and MLIR 22 are installed" REQUIRED)
-find_library(SPIRULA_ZLIB libz.a REQUIRED)
-find_library(SPIRULA_ZSTD libzstd.a REQUIRED)
 
 # An interface library for LLVM's headers and the named archives, in any order.
 function(spirula_llvm_archives name)
+  list(APPEND ARGN LLVMSupport LLVMDemangle)
   list(TRANSFORM ARGN REPLACE "(.+)" "${SPIRULA_LLVM_ROOT}/lib/lib\\1.a" OUTPUT_VARIABLE archives)
   list(JOIN archives "," group)
   add_library(${name} INTERFACE)
   target_include_directories(${name} SYSTEM INTERFACE ${SPIRULA_LLVM_ROOT}/include)
   target_link_libraries(${name} INTERFACE "$<LINK_GROUP:RESCAN,${group}>")
-  if(NOT name STREQUAL spirula_llvm_support)
-    target_link_libraries(${name} INTERFACE spirula_llvm_support)
-  endif()
+  # By name, so that a static program gets the archives and the library the shared objects.
+  target_link_libraries(${name} INTERFACE z zstd)
 endfunction()
-
-spirula_llvm_archives(spirula_llvm_support LLVMSupport LLVMDemangle)
-target_link_libraries(spirula_llvm_support INTERFACE ${SPIRULA_ZLIB} ${SPIRULA_ZSTD})
 
 spirula_llvm_archives(spirula_llvm_ir
   LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMBitstreamReader LLVMCore LLVMAnalysis LLVMObject
   LLVMMC LLVMMCParser LLVMProfileData LLVMBinaryFormat LLVMRemarks LLVMTargetParser LLVMTextAPI
-  LLVMIRReader LLVMDebugInfoDWARFLowLevel)
+  LLVMIRReader LLVMDebugInfoDWARFLowLevel LLVMDebugInfoDWARF)
 
 spirula_layers(spirula_llvm from_llvm to_llvm)
 target_link_libraries(spirula_llvm PUBLIC spirula_core PRIVATE spirula_llvm_ir)

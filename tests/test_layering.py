@@ -19,7 +19,7 @@ ROWS = [
     ["from_mlir", "from_llvm", "to_llvm"],
     ["driver"],
     ["run"],
-    ["cli"],
+    ["cli", "api"],
     ["llvm_spirv"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}

@@ -4,7 +4,7 @@
 
 #include "api/call.h"
 #include "binary/binary.h"
-#include "driver/driver.h"
+#include "driver/lift_to_llvm.h"
 #include "driver/type_conversion.h"
 #include "opencl/mangling.h"
 #include "reflect/reflect.h"
@@ -22,9 +22,9 @@ spirula_result* performOnText(const char* text, const char* const* flags,
 }
 
 spirula_result* performOnModules(const void* input, size_t size, const char* const* flags,
-                                 FunctionRef<std::string(const VerifiedModule&, Call&)> convert) {
+                                 FunctionRef<std::string(VerifiedModule&, Call&)> convert) {
   return api::perform(input, size, flags, [&](Call& call) {
-    for (const VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
+    for (VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
       call.outputs.push_back({module.name, convert(module, call)});
     }
   });
@@ -41,9 +41,12 @@ spirula_result* spirula_compile(const void* input, size_t size, const char* cons
 }
 
 spirula_result* spirula_lift(const void* input, size_t size, const char* const* flags) {
-  return performOnModules(input, size, flags, [](const VerifiedModule& verified, Call& call) {
-    call.choice("--to", {"mlir"});
-    return text::print(verified.module, {.plain = call.has("--plain")});
+  return performOnModules(input, size, flags, [](VerifiedModule& verified, Call& call) {
+    const std::string_view form = call.choice("--to", {"mlir", "llvm", "bitcode"});
+    if (form == "mlir") return text::print(verified.module, {.plain = call.has("--plain")});
+    const auto builtins =
+        parseBuiltinNames(call.choice("--builtins", {"cl2.0", "cl1.2", "spv-ir"}));
+    return liftToLlvm(verified, {.builtins = *builtins, .bitcode = form == "bitcode"});
   });
 }
 

@@ -21,9 +21,9 @@ namespace spirula::api {
 namespace {
 
 constexpr std::string_view kSwitches[] = {"-g", "--push-constants", "--plain"};
-constexpr std::string_view kValueFlags[] = {"--target", "--ext", "--without", "-O",
-                                            "--module", "-D",    "-I",        "--cl-std",
-                                            "--name",   "--to",  "--spir",    "--address-bits"};
+constexpr std::string_view kValueFlags[] = {
+    "--target", "--ext", "--without",  "-O",     "--module",      "-D", "-I", "--cl-std",
+    "--name",   "--to",  "--builtins", "--spir", "--address-bits"};
 
 // A value follows an '=', or a short name, or comes as the next word.
 void readFlags(const char* const* words, Call& call) {
