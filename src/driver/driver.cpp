@@ -21,9 +21,9 @@ VerifiedModule settleAndVerify(NamedModule named, const Target& target, Undeclar
   GlobalOrder globals = orderGlobals(named.module);
   settleRequirements(named.module, globals, target, undeclared, strictness, diagnostics);
   diagnostics.abandonOnError();
-  verify(named.module, globals, target, diagnostics);
+  const bool isWellTyped = verify(named.module, globals, target, diagnostics);
   diagnostics.abandonOnError();
-  return {std::move(named.name), std::move(named.module), std::move(globals)};
+  return {std::move(named.name), std::move(named.module), std::move(globals), isWellTyped};
 }
 
 // Without a target, SPIR-V may use anything that there is.
@@ -41,6 +41,7 @@ VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Und
   VerifiedModule verified =
       settleAndVerify(std::move(named), target, undeclared, strictness, diagnostics);
   if (!options.optimize.value_or(false)) return verified;
+  verified.requireWellTyped("optimised");
   opt::optimizeModule(verified.module);
   return settleAndVerify({std::move(verified.name), std::move(verified.module)}, target, undeclared,
                          strictness, diagnostics);
@@ -106,6 +107,10 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
 }
 
 }  // namespace
+
+void VerifiedModule::requireWellTyped(std::string_view action) const {
+  if (!isWellTyped) fail({}, "the module cannot be {} until the warnings above are mended", action);
+}
 
 std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
                                     Diagnostics& diagnostics, Repairs repairs) {

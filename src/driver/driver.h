@@ -16,6 +16,10 @@ struct VerifiedModule {
   std::string name;  // Its symbol, if the input is MLIR.
   Module module;
   GlobalOrder globals;
+  bool isWellTyped;  // See `verify`.
+
+  // For whatever needs more of a module than the validator does; `action` names it.
+  void requireWellTyped(std::string_view action) const;
 };
 
 enum class Repairs : uint8_t {

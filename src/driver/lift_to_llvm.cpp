@@ -4,6 +4,7 @@ namespace spirula {
 
 #ifdef SPIRULA_WITH_LLVM
 std::string liftToLlvm(VerifiedModule& verified, const LlvmOptions& options) {
+  verified.requireWellTyped("lifted to LLVM IR");
   return toLlvm(verified.module, options);
 }
 #else
