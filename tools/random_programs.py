@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--optimizing-drivers", action="store_true",
                         help="leave the drivers' own optimisers on")
     parser.add_argument("--spirula", type=Path, default=Path("spirula"))
+    parser.add_argument("-v", "--verbose", action="store_true", help="report after each batch")
     return parser.parse_args()
 
 
@@ -50,10 +51,13 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             campaign = Campaign(args.spirula, language, Path(scratch), args.keep)
             for start in range(0, args.count, args.batch):
-                for finding in campaign.check(seeds[start : start + args.batch], configurations):
+                batch = seeds[start : start + args.batch]
+                for finding in campaign.check(batch, configurations):
                     print(language, finding, flush=True)
                     failed.update(finding.seeds)
                     status = 1
+                if args.verbose:
+                    print(f"{language}: done up to seed {batch[-1]}", flush=True)
         print(f"{language}: {args.count - len(failed)} of {args.count} programs from seed "
               f"{args.seed} agree in {len(configurations)} configurations", flush=True)
     return status

@@ -51,13 +51,15 @@ void prepare(Module& m, const Target& target, bool optimize) {
       m, {.roundsToNearest = roundsToNearest(m), .prefersNarrowIndices = target.isShader}, true);
   for (Function& function : m.functions) {
     if (function.blocks.empty()) continue;
+    // A kernel's legalisation gains little from it otherwise, and `finish` does the same work.
+    if (!target.isShader && function.variables.empty()) continue;
     promoter.run(function, deadCode);
     if (optimize) simplifier.run(function);
     deadCode.run(function);
     // Folding may have made an index constant.
     if (optimize) promoter.run(function, deadCode);
   }
-  deadCode.removeGlobals();
+  if (target.isShader) deadCode.removeGlobals();
 }
 
 void finish(Module& m, const Target& target, bool optimize) {
