@@ -180,6 +180,25 @@ def test_addresses_need_no_int64_and_types_stay():
     assert re.search(r"OpTypeStruct %uchar .*%ushort %float", text)
 
 
+def test_a_function_that_is_called_through_a_pointer_takes_bytes():
+    source = """
+    target triple = "spir64"
+    define internal ptr addrspace(1) @set(ptr addrspace(1) %p) {
+      store float 1.0, ptr addrspace(1) %p
+      ret ptr addrspace(1) %p
+    }
+    define spir_kernel void @test(ptr addrspace(1) %slot) {
+      store volatile ptr @set, ptr addrspace(1) %slot
+      %f = load volatile ptr, ptr addrspace(1) %slot
+      %p = call ptr addrspace(1) %f(ptr addrspace(1) %slot)
+      store i32 2, ptr addrspace(1) %p
+      ret void
+    }"""
+    text = compile_text(source, "spv1.6", "--ext", "SPV_INTEL_function_pointers").disassemble()
+    assert "OpFunctionPointerCallINTEL %_ptr_CrossWorkgroup_uchar" in text
+    assert "%set = OpFunction %_ptr_CrossWorkgroup_uchar" in text
+
+
 @pytest.mark.parametrize(
     "body, message",
     [

@@ -1,6 +1,8 @@
 #include "legalize/memory/bulk.h"
 
 #include <algorithm>
+#include <bit>
+#include <vector>
 
 #include "ir/rewriter.h"
 #include "legalize/memory/pieces.h"
@@ -78,22 +80,18 @@ class BulkExpander : public Rewriter {
       emitBulk(op, to, from, u32Constant(m, size), flags);
       return;
     }
-    // All loads come before the first store, since the two ranges may overlap.
-    Pieces pieces;
-    for (uint32_t offset = 0; offset < size;) {
-      const uint32_t unit = std::min(std::bit_floor(size - offset),
-                                     commonAlignment(flags.alignment, offset | kWordBytes));
-      const Id type = intType(m, 8 * unit);
-      const Id value = op == Op::FillMemory
-                           ? repeatByte(*this, from, unit, type)
-                           : load(type, offsetPointer(from, int64_t{offset}), unit, flags.hints);
-      pieces.push_back({offset, unit, type, value});
-      offset += unit;
+    // All is read before anything is written, since the two ranges may overlap.
+    const uint32_t unit = commonAlignment(flags.alignment, size | kWordBytes);
+    const Id element = intType(m, 8 * unit);
+    const Id type = size == unit ? element : arrayType(m, element, size / unit);
+    Id value;
+    if (op == Op::FillMemory) {
+      value = repeatByte(*this, from, unit, element);
+      if (type != element) value = construct(type, std::vector<Id>(size / unit, value));
+    } else {
+      value = load(type, from, unit, flags.hints);
     }
-    for (const Piece& piece : pieces) {
-      store(offsetPointer(to, static_cast<int64_t>(piece.offset)), piece.value, piece.size,
-            flags.hints);
-    }
+    store(to, value, unit, flags.hints);
   }
 
   // Whether a move must start at its end.

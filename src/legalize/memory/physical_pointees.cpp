@@ -36,7 +36,14 @@ class PointeeInference {
       want(argument, pointees_.get(param));
       want(param, pointees_.get(argument));
     }
-    for (const Id function : blocks_) takeBytePointers(*functions_.get(function));
+    if (m_.mayHave(Op::ConstantFunctionPointerINTEL)) {
+      for (Id id{1}; id.raw < m_.bound(); ++id.raw) {
+        if (m_.opOf(id) == Op::ConstantFunctionPointerINTEL) indirect_.push_back(m_[id].id(0));
+      }
+    }
+    for (const Id id : indirect_) {
+      if (const Function* function = functions_.get(id)) takeBytePointers(*function);
+    }
     return std::move(pointees_);
   }
 
@@ -49,8 +56,9 @@ class PointeeInference {
         storable_.standIn(m_.opOf(type) == Op::TypeRuntimeArray ? m_[type].id(0) : type);
   }
 
-  // The runtime calls a block's function, always with pointers to bytes.
+  // A call through a pointer, or the runtime's call of a block, knows no other pointee.
   void takeBytePointers(const Function& function) {
+    pointees_[function.id] = storable_.smallestInt();
     for (const Id param : function.params) pointees_[param] = storable_.smallestInt();
   }
 
@@ -114,7 +122,7 @@ class PointeeInference {
         want(inst.id(0), decodeAtomic(m_, inst).type);
       } else if (inst.op >= Op::EnqueueKernel) {
         m_.forEachId(inst, [&](Id operand) {
-          if (m_.opOf(operand) == Op::Function) blocks_.push_back(operand);
+          if (m_.opOf(operand) == Op::Function) indirect_.push_back(operand);
         });
       }
     }
@@ -126,7 +134,7 @@ class PointeeInference {
   IdHashMap<Function*> functions_;
   IdMap<Id> pointees_;
   std::vector<std::pair<Id, Id>> passed_;  // Arguments and their parameters.
-  std::vector<Id> blocks_;                 // Functions that an instruction names without calling.
+  std::vector<Id> indirect_;               // Functions that an instruction names without calling.
 };
 
 }  // namespace

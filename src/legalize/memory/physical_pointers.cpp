@@ -96,6 +96,9 @@ class PointerTyper : public Rewriter {
   // What stands for a value now, with whatever pointee it has.
   Id typed(Id value) {
     const Op op = m.opOf(value);
+    if (op == Op::ConstantFunctionPointerINTEL && types_.changes(m.typeOf(value))) {
+      return m.intern(op, types_.map(m.typeOf(value)), m[value].operands());
+    }
     if (op != Op::Undef && op != Op::ConstantNull && op != Op::ConstantComposite &&
         op != Op::SpecConstantComposite && op != Op::SpecConstantOp) {
       return resolve(value);
