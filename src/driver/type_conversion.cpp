@@ -12,8 +12,9 @@ std::string convertType(const Source& text, const CompileOptions& options,
   std::string problem;
   const Target target = chooseTarget(*parseTarget("vulkan", problem), false, options);
   const ConvertedType converted = convertMlirType(text, target, diagnostics);
-  std::string report = text::printType(converted.module, converted.type) + "\n" +
-                       reflect::drawLayout(converted.module, converted.data, converted.rules);
+  std::string report = text::printType(converted.module, converted.type) + "\n";
+  if (converted.data)
+    report += reflect::drawLayout(converted.module, converted.data, converted.rules);
   for (const std::string& note : converted.notes) report += "note: " + note + "\n";
   return report;
 }

@@ -17,7 +17,7 @@ std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& o
 struct ConvertedType {
   Module module;
   Id type;
-  Id data;  // What a pointer points to, or else the type itself.
+  Id data;  // What a pointer points to, or else the type itself; none if it has no bytes.
   LayoutRules rules = LayoutRules::OpenClC;
   std::vector<std::string> notes;  // What is emulated.
 };

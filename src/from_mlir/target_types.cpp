@@ -3,6 +3,7 @@
 
 #include "from_mlir/from_mlir.h"
 #include "from_mlir/input/document.h"
+#include "from_mlir/small_floats.h"
 #include "from_mlir/spirv_text.h"
 #include "from_mlir/type_converter.h"
 #include "legalize/common/inst_lowering.h"
@@ -24,8 +25,12 @@ class TargetTypes {
 
   void convert(const TypeInfo& type) {
     if (type.kind == TypeKind::Function) fail(kStart, "a function is no value in SPIR-V");
+    if (const SmallFloat* format = (type.isBuffer() ? *type.contents : type).scalar->smallFloat) {
+      result_.notes.push_back(fmt::format("{} is kept as its bits", format->name));
+    }
     if (type.kind == TypeKind::MemRef) return convertMemRef(type);
     result_.type = result_.data = type.kind == TypeKind::Tensor ? tensor(type) : value(type.value);
+    if (type.kind == TypeKind::Matrix) result_.data = {};
   }
 
  private:

@@ -12,16 +12,17 @@ void requireMatrices(Lowering& l, Operation op) {
        op.name());
 }
 
-// The stride counts elements of the memref, which may be vectors.
+// The leading dimension counts elements of the memref, which may be vectors that a shader lacks.
 struct MatrixAccess {
   MatrixAccess(Lowering& l, Operation op, size_t at) {
     requireMatrices(l, op);
     const Place place = placeOfOperands(l, op, at);
-    pointer = l.typedPointer(addressOf(l, place), place.element->stored);
+    pointer = l.typedPointer(addressOf(l, place), place.element->scalar->stored);
     using enum CooperativeMatrixLayout;
     layout = u32Constant(
         l.m, static_cast<uint32_t>(op.attr("transpose") ? ColumnMajorKHR : RowMajorKHR));
-    stride = u32Constant(l.m, static_cast<uint32_t>(op.attr("leadDimension").integer()));
+    stride = u32Constant(
+        l.m, static_cast<uint32_t>(op.attr("leadDimension").integer()) * place.element->lanes);
   }
 
   Id pointer, layout, stride;

@@ -1,0 +1,45 @@
+"""Inputs that would overflow the stack of MLIR's parser, or fill the memory, are refused."""
+
+import pytest
+
+from harness import compile_text, refusal
+from mlir_kernels import kernel
+
+DEEP = 100_000
+
+
+def aliases(count, definition):
+    lines = [f"!t{i + 1} = {definition.replace('T', f'!t{i}')}" for i in range(count)]
+    return "\n".join(["!t0 = i32", *lines]) + kernel({"x": f"!t{count}"}, "")
+
+
+def applying(expression):
+    return kernel({"x": "index"}, f"%y = affine.apply affine_map<(d) -> ({expression})>(%x)")
+
+
+def nested_ifs(depth):
+    return kernel({"c": "i1"}, "scf.if %c {\n" * depth + "gpu.barrier\n" + "}\n" * depth)
+
+
+INPUTS = {
+    "types": (lambda: kernel({"x": "tuple<" * DEEP + ">" * DEEP}, ""), "nests more than"),
+    "regions": (lambda: nested_ifs(DEEP), "nests more than"),
+    "sums": (lambda: applying("d" + " + d floordiv 2" * DEEP), "nests more than"),
+    "negations": (lambda: applying("- " * DEEP + "d"), "nests more than"),
+    "alias chain": (lambda: aliases(DEEP, "tuple<T>"), "nests more than"),
+    "alias tree": (lambda: aliases(200, "tuple<T, T>"), "stand for more than"),
+    "vector": (lambda: kernel({}, "%v = ub.poison : vector<65536x65536xf32>"), "more than 16384"),
+    "memref": (lambda: kernel({}, "%m = memref.alloca() : memref<65536x65536xf32>"), "too large"),
+}
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_refusal(name):
+    source, message = INPUTS[name]
+    assert message in refusal(source(), "vulkan", suffix=".mlir")
+
+
+def test_what_is_within_the_limits_compiles():
+    assert "OpControlBarrier" in compile_text(nested_ifs(1000), "opencl").disassemble()
+    constants = "".join(f"%c{i} = arith.constant -1.0e-3 : f32\n" for i in range(2000))
+    assert "OpEntryPoint" in compile_text(kernel({}, constants), "vulkan").disassemble()
