@@ -173,7 +173,7 @@ class Inliner {
       builder_.append(inst);
     }
     if (from.merge) builder_.block().merge = from.merge;
-    if (piece.knownAs) lastParts_[piece.knownAs] = builder_.currentLabel();
+    lastParts_[piece.knownAs] = builder_.currentLabel();
   }
 
   void splice(Id call, const Function& callee, Piece rest) {
@@ -182,27 +182,22 @@ class Inliner {
     std::vector<Block> body = copyBody(call, callee);
     const auto returns = [&](const Block& block) { return isReturn(m_.opOf(block.terminator())); };
     const auto returnCount = std::ranges::count_if(body, returns);
-    const Block* soleReturn = nullptr;
     if (returnCount == 1) {
-      soleReturn = &*std::ranges::find_if(body, returns);
+      // Put last, that block can go straight on with the rest of the caller.
+      const auto last = std::ranges::find_if(body, returns);
+      std::rotate(last, last + 1, body.end());
+      const Inst& exit = m_[body.back().terminator()];
+      if (exit.op == Op::ReturnValue) results_.add(call, exit.id(0));
+      body.back().insts.pop_back();
     } else {
       rest.block.label = joinReturns(call, body);
       if (m_.opOf(call) == Op::Phi) rest.block.insts[--rest.next] = call;
       hasDeadEnd_ |= returnCount == 0;
-      pieces_.push_back(std::exchange(rest, {}));
     }
+    pieces_.push_back(std::move(rest));
     for (size_t index = body.size(); index-- > 0;) {
-      Block& block = body[index];
-      Id knownAs = block.label;
-      if (&block == soleReturn) {
-        const Inst& exit = m_[block.terminator()];
-        if (exit.op == Op::ReturnValue) results_.add(call, exit.id(0));
-        block.insts.pop_back();
-        knownAs = {};
-        pieces_.push_back(std::exchange(rest, {}));
-      }
-      if (index == 0) block.label = {};
-      pieces_.push_back({std::move(block), knownAs});
+      const Id label = index == 0 ? std::exchange(body[0].label, {}) : body[index].label;
+      pieces_.push_back({std::move(body[index]), label});
     }
   }
 
