@@ -24,7 +24,8 @@ again:
 }
 
 define internal spir_func i32 @choose(ptr addrspace(1) %p) {
-  %flag = load i1, ptr addrspace(1) %p
+  %word = load i32, ptr addrspace(1) %p
+  %flag = icmp eq i32 %word, 0
   br i1 %flag, label %first, label %second
 first:
   ret i32 5
