@@ -14,7 +14,7 @@ int runLiftToLlvm(const Arguments& arguments, const CompileOptions& options,
   if (!builtins) throw UsageError{"--builtins takes cl1.2, cl2.0 or spv-ir"};
   if (arguments.has("--plain")) throw UsageError{"--plain is for --to mlir"};
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    VerifiedModule verified = compileOne(source, options, diagnostics);
+    VerifiedModule verified = loadForLlvm(source, options, diagnostics);
     writeOutput(output, liftToLlvm(verified, {.builtins = *builtins,
                                               .bitcode = output.ends_with(".bc"),
                                               .skipTearDown = true}));

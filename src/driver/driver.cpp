@@ -149,6 +149,12 @@ VerifiedModule finishModule(Module module, const CompileOptions& options,
                      Strictness::Specification, diagnostics);
 }
 
+VerifiedModule repairModule(Module module, const CompileOptions& options,
+                            Diagnostics& diagnostics) {
+  return finishSpirv({{}, std::move(module)}, options, Undeclared::Repair, Strictness::Validator,
+                     diagnostics);
+}
+
 std::vector<uint32_t> toWords(const VerifiedModule& verified) {
   return binary::write(verified.module, verified.globals);
 }

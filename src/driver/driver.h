@@ -39,6 +39,9 @@ VerifiedModule compileOne(const Source& source, const CompileOptions& options,
 // For SPIR-V that was made in memory: declares what it needs, and verifies it.
 VerifiedModule finishModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
 
+// For SPIR-V that another tool made: it keeps what it declares, and gains what it lacks.
+VerifiedModule repairModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
+
 std::vector<uint32_t> toWords(const VerifiedModule& verified);
 
 }  // namespace spirula

@@ -1,6 +1,51 @@
 #include "driver/lift_to_llvm.h"
 
+#include "analysis/cfg.h"
+#include "binary/binary.h"
+#include "target/interfaces.h"
+
 namespace spirula {
+namespace {
+
+// `lastValues` is scratch space, for the phi and the value that last named each label.
+void dropRepeatedPairs(Module& m, Id phi, IdMap<std::pair<Id, Id>>& lastValues) {
+  Inst& inst = m[phi];
+  uint32_t kept = 0;
+  for (uint32_t index = 0; index < inst.size; index += 2) {
+    const Id value = inst.id(index);
+    const Id label = inst.id(index + 1);
+    if (std::exchange(lastValues[label], {phi, value}) == std::pair(phi, value)) continue;
+    inst.set(kept++, value);
+    inst.set(kept++, label);
+  }
+  if (kept == inst.size) return;
+  m.define(phi, Op::Phi, inst.type, std::vector<Operand>(inst.data, inst.data + kept));
+}
+
+void mendTranslatorsFaults(Module& m) {
+  IdMap<std::pair<Id, Id>> lastValues;
+  for (Function& function : m.functions) {
+    if (function.blocks.size() < 2) continue;
+    sortBlocks(m, function);
+    for (const Block& block : function.blocks) {
+      for (const Id id : block.insts) {
+        if (m.opOf(id) == Op::Phi) dropRepeatedPairs(m, id, lastValues);
+      }
+    }
+  }
+  rebuildInterfaces(m);
+}
+
+}  // namespace
+
+VerifiedModule loadForLlvm(const Source& source, const CompileOptions& options,
+                           Diagnostics& diagnostics) {
+  if (!binary::hasMagic(source.bytes)) return compileOne(source, options, diagnostics);
+  Module m = binary::read(source, diagnostics);
+  diagnostics.abandonOnError();
+  if (m.memoryModel == MemoryModel::OpenCL) mendTranslatorsFaults(m);
+  return repairModule(std::move(m), options, diagnostics);
+}
 
 #ifdef SPIRULA_WITH_LLVM
 std::string liftToLlvm(VerifiedModule& verified, const LlvmOptions& options) {

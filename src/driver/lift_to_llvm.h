@@ -10,6 +10,12 @@
 
 namespace spirula {
 
+// Like `compileOne`. The Khronos translator's binaries often break three rules that mean nothing to
+// LLVM, so these are mended first: the entry points' interfaces, the order of blocks, and phis that
+// name a predecessor twice.
+VerifiedModule loadForLlvm(const Source& source, const CompileOptions& options,
+                           Diagnostics& diagnostics);
+
 // Text or bitcode. It fails in a build without LLVM. The module is of no more use afterwards.
 std::string liftToLlvm(VerifiedModule& verified, const LlvmOptions& options);
 

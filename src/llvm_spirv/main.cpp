@@ -44,6 +44,15 @@ void checkIntrinsics(const Module& m, const Options& options) {
   }
 }
 
+void checkExtensions(const Module& m, const Options& options) {
+  for (const std::string& name : m.extensions) {
+    const std::optional<Extension> extension = spec::findExtension(name);
+    if (extension && !options.extensions[static_cast<size_t>(*extension)]) {
+      fail({}, "the module uses {}, which --spirv-ext forbids", name);
+    }
+  }
+}
+
 std::string disassemble(std::string_view bytes) {
   constexpr const char* kNames[] = {"spirv-dis"};
   std::optional<ProcessResult> result =
@@ -68,8 +77,9 @@ void writeSpirv(const Source& source, const Options& options, Diagnostics& diagn
 
 void readSpirv(const Source& source, const Options& options, Diagnostics& diagnostics) {
   if (!binary::hasMagic(source.bytes)) fail({}, "the input is not a SPIR-V binary");
-  VerifiedModule verified = compileOne(source, compileOptionsFor(options), diagnostics);
+  VerifiedModule verified = loadForLlvm(source, compileOptionsFor(options), diagnostics);
   if (options.action == Action::ListConstants) return writeOutput("-", listSpecConstants(verified));
+  checkExtensions(verified.module, options);
   specialize(verified, options.specializations);
   writeOutput(
       options.output,

@@ -45,6 +45,13 @@ Id lowerSampledRead(Lowering& call, Id image) {
   std::vector<Operand> operands{call.b.emit(Op::SampledImage, sampledType, {image, sampler}),
                                 call.arguments[2]};
   std::vector<Id> values(call.arguments.begin() + 3, call.arguments.end());
+  for (Id& gradient : values) {
+    // OpenCL C pads those of a 3D image to four lanes.
+    const Id padded = m.typeOf(gradient);
+    if (laneCount(m, padded) != 4) continue;
+    gradient = call.b.emit(Op::VectorShuffle, vectorType(m, scalarOf(m, padded), 3),
+                           {gradient, gradient, 0U, 1U, 2U});
+  }
   if (values.empty()) values.push_back(floatConstant(m, floatType(m, 32), 0));
   appendImageOperands(call, operands, values.size() == 1 ? ImageOperands::Lod : ImageOperands::Grad,
                       values);
@@ -53,12 +60,6 @@ Id lowerSampledRead(Lowering& call, Id image) {
   // Sampling always gives four lanes, and a depth is the first.
   const Id texel = vectorType(m, type, kTexelLanes);
   return call.b.extract(call.b.emit(Op::ImageSampleExplicitLod, texel, operands), 0);
-}
-
-// A multisampled image takes the number of a sample where any other takes a level of detail.
-ImageOperands maskOfExtra(const Module& m, Id image, bool hasExtra) {
-  if (!hasExtra) return ImageOperands::None;
-  return imageOf(m, m.typeOf(image)).isMultisampled ? ImageOperands::Sample : ImageOperands::Lod;
 }
 
 Id lowerSizeQuery(Lowering& call, Id image) {
@@ -94,20 +95,22 @@ Id lowerImageRead(Lowering& call) {
   const bool hasSampler =
       call.declared(1) == Primitive::Sampler || call.m.opOf(call.typeOf(1)) == Op::TypeSampler;
   if (hasSampler) return lowerSampledRead(call, image);
-  call.require(call.arguments.size() <= 3,
-               "it has too many arguments for a read without a sampler");
-  const std::span<const Id> extra = std::span(call.arguments).subspan(2);
+  const bool takesSample = imageOf(call.m, call.m.typeOf(image)).isMultisampled;
+  call.require(call.arguments.size() == (takesSample ? 3 : 2),
+               "it has the wrong number of arguments for this image");
   std::vector<Operand> operands{image, call.arguments[1]};
-  appendImageOperands(call, operands, maskOfExtra(call.m, image, !extra.empty()), extra);
+  appendImageOperands(call, operands, takesSample ? ImageOperands::Sample : ImageOperands::None,
+                      std::span(call.arguments).subspan(2));
   return call.emit(Op::ImageRead, operands);
 }
 
 // write_image(image, coordinate[, level], texel)
 Id lowerImageWrite(Lowering& call) {
   const Id image = imageArgument(call);
-  const std::span<const Id> extra = std::span(call.arguments).subspan(2, call.arguments.size() - 3);
+  call.require(call.arguments.size() == 3 || constantBits(call.m, call.arguments[2]) == 0U,
+               "only level 0 can be written; spirv-val accepts no other in a kernel");
   std::vector<Operand> operands{image, call.arguments[1], call.arguments.back()};
-  appendImageOperands(call, operands, maskOfExtra(call.m, image, !extra.empty()), extra);
+  appendImageOperands(call, operands, ImageOperands::None, {});
   return call.emit(Op::ImageWrite, operands);
 }
 

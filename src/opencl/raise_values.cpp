@@ -1,5 +1,6 @@
 // The builtins that compute: work-item queries, math, conversions, relations and group functions.
 #include <algorithm>
+#include <bit>
 
 #include "legalize/expand.h"
 #include "opencl/raising.h"
@@ -140,6 +141,19 @@ Id truthType(Raising& r, const Inst& inst, const Row& row, std::span<const Opera
   return withScalar(r.m, inst.type, intType(r.m, bitWidth(r.m, r.m.typeOf(values[0].id()))));
 }
 
+// The instruction counts bytes, and the functions up to 16 chars or 8 wider integers.
+Id raiseBlockPrefetch(Raising& r, const Inst& inst, const Row& row) {
+  const uint64_t bytes = constantBits(r.m, inst.id(1)).value_or(0);
+  if (!std::has_single_bit(bytes) || bytes > 64) return {};
+  const Primitive element = bytes <= 16   ? Primitive::UChar
+                            : bytes == 32 ? Primitive::UInt
+                                          : Primitive::ULong;
+  const auto lanes = static_cast<uint32_t>(bytes * 8 / infoOf(element).bits);
+  const std::string name =
+      spellPattern(row.pattern, {.lanes = lanes, .element = element}).value_or("");
+  return r.call(name, {}, {{.value = inst.id(0), .spelledAs = element, .isConst = true}});
+}
+
 Id expandDot(Raising& r, const Inst& inst) {
   return expand::reduceLanes(r.b, expand::Combine::Add,
                              r.b.binary(Op::FMul, inst.id(0), inst.id(1)));
@@ -148,6 +162,7 @@ Id expandDot(Raising& r, const Inst& inst) {
 }  // namespace
 
 Id raiseDirect(Raising& r, const Inst& inst, const Row& row) {
+  if (inst.op == Op::SubgroupBlockPrefetchINTEL) return raiseBlockPrefetch(r, inst, row);
   Module& m = r.m;
   Choices choices;
   size_t first = 0;

@@ -50,6 +50,8 @@ def _caller(index, overload):
     arguments = [f"a{i}" for i in range(len(parameters))]
     if "clustered" in overload.name:
         arguments[-1] = "4u"
+    if overload.name.startswith("write_image") and len(arguments) == 4:
+        arguments[2] = "0"
     return (
         f"{overload.result} call{index}({', '.join(parameters) or 'void'}) "
         f"{{ return {overload.name}({', '.join(arguments)}); }}\n"

@@ -34,17 +34,27 @@ def is_for_a_driver(overload):
     return overload.name.startswith("amd_")
 
 
-def is_for_motion_estimation(overload):
-    """Their types are refused, since the validator accepts no module that has one."""
-    return re.match("intel_sub_group_(avc|ime)_", overload.name)
+def is_callable(overload):
+    """The validator accepts no module with Intel's types for motion estimation, which are refused.
+
+    And the header declares some block writes on read-only images, which no driver can have.
+    """
+    return not re.search("intel_sub_group_(avc_|ime_|block_write.*image2d_ro)", overload.symbol)
+
+
+def depends_on_sign(overload):
+    """Whether its instruction has a sign, so that it must come back as this very overload."""
+    integers = r"abs(_diff)?|(add|sub|mad)_sat|r?hadd|m(ul|ad)(_hi|24)|clamp|min|max"
+    groups = r"(work|sub)_group_\w+_m(in|ax)"
+    is_uniform = len(set(overload.parameters)) == 1
+    return is_uniform and re.fullmatch(f"{integers}|{groups}", overload.name)
 
 
 @pytest.fixture(scope="module", params=STANDARDS)
 def calls(request):
     """The overloads of one standard, and a module that calls them."""
     require_new_tools()
-    chosen = [each for each in overloads() if each.standard == request.param]
-    chosen = [each for each in chosen if not is_for_motion_estimation(each)]
+    chosen = [each for each in overloads() if each.standard == request.param and is_callable(each)]
     return chosen, compile_file(bitcode_calling(chosen, request.param), *EVERYTHING)
 
 
@@ -55,7 +65,7 @@ def test_every_overload_becomes_valid_instructions(calls):
 
 @pytest.mark.parametrize("names", ["cl1.2", "cl2.0", "spv-ir"])
 def test_lifted_names_are_declared_and_compile_back(calls, names):
-    _, module = calls
+    chosen, module = calls
     lifted = new_folder() / "lifted.bc"
     spirula("lift", module.path, "--to", "llvm", "--builtins", names, "-o", lifted)
     text = execute(tool("opt"), "-passes=verify", "-S", lifted).stdout
@@ -64,4 +74,7 @@ def test_lifted_names_are_declared_and_compile_back(calls, names):
         assert {each for each in symbols if "__spirv_" not in each} == imports_of(module)
     else:
         assert symbols - {each.symbol for each in overloads()} == set()
+        bodies = dict(re.findall(r"^define .*@call(\d+)\((?s:(.*?))^}", text, re.MULTILINE))
+        exact = [(i, each) for i, each in enumerate(chosen) if depends_on_sign(each)]
+        assert [each for i, each in exact if each.symbol not in bodies[str(i)]] == []
     assert imports_of(compile_file(lifted, *EVERYTHING)) == imports_of(module)

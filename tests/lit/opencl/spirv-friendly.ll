@@ -35,8 +35,7 @@ declare i8 @_Z43__builtin_spirv_ClampConvertFP16ToE4M3INTELDh(half)
 ; CHECK: OpExtInst %v2float {{.*}} vloadn {{.*}} 2
 ; CHECK: OpIsNan %v2bool
 ; CHECK: OpAny %bool
-; CHECK: OpIAddCarry
-; CHECK-NEXT: OpStore
+; CHECK: OpStore %q
 ; CHECK: OpGroupUMax %uint %uint_3 InclusiveScan
 ; A scope and an order that are not constant become the strongest.
 ; CHECK: OpAtomicIAdd %uint {{.*}} %uint_0 %uint_784
@@ -54,7 +53,9 @@ define spir_func i8 @f(target("spirv.SampledImage", void, 0, 0, 0, 0, 0, 0, 0) %
   %least = call i32 @_Z3minPiS0_(ptr %q, ptr %q)
   call void @_Z15__spirv_Unheardv()
   %small = call i8 @_Z43__builtin_spirv_ClampConvertFP16ToE4M3INTELDh(half %h)
-  ret i8 %small
+  store <4 x i32> %texel, ptr addrspace(1) %p
+  %result = select i1 %any, i8 %small, i8 0
+  ret i8 %result
 }
 
 ;--- pointers.ll
