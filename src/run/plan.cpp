@@ -61,7 +61,7 @@ class Planner {
   Array derive(const Argument& argument);
   Array zerosFor(const Argument& argument) const;
   void checkElements(const Argument& argument, const Array& array) const;
-  ElementType scalarTypeOf(const Argument& argument) const;
+  Array numbersFor(const Argument& argument, std::string_view text) const;
   // The type without the blocks of one member around it.
   const Type& dataOf(const Argument& argument) const;
 
@@ -284,7 +284,7 @@ const Array& Planner::arrayAt(const Argument& argument) {
   Value& value = request_.values[argument.position.value_or(0)];
   if (std::holds_alternative<LocalBytes>(value)) fail({}, "it is not local memory");
   if (const auto* numbers = std::get_if<Numbers>(&value)) {
-    value = parseNumbers(numbers->text, scalarTypeOf(argument));
+    value = numbersFor(argument, numbers->text);
   } else if (std::holds_alternative<Zeros>(value)) {
     value = zerosFor(argument);
   }
@@ -320,7 +320,7 @@ Array Planner::derive(const Argument& argument) {
                  ? shape[from.dimension]
                  : byteCount({}, {shape.begin() + from.dimension + 1, shape.end()});
   }
-  return parseNumbers(std::to_string(number), scalarTypeOf(argument));
+  return numbersFor(argument, std::to_string(number));
 }
 
 Array Planner::zerosFor(const Argument& argument) const {
@@ -346,7 +346,8 @@ void Planner::checkElements(const Argument& argument, const Array& array) const 
   if (given.kind == ElementType::Kind::Record) return;
   if (wanted.isInteger()) {
     if (given.isInteger() && given.size == wanted.size) return;
-    if (given.size < wanted.size && wanted.size == kWord) return;
+
+    if (wanted.size == kWord && given.size < kWord) return;
   } else if (given.size == wanted.size && (given.size == 2 || !given.isInteger())) {
     return;
   } else if (given.kind == ElementType::Kind::Float) {
@@ -357,11 +358,18 @@ void Planner::checkElements(const Argument& argument, const Array& array) const 
                        nameOf(wanted), nameOf(array.element));
 }
 
-ElementType Planner::scalarTypeOf(const Argument& argument) const {
+Array Planner::numbersFor(const Argument& argument, std::string_view text) const {
   if (argument.type == kNoType || types_[argument.type].scalar == kNoType) {
     fail({}, "it has no one type of number, so give a type, as in f32:1.5, or a .npy file");
   }
-  return elementTypeOf(types_[types_[argument.type].scalar]);
+  const ElementType element = elementTypeOf(types_[types_[argument.type].scalar]);
+  const Type& data = dataOf(argument);
+  const bool isSplit = element.isInteger() && element.size == kWord &&
+                       data.kind == TypeKind::Array && data.extent == 2 * kWord &&
+                       text.find(',') == std::string_view::npos;
+  if (!isSplit) return parseNumbers(text, element);
+  // Without Int64, a shader has a 64-bit integer as two words.
+  return {element, {2}, parseNumbers(text, {element.kind, 2 * kWord}).bytes};
 }
 
 const Type& Planner::dataOf(const Argument& argument) const {

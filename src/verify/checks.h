@@ -24,6 +24,8 @@ Check checkPairArithmetic, checkIntDot, checkMatrix, checkSelect, checkPointerCo
 
 // composites.cpp
 Check checkCopyLogical, checkConstruct, checkCompositePart, checkShuffle;
+// That the operands are the result's parts, one by one or one for all.
+void checkParts(Context& c, const Inst& inst, bool isReplicated);
 
 // variables.cpp
 Check checkVariable;
@@ -53,6 +55,8 @@ void checkFunctionHeader(Context& c, const Function& function);
 
 // decorations.cpp
 void checkAnnotations(Context& c, Id target);
+// Needs: the function has no faults.
+void checkRoundedValues(Context& c, const Function& function);
 
 // entry_points.cpp
 void checkModels(Context& c);

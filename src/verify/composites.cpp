@@ -58,13 +58,24 @@ void checkConstruct(Context& c, const Inst& inst) {
     if (!isReplicated) return checkVectorParts(c, inst, result);
     return c.needSameType(c.m.typeOf(inst.id(0)), result.scalar, "the part");
   }
-  if (!isAnyOf(result.op, Op::TypeMatrix, Op::TypeArray, Op::TypeStruct)) {
-    reject("the result is {}, which has no fixed parts", c.name(result));
+  checkParts(c, inst, isReplicated);
+}
+
+void checkParts(Context& c, const Inst& inst, bool isReplicated) {
+  const Inst& type = c.m[inst.type];
+  if (!isAnyOf(type.op, Op::TypeVector, Op::TypeMatrix, Op::TypeArray, Op::TypeStruct)) {
+    reject("the result is {}, which has no fixed parts", c.name(inst.type));
   }
   const std::optional<uint64_t> count = partCount(c.m, inst.type);
   const bool isContinued = c.has(Capability::LongCompositesINTEL) && inst.size < count;
   if (count && inst.size != count && !isReplicated && !isContinued) {
-    reject("{} has {} parts, not {}", c.name(result), *count, inst.size);
+    const auto complain = [&] {
+      reject("{} has {} parts, not {}", c.name(inst.type), *count, inst.size);
+    };
+    // spirv-val counts the parts of a constant array only if its length has 32 bits.
+    if (type.op != Op::TypeArray || c.typeOf(type.id(1)).width == 32 || c.function != nullptr)
+      complain();
+    c.preferWellTyped(complain);
   }
   for (uint32_t index = 0; index < inst.size; ++index) {
     c.needSameType(c.m.typeOf(inst.id(index)), partType(c.m, inst.type, index), "a part");

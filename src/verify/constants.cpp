@@ -19,7 +19,7 @@ void checkNumber(const Context& c, const Inst& inst) {
   if (last != static_cast<uint32_t>(extended)) reject("the value does not fit {}", c.name(type));
 }
 
-void checkComposite(const Context& c, const Inst& inst) {
+void checkComposite(Context& c, const Inst& inst) {
   const TypeFacts& type = c.facts(inst.type);
   const bool isSpecial = isSpecConstantOp(inst.op);
   for (const Operand part : inst.operands()) {
@@ -37,19 +37,9 @@ void checkComposite(const Context& c, const Inst& inst) {
     }
     return;
   }
-  if (!isAnyOf(type.op, Op::TypeVector, Op::TypeMatrix, Op::TypeArray, Op::TypeStruct)) {
-    reject("the result is {}, which has no fixed parts", c.name(type));
-  }
-  const std::optional<uint64_t> count = partCount(c.m, inst.type);
-  const bool isReplicated =
-      isAnyOf(inst.op, Op::ConstantCompositeReplicateEXT, Op::SpecConstantCompositeReplicateEXT);
-  const bool isContinued = c.has(Capability::LongCompositesINTEL) && inst.size < count;
-  if (count && inst.size != count && !isReplicated && !isContinued) {
-    reject("{} has {} parts, not {}", c.name(type), *count, inst.size);
-  }
-  for (uint32_t index = 0; index < inst.size; ++index) {
-    c.needSameType(c.m.typeOf(inst.id(index)), partType(c.m, inst.type, index), "a part");
-  }
+  checkParts(
+      c, inst,
+      isAnyOf(inst.op, Op::ConstantCompositeReplicateEXT, Op::SpecConstantCompositeReplicateEXT));
 }
 
 void checkNull(const Context& c, const Inst& inst) {

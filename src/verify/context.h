@@ -91,6 +91,7 @@ class Context {
   Id current;
   StaticUses uses;
   IdHashMap<StageLimits> stageLimits;
+  IdHashMap<bool> roundedValues;  // Those of a shader's function that have an FPRoundingMode.
   bool isWellTyped = true;
   IdSet usedAddressTypes;  // The types of device addresses that some value has.
 

@@ -1,6 +1,7 @@
 // Names and decorations: what each may stand on.
 #include <algorithm>
 
+#include "ir/rewriter.h"
 #include "verify/checks.h"
 #include "verify/signature.h"
 
@@ -159,7 +160,7 @@ void checkBuiltIn(const Context& c, Id target, BuiltIn builtIn) {
   }
 }
 
-void checkOnWhole(const Context& c, Id target, const Inst& note) {
+void checkOnWhole(Context& c, Id target, const Inst& note) {
   const auto decoration = note.as<Decoration>(0);
   if (const char* wanted = wantedTarget(c, decoration, target)) {
     reject("{} can only decorate {}, not an Op{}", spec::nameOf(decoration), wanted,
@@ -174,6 +175,7 @@ void checkOnWhole(const Context& c, Id target, const Inst& note) {
           "OpDecorateId is for the decorations that take ids, and only for those");
   if (isAnyOf(decoration, Decoration::NonWritable, Decoration::NonReadable))
     checkAccessLimit(c, target, decoration);
+  if (decoration == Decoration::FPRoundingMode && c.isShader) c.roundedValues[target] = true;
   if (decoration == Decoration::BuiltIn) checkBuiltIn(c, target, note.as<BuiltIn>(1));
   if (c.isVulkan && isVariableOp(c.m.opOf(target))) {
     checkVulkanStorage(decoration, c.m[target].as<StorageClass>(0));
@@ -199,9 +201,7 @@ std::optional<Decoration> exclusiveKey(Decoration decoration) {
   case Aliased: return Restrict;
   case NoContraction: return FPFastMathMode;
   case FuncParamAttr:
-  case UserSemantic:
-  case CacheControlLoadINTEL:
-  case CacheControlStoreINTEL: return std::nullopt;
+  case UserSemantic: return std::nullopt;
   default: return decoration;
   }
 }
@@ -213,7 +213,7 @@ struct Claim {
 };
 
 // Returns what the annotation claims, unless that may repeat.
-std::optional<Claim> checkAnnotation(const Context& c, Id target, Id id) {
+std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   const Inst& note = c.m[id];
   const bool isOnMember = isMemberDecorationOp(note.op) || note.op == Op::MemberName;
   if (isOnMember) {
@@ -236,6 +236,25 @@ std::optional<Claim> checkAnnotation(const Context& c, Id target, Id id) {
 }
 
 }  // namespace
+
+void checkRoundedValues(Context& c, const Function& function) {
+  if (c.roundedValues.empty()) return;
+  forEachInst(function, [&](Id id) {
+    const Inst& user = c.m[id];
+    c.m.forEachId(user, [&](Id value) {
+      if (!c.roundedValues.contains(value) || user.op == Op::FConvert || isNonSemantic(c.m, user))
+        return;
+      if (user.op == Op::Store && c.typeOf(value).width == 16) {
+        const StorageClass storage = storageOf(c.m, c.m.typeOf(user.id(0)));
+        if (isExplicitlyLaidOut(storage) || storage == StorageClass::Output) return;
+      }
+      c.report(Severity::Error, id,
+               "in a shader, a value with an FPRoundingMode can only be stored, as 16 bits, to a "
+               "buffer or an output");
+    });
+  });
+  c.roundedValues.clear();
+}
 
 void checkAnnotations(Context& c, Id target) {
   const Id first = c.m[target].annotations;

@@ -57,7 +57,6 @@ class EntryPointChecker {
   void checkEntryPoint(const Inst& inst);
   void checkModes(Id function, Model model) const;
   void checkInterface(const Inst& inst, const std::vector<Id>& used) const;
-  void checkDescriptor(Id variable) const;
   void checkVulkanVariables(Model model, const std::vector<Id>& used) const;
   void checkStageLimits(Id entry, Model model, const std::vector<Id>& functions);
   bool hasMode(Id function, Mode mode) const { return modes_.contains({function, mode}); }
@@ -177,7 +176,6 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
     if (!belongs(id)) {
       reject("before SPIR-V 1.4, the interface has only inputs and outputs, not {}", titleOf(id));
     }
-    if (c_.isVulkan) checkDescriptor(id);
     if (std::exchange(listed[id], true)) {
       if (listsAll) reject("it lists {} twice", titleOf(id));
       continue;
@@ -195,25 +193,11 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
   }
 }
 
-void EntryPointChecker::checkDescriptor(Id variable) const {
-  const auto has = [&](Decoration decoration) {
-    const Inst* note = findDecoration(m_, variable, decoration);
-    return note != nullptr && note->op == Op::Decorate;
-  };
-  const bool isHeap = c_.has(Capability::DescriptorHeapEXT) && has(Decoration::BuiltIn);
-  if (isAnyOf(m_[variable].as<StorageClass>(0), StorageClass::StorageBuffer, StorageClass::Uniform,
-              StorageClass::UniformConstant) &&
-      !isHeap && !(has(Decoration::Binding) && has(Decoration::DescriptorSet))) {
-    reject("for Vulkan, {} needs a descriptor set and a binding", titleOf(variable));
-  }
-}
-
 void EntryPointChecker::checkVulkanVariables(Model model, const std::vector<Id>& used) const {
   uint32_t pushConstants = 0;
   for (const Id id : used) {
     const auto storage = m_[id].as<StorageClass>(0);
     const auto builtIn = decorationValue(m_, id, Decoration::BuiltIn);
-    checkDescriptor(id);
     if (storage == StorageClass::PushConstant) ++pushConstants;
     if ((storage == StorageClass::Workgroup && !hasWorkgroups(model)) ||
         (storage == StorageClass::Output && model == Model::GLCompute)) {

@@ -30,6 +30,20 @@ void checkNarrowData(const Context& c, const TypeFacts& data, StorageClass stora
          spec::nameOf(storage));
 }
 
+void checkDescriptor(const Context& c, StorageClass storage) {
+  const auto has = [&](Decoration decoration) {
+    const Inst* note = findDecoration(c.m, c.current, decoration);
+    return note != nullptr && note->op == Op::Decorate;
+  };
+  const bool isHeap = c.has(Capability::DescriptorHeapEXT) && has(Decoration::BuiltIn);
+  if (isAnyOf(storage, StorageClass::StorageBuffer, StorageClass::Uniform,
+              StorageClass::UniformConstant) &&
+      !isHeap && !(has(Decoration::Binding) && has(Decoration::DescriptorSet))) {
+    reject("for Vulkan, a variable in {} storage needs a descriptor set and a binding",
+           spec::nameOf(storage));
+  }
+}
+
 void checkVulkanBuffer(const Context& c, const TypeFacts& data, StorageClass storage) {
   const bool isDescriptorArray = isArray(c.m, data.id) && storage != StorageClass::PushConstant;
   const Id block = isDescriptorArray ? c.m[data.id].id(0) : data.id;
@@ -37,7 +51,7 @@ void checkVulkanBuffer(const Context& c, const TypeFacts& data, StorageClass sto
     reject("for Vulkan, {} storage holds a struct, not {}", spec::nameOf(storage), c.name(data));
   }
   const bool isOldBuffer = hasDecoration(c.m, block, Decoration::BufferBlock);
-  if (isOldBuffer ? storage != StorageClass::Uniform : !isBlock(c.m, block)) {
+  if (isOldBuffer ? storage != StorageClass::Uniform : (c.facts(block).traits & kHasBlock) == 0) {
     reject("for Vulkan, a struct in {} storage must be a Block", spec::nameOf(storage));
   }
   require((c.facts(block).traits & kHasRuntimeArray) == 0 || storage != StorageClass::PushConstant,
@@ -144,6 +158,7 @@ void checkVariable(Context& c, const Inst& inst) {
   }
   require((storage == StorageClass::Function) == (c.function != nullptr),
           "a variable has Function storage if and only if it is inside a function");
+  if (c.isVulkan) checkDescriptor(c, storage);
   const Id data = dataTypeOf(c.m, c.current);
   if (!data) {
     require(

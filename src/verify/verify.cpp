@@ -254,6 +254,7 @@ void Walker::checkFunction(const Function& function) {
   }
   for (const Id id : function.variables) guard(id, [&] { checkInstruction(id); });
   checkBlocks(function);
+  if (!c_.hasFaults()) checkRoundedValues(c_, function);
   for (const Block& block : function.blocks) c_[block.label].role = Role::Other;
 }
 

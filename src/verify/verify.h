@@ -10,8 +10,8 @@ namespace spirula {
 // Reports what makes a legal module invalid, in itself or for the target's API. That it declares
 // the capabilities, extensions and version that it needs is for target/requirements.h to check.
 //
-// Returns false if an address is computed from operands of the wrong types. That is only a warning,
-// since spirv-val lets it pass, but such a module may only be written, as a binary or as text.
+// Returns false after a fault of types that is only a warning, because spirv-val lets it pass. Such
+// a module may be written, as a binary or as text, but no pass may work on it.
 bool verify(const Module& m, const GlobalOrder& globals, const Target& target,
             Diagnostics& diagnostics);
 
