@@ -11,11 +11,13 @@ import tempfile
 from pathlib import Path
 
 from differential.campaign import CONFIGURATIONS, LANGUAGES, Campaign
+from differential.generate import generate
 
 
 # The drivers' optimisers take most of the time, and PoCL's gets some programs wrong.
 PLAIN_DRIVERS = {
     "GALLIVM_PERF": "nopt",
+    "LP_NATIVE_VECTOR_WIDTH": "128",
     "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable",
     "POCL_WORK_GROUP_METHOD": "loops",
 }
@@ -30,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--language", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
     parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="CONFIGURATION",
                         help=f"some of: {', '.join(names)}")
+    parser.add_argument("--size", type=int, default=9, help="outermost statements in a program")
     parser.add_argument("--batch", type=int, default=40, help="programs in one kernel")
     parser.add_argument("--keep", type=Path, default=Path("build/random-programs"),
                         help="the folder for inputs that fail")
@@ -51,13 +54,14 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             campaign = Campaign(args.spirula, language, Path(scratch), args.keep)
             for start in range(0, args.count, args.batch):
-                batch = seeds[start : start + args.batch]
+                chosen = seeds[start : start + args.batch]
+                batch = [generate(seed, language, args.size) for seed in chosen]
                 for finding in campaign.check(batch, configurations):
                     print(language, finding, flush=True)
                     failed.update(finding.seeds)
                     status = 1
                 if args.verbose:
-                    print(f"{language}: done up to seed {batch[-1]}", flush=True)
+                    print(f"{language}: done up to seed {chosen[-1]}", flush=True)
         print(f"{language}: {args.count - len(failed)} of {args.count} programs from seed "
               f"{args.seed} agree in {len(configurations)} configurations", flush=True)
     return status

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from .generate import generate
 from .llvm_text import print_llvm
 from .mlir_text import print_mlir
 from .model import BUFFERS, INVOCATIONS, Array, Program
@@ -84,9 +82,8 @@ class Campaign:
         # Many configurations give the same module, which then need not run again.
         self.outputs: dict[bytes, dict[str, bytes]] = {}
 
-    def check(self, seeds: Sequence[int], configurations: Sequence[Configuration]) -> list[Finding]:
+    def check(self, programs: list[Program], configurations: list[Configuration]) -> list[Finding]:
         """Runs the programs in one kernel, and those that fail again on their own."""
-        programs = [generate(seed, self.language) for seed in seeds]
         self.expected = {program.seed: expected_buffers(program) for program in programs}
         self.outputs.clear()
         return [finding for each in configurations for finding in self.narrow(programs, each)]

@@ -356,7 +356,7 @@ class Generator:
             self.body.append(Store(value, Place(array, self.constant(WORD, index))))
         return array
 
-    def program(self, seed: int) -> Program:
+    def program(self, seed: int, size: int) -> Program:
         inputs = {buffer.name: self.contents(buffer.element) for buffer in BUFFERS}
         region = Region([], self.body)
         for buffer in self.rng.sample(BUFFERS, 3):
@@ -365,7 +365,7 @@ class Generator:
             self.offer(value)
         privates = [self.private_array(f"private{i}") for i in range(self.rng.randint(0, 2))]
         self.arrays += 2 * privates
-        self.statements(9)
+        self.statements(size)
         for array in privates:
             self.load(array)
         self.body.append(Store(self.checksum(), Place(BUFFERS[2], self.constant(WORD, 0))))
@@ -383,5 +383,6 @@ def find_dominators(targets: list[list[int]]) -> list[set[int]]:
     return result
 
 
-def generate(seed: int, language: str) -> Program:
-    return Generator(seed, language).program(seed)
+def generate(seed: int, language: str, size: int) -> Program:
+    """`size` counts the outermost statements."""
+    return Generator(seed, language).program(seed, size)
