@@ -139,15 +139,49 @@ class WorkgroupSizes {
   Id common_, variable_;
 };
 
-class BuiltInLowering : public Rewriter {
+class BuiltInLowering : public Builder {
  public:
   // `sizes` is null for OpenCL.
   BuiltInLowering(Module& module, const Target& target, WorkgroupSizes* sizes)
-      : Rewriter(module), target_(target), sizes_(sizes), word_(intType(module, 32)) {}
+      : Builder(module), target_(target), sizes_(sizes), word_(intType(module, 32)) {}
 
-  Id visit(Id id) {
-    const Inst& inst = m[id];
-    if (inst.op != Op::ReadBuiltIn) return id;
+  // Few blocks have a query, so this touches no other.
+  void run(Function& function) {
+    enter(function);
+    const size_t replaced = replacements_.size();
+    const auto isQuery = [&](Id id) { return m.opOf(id) == Op::ReadBuiltIn; };
+    for (size_t index = 0; index < function.blocks.size(); ++index) {
+      std::vector<Id>& insts = function.blocks[index].insts;
+      if (std::none_of(insts.begin(), insts.end(), isQuery)) continue;
+      resumeBlock(index);
+      for (const Id id : std::exchange(insts, {})) {
+        if (isQuery(id)) {
+          replaceQuery(id);
+        } else {
+          append(id);
+        }
+      }
+    }
+    if (replacements_.size() != replaced) replacements_.apply(m, function);
+  }
+
+ private:
+  static constexpr uint32_t kWhole = ~0U;
+
+  // Where it can, the query becomes the last of its new instructions, and no use has to change.
+  void replaceQuery(Id query) {
+    loc = m[query].loc;
+    line = m[query].line;
+    const Id result = lower(m[query]);
+    if (block().insts.empty() || block().insts.back() != result) {
+      replacements_.add(query, result);
+      return;
+    }
+    m.define(query, m.opOf(result), m.typeOf(result), m[result].operands());
+    block().insts.back() = query;
+  }
+
+  Id lower(const Inst& inst) {
     const auto builtIn = inst.as<BuiltIn>(0);
     if (inst.size == 1) return intCast(read(builtIn, kWhole), inst.type);
     const Id component = inst.id(1);
@@ -164,9 +198,6 @@ class BuiltInLowering : public Rewriter {
     }
     return result;
   }
-
- private:
-  static constexpr uint32_t kWhole = ~0U;
 
   Id part(Id value, uint32_t component) {
     if (component == kWhole || !isVector(m, m.typeOf(value))) return value;
@@ -232,6 +263,7 @@ class BuiltInLowering : public Rewriter {
   WorkgroupSizes* sizes_;
   Id word_;
   std::vector<std::pair<BuiltIn, Id>> variables_;
+  Replacements replacements_;
 };
 
 }  // namespace
@@ -241,10 +273,7 @@ void lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& k
   if (target.isShader) sizes.emplace(m, target, kernels);
   if (!m.mayHave(Op::ReadBuiltIn)) return;
   BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr);
-  for (Function& function : m.functions) {
-    if (!function.blocks.empty())
-      lowering.rewrite(function, [&](Id id) { return lowering.visit(id); });
-  }
+  for (Function& function : m.functions) lowering.run(function);
   if (sizes) sizes->storeSizes(lowering);
 }
 

@@ -146,7 +146,21 @@ uint64_t ShapeChooser::costOf(const Access& access, Id cell, StorageClass storag
   return cells * (scalar == cell ? kCellCost : kCellCost + kCastCost);
 }
 
+// The usual case: aligned loads and stores, all made of one scalar. None otherwise.
+Id ShapeChooser::agreedScalar(const Object& object, StorageClass storage) const {
+  if (object.accesses.empty() || !object.accesses[0].type) return {};
+  const Id scalar = scalarOf(m_, object.accesses[0].type);
+  if (!isNumber(m_, scalar) || storage == StorageClass::Uniform) return {};
+  const uint32_t size = bitWidth(m_, scalar) / 8;
+  for (const Access& access : object.accesses) {
+    const bool isPlain = access.kind == Access::Kind::Load || access.kind == Access::Kind::Store;
+    if (!isPlain || scalarOf(m_, access.type) != scalar || grainOf(access) < size) return {};
+  }
+  return canStoreScalar(m_, target_, storage, scalar) ? scalar : Id{};
+}
+
 Id ShapeChooser::chooseScalar(const Object& object, StorageClass storage) {
+  if (const Id agreed = agreedScalar(object, storage)) return agreed;
   // Of equally good ones, the first wins.
   std::vector<Id> candidates;
   const auto offer = [&](Id type) {

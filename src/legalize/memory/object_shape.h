@@ -32,6 +32,7 @@ class ShapeChooser {
  private:
   StorageClass storageFor(const Object& object) const;
   Id scalarInside(Id type);
+  Id agreedScalar(const Object& object, StorageClass storage) const;
   Id chooseScalar(const Object& object, StorageClass storage);
   uint64_t costOf(const Access& access, Id cell, StorageClass storage);
   uint32_t chooseLanes(const Object& object, Id scalar);

@@ -318,7 +318,6 @@ class PointerTyper : public Rewriter {
   }
 
   Id address(Id pointer, Id type) {
-    if (m.opOf(pointer) == Op::ConstantNull) return intConstant(m, type, 0);
     return intCast(emit(Op::ConvertPtrToU, addressType(type), {typed(pointer)}), type);
   }
 
