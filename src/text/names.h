@@ -41,6 +41,10 @@ bool isLocalName(std::string_view text);
 
 // As a string literal.
 std::string quoted(std::string_view text);
+// As it follows '@'.
+inline std::string asSymbol(std::string_view name) {
+  return isWord(name) ? std::string(name) : quoted(name);
+}
 
 // The OpName that an identifier gives its item: none for "12", "_12", "arg12" or "bb12", and "x"
 // for "x$12".

@@ -432,6 +432,8 @@ void BodyParser::parseInstruction(const OpHead& head) {
   const spec::OpSpec& spec = *head.spec;
   const Id type = c_.resultTypes.empty() ? voidType(m_) : onlyResultType(c_, head);
   if (!spec.hasResult && !c_.resultTypes.empty()) fail(head.loc, "'{}' has no result", head.name);
+  if (spec.op == Op::ConstantNull)
+    return addResult(m_.intern(spec.op, onlyResultType(c_, head), {}));
   if (spec.category == Category::Constant) {
     fail(head.loc, "'{}' belongs in the module, with a sym_name for \"{}\"", head.name, kSymbolOp);
   }

@@ -221,9 +221,24 @@ void ModuleParser::parseAttributesOf(const OpHead& head) {
 
 void ModuleParser::parseVariableSyntax() {
   c_.attributes.parseSymbol("sym_name");
+  const size_t clause = lex_.previousEnd();
+  const size_t mark = c_.attributes.mark();
   if (lex_.eatWord("initializer")) parseInParentheses({"initializer"});
+  const size_t clauseEnd = lex_.previousEnd();
+
   if (lex_.eatWord("bind")) parseInParentheses({"descriptor_set", "binding"});
   if (lex_.eatWord("built_in")) parseInParentheses({"built_in"});
+  // Upstream's clause once took a variable too.
+  if (lex_.isUpgrading() && clause != clauseEnd) {
+    const Attr& initializer = c_.attributes.since(mark).front();
+    if (m_.opOf(idFrom(c_, initializer)) == Op::Variable) {
+      const std::string entry =
+          fmt::format("{} = @{}", kInitializerAttr, asSymbol(initializer.text));
+      lex_.replace(clause, clauseEnd, "");
+      lex_.peek() == '{' ? lex_.insert(lex_.offset() + 1, entry + ", ")
+                         : lex_.insert(lex_.previousEnd(), " {" + entry + '}');
+    }
+  }
   c_.attributes.parseOptionalEntries();
   parseTypeAfterColon();
 }

@@ -78,10 +78,10 @@ std::string_view Declarations::symbolOf(Id id) {
 }
 
 void Declarations::setSymbol(Declaration& declaration, const std::string& symbol) {
-  const bool isBare = isWord(symbol);
-  declaration.text = keep('@' + (isBare ? symbol : quoted(symbol)));
-  const std::string_view bare = declaration.text.substr(1);
-  declaration.hint = isBare ? bare.substr(0, bare.find('$')) : "global";
+  declaration.text = keep('@' + asSymbol(symbol));
+  std::string hint(nameFromIdentifier(symbol).value_or(""));
+  std::erase_if(hint, [](char c) { return !isWordCharacter(c) || c == '$'; });
+  declaration.hint = isWord(hint) ? keep(std::move(hint)) : "global";
 }
 
 void Declarations::nameFunctions() {
@@ -185,7 +185,7 @@ void Declarations::finish(Id id) {
 
   const bool isBare = Notes(m, id, plain).empty() && declaration.text.empty();
   if (isBare && inst.op == Op::Undef) {
-    declaration = {.text = {}, .hint = "undef", .spelling = Spelling::Undef};
+    declaration = {.text = {}, .hint = "undef", .spelling = Spelling::Nullary};
   } else if (isBare && (inst.op == Op::String || inst.op == Op::ExtInstImport) &&
              inst.string(0).size() <= kLongestInlineString) {
     declaration = {.text = keep(quoted(inst.string(0))), .hint = {}, .spelling = Spelling::Inline};
@@ -229,7 +229,7 @@ std::string_view Declarations::attribute(Id id) {
   const Declaration& declaration = of(id);
   if (entry(id).state != State::Done && !isTypeOp(op)) return symbolOf(id);
   const bool isArray = op == Op::ConstantComposite && m.opOf(m.typeOf(id)) == Op::TypeArray;
-  if (declaration.spelling != Spelling::Undef &&
+  if (declaration.spelling != Spelling::Nullary &&
       !(isArray && declaration.spelling == Spelling::Inline)) {
     return declaration.text;
   }

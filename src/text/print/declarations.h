@@ -14,7 +14,7 @@ namespace spirula::text {
 
 enum class Spelling : uint8_t {
   Inline,        // A type, a string, or a constant that is an attribute: `text` is all of it.
-  Undef,         // `spirv.Undef` in each function that uses it.
+  Nullary,       // An OpUndef or an OpConstantNull: an op in each function that uses it.
   Variable,      // A `spirv.GlobalVariable`.
   SpecConstant,  // One of upstream's ops for specialization constants.
   Computed,      // In plain text, a constant that each function builds from its operands.
@@ -22,7 +22,8 @@ enum class Spelling : uint8_t {
 };
 
 struct Declaration {
-  std::string_view text;  // For all but `Inline`, `Undef` and `Computed`, the symbol with its '@'.
+  std::string_view
+      text;  // For all but `Inline`, `Nullary` and `Computed`, the symbol with its '@'.
   std::string_view hint;  // What a function calls its value.
   uint16_t traits = 0;    // Of a type.
   uint16_t depth = 0;     // Of the brackets and aliases in a type's text.
@@ -76,6 +77,10 @@ class Declarations {
     bool isListed = false;
     bool isContinued = false;
     bool closesCycle = false;  // A pointer that is declared first and defined later.
+  };
+  struct Twin {
+    Id first;  // Of the types that have this text.
+    bool hasMarkers = false;
   };
   struct PendingMarkers {
     Id id;
@@ -133,7 +138,8 @@ class Declarations {
   std::vector<Id> pendingPointers_;
   std::deque<PendingMarkers> pendingMarkers_;
   bool isDeclaring_ = false;
-  NameTable<uint32_t> symbols_, structNames_, standInNames_, aliasNames_, typeTexts_;
+  NameTable<uint32_t> symbols_, structNames_, standInNames_, aliasNames_;
+  NameTable<Twin> twins_;
   uint32_t unnamedCount_ = 0;
   IdSet unnamedEntries_;
   Id lengthType_;

@@ -153,9 +153,18 @@ void Declarations::declareType(Id id) {
   const bool mayBeNative = declaration.depth <= kDeepestType && !entry(id).isContinued;
   std::string text = mayBeNative ? nativeText(id, notes, declaration.traits) : std::string();
   if (inst.op != Op::TypeStruct && mayRepeatType(inst.op) && !text.empty()) {
-    // A marker would reach every type that is spelled alike, and OpCopyLogical tells them apart.
-    const bool isRepeat = m.mayHave(Op::CopyLogical) && typeTexts_[keep(text)]++ != 0;
-    if (!notes.empty() || isRepeat) text.clear();
+    // Types that are spelled alike become one. Then the markers of either would reach both, and
+    // an OpCopyLogical between them would be invalid.
+    Twin& twin = twins_[keep(text)];
+    if (!twin.first) {
+      twin = {id, !notes.empty()};
+    } else if (twin.hasMarkers || !notes.empty() ||
+               (isArray(m, id) && m.mayHave(Op::CopyLogical))) {
+      text.clear();
+    } else {
+      declaration.text = of(twin.first).text;
+      return;
+    }
   }
   if (text.empty()) {
     if (inst.op == Op::TypeStruct) declareSelfPointers(id);
@@ -398,7 +407,8 @@ std::string Declarations::structText(Id id, Notes& notes) {
     return !decoration.empty();
   });
 
-  if (identifier.empty() && (!notes.empty() || typeTexts_[keep(body)]++ != 0)) identify();
+  if (identifier.empty() && (!notes.empty() || std::exchange(twins_[keep(body)].first, id)))
+    identify();
   return fmt::format("!spirv.struct<{}{}{}>", identifier, identifier.empty() ? "" : ", ", body);
 }
 

@@ -46,6 +46,8 @@ void Declarations::declareConstant(Id id) {
   } else if (plain && (inst.op == Op::ConstantComposite || inst.op == Op::SpecConstantComposite ||
                        inst.op == Op::SpecConstantOp)) {
     declaration = {.text = {}, .hint = "cst", .spelling = Spelling::Computed};
+  } else if (inst.op == Op::ConstantNull && isFree && notes.empty() && !plain) {
+    declaration = {.text = {}, .hint = "null", .spelling = Spelling::Nullary};
   } else {
     defineGeneric(id);
   }
@@ -158,7 +160,9 @@ bool Declarations::declareSpecConstant(Id id, Notes& notes) {
                        specId ? fmt::format(" spec_id({})", *specId) : "", value);
   }
   definitions << "  spirv." << line << '\n';
-  entry(id).declaration.spelling = Spelling::SpecConstant;
+  // Upstream has an op that defines a replicated one, and none that refers to it.
+  const bool isReferable = inst.op != Op::SpecConstantCompositeReplicateEXT;
+  entry(id).declaration.spelling = isReferable ? Spelling::SpecConstant : Spelling::Symbol;
   notes.takeFirstName();
   markLater(id, std::move(notes));
   return true;
@@ -204,12 +208,10 @@ bool Declarations::declareVariable(Id id) {
 // Upstream's clause takes only some symbols; any other initializer goes in an attribute of ours.
 std::string Declarations::initializerText(Id initializer, std::string& entries) {
   const Declaration& declaration = of(initializer);
-  const bool isReplicate = m.opOf(initializer) == Op::SpecConstantCompositeReplicateEXT;
-  if (declaration.spelling == Spelling::Variable ||
-      (declaration.spelling == Spelling::SpecConstant && !isReplicate)) {
+  if (declaration.spelling == Spelling::SpecConstant) {
     return fmt::format(" initializer({})", declaration.text);
   }
-  if (plain) failNotPlain(m[initializer].loc, "a constant as a global variable's initializer");
+  if (plain) failNotPlain(m[initializer].loc, "this as a global variable's initializer");
   entries = fmt::format(
       "{} = {}", kInitializerAttr,
       declaration.spelling == Spelling::Inline ? declaration.text : attribute(initializer));

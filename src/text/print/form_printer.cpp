@@ -88,8 +88,10 @@ bool FormPrinter::matchEnum(const Slot& slot, uint32_t value) const {
   if (slot.enumKind != OperandKind::ImageOperands) return dialectHas(slot.enumKind, value);
   // Upstream's verifier knows only these.
   const ImageOperands mask{value};
-  return mask == ImageOperands::None || mask == ImageOperands::Bias || mask == ImageOperands::Lod ||
-         mask == ImageOperands::Grad;
+  if (mask == ImageOperands::Lod || mask == ImageOperands::Grad) {
+    return inst_->op == Op::ImageSampleExplicitLod;
+  }
+  return mask == ImageOperands::None || mask == ImageOperands::Bias;
 }
 
 bool FormPrinter::matchValues(uint8_t index) {
@@ -146,11 +148,18 @@ bool FormPrinter::passesUpstreamChecks() {
   const Id type = inst_->type;
   switch (inst_->op) {
   case Op::AccessChain: return !slots_[1].empty();
-  case Op::CompositeConstruct: return !isStandIn(type);
+  case Op::CompositeConstruct: return !isStandIn(type) && inst_->size != 0;
   case Op::CompositeInsert: return declarations_.isSameType(typeOf(0), walk(type, slots_[2], true));
   case Op::Bitcast:
     return !declarations_.isSameType(type, typeOf(0)) &&
            isPointer(m_, type) == isPointer(m_, typeOf(0));
+  case Op::SDot:
+  case Op::UDot:
+  case Op::SUDot:
+  case Op::SDotAccSat:
+  case Op::UDotAccSat:
+  case Op::SUDotAccSat:
+    return bitWidth(m_, type) >= bitWidth(m_, typeOf(0)) * laneCount(m_, typeOf(0));
   case Op::FConvert: return bitWidth(m_, type) != bitWidth(m_, typeOf(0));
   case Op::ConvertPtrToU: return !isVector(m_, type);
   case Op::CooperativeMatrixLoadKHR:

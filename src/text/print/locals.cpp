@@ -72,7 +72,11 @@ void Locals::materialize(Id value) {
     prologue << " = spirv.Constant " << declaration.text;
     if (m_.opOf(inst.type) == Op::TypeArray) prologue << " : " << type;
     break;
-  case Spelling::Undef: prologue << " = spirv.Undef : " << type; break;
+  case Spelling::Nullary:
+    prologue << (inst.op == Op::Undef ? " = spirv.Undef : "
+                                      : " = \"spirv.OpConstantNull\"() : () -> ")
+             << type;
+    break;
   case Spelling::Variable:
     prologue << " = spirv.mlir.addressof " << declaration.text << " : " << type;
     break;
@@ -81,6 +85,7 @@ void Locals::materialize(Id value) {
     break;
   case Spelling::Computed: prologue << " = " << computed << " -> " << type; break;
   case Spelling::Symbol:
+    if (declarations_.plain) failNotPlain(inst.loc, "a use of this constant");
     prologue << " = \"" << kSymbolOp << "\"() {symbol = " << declaration.text << "} : () -> "
              << type;
   }

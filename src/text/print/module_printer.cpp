@@ -86,7 +86,7 @@ class ModulePrinter {
     const std::string_view name = inst.string(2);
     const std::string_view function = declarations_.text(inst.id(1));
     const Operands variables = inst.operands(2 + stringWords(name));
-    const bool isNamesake = function.substr(1) == (isWord(name) ? std::string(name) : quoted(name));
+    const bool isNamesake = function.substr(1) == asSymbol(name);
     const bool fits = !model.empty() && isNamesake &&
                       std::all_of(variables.begin(), variables.end(), [&](Operand variable) {
                         return declarations_.of(variable.id()).spelling == Spelling::Variable;

@@ -11,15 +11,30 @@ namespace spirula::text {
 namespace {
 
 // Those that upstream's serializer takes from an op's attributes.
-constexpr Decoration kPlainDecorations[] = {
-    Decoration::Aliased,          Decoration::AliasedPointer, Decoration::Binding,
-    Decoration::BuiltIn,          Decoration::Coherent,       Decoration::Constant,
-    Decoration::DescriptorSet,    Decoration::Flat,           Decoration::FPFastMathMode,
-    Decoration::FPRoundingMode,   Decoration::Invariant,      Decoration::LinkageAttributes,
-    Decoration::Location,         Decoration::NoContraction,  Decoration::NonReadable,
-    Decoration::NonWritable,      Decoration::NoPerspective,  Decoration::NoSignedWrap,
-    Decoration::NoUnsignedWrap,   Decoration::Patch,          Decoration::Restrict,
-    Decoration::RelaxedPrecision, Decoration::RestrictPointer};
+constexpr Decoration kPlainDecorations[] = {Decoration::Aliased,
+                                            Decoration::AliasedPointer,
+                                            Decoration::Binding,
+                                            Decoration::BuiltIn,
+                                            Decoration::Coherent,
+                                            Decoration::Constant,
+                                            Decoration::DescriptorSet,
+                                            Decoration::Flat,
+                                            Decoration::FPFastMathMode,
+                                            Decoration::FPRoundingMode,
+                                            Decoration::Index,
+                                            Decoration::Invariant,
+                                            Decoration::LinkageAttributes,
+                                            Decoration::Location,
+                                            Decoration::NoContraction,
+                                            Decoration::NonReadable,
+                                            Decoration::NonWritable,
+                                            Decoration::NoPerspective,
+                                            Decoration::NoSignedWrap,
+                                            Decoration::NoUnsignedWrap,
+                                            Decoration::Patch,
+                                            Decoration::Restrict,
+                                            Decoration::RelaxedPrecision,
+                                            Decoration::RestrictPointer};
 
 bool isPlain(const Inst& note) {
   const auto decoration = note.as<Decoration>(0);
