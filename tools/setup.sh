@@ -6,7 +6,7 @@ build_packages=(
   ocl-icd-opencl-dev
 )
 test_packages=(
-  llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz python3-numpy python3-pytest
+  llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz pkgconf python3-numpy python3-pytest
   python3-pytest-xdist
 )
 lint_packages=(git clang-format-22 clang-tidy-22 flake8 mypy python3-numpy)

@@ -88,7 +88,8 @@ def test_work_item_queries(api):
       out[7] = get_local_size(2) + 10 * get_work_dim();
     }"""
     module = compile_file(clang_bitcode(source), api)
-    out = module.run(np.zeros((2, 6, 8, 8), np.uint32), np.uint32(1), groups=(4, 2, 1), local=(2, 3, 2))
+    zeros = np.zeros((2, 6, 8, 8), np.uint32)
+    out = module.run(zeros, np.uint32(1), groups=(4, 2, 1), local=(2, 3, 2))
     for z, y, x in np.ndindex(2, 6, 8):
         linear = (z * 3 + y % 3) * 2 + x % 2
         assert out[0][z, y, x].tolist() == [y, y % 3, y // 3, 6, 43, linear, 0, 32]
@@ -112,7 +113,8 @@ def test_kernels_that_call_kernels_of_other_sizes(target):
 
 
 def test_sizes_that_an_old_target_cannot_mix():
-    assert "'open' leaves its workgroup size open" in refusal(SIZES + TWO, "vulkan1.1", suffix=".cl")
+    messages = refusal(SIZES + TWO, "vulkan1.1", suffix=".cl")
+    assert "'open' leaves its workgroup size open" in messages
 
 
 @pytest.mark.parametrize("version", range(5))

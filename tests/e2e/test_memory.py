@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from harness import NARROW_AND_WIDE, clang_bitcode, compile_file, compile_text, refusal
 
-WITHOUT = pytest.mark.parametrize("options", [(), ("--without", NARROW_AND_WIDE)], ids=["", "words"])
+WITHOUT = pytest.mark.parametrize("options", [(), ("--without", NARROW_AND_WIDE)], ids=["", "32"])
 
 
 def compile_c(source, target, *options, level=2, triple="spir64"):

@@ -23,7 +23,9 @@ SIZES = {
     "<2 x i64>": 16, "<8 x i16>": 16, "<5 x i32>": 20, "[3 x i16]": 6, "{ i16, i16, float }": 8,
     "<{ i8, i32, i16 }>": 7,
 }
-DECLARED = ["[192 x i8]", "[48 x float]", "[12 x <4 x i32>]", "[4 x [6 x i64]]", "[24 x {i16, i32}]"]
+DECLARED = [
+    "[192 x i8]", "[48 x float]", "[12 x <4 x i32>]", "[4 x [6 x i64]]", "[24 x { i16, i32 }]",
+]
 ATOMICS = {
     "add": lambda old, value: old + value,
     "xor": lambda old, value: old ^ value,
@@ -91,7 +93,8 @@ class Program:
         # No byte makes a NaN or a denormal, which a driver need not keep.
         data = bytearray(self.plain_byte() for _ in range(SIZE))
         types = rng.sample(sorted(SIZES), rng.choice([1, 1, 2, 3]))
-        return Memory(name, space, data, types, rng.choice([1, 2, 4, 8, 12, 16, 32]), rng.random() < 0.7)
+        stride = rng.choice([1, 2, 4, 8, 12, 16, 32])
+        return Memory(name, space, data, types, stride, rng.random() < 0.7)
 
     def plain_byte(self):
         return self.rng.randrange(0x08, 0x78) | self.rng.choice([0, 0x80])
@@ -173,7 +176,8 @@ class Program:
         target = self.rng.choice(self.writable)
         source = self.rng.choice(self.readable + [target] * 4)
         name = "memmove" if source is target or self.rng.random() < 0.2 else "memcpy"
-        self.bulk(name, self.pointer(target, size or 1), self.pointer(source, size or 1), size, count)
+        target, source = self.pointer(target, size or 1), self.pointer(source, size or 1)
+        self.bulk(name, target, source, size, count)
 
     def fill(self):
         size, count = self.length()
