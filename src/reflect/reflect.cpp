@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 #include <tuple>
 
 #include "analysis/static_uses.h"
@@ -45,28 +46,30 @@ bool isFromHost(const Argument& argument) {
   return argument.kind != ArgumentKind::Input && argument.kind != ArgumentKind::Output;
 }
 
-// Our own shaders name their arguments by position. Others' go by set and binding.
+// An argument that is named for a position has it. The others fill the gaps, by set and binding.
 void orderShaderArguments(std::vector<Argument>& arguments) {
-  for (Argument& argument : arguments) placeByName(argument);
-  const bool areNamed = std::all_of(arguments.begin(), arguments.end(), [](const Argument& a) {
-    return a.position || a.derivation || !isFromHost(a);
-  });
-  const auto key = [&](const Argument& a) {
-    return std::tuple(!isFromHost(a), a.derivation.has_value(), areNamed ? a.position : 0,
-                      !a.binding, a.set, a.binding, a.offset, a.kind, a.location,
-                      std::string_view(a.name), a.type);
+  std::set<uint32_t> taken;
+  for (Argument& argument : arguments) {
+    if (isFromHost(argument)) placeByName(argument);
+    if (argument.position) taken.insert(*argument.position);
+  }
+  const auto key = [](const Argument& a) {
+    return std::tuple(!isFromHost(a), !a.position, a.position, !a.binding, a.set, a.binding,
+                      a.offset, a.kind, a.location, std::string_view(a.name), a.type);
   };
   std::ranges::sort(arguments, {}, key);
-  if (areNamed) return;
+  uint32_t next = 0;
   const Argument* last = nullptr;
   for (Argument& argument : arguments) {
-    if (argument.derivation || !isFromHost(argument)) break;
+    if (argument.position || argument.derivation || !isFromHost(argument)) continue;
+    while (taken.contains(next)) ++next;
     const bool isView =
         last != nullptr && argument.binding &&
         std::tie(argument.set, argument.binding) == std::tie(last->set, last->binding);
-    argument.position = last == nullptr ? 0 : last->position.value_or(0) + (isView ? 0 : 1);
+    argument.position = isView ? last->position : next++;
     last = &argument;
   }
+  std::ranges::sort(arguments, {}, key);
 }
 
 ArgumentKind handleKind(Op op, ArgumentKind otherwise) {

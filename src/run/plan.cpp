@@ -167,7 +167,7 @@ void Planner::matchPositions() {
     if (argument.derivation) ++extras;
     if (!argument.position) continue;
     declared = std::max(declared, uint64_t{*argument.position} + 1);
-    areBindingsPositions &= argument.set == 0U && argument.binding < given;
+    areBindingsPositions &= !argument.binding || (argument.set == 0U && argument.binding < given);
   }
   if (given == declared) return;
   const bool isShader = !description_.isKernel;
@@ -180,7 +180,8 @@ void Planner::matchPositions() {
   // A shader may have lost the arguments that it does not use.
   if (given > declared && isShader) {
     for (Argument& argument : arguments_) {
-      if (areBindingsPositions && argument.position) argument.position = argument.binding;
+      if (areBindingsPositions && argument.position && argument.binding)
+        argument.position = argument.binding;
     }
     diagnostics_.warning({}, "'{}' uses only some of the {} arguments",
                          reflect::printable(entry_.name), given);

@@ -18,7 +18,8 @@ import harness
 
 HEADER_WORDS = 5
 KINDS = ("operand", "type", "opcode", "decoration", "target", "literal", "removal")
-BRANCHES = {"OpBranch", "OpBranchConditional", "OpSwitch", "OpLoopMerge", "OpSelectionMerge", "OpPhi"}
+HAS_LABELS = re.compile("Op(Branch.*|Switch|.*Merge|Phi)")
+STRING = r'"(?:\\.|[^"\\])*"'
 # Core decorations by their number of parameters.
 DECORATIONS = {
     0: [0, 2, 3, 4, 5, 10, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 28, 42, 4469, 4470],
@@ -65,12 +66,12 @@ def load(path, environment):
     """Tells ids from literals by assembling the module again with all of its ids moved."""
     words = read_words(path)
     text = harness.execute(harness.tool("spirv-dis"), "--raw-id", "--no-header", path).stdout
-    moved = re.sub(r'"(?:\\.|[^"\\])*"|%(\d+)', lambda m: f"%{int(m[1]) + 1}" if m[1] else m[0], text)
+    moved = re.sub(STRING + r"|%(\d+)", lambda m: f"%{int(m[1]) + 1}" if m[1] else m[0], text)
     other = harness.new_folder() / "moved.spv"
     assembler = harness.tool("spirv-as")
     harness.execute(assembler, "--preserve-numeric-ids", "-", "-o", other, stdin=moved)
     changed = [a + 1 == b for a, b in zip(words, read_words(other))]
-    lines = re.findall(r"^ *(%\d+ = )?(Op\w+)", re.sub(r'"(?:\\.|[^"\\])*"', "", text), re.M)
+    lines = re.findall(r"^ *(%\d+ = )?(Op\w+)", re.sub(STRING, "", text), re.M)
     instructions, start, function = [], HEADER_WORDS, 0
     for result, name in lines:
         own = words[start:start + (words[start] >> 16)]
@@ -83,7 +84,7 @@ def load(path, environment):
 
 
 class Mutator:
-    """Each kind is a method that gives the instruction's new words, or None if it does not apply."""
+    """Each kind is a method that gives an instruction's new words, or None if it cannot."""
 
     def __init__(self, seeds, rng):
         self.rng = rng
@@ -119,7 +120,8 @@ class Mutator:
             return None
         # Mostly a value for a value and a type for a type, which is the harder case.
         index, takes_any = self.rng.choice(item.ids), self.rng.random() < 0.1
-        old = next(x for x in seed.instructions if x.result and x.words[x.result] == item.words[index])
+        results = (other for other in seed.instructions if other.result)
+        old = next(other for other in results if other.words[other.result] == item.words[index])
         return self.swap(seed, item, index, lambda other: takes_any or other.result == old.result)
 
     def type(self, seed, item):
@@ -129,7 +131,7 @@ class Mutator:
 
     def opcode(self, seed, item):
         # Neighbours are of one family, which is the harder case.
-        others = sorted(self.opcodes[item.shape], key=lambda word: (abs(word - item.words[0]), word))
+        others = sorted(self.opcodes[item.shape], key=lambda x: (abs(x - item.words[0]), x))
         return self.put(item, 0, self.rng.choice(others[:self.rng.choice([8, 1000])]))
 
     def decoration(self, seed, item):
@@ -142,7 +144,7 @@ class Mutator:
         return self.swap(seed, item, 1, lambda other: True)
 
     def target(self, seed, item):
-        if item.name not in BRANCHES:
+        if not HAS_LABELS.fullmatch(item.name):
             return None
         labels = {x.words[1] for x in seed.instructions if x.name == "OpLabel"}
         index = self.rng.choice([i for i in item.ids if item.words[i] in labels])
@@ -226,7 +228,8 @@ def main():
             print(f"{label}: {where}: {verdict.theirs or verdict.ours}")
     for kind in (*KINDS, "all"):
         tally = Counter((bool(v.theirs), bool(v.ours)) for v in verdicts if kind in (v.kind, "all"))
-        invalid, valid = tally[True, True] + tally[True, False], tally[False, True] + tally[False, False]
+        invalid = tally[True, True] + tally[True, False]
+        valid = tally[False, True] + tally[False, False]
         print(f"{kind}: caught {tally[True, True]} of {invalid} invalid; "
               f"rejected {tally[False, True]} of {valid} valid")
 

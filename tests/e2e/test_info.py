@@ -114,7 +114,7 @@ def test_json_has_the_same_as_data():
     items = types[types[argument["type"]]["members"][0]["type"]]
     assert (items["count"], items["stride"]) == (None, 48)
     members = types[items["element"]]["members"]
-    assert [(x["name"], x["offset"]) for x in members] == [("tag", 0), ("position", 16), ("weights", 32)]
+    assert {x["name"]: x["offset"] for x in members} == {"tag": 0, "position": 16, "weights": 32}
     assert [(x["id"], x["default"]) for x in info["specConstants"]] == [(0, 64), (9, 0.25)]
 
 

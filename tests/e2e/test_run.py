@@ -26,7 +26,8 @@ SCALE = """kernel void scale(global const float* x, float factor, long bias, glo
                              local float* scratch) {
   scratch[get_local_id(0)] = x[get_global_id(0)];
   barrier(CLK_LOCAL_MEM_FENCE);
-  y[get_global_id(0)] = scratch[get_local_size(0) - 1 - get_local_id(0)] * factor + (int)(bias >> 32);
+  float mirrored = scratch[get_local_size(0) - 1 - get_local_id(0)];
+  y[get_global_id(0)] = mirrored * factor + (int)(bias >> 32);
 }"""
 
 COPY = "kernel void copy(global char* x) {}"
@@ -141,6 +142,16 @@ def test_open_sizes_and_strides_come_from_the_shape(api, tmp_path):
     assert run(SHAPE, saved(tmp_path, x), "zeros:2xf32", api=api).stdout.endswith("  13 0\n")
 
 
+def test_named_buffers_keep_their_places_among_push_constants():
+    source = """gpu.module @m {
+      gpu.func @set(%v: f32, %x: memref<?xf32>, %i: index) kernel {
+        memref.store %v, %x[%i] : memref<?xf32>
+        gpu.return
+      }
+    }"""
+    assert run(source, "2.5", "0,0,0", "1", "--push-constants").stdout.endswith("  0 2.5 0\n")
+
+
 def test_another_compilers_shader_goes_by_set_and_binding(foreign):
     assert run(foreign, "30", "zeros", "7").stdout == "arg1 = 1xi32\n  123\n"
     for key in ("7", "k"):
@@ -181,7 +192,7 @@ def npy_bytes(array):
         (b"1 2 3 4 5 6 7 8", "not a .npy file"),
         (npy_bytes(np.zeros(4))[:-1], "it has 31 bytes of data, but 4xf64 takes 32"),
         (npy_bytes(np.array(["text"])), "'<U4', which no kernel takes"),
-        (npy_bytes(np.zeros(4)).replace(b"(4,), }" + b" " * 19, b"(99999999999,9999999999),}"), "4 GiB"),
+        (npy_bytes(np.zeros(4)).replace(b"(4,), }     ", b"(999999999)}"), "4 GiB at most"),
     ],
     ids=["text", "short", "strings", "huge"],
 )
@@ -195,10 +206,10 @@ def test_a_bad_file_is_named(content, message, copy, tmp_path):
     "arguments, message",
     [
         (["zeros"], "'fill' takes 2 arguments, not 1"),
-        (["zeros:3xf32", "zeros"], "argument 0: it is array<4 x f32>, of 16 bytes, but 3xf32 has"),
-        (["zeros", "zeros:4xf64"], "argument 1: the kernel takes f32, but the array holds f64"),
+        (["zeros:3xf32", "zeros"], "0 (x): it is array<4 x f32>, of 16 bytes, but 3xf32 has"),
+        (["zeros", "zeros:4xf64"], "1 (y): the kernel takes f32, but the array holds f64"),
         (["1,2,x,4", "zeros"], "'x' is not a value of type f32"),
-        (["local:16", "zeros"], "argument 0: it is not local memory"),
+        (["local:16", "zeros"], "argument 0 (x): it is not local memory"),
         (["zeros", "zeros", "--local", "8"], "fixes its workgroup size at 4 along x"),
         (["zeros", "zeros", "--global", "6"], "6 along x is no multiple of the workgroup size 4"),
         (["zeros", "zeros", "--entry", "other"], "no kernel is named 'other'; there is fill"),
@@ -272,7 +283,8 @@ def validation_layers(monkeypatch):
     def run_cleanly(*arguments):
         done = execute(SPIRULA, "run", *arguments)
         assert 'Insert instance layer "VK_LAYER_KHRONOS_validation"' in done.stderr
-        assert not re.search("Validation (Error|Warning)|VUID", done.stdout + done.stderr), done.stdout
+        output = done.stdout + done.stderr
+        assert not re.search("Validation (Error|Warning)|VUID", output), output
 
     return run_cleanly
 

@@ -1,0 +1,185 @@
+"""The verifier's rules, one small fault at a time. spirv-val must agree on each."""
+
+import re
+
+import pytest
+from harness import execute, new_folder, require_new_tools, spirula, tool, write_source
+
+SHADER = """OpCapability Shader
+%glsl = OpExtInstImport "GLSL.std.450"
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %buffer
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %Buffer Block
+OpMemberDecorate %Buffer 0 Offset 0
+OpDecorate %buffer DescriptorSet 0
+OpDecorate %buffer Binding 0
+{decorations}
+%void = OpTypeVoid
+%fn = OpTypeFunction %void
+%bool = OpTypeBool
+%i32 = OpTypeInt 32 0
+%f32 = OpTypeFloat 32
+%v3f = OpTypeVector %f32 3
+%true = OpConstantTrue %bool
+%c0 = OpConstant %i32 0
+%c1 = OpConstant %i32 1
+%c2 = OpConstant %i32 2
+%one = OpConstant %f32 1
+%ones = OpConstantComposite %v3f %one %one %one
+%Buffer = OpTypeStruct %i32
+%BufferPointer = OpTypePointer StorageBuffer %Buffer
+%IntPointer = OpTypePointer StorageBuffer %i32
+%buffer = OpVariable %BufferPointer StorageBuffer
+{declarations}
+%main = OpFunction %void None %fn
+%entry = OpLabel
+%p = OpAccessChain %IntPointer %buffer %c0
+{body}
+OpReturn
+OpFunctionEnd
+{functions}
+"""
+
+
+def block(members, offsets, storage="StorageBuffer", stride=4):
+    """The parts of a second buffer, whose members may use %Array, of two floats."""
+    places = [f"OpMemberDecorate %S {index} Offset {x}" for index, x in enumerate(offsets)]
+    return {
+        "decorations": "; ".join(places) + f"; OpDecorate %S Block; OpDecorate %Array ArrayStride "
+        f"{stride}; OpDecorate %s DescriptorSet 0; OpDecorate %s Binding 1",
+        "declarations": f"%Array = OpTypeArray %f32 %c2; %S = OpTypeStruct {members}; "
+        f"%P = OpTypePointer {storage} %S; %s = OpVariable %P {storage}",
+    }
+
+
+def selection(inside, after=""):
+    return (
+        "OpSelectionMerge %end None; OpBranchConditional %true %then %end; "
+        f"%then = OpLabel; {inside}; %end = OpLabel; {after}"
+    )
+
+
+def loop(body, latch="OpBranchConditional %true %head %exit"):
+    return (
+        "OpBranch %head; %head = OpLabel; OpLoopMerge %exit %latch None; OpBranch %body; "
+        f"%body = OpLabel; {body}; %latch = OpLabel; {latch}; %exit = OpLabel"
+    )
+
+
+def switch(first, second):
+    return (
+        "OpSelectionMerge %end None; OpSwitch %c0 %end 1 %a 2 %b; "
+        f"%a = OpLabel; OpBranch {first}; %b = OpLabel; OpBranch {second}; %end = OpLabel"
+    )
+
+
+# What the message says, and the body or all the parts that cause it. A semicolon ends a line.
+FAULTS = {
+    "operand 2 is f32, but must be a scalar or vector of integer": "%x = OpIAdd %i32 %c0 %one",
+    "must have the same type as the result": "%x = OpFAdd %v3f %ones %one",
+    "differ in their number of bits": "%x = OpBitcast %i32 %ones",
+    "vector<3xf32> has no part 3": "%x = OpCompositeExtract %f32 %ones 3",
+    "the parts have 2 lanes": "%x = OpCompositeConstruct %v3f %one %one",
+    "picks lane 6": "%x = OpVectorShuffle %v3f %ones %ones 0 1 6",
+    "in FMax, operand 'y' is i32": "%x = OpExtInst %f32 %glsl FMax %one %c1",
+    "an OpTypeInt where it needs a value": "%x = OpIAdd %i32 %c0 %i32",
+    "not defined before it": "%x = OpIAdd %i32 %y %c0; %y = OpIAdd %i32 %c0 %c0",
+    "the stored value is f32, but must be i32": "OpStore %p %one",
+    "power of two": "OpStore %p %c0 Aligned 3",
+    "has no member 1": "%x = OpAccessChain %IntPointer %buffer %c1",
+    "capability VariablePointers": "%x = OpSelect %IntPointer %true %p %p",
+    "Vulkan has no CrossDevice scope": "%x = OpAtomicIAdd %i32 %p %c0 %c0 %c1",
+    "both an order and a kind of memory": "OpControlBarrier %c2 %c2 %c2",
+    "the scope must be a constant": "%x = OpLoad %i32 %p; OpControlBarrier %x %c2 %c0",
+    "GLCompute entry point cannot use this": "OpKill; %next = OpLabel",
+    "not defined on every path": selection("%x = OpLoad %i32 %p; OpBranch %end", "OpStore %p %x"),
+    "2 blocks branch to its block": selection("OpBranch %end", "%x = OpPhi %i32 %c0 %then"),
+    "must name each block": selection("OpBranch %end", "%x = OpPhi %i32 %c0 %then %c0 %then"),
+    "needs a merge block": "OpBranchConditional %true %a %b; %a = OpLabel; OpReturn; %b = OpLabel",
+    "no loop header": "OpBranch %a; %a = OpLabel; OpBranch %a; %b = OpLabel",
+    "only a loop's continue construct": loop("OpBranchConditional %true %head %latch"),
+    "only the last block of a continue": loop("OpBranch %latch", "OpBranch %exit"),
+    "the one that follows it": switch("%end", "%a"),
+    "has offset 2, which is no multiple of 4": block("%f32", [2]),
+    "overlaps the member before it": block("%v3f %f32", [0, 8]),
+    "has array stride 2, but elements of 4 bytes": block("%Array", [0], stride=2),
+    "member 1 needs an offset": block("%f32 %f32", [0]),
+    "a bool has no size": block("%bool", [0]),
+    "Binding is given twice": {"decorations": "OpDecorate %buffer Binding 1"},
+    "SpecId can only decorate": {"decorations": "OpDecorate %c1 SpecId 0"},
+    "is declared twice": {"declarations": "%again = OpTypeFloat 32"},
+    "at least one element": {"declarations": "%Empty = OpTypeArray %f32 %c0"},
+    "which its interface must list": {
+        "declarations": "%P = OpTypePointer Private %i32; %v = OpVariable %P Private",
+        "body": "OpStore %v %c0",
+    },
+    "Vulkan has no recursion": {
+        "body": "%x = OpFunctionCall %void %f",
+        "functions": "%f = OpFunction %void None %fn; %l = OpLabel; "
+        "%y = OpFunctionCall %void %f; OpReturn; OpFunctionEnd",
+    },
+}
+
+SOUND = {
+    "break and continue": loop(selection("OpBranch %exit", "OpBranch %latch")),
+    "fallthrough": switch("%b", "%end"),
+    "a use in dead code": selection("%x = OpLoad %i32 %p; OpReturn", "OpReturn; %dead = OpLabel")
+    + "; OpStore %p %x",
+    "relaxed layout": block("%f32 %v3f", [0, 4]),
+}
+
+
+def assemble(parts):
+    require_new_tools()
+    parts = {"body": parts} if isinstance(parts, str) else parts
+    blanks = dict.fromkeys(re.findall(r"{(\w+)}", SHADER), "")
+    text = SHADER.format(**{**blanks, **parts}).replace(";", "\n")
+    path = new_folder() / "module.spv"
+    execute(tool("spirv-as"), "--target-env", "vulkan1.3", "-", "-o", path, stdin=text)
+    return path
+
+
+def check(path, status, validator_status=None):
+    wanted = status if validator_status is None else validator_status
+    execute(tool("spirv-val"), "--target-env", "vulkan1.3", path, status=wanted)
+    return spirula("check", path, "--target", "vulkan1.3", status=status).stderr
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_a_fault_is_found(message):
+    errors = check(assemble(FAULTS[message]), 1)
+    assert re.search(r"error: word \d+ \(Op\w+\): .*" + re.escape(message), errors), errors
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_module_passes(name):
+    assert check(assemble(SOUND[name]), 0) == ""
+
+
+@pytest.mark.parametrize(
+    "parts, feature",
+    [
+        (block("%f32 %v3f", [0, 8]), "scalarBlockLayout"),
+        (block("%Array", [0], "Uniform"), "uniformBufferStandardLayout"),
+    ],
+)
+def test_a_layout_names_the_feature_that_it_needs(parts, feature):
+    warnings = check(assemble(parts), 0, validator_status=1)
+    assert "warning" in warnings and f"needs the device feature {feature}" in warnings
+
+
+def test_errors_in_text_point_at_their_lines_and_come_together():
+    source = write_source("""spirv.module Logical GLSL450 {
+  spirv.func @f(%x: i32, %y: f32) -> i32 "None" {
+    %a = "spirv.IAdd"(%x, %y) : (i32, f32) -> i32
+    %b = "spirv.IMul"(%a, %y) : (i32, f32) -> i32
+    spirv.ReturnValue %y : f32
+  }
+}""")
+    errors = spirula("compile", source, "-o", source.with_suffix(".spv"), status=1).stderr
+    # The fault of %a stands for that of %b, which uses it.
+    assert re.findall(r"input.txt:(\d+):\d+: error: (Op\w+)", errors) == [
+        ("3", "OpIAdd"),
+        ("5", "OpReturnValue"),
+    ]
