@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "cli/heap.h"
 #include "driver/input.h"
 #include "support/files.h"
 
@@ -63,12 +64,14 @@ int withInput(const std::string& path, FunctionRef<void(const Source&, Diagnosti
   // Both outlive the diagnostics, which quote from them.
   std::optional<InputFile> file;
   std::string decoded;
-  return withText(
-      {path == "-" ? "<stdin>" : path, ""}, [&](const Source& named, Diagnostics& diagnostics) {
-        const Source source{named.name, decodeText(file.emplace(path).bytes(), decoded)};
-        diagnostics.setSource(source);
-        action(source, diagnostics);
-      });
+  return withText({path == "-" ? "<stdin>" : path, ""},
+                  [&](const Source& named, Diagnostics& diagnostics) {
+                    file.emplace(path);
+                    prepareHeap(file->bytes().size());
+                    const Source source{named.name, decodeText(file->bytes(), decoded)};
+                    diagnostics.setSource(source);
+                    action(source, diagnostics);
+                  });
 }
 
 }  // namespace spirula::cli
