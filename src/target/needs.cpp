@@ -86,7 +86,10 @@ class NeedFinder {
 
   void instruction(const Inst& inst) {
     const auto index = static_cast<size_t>(inst.op);
-    if (isPlain_[index]) return;
+    if (!isPlain_[index] && !hasBasicMemoryOperands(inst)) inspect(inst, index);
+  }
+
+  void inspect(const Inst& inst, size_t index) {
     const spec::OpSpec& row = spec::of(inst.op);
     if (!isSeen_[index]) opcode(row);
     isSeen_[index] = true;
@@ -95,7 +98,7 @@ class NeedFinder {
       return !spec::of(operand.kind).enumerants.empty();
     });
     isPlain_[index] = !hasRule && !hasEnumerants;
-    if (hasEnumerants && !hasBasicMemoryOperands(inst)) enumerants(inst);
+    if (hasEnumerants) enumerants(inst);
   }
 
   static bool hasBasicMemoryOperands(const Inst& inst) {
@@ -126,6 +129,9 @@ class NeedFinder {
   }
 
   void enumerant(OperandKind kind, uint32_t value) {
+    const uint64_t key = uint64_t{value} << 8 | static_cast<uint8_t>(kind);
+    if (std::exchange(recentEnumerants_[key % std::size(recentEnumerants_)], key + 1) == key + 1)
+      return;
     const spec::Enumerant* row = spec::findEnumerant(kind, value);
     if (!row) return;
     spec::Availability needs = row->availability;
@@ -234,7 +240,6 @@ class NeedFinder {
   }
 
   void dotProduct(Id operand) {
-    if (!strict_) return;
     if (!isVector(m_, operand)) return anyOf<C::DotProductInput4x8BitPacked>("this dot product");
     if (laneCount(m_, operand) == 4 && bitWidth(m_, operand) == 8) {
       return anyOf<C::DotProductInput4x8Bit, C::DotProductInputAll>("this dot product");
@@ -391,6 +396,7 @@ class NeedFinder {
   FunctionRef<void(const Need&)> report_;
   Id user_;
   std::bitset<0x10000> isSeen_, isPlain_;  // A plain opcode has no more to tell once it is seen.
+  uint64_t recentEnumerants_[127] = {};    // Spares most of the repeated reports.
   IdHashMap<uint8_t> narrow_;
   uint8_t unreportedNarrow_ = 0;
 };
