@@ -1,13 +1,48 @@
+#include <algorithm>
 #include <array>
+#include <memory>
 
 #include "binary/binary.h"
 #include "binary/sections.h"
-#include "ir/id_map.h"
 #include "ir/types.h"
 #include "support/limits.h"
 
 namespace spirula::binary {
 namespace {
+
+// A section's words, written in place.
+class Words {
+ public:
+  // The start of the next instruction, which may have up to `count` words.
+  uint32_t* room(size_t count) {
+    if (size_ + count > capacity_) [[unlikely]]
+      grow(std::max(2 * capacity_, size_ + count + 64));
+    return words_.get() + size_;
+  }
+  void close(Op op, size_t count, Loc loc) {
+    if (count > kMaxWordCount) [[unlikely]] {
+      fail(loc, "this needs an Op{} of {} words, and SPIR-V allows {}", spec::nameOf(op), count,
+           kMaxWordCount);
+    }
+    words_[size_] = static_cast<uint32_t>(count << 16 | static_cast<size_t>(op));
+    size_ += count;
+  }
+
+  size_t size() const { return size_; }
+  const uint32_t* begin() const { return words_.get(); }
+  const uint32_t* end() const { return words_.get() + size_; }
+
+ private:
+  void grow(size_t capacity) {
+    auto larger = std::make_unique_for_overwrite<uint32_t[]>(capacity);
+    std::copy(begin(), end(), larger.get());
+    words_ = std::move(larger);
+    capacity_ = capacity;
+  }
+
+  std::unique_ptr<uint32_t[]> words_;
+  size_t size_ = 0, capacity_ = 0;
+};
 
 class Writer {
  public:
@@ -15,7 +50,7 @@ class Writer {
 
   std::vector<uint32_t> run(const GlobalOrder& globals) && {
     writeGlobals(globals);
-    section(Section::Functions).reserve(size_t{4} * m_.bound());
+    section(Section::Functions).room(size_t{4} * m_.bound());
     for (const bool definitions : {false, true}) {
       for (const Function& function : m_.functions) {
         if (function.blocks.empty() != definitions) writeFunction(function);
@@ -37,53 +72,41 @@ class Writer {
   }
 
  private:
-  using Words = std::vector<uint32_t>;
-
   Words& section(Section which) { return sections_[static_cast<size_t>(which)]; }
 
   uint32_t numberOf(Id id) {
-    uint32_t& number = numbers_[id];
+    uint32_t& number = numbers_[id.raw];
     if (number == 0) number = bound_++;
     return number;
   }
 
-  static void closeInstruction(Words& out, size_t start, Op op, Loc loc) {
-    const size_t count = out.size() - start;
-    if (count > kMaxWordCount) {
-      fail(loc, "this needs an Op{} of {} words, and SPIR-V allows {}", spec::nameOf(op), count,
-           kMaxWordCount);
-    }
-    out[start] = static_cast<uint32_t>(count << 16 | static_cast<size_t>(op));
-  }
-
   static void writeRaw(Words& out, Op op, Operands operands) {
-    const size_t start = out.size();
-    out.emplace_back();
-    for (const Operand operand : operands) out.push_back(operand.word);
-    closeInstruction(out, start, op, {});
+    uint32_t* next = out.room(1 + operands.size());
+    for (const Operand operand : operands) *++next = operand.word;
+    out.close(op, 1 + operands.size(), {});
   }
 
   // `subject` is the result, or an annotation's target.
   void writeWords(Words& out, const Inst& inst, Id subject) {
-    const size_t start = out.size();
-    out.emplace_back();
-    if (inst.type) out.push_back(numberOf(inst.type));
-    if (subject) out.push_back(numberOf(subject));
-    const size_t first = out.size();
-    for (const Operand operand : inst.operands()) out.push_back(operand.word);
-    m_.forEachIdPosition(inst,
-                         [&](size_t index) { out[first + index] = numberOf(inst.id(index)); });
-    if (inst.op == Op::Switch && bitWidth(m_, m_.typeOf(inst.id(0))) <= 32) narrowCases(out, first);
-    closeInstruction(out, start, inst.op, inst.loc);
+    uint32_t* const start = out.room(3 + inst.size);
+    uint32_t* next = start + 1;
+    if (inst.type) *next++ = numberOf(inst.type);
+    if (subject) *next++ = numberOf(subject);
+    copyFew(inst.operands(), next);
+    m_.forEachIdPosition(inst, [&](size_t index) { next[index] = numberOf(Id{next[index]}); });
+    const bool isNarrow = inst.op == Op::Switch && bitWidth(m_, m_.typeOf(inst.id(0))) <= 32;
+    out.close(inst.op, next - start + (isNarrow ? narrowCases(next, inst.size) : inst.size),
+              inst.loc);
   }
 
-  static void narrowCases(Words& out, size_t first) {
-    size_t kept = first + 2;
-    for (size_t index = kept; index < out.size(); index += 3) {
-      out[kept++] = out[index];
-      out[kept++] = out[index + 2];
+  // Returns how many operands are left.
+  static uint32_t narrowCases(uint32_t* operands, uint32_t count) {
+    uint32_t kept = 2;
+    for (uint32_t index = kept; index < count; index += 3) {
+      operands[kept++] = operands[index];
+      operands[kept++] = operands[index + 2];
     }
-    out.resize(kept);
+    return kept;
   }
 
   void writeInst(Words& out, Id id) {
@@ -165,7 +188,7 @@ class Writer {
   }
 
   const Module& m_;
-  IdMap<uint32_t> numbers_;
+  std::vector<uint32_t> numbers_;
   uint32_t bound_ = 1;
   std::array<Words, kSectionCount> sections_;
   std::vector<Id> notes_;

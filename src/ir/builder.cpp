@@ -5,13 +5,22 @@
 namespace spirula {
 namespace {
 
-std::vector<Operand> concatenate(Operands head, auto tail) {
-  std::vector<Operand> operands;
-  operands.reserve(head.size() + tail.size());
-  operands.insert(operands.end(), head.begin(), head.end());
-  operands.insert(operands.end(), tail.begin(), tail.end());
-  return operands;
-}
+// Two lists as one, on the stack if they are short. It lasts to the end of the expression.
+class Joined {
+ public:
+  Joined(Operands head, auto tail) : size_(head.size() + tail.size()) {
+    if (size_ > std::size(few_)) many_.resize(size_);
+    Operand* next = many_.empty() ? few_ : many_.data();
+    for (const Operand operand : head) *next++ = operand;
+    for (const Operand operand : tail) *next++ = operand;
+  }
+  operator Operands() const { return std::span(many_.empty() ? few_ : many_.data(), size_); }
+
+ private:
+  size_t size_;
+  Operand few_[8];
+  std::vector<Operand> many_;
+};
 
 Id emitAccess(Builder& b, Op op, Id type, Operands head, uint32_t alignment, MemoryAccess access) {
   Operand words[4];
@@ -52,7 +61,7 @@ void addExecutionMode(Module& m, Id function, ExecutionMode mode, Operands param
       spec::findEnumerant(OperandKind::ExecutionMode, static_cast<uint32_t>(mode))->parameters;
   const bool takesIds = !takes.empty() && takes[0].kind == OperandKind::IdRef;
   m.executionModes.push_back(m.create(takesIds ? Op::ExecutionModeId : Op::ExecutionMode, {},
-                                      concatenate({function, mode}, parameters), m[function].loc));
+                                      Joined({function, mode}, parameters), m[function].loc));
 }
 
 Id addGlobalVariable(Module& m, Id dataType, StorageClass storage, Id initializer, Loc loc) {
@@ -195,7 +204,7 @@ Id Builder::construct(Id type, Ids parts) {
       std::ranges::all_of(parts, [&](Id part) { return isFixedConstant(m, part); })) {
     return compositeConstant(m, type, parts);
   }
-  return emit(Op::CompositeConstruct, type, concatenate({}, parts));
+  return emit(Op::CompositeConstruct, type, Joined({}, parts));
 }
 
 Id Builder::splat(Id scalar, Id type) {
@@ -207,15 +216,15 @@ Id Builder::insert(Id composite, Id part, uint32_t index) {
 }
 
 Id Builder::extInst(ClOp op, Id type, Operands operands) {
-  return emit(Op::ExtInst, type, concatenate({importOf(m, ExtSet::OpenClStd), op}, operands));
+  return emit(Op::ExtInst, type, Joined({importOf(m, ExtSet::OpenClStd), op}, operands));
 }
 
 Id Builder::extInst(GlslOp op, Id type, Operands operands) {
-  return emit(Op::ExtInst, type, concatenate({importOf(m, ExtSet::GlslStd450), op}, operands));
+  return emit(Op::ExtInst, type, Joined({importOf(m, ExtSet::GlslStd450), op}, operands));
 }
 
 Id Builder::call(Id function, Ids arguments) {
-  return emit(Op::FunctionCall, m.typeOf(function), concatenate({function}, arguments));
+  return emit(Op::FunctionCall, m.typeOf(function), Joined({function}, arguments));
 }
 
 Id Builder::localVariable(Id dataType) {

@@ -13,6 +13,11 @@ Id splatIfVector(Module& m, Id type, Id scalar) {
 }
 
 Id internString(Module& m, Op op, std::string_view text) {
+  Operand words[8];
+  if (text.size() < sizeof words && text.find('\0') == std::string_view::npos) {
+    text.copy(reinterpret_cast<char*>(words), text.size());
+    return m.intern(op, {}, std::span(words, stringWords(text)));
+  }
   std::vector<Operand> operands;
   appendString(operands, text);
   return m.intern(op, {}, operands);
@@ -80,11 +85,6 @@ Id compositeConstant(Module& m, Id type, Ids parts) {
       parts, [&](Id part) { return isFixedConstant(m, part) || m.opOf(part) == Op::Undef; });
   return m.intern(isFixed ? Op::ConstantComposite : Op::SpecConstantComposite, type,
                   std::vector<Operand>(parts.begin(), parts.end()));
-}
-
-bool isFixedConstant(const Module& m, Id value) {
-  const Op op = m.opOf(value);
-  return op >= Op::ConstantTrue && op <= Op::ConstantNull;
 }
 
 std::optional<uint64_t> constantBits(const Module& m, Id value) {

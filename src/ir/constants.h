@@ -25,7 +25,9 @@ Id undefValue(Module& m, Id type);
 Id compositeConstant(Module& m, Id type, Ids parts);
 
 // A constant whose value is known now: no specialization constant, and no OpUndef.
-bool isFixedConstant(const Module& m, Id value);
+inline bool isFixedConstant(const Module& m, Id value) {
+  return m.opOf(value) >= Op::ConstantTrue && m.opOf(value) <= Op::ConstantNull;
+}
 // The zero-extended bits of a fixed scalar constant, if they fit.
 std::optional<uint64_t> constantBits(const Module& m, Id value);
 std::optional<int64_t> constantSigned(const Module& m, Id value);

@@ -1,7 +1,9 @@
 // Handles and operand words.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <span>
 #include <string_view>
@@ -46,6 +48,21 @@ class ListRef : public std::span<const T> {
 };
 using Operands = ListRef<Operand>;
 using Ids = ListRef<Id>;
+
+// There are seldom more than four, for which a call or a vector loop costs more than the copy.
+inline void copyFew(Operands from, void* to) {
+  const auto copy = [&](size_t first, size_t count) {
+    std::memcpy(static_cast<std::byte*>(to) + 4 * first, from.data() + first, 4 * count);
+  };
+  if (from.size() > 4) {
+    copy(0, from.size());
+  } else if (from.size() >= 2) {
+    copy(0, 2);
+    copy(from.size() - 2, 2);
+  } else if (from.size() == 1) {
+    copy(0, 1);
+  }
+}
 
 // Strings are packed as in the binary form: four bytes a word, with a closing zero.
 void appendString(std::vector<Operand>& operands, std::string_view text);

@@ -21,12 +21,15 @@ class IdMap {
   explicit IdMap(size_t bound = 0) : values_(bound) {}
 
   T& operator[](Id id) {
-    if (id.raw >= values_.size()) values_.resize(id.raw + size_t{id.raw} / 4 + 64);
+    if (id.raw >= values_.size()) [[unlikely]]
+      grow(id);
     return values_[id.raw];
   }
   T get(Id id) const { return id.raw < values_.size() ? values_[id.raw] : T{}; }
 
  private:
+  [[gnu::noinline]] void grow(Id id) { values_.resize(id.raw + size_t{id.raw} / 2 + 64); }
+
   std::vector<T> values_;
 };
 
@@ -85,7 +88,7 @@ class IdHashMap {
     while (slots_[index].key && slots_[index].key != id) index = (index + 1) & mask;
     return index;
   }
-  void rehash(size_t expected) {
+  [[gnu::noinline]] void rehash(size_t expected) {
     size_t capacity = 8;
     while (capacity < 2 * expected + 2) capacity *= 2;
     std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(capacity));

@@ -56,6 +56,13 @@ bool haveSameDecorations(const Module& m, Id first, Id second) {
                             });
 }
 
+// Whether an OpExtInst is one of the usual math functions, without a literal among its arguments.
+bool takesOnlyIds(const Module& m, const Inst& inst) {
+  if (inst.word(0) >= m.bound() || m.opOf(inst.id(0)) != Op::ExtInstImport) return false;
+  const std::string_view set = m[inst.id(0)].string(0);
+  return set == "GLSL.std.450" || (set == "OpenCL.std" && inst.as<ClOp>(1) < ClOp::vloadn);
+}
+
 // The uniqued instructions, by the hash of their form.
 class InternTable {
  public:
@@ -118,8 +125,8 @@ Module::Module(Module&&) noexcept = default;
 Module& Module::operator=(Module&&) noexcept = default;
 Module::~Module() = default;
 
-Operand* Module::allocate(size_t count) {
-  if (count > freeOperandCount_) {
+[[gnu::always_inline]] inline Operand* Module::allocate(size_t count) {
+  if (count > freeOperandCount_) [[unlikely]] {
     if (count > kOperandChunkSize / 4) return storage_->allocate<Operand>(count);
     freeOperands_ = storage_->allocate<Operand>(kOperandChunkSize);
     freeOperandCount_ = kOperandChunkSize;
@@ -128,43 +135,53 @@ Operand* Module::allocate(size_t count) {
   return std::exchange(freeOperands_, freeOperands_ + count);
 }
 
-Id Module::reserve(Id type) {
-  const uint32_t slot = bound_ & (kChunkSize - 1);
-  if (slot == 0) {
-    if (bound_ >= limits::kInstructions) {
-      fail((*this)[Id{bound_ - 1}].loc, "the module grows past the limit of {} instructions",
-           limits::kInstructions);
-    }
-    chunks_.push_back(storage_->allocate<Inst>(kChunkSize));
+void Module::addChunk() {
+  if (bound_ >= limits::kInstructions) {
+    fail((*this)[Id{bound_ - 1}].loc, "the module grows past the limit of {} instructions",
+         limits::kInstructions);
   }
-  new (chunks_.back() + slot) Inst{.type = type};
+  chunks_.push_back(storage_->allocate<Inst>(kChunkSize));
+}
+
+Id Module::reserve(Id type) {
+  if (bound_ % kChunkSize == 0) [[unlikely]]
+    addChunk();
+  new (chunks_.back() + bound_ % kChunkSize) Inst{.type = type};
   return Id{bound_++};
 }
 
+[[gnu::always_inline]] inline void Module::fill(Id id, Inst& inst, Op op, Operands operands) {
+  // Fresh words, so that a view of the old operands stays true.
+  Operand* data = allocate(operands.size());
+  copyFew(operands, data);
+  inst.data = data;
+  inst.size = static_cast<uint32_t>(operands.size());
+  inst.op = op;
+  opsMade_[static_cast<size_t>(op)] = true;
+
+  const spec::OpSpec& row = spec::of(op);
+  const auto present =
+      static_cast<uint16_t>(inst.size > kMaskedOperands ? ~0U : (1U << inst.size) - 1);
+  inst.idBits = row.isRegular ? row.idBits & present : findIrregularIdBits(inst, present);
+  if (row.category == Category::Type) types_.push_back(id);
+  if ((row.category == Category::Type || row.category == Category::Constant) && inst.idBits != 0) {
+    noteNesting(id);
+  }
+}
+
 Id Module::create(Op op, Id type, Operands operands, Loc loc) {
-  const Id id = reserve();
-  (*this)[id].loc = loc;
-  define(id, op, type, operands);
+  if (bound_ % kChunkSize == 0) [[unlikely]]
+    addChunk();
+  Inst* inst = new (chunks_.back() + bound_ % kChunkSize) Inst{.type = type, .loc = loc};
+  const Id id{bound_++};
+  fill(id, *inst, op, operands);
   return id;
 }
 
 void Module::define(Id id, Op op, Id type, Operands operands) {
   Inst& inst = (*this)[id];
-  // Fresh words, so that a view of the old operands stays true.
-  Operand* data = allocate(operands.size());
-  for (size_t index = 0; index < operands.size(); ++index) data[index] = operands[index];
-  inst.data = data;
-  inst.size = static_cast<uint32_t>(operands.size());
-  inst.op = op;
   inst.type = type;
-  inst.idBits = findIdBits(inst);
-  opsMade_[static_cast<size_t>(op)] = true;
-
-  const Category category = spec::of(op).category;
-  if (category == Category::Type) types_.push_back(id);
-  if ((category == Category::Type || category == Category::Constant) && inst.idBits != 0) {
-    noteNesting(id);
-  }
+  fill(id, inst, op, operands);
 }
 
 void Module::noteNesting(Id id) {
@@ -189,11 +206,23 @@ Id Module::clone(Id id) {
 }
 
 Id Module::intern(Op op, Id type, Operands operands, Id annotations) {
+  // Most calls ask again for one of a few scalar types and small constants.
+  const bool isSmall = operands.size() <= 2 && !annotations;
+  const Operand first = operands.empty() ? Operand() : operands.front();
+  Id& recent = recent_[mix(static_cast<uint32_t>(op) + 31 * type.raw, first.word) % kRecentCount];
+  if (const Inst& inst = (*this)[recent];
+      isSmall && inst.op == op && inst.type == type && inst.size == operands.size() &&
+      (operands.empty() ||
+       (inst.data[0] == first && inst.data[inst.size - 1] == operands.back()))) {
+    return recent;
+  }
+
   Id& known = storage_->interned.find(*this, op, type, operands, annotations);
   if (!known) {
     known = create(op, type, operands);
     (*this)[known].annotations = annotations;
   }
+  if (isSmall) recent = known;
   return known;
 }
 
@@ -204,15 +233,11 @@ Id Module::adopt(Id id) {
   return known;
 }
 
-uint16_t Module::findIdBits(const Inst& inst) const {
-  const auto present =
-      static_cast<uint16_t>(inst.size > kMaskedOperands ? ~0U : (1U << inst.size) - 1);
-  const spec::OpSpec& row = spec::of(inst.op);
-  if (row.isRegular) return row.idBits & present;
-
+uint16_t Module::findIrregularIdBits(const Inst& inst, uint16_t present) const {
   // The commonest of the rest, without a walk: the first three memory operands take no id.
   if (inst.op == Op::Load && (inst.size < 2 || inst.word(1) < 8)) return 0b01 & present;
   if (inst.op == Op::Store && (inst.size < 3 || inst.word(2) < 8)) return 0b11 & present;
+  if (inst.op == Op::ExtInst && inst.size >= 2 && takesOnlyIds(*this, inst)) return ~0b10 & present;
 
   uint32_t bits = 0, lateIds = 0;
   walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
@@ -227,12 +252,19 @@ uint16_t Module::findIdBits(const Inst& inst) const {
   return lateIds == inst.size - kMaskedOperands ? bits | kIrregular : kIrregular;
 }
 
-std::vector<uint32_t> Module::idPositions(const Inst& inst) const {
+void Module::visitIrregular(const Inst& inst, FunctionRef<void(size_t)> visit) const {
+  if (inst.idBits != kIrregular) {
+    for (uint32_t index = 0; index < inst.size; ++index) {
+      if (index >= kMaskedOperands || (inst.idBits >> index & 1) != 0) visit(index);
+    }
+    return;
+  }
+  // Not during the walk, which reads words that `visit` may change.
   std::vector<uint32_t> positions;
   walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
     if (operand.isId()) positions.push_back(operand.index);
   });
-  return positions;
+  for (const uint32_t index : positions) visit(index);
 }
 
 }  // namespace spirula

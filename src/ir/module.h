@@ -19,6 +19,7 @@
 #include "ir/id.h"
 #include "spec/spec.h"
 #include "support/diagnostics.h"
+#include "support/function_ref.h"
 
 namespace spirula {
 
@@ -124,27 +125,22 @@ class Module {
 
   // Calls `visit(size_t)` with the index of each operand that is an id. The result type is not one.
   template <typename Visit>
-  void forEachIdPosition(const Inst& inst, Visit visit) const {
-    if (inst.idBits == kIrregular) [[unlikely]] {
-      for (const uint32_t index : idPositions(inst)) visit(index);
-      return;
-    }
-    for (unsigned bits = inst.idBits & (kIrregular - 1U); bits != 0; bits &= bits - 1) {
-      visit(std::countr_zero(bits));
-    }
-    if (inst.idBits & kIrregular) [[unlikely]] {
-      for (uint32_t index = kMaskedOperands; index < inst.size; ++index) visit(index);
-    }
+  [[gnu::always_inline]] void forEachIdPosition(const Inst& inst, Visit visit) const {
+    if (inst.idBits & kIrregular) [[unlikely]]
+      return visitIrregular(inst, Visit(visit));
+    for (unsigned bits = inst.idBits; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
   }
   // The same with `visit(Operand&)`.
   template <typename Visit>
-  void forEachIdOperand(Inst& inst, Visit visit) {
-    forEachIdPosition(inst, [&](size_t index) { visit(inst.data[index]); });
+  [[gnu::always_inline]] void forEachIdOperand(Inst& inst, Visit visit) {
+    forEachIdPosition(
+        inst, [&](size_t index) __attribute__((always_inline)) { visit(inst.data[index]); });
   }
   // The same with `visit(Id)`.
   template <typename Visit>
-  void forEachId(const Inst& inst, Visit visit) const {
-    forEachIdPosition(inst, [&](size_t index) { visit(inst.data[index].id()); });
+  [[gnu::always_inline]] void forEachId(const Inst& inst, Visit visit) const {
+    forEachIdPosition(
+        inst, [&](size_t index) __attribute__((always_inline)) { visit(inst.data[index].id()); });
   }
 
  private:
@@ -154,17 +150,22 @@ class Module {
   static constexpr uint32_t kMaskedOperands = 15;
   static constexpr uint16_t kIrregular = 1U << kMaskedOperands;
 
+  static constexpr uint32_t kRecentCount = 256;
+
   struct Storage;
 
+  void addChunk();
   Operand* allocate(size_t count);
-  uint16_t findIdBits(const Inst& inst) const;
-  std::vector<uint32_t> idPositions(const Inst& inst) const;
+  void fill(Id id, Inst& inst, Op op, Operands operands);
+  uint16_t findIrregularIdBits(const Inst& inst, uint16_t present) const;
+  void visitIrregular(const Inst& inst, FunctionRef<void(size_t)> visit) const;
   void noteNesting(Id id);
 
   std::vector<Inst*> chunks_;
   uint32_t bound_ = 0;
   Operand* freeOperands_ = nullptr;
   size_t freeOperandCount_ = 0;
+  Id recent_[kRecentCount];  // A direct-mapped cache before the table of `intern`.
   std::vector<Id> types_;
   std::bitset<0x10000> opsMade_;
   std::unique_ptr<Storage> storage_;

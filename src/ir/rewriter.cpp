@@ -35,18 +35,11 @@ void Replacements::add(Id old, Id replacement) {
   ++count_;
 }
 
-Id Replacements::resolve(Id id) {
+Id Replacements::followChain(Id id) {
   Id last = next_.get(id);
-  if (!last) return id;
   while (const Id next = next_.get(last)) last = next;
   while (id != last) id = std::exchange(next_[id], last);
   return last;
-}
-
-void Replacements::apply(Module& m, Inst& inst) {
-  m.forEachIdOperand(inst, [&](Operand& operand) {
-    if (next_.get(operand.id())) operand = resolve(operand.id());
-  });
 }
 
 void Replacements::apply(Module& m, Function& function) {

@@ -24,13 +24,17 @@ class Replacements {
  public:
   void add(Id old, Id replacement);
   // What stands for `id` now, following chains; `id` itself if nothing replaced it.
-  Id resolve(Id id);
-  void apply(Module& m, Inst& inst);
+  Id resolve(Id id) { return next_.get(id) ? followChain(id) : id; }
+  [[gnu::always_inline]] void apply(Module& m, Inst& inst) {
+    m.forEachIdOperand(inst, [&](Operand& operand) { operand = resolve(operand.id()); });
+  }
   void apply(Module& m, Function& function);
   bool empty() const { return count_ == 0; }
   size_t size() const { return count_; }
 
  private:
+  Id followChain(Id id);
+
   IdMap<Id> next_;
   size_t count_ = 0;
 };

@@ -134,22 +134,6 @@ bool isBFloat16(const Module& m, Id type) {
          scalar.as<FPEncoding>(1) == FPEncoding::BFloat16KHR;
 }
 
-uint32_t bitWidth(const Module& m, Id type) {
-  const Id scalar = scalarOf(m, type);
-  switch (m.opOf(scalar)) {
-  case Op::TypeBool: return 1;
-  case Op::TypeInt:
-  case Op::TypeFloat: return m[scalar].word(0);
-  case Op::TypePointer:
-  case Op::TypeUntypedPointerKHR: {
-    const bool isWide = m.addressingModel == AddressingModel::Physical64 ||
-                        storageOf(m, scalar) == StorageClass::PhysicalStorageBuffer;
-    return isWide ? 64 : 32;
-  }
-  default: return 0;
-  }
-}
-
 FloatFormat floatFormatOf(const Module& m, Id type) {
   const Inst& scalar = m[scalarOf(m, type)];
   switch (bitWidth(m, type)) {

@@ -52,7 +52,17 @@ inline bool isInt(const Module& m, Id type) { return m.opOf(scalarOf(m, type)) =
 inline bool isFloat(const Module& m, Id type) { return m.opOf(scalarOf(m, type)) == Op::TypeFloat; }
 bool isBFloat16(const Module& m, Id type);
 // Of a scalar, or of one lane. A bool has 1, a pointer an address's, and other types 0.
-uint32_t bitWidth(const Module& m, Id type);
+inline uint32_t bitWidth(const Module& m, Id type) {
+  const Inst* scalar = &m[type];
+  if (scalar->op == Op::TypeVector) scalar = &m[scalar->id(0)];
+  if (scalar->op == Op::TypeInt || scalar->op == Op::TypeFloat) return scalar->word(0);
+  if (scalar->op != Op::TypePointer && scalar->op != Op::TypeUntypedPointerKHR) {
+    return scalar->op == Op::TypeBool ? 1 : 0;
+  }
+  const bool isWide = m.addressingModel == AddressingModel::Physical64 ||
+                      scalar->as<StorageClass>(0) == StorageClass::PhysicalStorageBuffer;
+  return isWide ? 64 : 32;
+}
 FloatFormat floatFormatOf(const Module& m, Id type);
 
 inline StorageClass storageOf(const Module& m, Id pointer) {

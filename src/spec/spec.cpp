@@ -2,23 +2,24 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 
 namespace spirula {
 namespace spec {
-namespace {
 
 #include "spec/tables.inc"
 
-constexpr uint32_t kFirstInternalOpcode = static_cast<uint32_t>(Op::PtrOffset);
+namespace {
+
 constexpr size_t kPublicOpCount = std::ranges::find_if(kOps, &OpSpec::isInternal) - kOps;
 constexpr uint32_t kOpcodeBound = static_cast<uint32_t>(kOps[kPublicOpCount - 1].op) + 1;
 
 // Zero, the row of OpNop, stands for the opcodes that are not in use too.
-constexpr auto kRowOfOpcode = [] {
-  std::array<uint16_t, kOpcodeBound> rows{};
-  for (size_t row = 0; row < kPublicOpCount; ++row) {
-    rows[static_cast<size_t>(kOps[row].op)] = static_cast<uint16_t>(row);
+constexpr auto kRows = [] {
+  std::array<uint16_t, kInternalOpcodes + kOpcodeBound> rows{};
+  for (size_t row = 0; row < std::size(kOps); ++row) {
+    const auto place =
+        static_cast<uint16_t>(static_cast<uint16_t>(kOps[row].op) + kInternalOpcodes);
+    rows[place] = static_cast<uint16_t>(row);
   }
   return rows;
 }();
@@ -29,35 +30,30 @@ const Row* findSorted(std::span<const Row> rows, Key key, Key Row::* field) {
   return found != rows.end() && (*found).*field == key ? &*found : nullptr;
 }
 
-// Most tables start with a dense run of numbers from zero.
+// Most tables start with a dense run of numbers.
 template <typename Row>
 const Row* findNumbered(std::span<const Row> rows, uint32_t number, uint32_t Row::* field) {
-  if (number < rows.size() && rows[number].*field == number) return &rows[number];
+  const size_t guess = rows.empty() ? 0 : number - rows[0].*field;
+  if (guess < rows.size() && rows[guess].*field == number) return &rows[guess];
   return findSorted(rows, number, field);
 }
 
 }  // namespace
 
+constexpr const uint16_t* kRowIndex = kRows.data();
+
 std::span<const OpSpec> allOps() { return {kOps, kPublicOpCount}; }
 
-const OpSpec& of(Op op) {
-  const auto opcode = static_cast<uint32_t>(op);
-  if (opcode < kOpcodeBound) return kOps[kRowOfOpcode[opcode]];
-  assert(opcode - kFirstInternalOpcode < std::size(kOps) - kPublicOpCount);
-  return kOps[kPublicOpCount + opcode - kFirstInternalOpcode];
-}
-
 const OpSpec* findOp(uint32_t opcode) {
-  if (opcode >= kOpcodeBound || (opcode != 0 && kRowOfOpcode[opcode] == 0)) return nullptr;
-  return &kOps[kRowOfOpcode[opcode]];
+  if (opcode >= kOpcodeBound) return nullptr;
+  const OpSpec& row = of(static_cast<Op>(opcode));
+  return row.op == static_cast<Op>(opcode) ? &row : nullptr;
 }
 
 const OpSpec* findOp(std::string_view name) {
   const Alias* found = findSorted<Alias>(kOpNames, name, &Alias::name);
   return found ? findOp(found->value) : nullptr;
 }
-
-const KindSpec& of(OperandKind kind) { return kKinds[static_cast<size_t>(kind)]; }
 
 const Enumerant* findEnumerant(OperandKind kind, uint32_t value) {
   return findNumbered(of(kind).enumerants, value, &Enumerant::value);
@@ -90,6 +86,9 @@ std::span<const ExtSetSpec> allExtSets() { return kExtSets; }
 const ExtSetSpec& of(ExtSet set) { return kExtSets[static_cast<size_t>(set)]; }
 
 const ExtSetSpec* findExtSet(std::string_view importName) {
+  for (const ExtSet common : {ExtSet::OpenClStd, ExtSet::GlslStd450}) {
+    if (importName == of(common).importName) return &of(common);
+  }
   const auto* found = std::ranges::find(kExtSets, importName, &ExtSetSpec::importName);
   if (found != std::end(kExtSets)) return found;
   // Non-semantic sets end in a revision, and one grammar serves them all.

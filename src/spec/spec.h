@@ -89,12 +89,21 @@ struct ExtSetSpec {
   std::span<const Alias> names;
 };
 
+// For `of`, which every pass calls for every instruction. The internal opcodes are the highest, and
+// wrap round to the first places of the index.
+inline constexpr uint16_t kInternalOpcodes = 0x100;
+extern const OpSpec kOps[];
+extern const KindSpec kKinds[];
+extern const uint16_t* const kRowIndex;
+
 std::span<const OpSpec> allOps();
-const OpSpec& of(Op op);
+inline const OpSpec& of(Op op) {
+  return kOps[kRowIndex[static_cast<uint16_t>(static_cast<uint16_t>(op) + kInternalOpcodes)]];
+}
 const OpSpec* findOp(uint32_t opcode);        // Never an internal one.
 const OpSpec* findOp(std::string_view name);  // Without "Op"; aliases count.
 
-const KindSpec& of(OperandKind kind);
+inline const KindSpec& of(OperandKind kind) { return kKinds[static_cast<size_t>(kind)]; }
 const Enumerant* findEnumerant(OperandKind kind, uint32_t value);
 const Enumerant* findEnumerant(OperandKind kind, std::string_view name);
 // A value's name; for a mask, the names of its bits joined by '|'; a number if it has none.
