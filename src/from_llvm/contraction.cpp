@@ -20,6 +20,7 @@ void Contraction::noteStrict(Id function, Op op) {
 void Contraction::addExecutionModes(Module& m) {
   std::sort(calls_.begin(), calls_.end());
   std::vector<Id> changed;
+  changed.reserve(m.functions.size());
   for (const Function& function : m.functions) changed.push_back(function.id);
   while (!changed.empty()) {
     const Id callee = changed.back();

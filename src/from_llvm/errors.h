@@ -16,7 +16,7 @@ template <typename... Args>
 }
 
 // For what LLVM never writes.
-[[noreturn]] inline void damaged(std::string_view problem) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void damaged(std::string_view problem) {
   refuse("the bitcode is damaged: {}", problem);
 }
 

@@ -17,7 +17,8 @@ FunctionImporter::FunctionImporter(Context& context, Symbols& symbols, Constants
       contraction_(contraction),
       b_(context.m),
       flags_(context),
-      callees_(context.bitcode.symbols.size()) {}
+      callees_(context.bitcode.symbols.size()),
+      firstValue_(context.bitcode.valueCount()) {}
 
 void FunctionImporter::import(size_t symbol) {
   b_.loc = locOfSymbol(symbol);
@@ -46,7 +47,7 @@ void FunctionImporter::importBody(size_t symbol) {
 }
 
 void FunctionImporter::defineParameters(const Symbol& symbol) {
-  values_.assign(body_.valueCount - context_.bitcode.valueCount(), {});
+  values_.assign(body_.valueCount - firstValue_, {});
   const AttributeList& attributes = context_.bitcode.attributes[symbol.attributes];
   const std::vector<Id>& parameters = b_.function().params;
   for (size_t index = 0; index < parameters.size(); ++index) {
@@ -88,14 +89,13 @@ void FunctionImporter::importBlock(BlockIndex block) {
   blocks_[block].index = b_.blockIndex();
   const uint32_t first = body_.blockStarts[block], end = body_.blockStarts[block + 1];
   b_.block().insts.reserve(end - first + 2);
-  const size_t firstValue = context_.bitcode.valueCount();
   for (uint32_t index = first; index < end; ++index) {
     moveTo(index);
     if (context_.options.debugLines) b_.line = lineOfInstruction();
     firstFreshId_ = m_.bound();
     const Id result = lowerInstruction();
     if (!instruction_->hasResult) continue;
-    values_[instruction_->number - firstValue] = {result, block};
+    values_[instruction_->number - firstValue_] = {result, block};
     if (instruction_->attachments != 0 && isFresh(result)) applyAttachments(result);
   }
   blocks_[block].last = b_.currentLabel();
@@ -140,7 +140,7 @@ void FunctionImporter::applyAttachments(Id result) {
 void FunctionImporter::applyNames() {
   const std::vector<Id>& parameters = b_.function().params;
   for (const FunctionBody::Name& name : body_.names) {
-    const uint64_t index = name.number - context_.bitcode.valueCount();
+    const uint64_t index = name.number - firstValue_;
     Id id;
     if (name.isBlock) {
       if (name.number < blocks_.size()) id = labelOf(name.number);
@@ -160,7 +160,7 @@ uint32_t FunctionImporter::takeTypedNumber() {
 }
 
 Id FunctionImporter::value(uint64_t number) {
-  const uint64_t index = number - context_.bitcode.valueCount();
+  const uint64_t index = number - firstValue_;
   if (index < values_.size() && values_[index].id) {
     require(dominators_->dominates(values_[index].block, block_),
             "a value is used where it may not be defined");

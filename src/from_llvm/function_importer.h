@@ -124,6 +124,7 @@ class FunctionImporter {
   Builder b_;
   FlagDecorator flags_;
   std::vector<Callee> callees_;
+  size_t firstValue_;  // The number of any function's first parameter.
 
   FunctionBody body_;
   Loc firstLoc_;

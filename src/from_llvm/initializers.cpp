@@ -146,6 +146,7 @@ void Initializers::checkForCycles() const {
   const Module& m = context_.m;
   IdHashMap<State> states;
   std::vector<Step> stack;
+  stack.reserve(holdersOfAddresses_.size());
   for (const Id variable : holdersOfAddresses_) stack.push_back({variable, variable, false});
   while (!stack.empty()) {
     const Step step = stack.back();

@@ -168,7 +168,7 @@ Function& Symbols::declareFunction(size_t number) {
   }
   Function& function = addFunction(m, signature.result, signature.parameters, locOfSymbol(number));
   m[function.id].set(0, controlOf(context_, symbol));
-  describeParameters(context_, symbol, function);
+  annotateSignature(symbol, function);
   if (context_.bitcode.attributes[symbol.attributes].ofFunction().referencedIndirectly &&
       !symbol.isKernel && context_.welcomes(Decoration::ReferencedIndirectlyINTEL)) {
     decorate(m, function.id, Decoration::ReferencedIndirectlyINTEL);
@@ -179,6 +179,21 @@ Function& Symbols::declareFunction(size_t number) {
     addKernelEntryPoint(m, function.id, symbol.name);
   }
   return function;
+}
+
+void Symbols::annotateSignature(const Symbol& symbol, const Function& function) {
+  Module& m = context_.m;
+  std::vector<Id>& lists = signatureAnnotations_[{symbol.type, symbol.attributes}];
+  if (lists.empty()) {
+    describeParameters(context_, symbol, function);
+    for (const Id parameter : function.params) lists.push_back(m[parameter].annotations);
+    lists.push_back(m[function.id].annotations);
+    return;
+  }
+  for (size_t index = 0; index < function.params.size(); ++index) {
+    m[function.params[index]].annotations = lists[index];
+  }
+  m[function.id].annotations = lists.back();
 }
 
 Id Symbols::declareVariable(size_t number) {

@@ -2,7 +2,9 @@
 // nothing reaches costs nothing and cannot be refused.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "from_llvm/context.h"
@@ -40,6 +42,7 @@ class Symbols {
   bool isExported(const Symbol& symbol) const;
   void link(size_t number);
   Function& declareFunction(size_t number);
+  void annotateSignature(const Symbol& symbol, const Function& function);
   Id declareVariable(size_t number);
 
   Context& context_;
@@ -47,6 +50,8 @@ class Symbols {
   std::vector<size_t> definitions_;
   size_t finishedCount_ = 0;
   IdHashMap<BuiltInVariable> builtInVariables_;
+  // For a function type and an attribute list: the annotations of each parameter and the result.
+  std::map<std::pair<uint64_t, uint64_t>, std::vector<Id>> signatureAnnotations_;
 };
 
 // What a parameter points to, as LLVM's type, if an attribute or a typed pointer says so.

@@ -2,8 +2,7 @@
 
 #include <llvm/Bitstream/BitCodeEnums.h>
 
-#include <bit>
-#include <cstring>
+#include <algorithm>
 
 namespace spirula::from_llvm {
 
@@ -61,7 +60,8 @@ Abbreviation readAbbreviation(BitCursor& cursor) {
   return operands;
 }
 
-uint64_t readScalar(BitCursor& cursor, const AbbreviatedOperand& operand) {
+[[gnu::always_inline]] inline uint64_t readScalar(BitCursor& cursor,
+                                                  const AbbreviatedOperand& operand) {
   static constexpr std::string_view kChar6 =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
   const auto width = static_cast<unsigned>(operand.value);
@@ -73,10 +73,39 @@ uint64_t readScalar(BitCursor& cursor, const AbbreviatedOperand& operand) {
   }
 }
 
-uint32_t readCount(BitCursor& cursor) {
+[[gnu::always_inline]] inline uint32_t readCount(BitCursor& cursor) {
   const uint64_t count = cursor.variable(6);
   require(count <= cursor.remaining() && count <= INT32_MAX, "a record is longer than its block");
   return static_cast<uint32_t>(count);
+}
+
+// These append the operands to `pool`, and return the record's code.
+uint32_t readUnabbreviated(BitCursor& cursor, std::vector<uint64_t>& pool) {
+  const uint64_t code = cursor.variable(6);
+  for (uint32_t count = readCount(cursor); count > 0; --count) pool.push_back(cursor.variable(6));
+  return static_cast<uint32_t>(code);
+}
+
+uint32_t readAbbreviated(BitCursor& cursor, const Abbreviation& form, std::vector<uint64_t>& pool,
+                         std::string_view& blob) {
+  const uint64_t code = readScalar(cursor, form.front());
+  for (const AbbreviatedOperand& operand : std::span(form).subspan(1)) {
+    if (operand.kind == Kind::Array) {
+      for (uint32_t count = readCount(cursor); count > 0; --count) {
+        pool.push_back(readScalar(cursor, form.back()));
+      }
+      break;
+    }
+    if (operand.kind == Kind::Blob) {
+      const uint32_t size = readCount(cursor);
+      cursor.alignToWord();
+      blob = cursor.takeBytes(size);
+      cursor.alignToWord();
+      break;
+    }
+    pool.push_back(readScalar(cursor, operand));
+  }
+  return static_cast<uint32_t>(code);
 }
 
 std::string_view unwrap(std::string_view file) {
@@ -96,47 +125,10 @@ std::string Record::text(size_t start) const {
   return {characters.begin(), characters.end()};
 }
 
-// At least the next 57 bits.
-inline uint64_t BitCursor::peek() const {
-  static_assert(std::endian::native == std::endian::little);
-  const size_t byte = position_ / 8;
+uint64_t BitCursor::readLastBytes(std::string_view bytes, size_t first) {
   uint64_t bits = 0;
-  if (byte + 8 <= bytes_.size()) [[likely]] {
-    std::memcpy(&bits, bytes_.data() + byte, 8);
-  } else {
-    std::memcpy(&bits, bytes_.data() + byte, bytes_.size() - byte);
-  }
-  return bits >> position_ % 8;
-}
-
-void BitCursor::skip(uint64_t bits) {
-  require(bits <= remaining(), "it ends too early");
-  position_ += bits;
-}
-
-uint64_t BitCursor::fixed(unsigned width) {
-  const uint64_t bits = peek();
-  skip(width);
-  return bits & ((uint64_t{1} << width) - 1);
-}
-
-uint64_t BitCursor::variable(unsigned width) {
-  const uint64_t more = uint64_t{1} << (width - 1);
-  uint64_t chunk = fixed(width);
-  uint64_t value = chunk & (more - 1);
-  for (unsigned shift = width - 1; chunk >= more; shift += width - 1) {
-    require(shift < 64, "a number has more than 64 bits");
-    chunk = fixed(width);
-    value |= (chunk & (more - 1)) << shift;
-  }
-  return value;
-}
-
-std::string_view BitCursor::takeBytes(uint64_t count) {
-  const size_t first = position_ / 8;
-  require(count <= remaining() / 8, "it ends too early");
-  position_ += 8 * count;
-  return bytes_.substr(first, count);
+  std::copy(bytes.begin() + first, bytes.end(), reinterpret_cast<char*>(&bits));
+  return bits;
 }
 
 bool isBitcode(std::string_view file) {
@@ -181,53 +173,37 @@ BlockReader::BlockReader(const Bitstream& stream, const BlockRange& range)
 }
 
 BlockReader::Entry BlockReader::next(std::vector<uint64_t>& pool) {
-  for (;;) {
-    const uint64_t entry = cursor_.fixed(codeWidth_);
-    switch (entry) {
-    case bitc::END_BLOCK: return Entry::End;
-    case bitc::ENTER_SUBBLOCK: block_ = readBlockHeader(cursor_); return Entry::Block;
-    case bitc::DEFINE_ABBREV: own_.push_back(readAbbreviation(cursor_)); break;
-    case bitc::UNABBREV_RECORD: readUnabbreviated(pool); return Entry::Record;
-    default: readAbbreviated(entry - bitc::FIRST_APPLICATION_ABBREV, pool); return Entry::Record;
-    }
+  uint64_t entry = cursor_.fixed(codeWidth_);
+  for (; entry == bitc::DEFINE_ABBREV; entry = cursor_.fixed(codeWidth_)) {
+    own_.push_back(readAbbreviation(cursor_));
   }
+  if (entry == bitc::END_BLOCK) return Entry::End;
+  if (entry == bitc::ENTER_SUBBLOCK) {
+    block_ = readBlockHeader(cursor_);
+    return Entry::Block;
+  }
+  // A copy can stay in registers, where no store to the pool can change it.
+  BitCursor cursor = cursor_;
+  record_.first = pool.size();
+  record_.code = entry == bitc::UNABBREV_RECORD
+                     ? readUnabbreviated(cursor, pool)
+                     : readAbbreviated(cursor, abbreviation(entry), pool, blob_);
+  record_.size = static_cast<uint32_t>(pool.size() - record_.first);
+  cursor_ = cursor;
+  return Entry::Record;
+}
+
+const Abbreviation& BlockReader::abbreviation(uint64_t entry) const {
+  const uint64_t index = entry - bitc::FIRST_APPLICATION_ABBREV;
+  if (index < shared_.size()) return shared_[index];
+  require(index - shared_.size() < own_.size(), "a record has an unknown abbreviation");
+  return own_[index - shared_.size()];
 }
 
 bool BlockReader::nextRecord(std::vector<uint64_t>& pool) {
   Entry entry = next(pool);
   while (entry == Entry::Block) entry = next(pool);
   return entry == Entry::Record;
-}
-
-void BlockReader::readUnabbreviated(std::vector<uint64_t>& pool) {
-  record_.code = static_cast<uint32_t>(cursor_.variable(6));
-  record_.size = readCount(cursor_);
-  record_.first = pool.size();
-  for (uint32_t index = 0; index < record_.size; ++index) pool.push_back(cursor_.variable(6));
-}
-
-void BlockReader::readAbbreviated(uint64_t index, std::vector<uint64_t>& pool) {
-  require(index < shared_.size() + own_.size(), "a record has an unknown abbreviation");
-  const Abbreviation& form = index < shared_.size() ? shared_[index] : own_[index - shared_.size()];
-  record_.code = static_cast<uint32_t>(readScalar(cursor_, form.front()));
-  record_.first = pool.size();
-  for (const AbbreviatedOperand& operand : std::span(form).subspan(1)) {
-    if (operand.kind == Kind::Array) {
-      for (uint32_t count = readCount(cursor_); count > 0; --count) {
-        pool.push_back(readScalar(cursor_, form.back()));
-      }
-      break;
-    }
-    if (operand.kind == Kind::Blob) {
-      const uint32_t size = readCount(cursor_);
-      cursor_.alignToWord();
-      blob_ = cursor_.takeBytes(size);
-      cursor_.alignToWord();
-      break;
-    }
-    pool.push_back(readScalar(cursor_, operand));
-  }
-  record_.size = static_cast<uint32_t>(pool.size() - record_.first);
 }
 
 }  // namespace spirula::from_llvm

@@ -4,8 +4,10 @@
 // This one throws a `Failure`, and yields at most a constant number of operands for each bit.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <span>
 #include <string>
@@ -66,15 +68,55 @@ class BitCursor {
 
   size_t position() const { return position_; }
   size_t remaining() const { return end_ - position_; }
-  // Widths are at most 32.
-  uint64_t fixed(unsigned width);
-  uint64_t variable(unsigned width);
-  void skip(uint64_t bits);
+
+  void skip(uint64_t bits) {
+    require(bits <= remaining(), "it ends too early");
+    position_ += bits;
+  }
   void alignToWord() { skip((32 - position_ % 32) % 32); }
-  std::string_view takeBytes(uint64_t count);
+
+  // Widths are at most 32.
+  uint64_t fixed(unsigned width) {
+    const uint64_t bits = peek();
+    skip(width);
+    return bits & ((uint64_t{1} << width) - 1);
+  }
+
+  // Chunks, lowest first, whose top bits say whether another follows.
+  [[gnu::always_inline]] uint64_t variable(unsigned width) {
+    const uint64_t more = uint64_t{1} << (width - 1);
+    uint64_t chunk = fixed(width);
+    if (chunk < more) [[likely]] {
+      return chunk;
+    }
+    uint64_t value = chunk - more;
+    for (unsigned shift = width - 1; chunk >= more; shift += width - 1) {
+      require(shift < 64, "a number has more than 64 bits");
+      chunk = fixed(width);
+      value |= (chunk & (more - 1)) << shift;
+    }
+    return value;
+  }
+
+  std::string_view takeBytes(uint64_t count) {
+    require(count <= remaining() / 8, "it ends too early");
+    position_ += 8 * count;
+    return bytes_.substr(position_ / 8 - count, count);
+  }
 
  private:
-  uint64_t peek() const;
+  // At least the next 57 bits, with zeros after the end of the file.
+  uint64_t peek() const {
+    static_assert(std::endian::native == std::endian::little);
+    const size_t byte = position_ / 8;
+    if (byte + 8 > bytes_.size()) [[unlikely]] {
+      return readLastBytes(bytes_, byte) >> position_ % 8;
+    }
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes_.data() + byte, 8);
+    return bits >> position_ % 8;
+  }
+  [[gnu::cold]] static uint64_t readLastBytes(std::string_view bytes, size_t first);
 
   std::string_view bytes_;
   size_t position_;
@@ -122,8 +164,7 @@ class BlockReader {
   const BlockRange& block() const { return block_; }
 
  private:
-  void readUnabbreviated(std::vector<uint64_t>& pool);
-  void readAbbreviated(uint64_t index, std::vector<uint64_t>& pool);
+  const Abbreviation& abbreviation(uint64_t entry) const;
 
   BitCursor cursor_;
   unsigned codeWidth_;
