@@ -2,13 +2,24 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 namespace spirula::from_mlir {
 
 constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool isLetter(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; }
-constexpr bool isWordPart(char c) { return isLetter(c) || isDigit(c) || c == '.' || c == '$'; }
+
+// A table, since the outline asks this of nearly every byte of the input.
+inline constexpr std::array<bool, 256> kWordParts = [] {
+  std::array<bool, 256> table{};
+  for (size_t i = 0; i < 128; ++i) {
+    const auto c = static_cast<char>(i);
+    table[i] = isLetter(c) || isDigit(c) || c == '.' || c == '$';
+  }
+  return table;
+}();
+constexpr bool isWordPart(char c) { return kWordParts[static_cast<unsigned char>(c)]; }
 
 constexpr size_t wordEnd(std::string_view text, size_t at) {
   while (at < text.size() && isWordPart(text[at])) ++at;

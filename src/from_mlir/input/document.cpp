@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "from_mlir/input/dialects.h"
+#include "from_mlir/input/quick_verifier.h"
 #include "from_mlir/input/unwrap.h"
 #include "support/limits.h"
 
@@ -127,6 +128,8 @@ void Document::verify(Operation op) {
   auto* raw = static_cast<mlir::Operation*>(const_cast<void*>(op.raw()));
   if (op.attr("targets"))
     raw->setInherentAttr(mlir::StringAttr::get(&state_->context, "targets"), {});
+  if (isPlainlyValid(*raw)) return;
+  state_->messages.clear();
   state_->require(mlir::succeeded(mlir::verify(raw)));
 }
 

@@ -1,0 +1,15 @@
+// MLIR's verifier, without its repetitions. Most ops of a kernel are arithmetic whose validity
+// depends only on the op's name, types and attributes, so each such form is verified once.
+#pragma once
+
+namespace mlir {
+class Operation;
+}  // namespace mlir
+
+namespace spirula::from_mlir {
+
+// True only if `mlir::verify` would succeed. False for an invalid op, and for one with branches or
+// unregistered ops in it, which is left to `mlir::verify`. It may emit diagnostics.
+bool isPlainlyValid(mlir::Operation& op);
+
+}  // namespace spirula::from_mlir
