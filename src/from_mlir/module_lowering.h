@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -51,7 +52,8 @@ class ModuleLowering {
   const Target& target;
   const Input& input;
   TypeConverter types;
-  HandleMap<Id> variables;  // For each `memref.global` and each constant tensor.
+  HandleMap<Id> variables;  // For each global, constant tensor and specialization constant.
+  std::optional<Module> spirvSymbols;  // Parsed when the first is used.
   // Sizes, strides and offsets that a parameter's type leaves open. Those not needed are dropped.
   std::vector<Id> layoutParams;
 

@@ -6,6 +6,7 @@
 
 #include "from_mlir/input/characters.h"
 #include "text/fragments.h"
+#include "text/text.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -37,45 +38,94 @@ size_t endOfOp(std::string_view text, size_t at) {
   return at;
 }
 
+// The first symbol in the text, without its `@`, as a string literal.
+std::string firstSymbol(std::string_view text) {
+  const size_t at = text.find('@');
+  if (at == std::string_view::npos) fail({}, "expected a symbol");
+  if (text.substr(at + 1, 1) == "\"")
+    return std::string(text.substr(at + 1, stringEnd(text, at + 1) - at - 1));
+  return fmt::format("\"{}\"", text.substr(at + 1, wordEnd(text, at + 1) - at - 1));
+}
+
+std::string translateReference(std::string_view name, std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) fail({}, "expected ':' and a type");
+  return fmt::format("\"{}\"() {{symbol = {}}} : () -> {}", name, firstSymbol(text),
+                     text.substr(colon + 1));
+}
+
 }  // namespace
+
+bool definesSpirvSymbol(std::string_view opName) {
+  return opName == "spirv.GlobalVariable" || opName == "spirv.SpecConstant" ||
+         opName == "spirv.SpecConstantComposite";
+}
 
 std::string SpirvText::translateOp(std::string_view text, size_t& offset) {
   const std::string_view original = text.substr(offset, endOfOp(text, offset) - offset);
   const size_t nameStart = original[0] == '"' ? 1 : 0;
   const std::string_view name =
       original.substr(nameStart, wordEnd(original, nameStart) - nameStart);
-  Builder builder(parsed_);
-  builder.enter(addFunction(parsed_, voidType(parsed_), {}));
-  builder.startBlock(builder.newLabel());
-
-  ParsedOp op;
-  std::vector<std::string> names, types;
-  const auto operand = [&](std::string_view value, Id type) {
-    names.emplace_back(value);
-    types.push_back(text::printType(parsed_, type));
-    return op.operands.emplace_back(parsed_.create(Op::FunctionParameter, type, {}));
-  };
-  std::string rest;
+  std::string generic;
   try {
     const std::string expanded = outline_.expandAliases(original);
-    const text::ParsedOp read = text::parseOp(builder, expanded, operand);
-    op.result = read.result;
-    rest = expanded.substr(read.end);
+    if (name == "spirv.mlir.addressof" || name == "spirv.mlir.referenceof") {
+      generic = translateReference(name, expanded);
+    } else {
+      generic = definesSpirvSymbol(name) ? translateDefinition(name, expanded)
+                                         : translateInstruction(name, expanded);
+    }
   } catch (Failure& failure) {
     const size_t within = std::min<size_t>(std::max(failure.loc.raw, 1U), original.size());
     failure.loc = Loc{static_cast<uint32_t>(offset + within)};
     throw;
   }
+  offset += original.size();
+  std::ranges::replace(generic, '\n', ' ');
+  return generic.append(static_cast<size_t>(std::ranges::count(original, '\n')), '\n');
+}
+
+std::string SpirvText::translateInstruction(std::string_view name, const std::string& text) {
+  Builder builder(parsed_);
+  builder.enter(addFunction(parsed_, voidType(parsed_), {}));
+  builder.startBlock(builder.newLabel());
+  ParsedOp op;
+  std::vector<std::string> names, types;
+  const text::ParsedOp read = text::parseOp(builder, text, [&](std::string_view value, Id type) {
+    names.emplace_back(value);
+    types.push_back(text::printType(parsed_, type));
+    return op.operands.emplace_back(parsed_.create(Op::FunctionParameter, type, {}));
+  });
+  op.result = read.result;
   op.insts = builder.function().variables;
   op.insts.insert(op.insts.end(), builder.block().insts.begin(), builder.block().insts.end());
   const std::string result = op.result ? text::printType(parsed_, parsed_.typeOf(op.result)) : "";
   ops_.push_back(std::move(op));
-
-  offset += original.size();
-  const auto lines = std::ranges::count(original, '\n') - std::ranges::count(rest, '\n');
-  return fmt::format("\"{}\"({}) {{{} = {}}} : ({}) -> ({}){}{}", name, fmt::join(names, ", "),
+  return fmt::format("\"{}\"({}) {{{} = {}}} : ({}) -> ({}){}", name, fmt::join(names, ", "),
                      kNumber, ops_.size() - 1, fmt::join(types, ", "), result,
-                     std::string(static_cast<size_t>(std::max<ptrdiff_t>(lines, 0)), '\n'), rest);
+                     text.substr(read.end));
+}
+
+std::string SpirvText::translateDefinition(std::string_view name, const std::string& text) {
+  definitions_.push_back(text);
+  return fmt::format("\"{}\"() {{sym_name = {}, {} = {}}} : () -> ()", name, firstSymbol(text),
+                     kNumber, definitions_.size() - 1);
+}
+
+Module SpirvText::parseDefinitions(const std::vector<size_t>& numbers, Loc loc) const {
+  std::string text = "spirv.module Logical GLSL450 {\n";
+  for (const size_t number : numbers) {
+    if (number >= definitions_.size()) fail(loc, "a spirv symbol can be defined only in text");
+    text += definitions_[number] + "\n";
+  }
+  text += "}\n";
+  const Source source{"", text};
+  Diagnostics diagnostics(source);
+  std::vector<NamedModule> modules;
+  if (!diagnostics.guard([&] { modules = text::parse(source, diagnostics); })) {
+    fail(loc, "in the spirv symbols of this module: {}", diagnostics.all()[0].message);
+  }
+  return std::move(modules[0].module);
 }
 
 Id SpirvText::parseType(std::string_view text, Loc loc) {
@@ -87,22 +137,25 @@ Id SpirvText::parseType(std::string_view text, Loc loc) {
   }
 }
 
-Id SpirvText::import(Module& m, Id id) const {
-  const Inst& inst = parsed_[id];
+Id importInto(Module& m, const Module& from, Id id) {
+  const Inst& inst = from[id];
   if (inst.op == Op::TypeInt) return inst.word(0) == 1 ? boolType(m) : intType(m, inst.word(0));
-  if (isPointer(parsed_, id)) {
-    const StorageClass storage = storageOf(parsed_, id);
-    return untypedPointerType(
-        m, storage == StorageClass::StorageBuffer ? StorageClass::CrossWorkgroup : storage);
+  if (isPointer(from, id)) {
+    StorageClass storage = storageOf(from, id);
+    if (storage == StorageClass::StorageBuffer) storage = StorageClass::CrossWorkgroup;
+    // A built-in variable is read into a private one.
+    if (storage == StorageClass::Input) storage = StorageClass::Function;
+    return untypedPointerType(m, storage);
   }
-  const Id type = inst.type ? import(m, inst.type) : Id{};
+  const Id type = inst.type ? importInto(m, from, inst.type) : Id{};
   if (inst.op == Op::Constant) {
     std::vector<uint32_t> words;
     for (const Operand word : inst.operands()) words.push_back(word.word);
     return wideConstant(m, type, words);
   }
   std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
-  parsed_.forEachIdPosition(inst, [&](uint32_t at) { operands[at] = import(m, inst.id(at)); });
+  from.forEachIdPosition(inst,
+                         [&](uint32_t at) { operands[at] = importInto(m, from, inst.id(at)); });
   return m.intern(inst.op, type, operands);
 }
 

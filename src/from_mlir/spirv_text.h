@@ -30,15 +30,25 @@ class SpirvText {
     return number < ops_.size() ? &ops_[number] : nullptr;
   }
 
+  // The ops with these numbers define variables and specialization constants. In the module that
+  // they make, each has its symbol as its name.
+  Module parseDefinitions(const std::vector<size_t>& numbers, Loc loc) const;
   Id parseType(std::string_view text, Loc loc);
-  // Copies a type or a constant as pre-legal IR has it: without signs, pointees and layouts.
-  Id import(Module& m, Id id) const;
   Module& parsed() { return parsed_; }
 
  private:
+  std::string translateInstruction(std::string_view name, const std::string& text);
+  std::string translateDefinition(std::string_view name, const std::string& text);
+
   const Outline& outline_;
   Module parsed_;
   std::vector<ParsedOp> ops_;
+  std::vector<std::string> definitions_;
 };
+
+bool definesSpirvSymbol(std::string_view opName);
+
+// Copies a type or a constant as pre-legal IR has it: without signs, pointees and layouts.
+Id importInto(Module& m, const Module& from, Id id);
 
 }  // namespace spirula::from_mlir

@@ -116,7 +116,7 @@ const TypeInfo& TypeConverter::add(Type type, Loc loc) {
   case TypeKind::Tensor: convertBuffer(info, loc); break;
   case TypeKind::Matrix: convertMatrix(info, loc); break;
   case TypeKind::Spirv:
-    info.value = spirv_.import(m_, spirv_.parseType(info.name, loc));
+    info.value = importInto(m_, spirv_.parsed(), spirv_.parseType(info.name, loc));
     info.stored = isPointer(m_, info.value) ? info.value : Id{};
     break;
   case TypeKind::Function: break;

@@ -5,9 +5,11 @@ import numpy as np
 from harness import NARROW_AND_WIDE, compile_text
 
 # Each is a target and its options.
-PLAIN = {"vulkan": ("vulkan",), "opencl": ("opencl",)}
-EMULATED = {"vulkan-32-bit": ("vulkan", "--without", NARROW_AND_WIDE)}
-SETTINGS = PLAIN | EMULATED
+SETTINGS = {
+    "vulkan": ("vulkan",),
+    "opencl": ("opencl",),
+    "vulkan-32-bit": ("vulkan", "--without", NARROW_AND_WIDE),
+}
 
 
 def mlir_type(dtype):

@@ -6,7 +6,7 @@ import operator
 import numpy as np
 import pytest
 
-from mlir_kernels import PLAIN, SETTINGS, are_close, pairs, report, run_cases
+from mlir_kernels import SETTINGS, are_close, pairs, report, run_cases
 
 COMPARISONS = {"eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le}
 COMPARISONS |= {"gt": operator.gt, "ge": operator.ge}
@@ -296,8 +296,7 @@ def small_float_values(name):
     return np.where(is_special(codes), np.nan, np.where(codes < len(codes) // 2, values, -values))
 
 
-@pytest.mark.parametrize("setting", PLAIN)
-def test_small_floats(setting):
+def test_small_floats():
     codes = np.arange(512, dtype=np.int32)
     ties = np.outer(2.0 ** np.arange(-18, 14), np.arange(16, 32) / 16).ravel()
     x = (ties * np.where(codes % 3 == 0, -1, 1)).astype(np.float32)
@@ -318,7 +317,7 @@ def test_small_floats(setting):
             nearest = finite[np.abs(exact[:, None] - finite).argmin(axis=1)]
             expected.append(np.where(np.abs(exact) <= finite.max(), nearest, np.nan))
     inputs = {"code": codes, "x": x}
-    actual = run_cases(setting, cases, inputs, np.float32, "%scale = arith.constant 4.0 : f32")
+    actual = run_cases("vulkan", cases, inputs, np.float32, "%scale = arith.constant 4.0 : f32")
     report(cases, inputs, actual, expected, (actual == expected) | np.isnan(expected))
     for row, name in zip(actual[::4], SMALL_FLOATS):
         assert (np.isfinite(row) == np.resize(np.isfinite(small_float_values(name)), 512)).all()

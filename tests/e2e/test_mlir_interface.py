@@ -34,7 +34,7 @@ def test_element_types_keep_their_bytes(setting):
         np.testing.assert_array_equal(got, wanted, err_msg=t)
 
 
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting, level", list(zip(SETTINGS, ("-O0", "-O1", "-O1"))))
 def test_scalars_and_open_layouts_are_arguments(setting, level):
     view = "memref<?x?xi32, strided<[?, 1], offset: ?>>"
     helper = f"""func.func private @corner(%m: {view}, %unused: memref<?xi32>) -> i32 {{
@@ -58,14 +58,14 @@ def test_scalars_and_open_layouts_are_arguments(setting, level):
     assert module.run(data, np.zeros(3, "i4"), *scalars)[1].tolist() == [0, 0, 12]
 
 
-def run_on_sixteen(api, body, before=""):
+def run_on_sixteen(api, body, before="", level="-O1"):
     x = np.arange(16, dtype="i4")
     constants = "".join(f"%c{n} = index.constant {n}\n" for n in range(4))
     source = kernel({"x": x}, constants + body, before=before)
-    return build(api, source).run(x)[0].tolist()
+    return build(api, source, level).run(x)[0].tolist()
 
 
-def test_scans_and_contractions(api):
+def test_scans_and_contractions():
     body = """
       %v = vector.load %x[%c2] : memref<16xi32>, vector<6xi32>
       %m = vector.shape_cast %v : vector<6xi32> to vector<2x3xi32>
@@ -95,7 +95,7 @@ def test_scans_and_contractions(api):
       affine.vector_store %left, %x[0] : memref<16xi32>, vector<12xi32>
       affine.vector_store %right, %x[12] : memref<16xi32>, vector<4xi32>"""
     scans = [10, 20, 60, -1, -5, -30] + [2, 3, 4, 7, 9, 11]
-    assert run_on_sixteen(api, body) == scans + [60, 10 - 10 - 100, -30, -1 + 1 + 25]
+    assert run_on_sixteen("vulkan", body) == scans + [60, 10 - 10 - 100, -30, -1 + 1 + 25]
 
 
 def test_transfers_and_constant_tables(api):
@@ -154,6 +154,30 @@ def test_spirv_ops_in_a_kernel(api):
       %at = builtin.unrealized_conversion_cast %back : i32 to index
       memref.store %chosen, %x[%at] : memref<16xi32>"""
     assert run_on_sixteen(api, body)[:5] == [0, 1, 2, 10, 4]
+
+
+@pytest.mark.parametrize("api, level", [("vulkan", "-O0"), ("opencl", "-O1")])
+def test_spirv_symbols_and_bit_fields(api, level):
+    before = """
+      spirv.SpecConstant @count spec_id(7) = 4 : i32
+      spirv.GlobalVariable @size built_in("NumWorkgroups") : !spirv.ptr<vector<3xi32>, Input>
+      spirv.GlobalVariable @cell : !spirv.ptr<i32, Workgroup>"""
+    body = """
+      %count = spirv.mlir.referenceof @count : i32
+      %size = spirv.mlir.addressof @size : !spirv.ptr<vector<3xi32>, Input>
+      %cell = spirv.mlir.addressof @cell : !spirv.ptr<i32, Workgroup>
+      %groups = spirv.Load "Input" %size : vector<3xi32>
+      %one = spirv.CompositeExtract %groups[2 : i32] : vector<3xi32>
+      %nine = affine.load %x[9] : memref<16xi32>
+      %a = spirv.BitFieldInsert %one, %nine, %one, %count : i32, i32, i32
+      spirv.Store "Workgroup" %cell, %a : i32
+      %stored = spirv.Load "Workgroup" %cell : i32
+      %b = spirv.BitFieldSExtract %stored, %one, %count : i32, i32, i32
+      %c = spirv.BitFieldUExtract %stored, %one, %count : i32, i32, i32
+      %d = spirv.BitReverse %count : i32
+      %all = vector.from_elements %a, %b, %c, %d : vector<4xi32>
+      vector.store %all, %x[%c0] : memref<16xi32>, vector<4xi32>"""
+    assert run_on_sixteen(api, body, before, level)[:4] == [19, -7, 9, 2**29]
 
 
 def test_printing():

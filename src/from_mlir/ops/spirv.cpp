@@ -3,11 +3,15 @@
 
 #include "from_mlir/access.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/spirv_symbols.h"
 #include "from_mlir/spirv_text.h"
+#include "legalize/common/formula.h"
 #include "target/layout.h"
 
 namespace spirula::from_mlir {
 namespace {
+
+using legalize::Expr;
 
 // For a kernel, which has no GLSL.std.450. Most functions have the same name in lower case.
 ClOp openClFunction(Lowering& l, std::string_view glsl) {
@@ -23,10 +27,29 @@ ClOp openClFunction(Lowering& l, std::string_view glsl) {
   std::string lower(glsl);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   const spec::ExtInstSpec* found = spec::findExtInst(spec::of(ExtSet::OpenClStd), lower);
-  if (!found || lower == "fract" || lower == "modf" || lower == "frexp") {
+  if (!found || lower == "modf" || lower == "frexp") {
     fail(l.loc, "OpenCL has nothing like 'spirv.GL.{}'; compile for Vulkan", glsl);
   }
   return static_cast<ClOp>(found->number);
+}
+
+// For a kernel, which has these only through an extension. None for any other instruction.
+Id expandBitInstruction(Lowering& l, Op op, Operands operands) {
+  if (op == Op::BitReverse) return expand::bitReverse(l, operands[0].id());
+  if (op != Op::BitFieldInsert && op != Op::BitFieldSExtract && op != Op::BitFieldUExtract)
+    return {};
+  legalize::Formula f(l);
+  const Expr base = f(operands[0].id());
+  const Expr offset = base.like(f(operands[operands.size() - 2].id()).to(base.type()));
+  const Expr count = base.like(f(operands.back().id()).to(base.type()));
+  const Expr spare = base.width() - count;
+  if (op == Op::BitFieldInsert) {
+    const Expr mask = base.like(-1).asUnsigned() >> spare << offset;
+    return select(count == 0, base, base ^ ((base ^ f(operands[1].id()) << offset) & mask)).id();
+  }
+  const Expr atTop =
+      (base << (spare - offset)).as(op == Op::BitFieldSExtract ? Sign::Signed : Sign::Unsigned);
+  return select(count == 0, 0, atTop >> spare).id();
 }
 
 // Copies the instructions of one op from the module that they were parsed into.
@@ -55,7 +78,7 @@ class Importer {
  private:
   Id valueOf(Id id) {
     const Id copy = copies_.get(id);
-    return copy ? copy : spirv_.import(l_.m, id);
+    return copy ? copy : importInto(l_.m, from_, id);
   }
 
   // A bool in memory is a byte.
@@ -107,8 +130,13 @@ class Importer {
         inst.op == Op::ShiftRightArithmetic) {
       operands[1] = l_.intCast(operands[1].id(), type);
     }
+    if (l_.module.target.isShader) return l_.emit(inst.op, type, operands);
+    if (const Id expanded = expandBitInstruction(l_, inst.op, operands)) return expanded;
     const spec::ExtSetSpec* set = inst.op == Op::ExtInst ? extSetOf(from_, inst) : nullptr;
-    if (set && set->set == ExtSet::GlslStd450 && !l_.module.target.isShader) {
+    if (set && set->set == ExtSet::GlslStd450) {
+      if (inst.as<GlslOp>(1) == GlslOp::Fract) {
+        return l_.binary(Op::FSub, operands[2].id(), l_.extInst(ClOp::floor, type, {operands[2]}));
+      }
       const ClOp function = openClFunction(l_, spec::findExtInst(*set, inst.word(1))->name);
       return l_.extInst(function, type, std::span(operands).subspan(2));
     }
@@ -121,7 +149,14 @@ class Importer {
   IdHashMap<Id> copies_;
 };
 
-Id embedded(Lowering& l, Operation op) { return Importer(l).run(op); }
+Id embedded(Lowering& l, Operation op) {
+  if (!op.attr("symbol")) return Importer(l).run(op);
+  const Operation definition = l.module.symbol(op.attr("symbol").string(), l.loc);
+  const Id value = referToSpirvSymbol(l, definition);
+  if (op.resultCount() != 1 || l.typeOf(value) != l.valueType(op))
+    fail(l.loc, "this is not the symbol's type");
+  return value;
+}
 
 Id conversionCast(Lowering& l, Operation op) {
   if (op.operandCount() != 1 || op.resultCount() != 1)
@@ -142,7 +177,8 @@ Id conversionCast(Lowering& l, Operation op) {
 }
 
 constexpr OpRule kRules[] = {
-    {"spirv.*", embedded, "Those without regions, successors or symbols"},
+    {"spirv.*", embedded,
+     "Those without regions or successors, but for calls. A `spirv.GlobalVariable` has no binding"},
     {"builtin.unrealized_conversion_cast", conversionCast,
      "Between types that convert alike, from a memref to a `!spirv.ptr`, and between `index` and "
      "integers"},
