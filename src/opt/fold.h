@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "ir/builder.h"
 
@@ -65,7 +66,9 @@ class Folder {
   Id foldShift(const Inst& inst, uint64_t amount);
   Id reassociate(const Inst& inst, uint64_t right);
   Id foldComparison(Inst& inst);
+  std::pair<Id, Id> narrowOperands(const Inst& inst);
   Id narrowComparison(const Inst& inst);
+  Id narrowArithmetic(const Inst& inst);
   Id foldIntegerCast(const Inst& inst);
   Id convert(Op op, Id type, Id value);
 

@@ -84,6 +84,8 @@ Id Folder::foldArithmetic(Inst& inst) {
   const Id right = inst.id(1);
   if (m_.typeOf(left) != inst.type || !isInt(m_, inst.type) || bitWidth(m_, inst.type) > 64)
     return {};
+  if (const Id narrow = options_.prefersNarrowIndices ? narrowArithmetic(inst) : Id{})
+    return narrow;
   if (const Bits bits = bitsOf(right)) return foldWithConstant(inst, *bits);
 
   if (left == right) {
@@ -218,22 +220,51 @@ Id Folder::foldComparison(Inst& inst) {
   return width == 64 ? narrowComparison(inst) : Id{};
 }
 
-// Compares two values that were extended from 32 bits in the same way as they were.
-Id Folder::narrowComparison(const Inst& inst) {
+// The operands as they were before both were extended from 32 bits in the same way, or none.
+std::pair<Id, Id> Folder::narrowOperands(const Inst& inst) {
   const Inst& left = m_[inst.id(0)];
   if ((left.op != Op::UConvert && left.op != Op::SConvert) || !isTransparent(left)) return {};
   const Id narrow = m_.typeOf(left.id(0));
-  if (bitWidth(m_, narrow) != 32) return {};
-  Id right;
+  if (bitWidth(m_, narrow) != 32 || bitWidth(m_, left.type) != 64) return {};
   if (const Bits bits = bitsOf(inst.id(1))) {
     const uint64_t extended = left.op == Op::UConvert ? *bits & lowBits(32) : signExtend(*bits, 32);
-    if (extended == *bits) right = constant(narrow, *bits);
+    if (extended == *bits) return {left.id(0), constant(narrow, *bits)};
   } else if (const Inst* cast = match(inst.id(1), left.op)) {
-    if (m_.typeOf(cast->id(0)) == narrow) right = cast->id(0);
+    if (m_.typeOf(cast->id(0)) == narrow) return {left.id(0), cast->id(0)};
   }
-  if (!right) return {};
-  return emit_(left.op == Op::UConvert ? asUnsigned(inst.op) : inst.op, inst.type,
-               {left.id(0), right});
+  return {};
+}
+
+Id Folder::narrowComparison(const Inst& inst) {
+  const auto [left, right] = narrowOperands(inst);
+  if (!left) return {};
+  const bool isZeroExtended = m_.opOf(inst.id(0)) == Op::UConvert;
+  return emit_(isZeroExtended ? asUnsigned(inst.op) : inst.op, inst.type, {left, right});
+}
+
+// A work-item's index is a zero-extended word, and these operations keep it one.
+Id Folder::narrowArithmetic(const Inst& inst) {
+  if (m_.opOf(inst.id(0)) != Op::UConvert || !isUnsigned(m_, inst.type)) return {};
+  Op op = inst.op;
+  switch (op) {
+  case Op::UDiv:
+  case Op::SDiv: op = Op::UDiv; break;
+  case Op::UMod:
+  case Op::SRem:
+  case Op::SMod: op = Op::UMod; break;
+  case Op::ShiftRightLogical:
+  case Op::ShiftRightArithmetic:
+    if (bitsOf(inst.id(1)).value_or(32) >= 32) return {};
+    op = Op::ShiftRightLogical;
+    break;
+  case Op::BitwiseAnd:
+  case Op::BitwiseOr:
+  case Op::BitwiseXor: break;
+  default: return {};
+  }
+  const auto [left, right] = narrowOperands(inst);
+  if (!left || !isUnsigned(m_, m_.typeOf(left))) return {};
+  return convert(Op::UConvert, inst.type, emit_(op, m_.typeOf(left), {left, right}));
 }
 
 // `op` says how to extend.

@@ -12,7 +12,8 @@ define spir_kernel void @test(ptr addrspace(1) %out, i32 %n) {
   %row = ashr exact i64 %high, 32
   %width = sext i32 %n to i64
   %start = mul i64 %row, %width
-  %index = add i64 %start, 3
+  %column = urem i64 %id, 3
+  %index = add i64 %start, %column
   %place = getelementptr inbounds i32, ptr addrspace(1) %out, i64 %index
   store i32 1, ptr addrspace(1) %place
   ret void
