@@ -99,7 +99,7 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
   std::vector<VerifiedModule> results;
   for (NamedModule& named : modules) {
     const Target& target = targets.at(results.size());
-    lowerKernels(named.module, target, {optimize, options.pushConstants}, diagnostics);
+    lowerKernels(named.module, target, {optimize, options.pushConstants});
     results.push_back(settleAndVerify(std::move(named), target, Undeclared::Declare,
                                       Strictness::Specification, diagnostics));
   }

@@ -11,7 +11,6 @@ struct PipelineOptions {
   bool pushConstants = false;
 };
 
-void lowerKernels(Module& m, const Target& target, const PipelineOptions& options,
-                  Diagnostics& diagnostics);
+void lowerKernels(Module& m, const Target& target, const PipelineOptions& options);
 
 }  // namespace spirula
