@@ -83,6 +83,16 @@ void prepare(Lowering& call, const Row& row) {
              : call.isUnsigned(*index) ? Number::Unsigned
                                        : Number::Signed;
   }
+  // Of the rest, those that take a value and return one return that value's type.
+  const bool keepsType = row.form == Form::Broadcast || row.form == Form::LegacyAtomic ||
+                         row.form == Form::Atomic ||
+                         (row.form == Form::Direct && row.parameter(0) == Parameter::Scalar &&
+                          !row.has(trait::kRelational));
+  const size_t value = row.parameters.find_first_of("xy");
+  if (keepsType && call.type && value != std::string_view::npos &&
+      !row.parameters.starts_with("XX")) {
+    call.require(call.type == call.typeOf(value), "it must return the type that it takes");
+  }
   call.code = row.codeFor(number);
   call.require(bool(call.code), "it has no overload for these types");
 }

@@ -46,6 +46,51 @@ Id handleMadeBy(Module& m, Op op) {
   }
 }
 
+// The result type that an OpenCL.std instruction's first operand decides; none if it leaves it
+// open.
+Id impliedResult(Module& m, ClOp op, Id first) {
+  switch (op) {
+  case ClOp::length:
+  case ClOp::distance:
+  case ClOp::fast_length:
+  case ClOp::fast_distance: return scalarOf(m, first);
+  case ClOp::ilogb: return withScalar(m, first, intType(m, 32));
+  case ClOp::s_upsample:
+  case ClOp::u_upsample: return withScalar(m, first, intType(m, 2 * bitWidth(m, first)));
+  default: return first;
+  }
+}
+
+// The passes trust their input, and a declaration can have any types, whatever its name says.
+void checkTypes(Lowering& call, ClOp op, const Row& row, Operands operands) {
+  Module& m = call.m;
+  const auto isNumber = [&](Id type) { return type && (isInt(m, type) || isFloat(m, type)); };
+  constexpr std::string_view kWhy = "its types are not those of any overload";
+  const Id first = m.typeOf(operands[0].id());
+  const bool isShuffle = op == ClOp::shuffle || op == ClOp::shuffle2;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const Id type = m.typeOf(operands[index].id());
+    const Parameter parameter = row.parameter(index);
+    if (parameter == Parameter::Value) {
+      const Number number = isFloat(m, type) ? Number::Float : Number::Signed;
+      call.require(type == first && isNumber(type) &&
+                       (row.codeFor(number) == op ||
+                        (isInt(m, type) && row.codeFor(Number::Unsigned) == op)),
+                   kWhy);
+    } else if (parameter == Parameter::Size) {
+      call.require(m.opOf(type) == Op::TypeInt, kWhy);
+    } else if (parameter == Parameter::Signed || parameter == Parameter::Unsigned) {
+      call.require(isInt(m, type) && laneCount(m, type) == laneCount(m, call.resultType()), kWhy);
+    }
+  }
+  if (op == ClOp::prefetch || row.parameters.starts_with("xz"))
+    return call.require(!call.type, kWhy);
+  call.require(isNumber(call.type), kWhy);
+  if (isShuffle)
+    return call.require(isVector(m, first) && scalarOf(m, first) == scalarOf(m, call.type), kWhy);
+  call.require(!row.overloadedParameter() || impliedResult(m, op, first) == call.type, kWhy);
+}
+
 // What `op` makes of a value, with the name's rounding mode and saturation where they can matter.
 Id decorated(Lowering& call, Op op, FPRoundingMode usual, bool maySaturate) {
   const Choices& choices = call.builtin.choices;
@@ -109,11 +154,13 @@ Id lowerExtended(Lowering& call, ClOp op, const Row& row, Operands literals) {
     Id value = call.operand(index, parameter);
     // Some overloads take one scalar for all lanes, as in `min(float4, float)`.
     const bool isLanewise = parameter == Parameter::Value || parameter == Parameter::Signed;
-    if (isLanewise && isVector(m, type) && !isVector(m, m.typeOf(value))) {
+    if (isLanewise && isVector(m, type) &&
+        (m.opOf(m.typeOf(value)) == Op::TypeInt || m.opOf(m.typeOf(value)) == Op::TypeFloat)) {
       value = call.b.splat(value, withScalar(m, type, m.typeOf(value)));
     }
     operands.emplace_back(value);
   }
+  checkTypes(call, op, row, operands);
   operands.insert(operands.end(), literals.begin(), literals.end());
   return call.b.extInst(op, type, operands);
 }
@@ -121,6 +168,7 @@ Id lowerExtended(Lowering& call, ClOp op, const Row& row, Operands literals) {
 Id lowerWorkItem(Lowering& call, BuiltIn builtIn, Id dimension) {
   Builder& b = call.b;
   const Id type = call.resultType();
+  call.require(isInt(b.m, type) || isBool(b.m, type), "it must return integers");
   if (!dimension) return b.readBuiltIn(builtIn, type);
   call.require(b.m.opOf(type) == Op::TypeInt && b.m.opOf(b.m.typeOf(dimension)) == Op::TypeInt,
                "it must take and return an integer");

@@ -60,10 +60,11 @@ class BuiltinRaiser {
       const BuiltInAddress address = derive(inst.op, inst.operands());
       if (address.variable) {
         addresses_[id] = address;
-        return {};
+        return address.variable;  // For any use but a load, which then is refused.
       }
     }
     if (stays_(inst)) return id;
+    if (const Id converted = raiseEncodingConversion(r_, inst)) return converted;
     if (r_.names != BuiltinNames::Spirv) {
       // OpenCL C passes the image and the sampler apart.
       hasSampledImages_ |= inst.op == Op::SampledImage;

@@ -236,7 +236,8 @@ Choices conversionChoices(const Module& m, const Inst& inst) {
     const Inst& annotation = m[each];
     if (annotation.op != Op::Decorate) continue;
     const auto decoration = annotation.as<Decoration>(0);
-    choices.saturates |= decoration == Decoration::SaturatedConversion;
+    choices.saturates |= decoration == Decoration::SaturatedConversion ||
+                         decoration == Decoration::SaturatedToLargestFloat8NormalConversionEXT;
     if (decoration == Decoration::FPRoundingMode)
       choices.rounding = annotation.as<FPRoundingMode>(1);
   }

@@ -89,6 +89,8 @@ Choices conversionChoices(const Module& m, const Inst& inst);
 Id raiseDirect(Raising& r, const Inst& inst, const Row& row);
 Id raiseExtended(Raising& r, const Inst& inst);
 Id raiseConversion(Raising& r, const Inst& inst);
+// For those with an 8-bit float, under any `BuiltinNames`.
+Id raiseEncodingConversion(Raising& r, const Inst& inst);
 Id raiseSignTest(Raising& r, const Inst& inst, const Row& row);
 Id raiseDot(Raising& r, const Inst& inst);
 Id raiseBroadcast(Raising& r, const Inst& inst);

@@ -559,6 +559,10 @@ bool isForeignNumber(const Module& m, Id type) {
 
 bool hasLlvmForm(const Module& m, const Inst& inst) {
   if (isExtended(inst.op)) return m[inst.id(0)].string(0) != spec::of(ExtSet::OpenClStd).importName;
+  if (inst.op == Op::AccessChain && inst.size > 1) {
+    // A matrix has components, but its type in LLVM IR has none.
+    return !opencl::isHandle(m, pointeeOf(m, m.typeOf(inst.id(0))));
+  }
   if (generalHandler(inst.op) || inst.op == Op::Phi || isVariableOp(inst.op) ||
       isTerminator(inst.op))
     return true;

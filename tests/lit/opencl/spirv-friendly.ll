@@ -2,11 +2,13 @@
 ; RUN: split-file %s %t
 ; RUN: spirula compile %t/calls.ll -O0 --target spv1.6 --ext all -o %t/calls.spv
 ; RUN: spirv-val %t/calls.spv && spirv-dis %t/calls.spv | FileCheck %t/calls.ll
-; RUN: spirula lift %t/calls.spv --to llvm | opt -passes=verify -disable-output
+; RUN: spirula lift %t/calls.spv --to llvm | opt -passes=verify -S | FileCheck %s --check-prefix=BACK
+; BACK: call spir_func i8 @_Z43__builtin_spirv_ClampConvertFP16ToE4M3INTELDh(half %h)
 ; RUN: spirula compile %t/pointers.ll -O0 --target opencl -o %t/pointers.spv
 ; RUN: spirv-val %t/pointers.spv && spirv-dis %t/pointers.spv | FileCheck %t/pointers.ll
 ; RUN: not spirula compile %t/literal.ll -o %t/none.spv 2>&1 | FileCheck %t/literal.ll
 ; RUN: not spirula compile %t/count.ll -o %t/none.spv 2>&1 | FileCheck %t/count.ll
+; RUN: not spirula compile %t/types.ll --target vulkan -o %t/none.spv 2>&1 | FileCheck %t/types.ll
 ; RUN: not spirula compile %t/avc.ll --ext all -o %t/none.spv 2>&1 | FileCheck %t/avc.ll
 
 ;--- calls.ll
@@ -101,6 +103,15 @@ declare float @_Z3cosf(float, float)
 define spir_func float @f(float %x) {
   %y = call float @_Z3cosf(float %x, float %x)
   ret float %y
+}
+
+;--- types.ll
+target triple = "spir64"
+declare <2 x i32> @_Z5hypotff(float, double)
+; CHECK: error: {{.*}}cannot compile this call of 'hypot': its types are not those of any overload
+define spir_func <2 x i32> @f(float %x, double %y) {
+  %z = call <2 x i32> @_Z5hypotff(float %x, double %y)
+  ret <2 x i32> %z
 }
 
 ;--- avc.ll

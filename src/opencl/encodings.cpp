@@ -1,6 +1,7 @@
 // `__builtin_spirv_Convert<From>To<To>`: conversions from and to the encodings that LLVM IR has no
 // types for. Their values travel as integers, and 4-bit ones are packed.
 #include "opencl/lowering.h"
+#include "opencl/raising.h"
 
 namespace spirula::opencl {
 namespace {
@@ -50,6 +51,15 @@ Id typeOf(Module& m, const Encoding& encoding, uint32_t lanes) {
   return lanes == 1 ? scalar : vectorType(m, scalar, lanes);
 }
 
+const Encoding* encodingOf(Module& m, Id type) {
+  for (const Encoding& encoding : kEncodings) {
+    if (typeOf(m, encoding, 1) == scalarOf(m, type)) return &encoding;
+  }
+  return nullptr;
+}
+
+bool isFloat8(const Module& m, Id type) { return isFloat(m, type) && bitWidth(m, type) == 8; }
+
 uint32_t totalBits(const Module& m, Id type) {
   return isInt(m, type) || isFloat(m, type) ? laneCount(m, type) * bitWidth(m, type) : 0;
 }
@@ -74,6 +84,24 @@ Id lowerEncodingConversion(Lowering& call) {
                            : Decoration::SaturatedToLargestFloat8NormalConversionEXT);
   }
   return call.b.bitcast(result, call.type);
+}
+
+Id raiseEncodingConversion(Raising& r, const Inst& inst) {
+  Module& m = r.m;
+  if (!conversionSigns(inst.op)) return {};
+  const Id source = m.typeOf(inst.id(0));
+  if (!isFloat8(m, source) && !isFloat8(m, inst.type)) return {};
+  const Encoding* from = encodingOf(m, source);
+  const Encoding* to = encodingOf(m, inst.type);
+  if (!from || !to || conversionSigns(inst.op)->from == Sign::Unsigned) {
+    fail(inst.loc, "LLVM IR has no conversion from {} to {}", describeType(m, source),
+         describeType(m, inst.type));
+  }
+  const bool clamps = conversionChoices(m, inst).saturates;
+  const bool isIntels = clamps || from->isInteger || to->isInteger;
+  return r.call(fmt::format("{}{}Convert{}To{}{}", kEncodingRow.pattern, clamps ? "Clamp" : "",
+                            from->name, to->name, isIntels ? "INTEL" : "EXT"),
+                inst.type, {{inst.id(0)}}, trait::kConst);
 }
 
 }  // namespace spirula::opencl
