@@ -64,6 +64,7 @@ class BuiltinRaiser {
       }
     }
     if (stays_(inst)) return id;
+    checkOperands(inst);
     if (const Id converted = raiseEncodingConversion(r_, inst)) return converted;
     if (r_.names != BuiltinNames::Spirv) {
       // OpenCL C passes the image and the sampler apart.
@@ -72,6 +73,20 @@ class BuiltinRaiser {
       if (const Id result = raiseAsOpenCl(inst)) return result;
     }
     return raiseAsSpirv(r_, inst);
+  }
+
+  // The verifier has no rules for some of the rarer instructions, and each argument needs a value.
+  void checkOperands(const Inst& inst) const {
+    if (inst.op == Op::ExtInst || inst.op == Op::CooperativeMatrixLengthKHR) return;
+    const bool takesFunction =
+        spec::of(inst.op).category == Category::Enqueue || inst.op == Op::TaskSequenceCreateALTERA;
+    m_.forEachId(inst, [&](Id operand) {
+      const Id type = m_.typeOf(operand);
+      if (m_.opOf(operand) == Op::Function ? takesFunction : type && m_.opOf(type) != Op::TypeVoid)
+        return;
+      fail(inst.loc, "Op{} needs values, and one operand is an Op{}", spec::nameOf(inst.op),
+           spec::nameOf(m_.opOf(operand)));
+    });
   }
 
   Id raiseAsOpenCl(const Inst& inst) {

@@ -78,6 +78,8 @@ void appendLocalSizes(Raising& r, std::span<const Operand> sizes,
   std::vector<Id> values;
   for (const Operand size : sizes) {
     const bool isAddress = isPointer(m, m.typeOf(size.id()));
+    if (!isAddress && m.opOf(m.typeOf(size.id())) != Op::TypeInt)
+      fail(r.b.loc, "a local size must be an integer");
     values.push_back(isAddress ? r.b.load(sizeType(m), size.id())
                                : r.b.intCast(size.id(), sizeType(m)));
   }

@@ -164,6 +164,9 @@ Id Raising::call(std::string_view name, Id type, ListRef<Argument> arguments, ui
   if (!type) type = voidType(m);
   const ListRef<Argument> declared =
       isPrintf(name) ? ListRef<Argument>(arguments.first(1)) : arguments;
+  for (const Argument& each : arguments) {
+    if (m.opOf(each.value) == Op::Function) fail(b.loc, "a function cannot be passed to {}", name);
+  }
   key_.assign(name);
   appendBytes(key_, type.raw);
   for (const Argument& each : declared) {
@@ -232,6 +235,8 @@ const Row& Raising::rowOf(ClOp op) {
 Id Raising::toGeneric(Id pointer) {
   const Id type = m.typeOf(pointer);
   const bool isData = m.opOf(pointer) != Op::Function;
+  if (isData && !isPointer(m, type))
+    fail(b.loc, "expected a pointer, not {}", describeType(m, type));
   if (isData && storageOf(m, type) == StorageClass::Generic) return pointer;
   const Id pointee = isData ? pointeeOf(m, type) : Id{};
   return b.emit(Op::PtrCastToGeneric,

@@ -18,7 +18,13 @@ INTEGERS = {
     "long": np.int64,
     "ulong": np.uint64,
 }
-ROUNDINGS = {"": math.trunc, "_rte": round, "_rtz": math.trunc, "_rtp": math.ceil, "_rtn": math.floor}
+ROUNDINGS = {
+    "": math.trunc,
+    "_rte": round,
+    "_rtz": math.trunc,
+    "_rtp": math.ceil,
+    "_rtn": math.floor,
+}
 
 
 @pytest.fixture(params=["vulkan", "opencl", "lifted-cl1.2", "lifted-cl2.0", "lifted-spv-ir"])
@@ -42,10 +48,8 @@ def check(build, parameters, inputs, cases, prologue=""):
     body = "".join(f"out[{i}] = (long)({code});\n" for i, (code, _) in enumerate(cases))
     module = build(f"kernel void k(global long* out, {parameters}) {{\n{prologue}\n{body}}}")
     actual = module.run(np.zeros(len(cases), np.int64), *inputs, local=1)[0]
-    wrong = [
-        (code, int(got), want) for (code, want), got in zip(cases, actual) if (int(got) - want) % 2**64
-    ]
-    assert not wrong
+    results = [(code, int(got), want) for (code, want), got in zip(cases, actual)]
+    assert [(code, got, want) for code, got, want in results if (got - want) % 2**64] == []
 
 
 def saturated(value, name):

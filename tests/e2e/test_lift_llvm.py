@@ -1,5 +1,7 @@
 """Kernels give the same answers after they are lifted to LLVM IR and compiled again."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import (
@@ -99,11 +101,11 @@ def assembly_of(cases):
     constants = "".join(f"%at{i} = OpConstant %long {i}\n" for i in range(len(cases)))
     text = PRELUDE + constants + "%k = OpFunction %void None %signature\n"
     text += "%out = OpFunctionParameter %pointer\n"
-    text += "".join(f"%{name} = OpFunctionParameter %int\n" for name in "abc") + "%entry = OpLabel\n"
+    text += "".join(f"%{name} = OpFunctionParameter %int\n" for name in "abc")
+    text += "%entry = OpLabel\n"
     for i, (code, _) in enumerate(cases):
-        for local in "nprsuvwxyz":
-            code = f"{code}\n".replace(f"%{local} ", f"%{local}{i} ").replace(f"%{local}\n", f"%{local}{i}\n")
-        text += f"{code}%to{i} = OpPtrAccessChain %pointer %out %at{i}\nOpStore %to{i} %r{i}\n"
+        code = re.sub(r"%[n-z]\b", rf"\g<0>{i}", code)
+        text += f"{code}\n%to{i} = OpPtrAccessChain %pointer %out %at{i}\nOpStore %to{i} %r{i}\n"
     return text + "OpReturn\nOpFunctionEnd\n"
 
 

@@ -8,7 +8,7 @@
 ; RUN: spirv-val %t/pointers.spv && spirv-dis %t/pointers.spv | FileCheck %t/pointers.ll
 ; RUN: not spirula compile %t/literal.ll -o %t/none.spv 2>&1 | FileCheck %t/literal.ll
 ; RUN: not spirula compile %t/count.ll -o %t/none.spv 2>&1 | FileCheck %t/count.ll
-; RUN: not spirula compile %t/types.ll --target vulkan -o %t/none.spv 2>&1 | FileCheck %t/types.ll
+; RUN: not spirula compile %t/types.ll -o %t/none.spv 2>&1 | FileCheck %t/types.ll
 ; RUN: not spirula compile %t/avc.ll --ext all -o %t/none.spv 2>&1 | FileCheck %t/avc.ll
 
 ;--- calls.ll
