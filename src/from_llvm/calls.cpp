@@ -1,6 +1,8 @@
 // Calls of intrinsics, of OpenCL's builtins, and of ordinary functions.
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
+#include <utility>
+
 #include "from_llvm/function_importer.h"
 #include "from_llvm/operations.h"
 

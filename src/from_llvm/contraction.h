@@ -12,15 +12,23 @@ namespace spirula::from_llvm {
 
 class Contraction {
  public:
-  // Of an instruction without the flag `contract`.
-  void noteStrict(Id function, Op op);
+  // What a function does without the flag `contract`.
+  using Operations = uint8_t;
+  static constexpr Operations kMultiplies = 1, kAdds = 2;
+
+  static Operations operationOf(Op op) {
+    if (op == Op::FMul) return kMultiplies;
+    return op == Op::FAdd || op == Op::FSub ? kAdds : 0;
+  }
+
+  void noteFunction(Id function, Operations strict) { strictOperations_[function] = strict; }
   void noteCall(Id caller, Id callee) { calls_.emplace_back(callee, caller); }
 
   // For each kernel that reaches both a strict multiplication and a strict addition.
   void addExecutionModes(Module& m);
 
  private:
-  IdHashMap<uint8_t> strictOperations_;
+  IdHashMap<Operations> strictOperations_;
   std::vector<std::pair<Id, Id>> calls_;  // The callee first.
 };
 

@@ -1,6 +1,7 @@
 #include "from_llvm/function_importer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "from_llvm/kernel_metadata.h"
 #include "from_llvm/operations.h"
@@ -43,6 +44,7 @@ void FunctionImporter::importBody(size_t symbol) {
   for (const BlockIndex block : graph_.reversePostorder()) importBlock(block);
   finishPhis();
   applyNames();
+  contraction_.noteFunction(function.id, std::exchange(strictOperations_, 0));
   constants_.leaveFunction(function);
 }
 
@@ -53,7 +55,7 @@ void FunctionImporter::defineParameters(const Symbol& symbol) {
   for (size_t index = 0; index < parameters.size(); ++index) {
     const Id parameter = parameters[index], type = m_.typeOf(parameter);
     const bool isByValue = attributes.ofParameter(index).byValue && isPointer(m_, type);
-    values_[index].id = isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter;
+    values_[index] = {isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter, 0};
   }
 }
 
@@ -153,13 +155,7 @@ void FunctionImporter::applyNames() {
   }
 }
 
-uint32_t FunctionImporter::takeTypedNumber() {
-  const uint32_t number = takeNumber();
-  if (number >= instruction_->number) take();
-  return number;
-}
-
-Id FunctionImporter::value(uint64_t number) {
+Id FunctionImporter::distantValue(uint64_t number) {
   const uint64_t index = number - firstValue_;
   if (index < values_.size() && values_[index].id) {
     require(dominators_->dominates(values_[index].block, block_),

@@ -30,7 +30,7 @@ class FunctionImporter {
   // A parameter or an instruction's result.
   struct Value {
     Id id;
-    BlockIndex block = 0;
+    BlockIndex block = kNoBlock;
   };
   struct BlockLabels {
     Id first;  // Lowering may split a block.
@@ -59,7 +59,12 @@ class FunctionImporter {
   Id lineOfInstruction();
   void applyAttachments(Id result);
   void applyNames();
-  Id value(uint64_t number);
+  Id value(uint64_t number) {
+    const uint64_t index = number - firstValue_;
+    const bool isAtHand = index < values_.size() && values_[index].block == block_;
+    return isAtHand ? values_[index].id : distantValue(number);
+  }
+  Id distantValue(uint64_t number);  // A constant, or a value from another block.
   bool isFresh(Id id) const { return id.raw >= firstFreshId_ && !isModuleLevel(m_, id); }
   MetadataRef attachment(MetadataKind kind) const;
 
@@ -69,7 +74,11 @@ class FunctionImporter {
   uint64_t takeOptional() { return record_.orZero(position_++); }
   bool hasMore() const { return position_ < record_.size(); }
   uint32_t takeNumber() { return static_cast<uint32_t>(instruction_->number - take()); }
-  uint32_t takeTypedNumber();
+  uint32_t takeTypedNumber() {
+    const uint32_t number = takeNumber();
+    if (number >= instruction_->number) ++position_;
+    return number;
+  }
   Id takeValue() { return value(takeNumber()); }
   Id takeTypedValue() { return value(takeTypedNumber()); }
   Id takeType() { return context_.types.valueType(take()); }
@@ -133,6 +142,7 @@ class FunctionImporter {
   std::vector<BlockLabels> blocks_;
   std::vector<Value> values_;  // From the first parameter on.
   std::vector<Phi> phis_;
+  Contraction::Operations strictOperations_ = 0;
   std::string_view fileName_;
   Id file_;
 

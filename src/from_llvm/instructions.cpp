@@ -73,7 +73,7 @@ Id FunctionImporter::lowerBinary() {
   }
   if ((flags & bitc::AllowContract) == 0) {
     if (!context_.target.isShader) {
-      contraction_.noteStrict(b_.function().id, m_.opOf(result));
+      strictOperations_ |= Contraction::operationOf(m_.opOf(result));
     } else if (m_.opOf(result) == Op::FMul) {
       flags_.forbidContraction(result);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "from_llvm/errors.h"
 #include "from_llvm/type_table.h"

@@ -42,10 +42,9 @@ bool isDeviceVariable(const Symbol& symbol) {
          !symbol.name.starts_with("llvm.") && !opencl::findBuiltInVariable(symbol.name);
 }
 
-void expectType(const Module& m, Id value, Id type) {
-  if (m.typeOf(value) == type) return;
+void refuseType(const Module& m, Id value, Id expected) {
   damaged(fmt::format("a value of type {} stands where {} is expected",
-                      describeType(m, m.typeOf(value)), describeType(m, type)));
+                      describeType(m, m.typeOf(value)), describeType(m, expected)));
 }
 
 TypeTable::TypeTable(Module& m, const Bitcode& bitcode, DataLayout& layout, bool keepNames)

@@ -56,7 +56,10 @@ class TypeTable {
 // Whether the symbol is a variable that takes up memory on the device.
 bool isDeviceVariable(const Symbol& symbol);
 
+[[noreturn]] void refuseType(const Module& m, Id value, Id expected);
 // Refuses a value of any other type.
-void expectType(const Module& m, Id value, Id type);
+inline void expectType(const Module& m, Id value, Id type) {
+  if (m.typeOf(value) != type) refuseType(m, value, type);
+}
 
 }  // namespace spirula::from_llvm

@@ -65,12 +65,10 @@ Abbreviation readAbbreviation(BitCursor& cursor) {
   static constexpr std::string_view kChar6 =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
   const auto width = static_cast<unsigned>(operand.value);
-  switch (operand.kind) {
-  case Kind::Fixed: return cursor.fixed(width);
-  case Kind::Variable: return cursor.variable(width);
-  case Kind::Char6: return static_cast<uint8_t>(kChar6[cursor.fixed(6)]);
-  default: return operand.value;
-  }
+  if (operand.kind == Kind::Variable) return cursor.variable(width);
+  if (operand.kind == Kind::Fixed) return cursor.fixed(width);
+  if (operand.kind == Kind::Char6) return static_cast<uint8_t>(kChar6[cursor.fixed(6)]);
+  return operand.value;
 }
 
 [[gnu::always_inline]] inline uint32_t readCount(BitCursor& cursor) {
@@ -126,6 +124,7 @@ std::string Record::text(size_t start) const {
 }
 
 uint64_t BitCursor::readLastBytes(std::string_view bytes, size_t first) {
+  require(first < bytes.size(), "it ends too early");
   uint64_t bits = 0;
   std::copy(bytes.begin() + first, bytes.end(), reinterpret_cast<char*>(&bits));
   return bits;
@@ -153,6 +152,7 @@ void Bitstream::readBlockInfo(const BlockRange& range) {
   BitCursor cursor(bytes_, range);
   std::vector<Abbreviation>* current = nullptr;
   while (const uint64_t entry = cursor.fixed(range.codeWidth)) {
+    require(cursor.remaining() > 0, "a block has no end");
     if (entry == bitc::DEFINE_ABBREV && current != nullptr) {
       current->push_back(readAbbreviation(cursor));
       continue;
@@ -176,6 +176,7 @@ BlockReader::Entry BlockReader::next(std::vector<uint64_t>& pool) {
   uint64_t entry = cursor_.fixed(codeWidth_);
   for (; entry == bitc::DEFINE_ABBREV; entry = cursor_.fixed(codeWidth_)) {
     own_.push_back(readAbbreviation(cursor_));
+    require(cursor_.remaining() > 0, "a block has no end");
   }
   if (entry == bitc::END_BLOCK) return Entry::End;
   if (entry == bitc::ENTER_SUBBLOCK) {
@@ -189,6 +190,7 @@ BlockReader::Entry BlockReader::next(std::vector<uint64_t>& pool) {
                      ? readUnabbreviated(cursor, pool)
                      : readAbbreviated(cursor, abbreviation(entry), pool, blob_);
   record_.size = static_cast<uint32_t>(pool.size() - record_.first);
+  require(cursor.remaining() > 0, "a block has no end");
   cursor_ = cursor;
   return Entry::Record;
 }

@@ -61,13 +61,18 @@ struct BlockRange {
   size_t endBit = 0;
 };
 
+// For speed, reading a number checks only for the end of the file. `remaining` and all that uses it
+// check for the end of the block.
 class BitCursor {
  public:
   BitCursor(std::string_view bytes, const BlockRange& range)
       : bytes_(bytes), position_(range.firstBit), end_(range.endBit) {}
 
   size_t position() const { return position_; }
-  size_t remaining() const { return end_ - position_; }
+  size_t remaining() const {
+    require(position_ <= end_, "a block ends too early");
+    return end_ - position_;
+  }
 
   void skip(uint64_t bits) {
     require(bits <= remaining(), "it ends too early");
@@ -78,7 +83,7 @@ class BitCursor {
   // Widths are at most 32.
   uint64_t fixed(unsigned width) {
     const uint64_t bits = peek();
-    skip(width);
+    position_ += width;
     return bits & ((uint64_t{1} << width) - 1);
   }
 

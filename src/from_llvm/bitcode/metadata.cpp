@@ -2,6 +2,8 @@
 
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
+#include <algorithm>
+
 namespace spirula::from_llvm {
 
 namespace {
@@ -42,9 +44,9 @@ MetadataRef findAttachment(const Attachments& attachments, MetadataKind kind) {
 void Metadata::readKinds(const Bitstream& stream, const BlockRange& range) {
   forEachRecord(stream, range, [&](Record record) {
     if (record.code != bitc::METADATA_KIND) return;
-    const std::string text = record.text(1);
+    const std::span<const uint64_t> text = record.from(1);
     for (const auto& [name, kind] : kKindNames) {
-      if (name != text) continue;
+      if (!std::equal(name.begin(), name.end(), text.begin(), text.end())) continue;
       require(record[0] < kMaxKinds, "a kind of metadata has too large a number");
       if (kinds_.size() <= record[0]) kinds_.resize(record[0] + 1);
       kinds_[record[0]] = kind;
