@@ -46,8 +46,12 @@ Check checkImageType, checkImageHandle, checkImageQuery, checkImageAccess;
 
 // extended.cpp
 Check checkExtended;
+bool isNonSemanticSet(const Module& m, Id set);
 // Debug information and the like, whose operands may be anything.
-bool isNonSemantic(const Module& m, const Inst& inst);
+inline bool isNonSemantic(const Context& c, const Inst& inst) {
+  return isAnyOf(inst.op, Op::ExtInst, Op::ExtInstWithForwardRefsKHR) &&
+         !isAnyOf(inst.id(0), c.glslImport, c.openClImport) && isNonSemanticSet(c.m, inst.id(0));
+}
 
 // functions.cpp
 Check checkBranch, checkMerge, checkReturn, checkCall;

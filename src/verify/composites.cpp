@@ -69,13 +69,13 @@ void checkParts(Context& c, const Inst& inst, bool isReplicated) {
   const std::optional<uint64_t> count = partCount(c.m, inst.type);
   const bool isContinued = c.has(Capability::LongCompositesINTEL) && inst.size < count;
   if (count && inst.size != count && !isReplicated && !isContinued) {
-    const auto complain = [&] {
+    const auto refuse = [&] {
       reject("{} has {} parts, not {}", c.name(inst.type), *count, inst.size);
     };
     // spirv-val counts the parts of a constant array only if its length has 32 bits.
     if (type.op != Op::TypeArray || c.typeOf(type.id(1)).width == 32 || c.function != nullptr)
-      complain();
-    c.preferWellTyped(complain);
+      refuse();
+    c.preferWellTyped(refuse);
   }
   for (uint32_t index = 0; index < inst.size; ++index) {
     c.needSameType(c.m.typeOf(inst.id(index)), partType(c.m, inst.type, index), "a part");

@@ -6,6 +6,8 @@
 
 namespace spirula::verifier {
 
+void complain(const char* complaint) { reject("{}", complaint); }
+
 Context::Context(const Module& module, const GlobalOrder& order, const Target& goal,
                  Diagnostics& sink)
     : m(module),
@@ -18,6 +20,11 @@ Context::Context(const Module& module, const GlobalOrder& order, const Target& g
       facts_(1) {
   for (const Capability capability : m.capabilities) capabilities.insertWithImplied(capability);
   isShader = has(Capability::Shader);
+  for (const Id id : globals.insts) {
+    if (m.opOf(id) != Op::ExtInstImport) continue;
+    if (m[id].string(0) == spec::of(ExtSet::GlslStd450).importName) glslImport = id;
+    if (m[id].string(0) == spec::of(ExtSet::OpenClStd).importName) openClImport = id;
+  }
 }
 
 bool Context::hasExtension(std::string_view name) const {
@@ -40,17 +47,14 @@ const TypeFacts& Context::needPointer(Id value, std::string_view what) const {
   return type;
 }
 
-void Context::needSameType(Id type, Id wanted, std::string_view what) const {
-  if (type == wanted && type) return;
+void Context::explainOtherType(Id type, Id wanted, std::string_view what) const {
   const std::string given = name(type);
   const std::string expected = name(wanted);
   if (given != expected) reject("{} is {}, but must be {}", what, given, expected);
   reject("{} is not the {} that it must be: their decorations or declarations differ", what, given);
 }
 
-void Context::needInt(Id value, std::string_view what, uint32_t width) const {
-  const TypeFacts& type = typeOf(value);
-  if (type.isScalar(kInts) && (width == 0 || type.width == width)) return;
+void Context::explainNoInt(const TypeFacts& type, std::string_view what, uint32_t width) const {
   reject("{} is {}, but must be an integer{}", what, name(type),
          width == 0 ? "" : fmt::format(" of {} bits", width));
 }

@@ -68,12 +68,15 @@ struct StageLimits {
 };
 
 template <typename... Args>
-[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject(fmt::format_string<Args...> format,
+                                                   Args&&... args) {
   throwFailure({}, format, fmt::make_format_args(args...));
 }
 
+[[noreturn, gnu::cold]] void complain(const char* complaint);
+
 inline void require(bool holds, const char* complaint) {
-  if (!holds) reject("{}", complaint);
+  if (!holds) complain(complaint);
 }
 
 class Context {
@@ -86,6 +89,9 @@ class Context {
   const bool isVulkan, isOpenCl;
   CapabilitySet capabilities;  // With those that they imply.
   bool isShader = false;       // It declares the Shader capability.
+
+  Id glslImport,
+      openClImport;  // One import of each, to spare most instructions a look at the name.
 
   const Function* function = nullptr;  // None outside functions.
   Id current;
@@ -110,8 +116,14 @@ class Context {
   // These refuse an id of another role. `what` names it, such as "the pointer".
   const TypeFacts& needType(Id type, std::string_view what) const;
   const TypeFacts& needPointer(Id value, std::string_view what) const;
-  void needSameType(Id type, Id wanted, std::string_view what) const;
-  void needInt(Id value, std::string_view what, uint32_t width = 0) const;
+  void needSameType(Id type, Id wanted, std::string_view what) const {
+    if (type != wanted || !type) explainOtherType(type, wanted, what);
+  }
+  void needInt(Id value, std::string_view what, uint32_t width = 0) const {
+    const TypeFacts& type = typeOf(value);
+    if (!type.isScalar(kInts) || (width != 0 && type.width != width))
+      explainNoInt(type, what, width);
+  }
 
   std::string name(Id type) const;
   std::string name(const TypeFacts& type) const { return name(type.id); }
@@ -134,6 +146,9 @@ class Context {
     const Definition& definition = definitions_[id.raw];
     return facts_[definition.role == role ? definition.facts : 0];
   }
+  [[noreturn]] void explainOtherType(Id type, Id wanted, std::string_view what) const;
+  [[noreturn]] void explainNoInt(const TypeFacts& type, std::string_view what,
+                                 uint32_t width) const;
   Loc locate(Id subject) const;
 
   Diagnostics& diagnostics_;

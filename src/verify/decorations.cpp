@@ -242,7 +242,7 @@ void checkRoundedValues(Context& c, const Function& function) {
   forEachInst(function, [&](Id id) {
     const Inst& user = c.m[id];
     c.m.forEachId(user, [&](Id value) {
-      if (!c.roundedValues.contains(value) || user.op == Op::FConvert || isNonSemantic(c.m, user))
+      if (!c.roundedValues.contains(value) || user.op == Op::FConvert || isNonSemantic(c, user))
         return;
       if (user.op == Op::Store && c.typeOf(value).width == 16) {
         const StorageClass storage = storageOf(c.m, c.m.typeOf(user.id(0)));

@@ -183,7 +183,7 @@ void checkOperandCount(const spec::ExtInstSpec& spec, size_t count) {
 
 void checkOpenCl(const Context& c, const Inst& inst, ClOp op, std::string_view name) {
   const TypeFacts& result = c.facts(inst.type);
-  if (name.starts_with("vload") || name.starts_with("vstore")) {
+  if (op >= ClOp::vloadn && op <= ClOp::vstorea_halfn_r) {
     checkVectorAccess(c, inst, op, name.starts_with("vstore"));
   } else if (isAnyOf(op, ClOp::fract, ClOp::modf, ClOp::sincos)) {
     const Id pointee = checkOpenClPointer(c, inst.id(3), true).id;
@@ -210,9 +210,8 @@ void checkOpenCl(const Context& c, const Inst& inst, ClOp op, std::string_view n
 
 }  // namespace
 
-bool isNonSemantic(const Module& m, const Inst& inst) {
-  if (!isAnyOf(inst.op, Op::ExtInst, Op::ExtInstWithForwardRefsKHR)) return false;
-  const Inst& import = m[inst.id(0)];
+bool isNonSemanticSet(const Module& m, Id set) {
+  const Inst& import = m[set];
   if (import.op != Op::ExtInstImport) return false;
   const std::string_view name = import.string(0);
   return name.starts_with("NonSemantic.") || name == "OpenCL.DebugInfo.100" ||
@@ -221,7 +220,9 @@ bool isNonSemantic(const Module& m, const Inst& inst) {
 
 void checkExtended(Context& c, const Inst& inst) {
   require(c.m.opOf(inst.id(0)) == Op::ExtInstImport, "the set must be an OpExtInstImport");
-  const spec::ExtSetSpec* set = extSetOf(c.m, inst);
+  const spec::ExtSetSpec* set = inst.id(0) == c.openClImport ? &spec::of(ExtSet::OpenClStd)
+                                : inst.id(0) == c.glslImport ? &spec::of(ExtSet::GlslStd450)
+                                                             : extSetOf(c.m, inst);
   if (set == nullptr || !isAnyOf(set->set, ExtSet::GlslStd450, ExtSet::OpenClStd)) return;
   const spec::ExtInstSpec* found = spec::findExtInst(*set, inst.word(1));
   if (found == nullptr) reject("{} has no instruction {}", set->importName, inst.word(1));

@@ -79,12 +79,9 @@ Id stepInto(const Context& c, Id type, Id index) {
 }
 
 void checkElementStep(Context& c, Id base, Id element) {
-  const auto checkElement = [&] { c.needInt(element, "the element"); };
-  if (c.isShader) {
-    checkElement();
-  } else {
-    c.preferWellTyped(checkElement);
-  }
+  if (c.isShader) c.needInt(element, "the element");
+  if (!c.typeOf(element).isScalar(kInts))
+    c.preferWellTyped([&] { c.needInt(element, "the element"); });
   const StorageClass storage = storageOf(c.m, base);
   const bool isLaidOut =
       isExplicitlyLaidOut(storage) ||

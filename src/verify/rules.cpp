@@ -1,4 +1,6 @@
 // What each rule of spec/typing.txt demands: a signature, and perhaps a further check.
+#include <utility>
+
 #include "verify/checks.h"
 #include "verify/signature.h"
 
@@ -34,6 +36,7 @@ constexpr Want kLanes = wantOf(kBools | kInts | kFloats | kPointers);
 constexpr Want kBallot = kInt.bits(32).withoutSign().vector(4);
 
 constexpr Rule kRules[] = {
+    {Typing::Unchecked},
     {Typing::IntArithmetic, {kInt, {kInt.sizeOf(), kInt.sizeOf()}}},
     {Typing::UnsignedArithmetic, {kInt.withoutSign(), {kSame, kSame}}},
     {Typing::FloatArithmetic, {kFloat, {kSame, kSame, kSame}}},
@@ -115,6 +118,7 @@ constexpr Rule kRules[] = {
     {Typing::ImageAccess, {}, checkImageAccess},
     {Typing::CooperativeMatrix, {}, checkCooperativeMatrix},
 
+    {Typing::Phi},  // Once its whole function has been seen.
     {Typing::Branch, {}, checkBranch},
     {Typing::Merge, {}, checkMerge},
     {Typing::Return, {}, checkReturn},
@@ -123,19 +127,25 @@ constexpr Rule kRules[] = {
     {Typing::Extended, {}, checkExtended},
 };
 
-constexpr auto kRuleOf = [] {
-  // `Unchecked` and `Phi`, which the walk over a function checks, have no row.
-  std::array<Rule, std::size(kRules) + 2> rules{};
-  for (const Rule& rule : kRules) rules.at(static_cast<size_t>(rule.typing)) = rule;
-  return rules;
-}();
+template <size_t Row>
+void apply(Context& c, const Inst& inst, const spec::OpSpec& op) {
+  constexpr const Rule& kRule = kRules[Row];
+  checkSignature(c, kRule.signature, inst.type, inst.operands(), op.operands);
+  if constexpr (kRule.check != nullptr) kRule.check(c, inst);
+}
+
+template <size_t... Rows>
+constexpr auto byTyping(std::index_sequence<Rows...>) {
+  std::array<decltype(&apply<0>), sizeof...(Rows)> functions{};
+  ((functions.at(static_cast<size_t>(kRules[Rows].typing)) = apply<Rows>), ...);
+  return functions;
+}
 
 }  // namespace
 
 void checkRule(Context& c, const Inst& inst, const spec::OpSpec& op) {
-  const Rule& rule = kRuleOf[static_cast<size_t>(op.typing)];
-  checkSignature(c, rule.signature, inst.type, inst.operands(), op.operands);
-  if (rule.check != nullptr) rule.check(c, inst);
+  static constexpr auto kFunctions = byTyping(std::make_index_sequence<std::size(kRules)>());
+  kFunctions[static_cast<size_t>(op.typing)](c, inst, op);
 }
 
 }  // namespace spirula::verifier

@@ -7,32 +7,6 @@ namespace {
 
 using Relation = Want::Relation;
 
-bool fits(const TypeFacts& type, const Want& want) {
-  if (want.kinds == 0) return true;
-  return (type.kind & want.kinds) != 0 && (type.shape & want.shapes) != 0 &&
-         (want.width == 0 || type.width == want.width) &&
-         (want.lanes == 0 || type.lanes == want.lanes) && !(want.isUnsigned && type.isSigned);
-}
-
-bool relates(const TypeFacts& type, Relation relation, const TypeFacts& other) {
-  const auto haveSameLanes = [&] {
-    return type.lanes == other.lanes || (type.shape == kOpenShape && other.shape != kScalar) ||
-           (other.shape == kOpenShape && type.shape != kScalar);
-  };
-  switch (relation) {
-  case Relation::None: return true;
-  case Relation::SameType: return type.id == other.id;
-  case Relation::SameLanes: return haveSameLanes();
-  case Relation::SameLanesAndWidth: return type.width == other.width && haveSameLanes();
-  case Relation::SameLanesOtherWidth:
-    // Floats of one width may still differ in their encoding.
-    return haveSameLanes() &&
-           (type.kind == kFloats ? type.scalar != other.scalar : type.width != other.width);
-  case Relation::SameComponent: return type.scalar == other.scalar;
-  }
-  return false;
-}
-
 std::string describe(const Want& want) {
   std::string kinds;
   constexpr std::string_view kNames[] = {"bool", "integer", "float", "pointer"};
@@ -59,29 +33,29 @@ std::string_view describe(Relation relation) {
   return kPhrases[static_cast<size_t>(relation)];
 }
 
-std::string titleOf(int index, std::span<const spec::OperandSpec> names) {
+std::string titleOf(size_t index, std::span<const spec::OperandSpec> names) {
   if (index == Want::kResult) return "the result";
-  const std::string_view name = size_t(index) < names.size() ? names[index].name : "";
+  const std::string_view name = index < names.size() ? names[index].name : "";
   if (name.empty() || name.starts_with("Operand")) return fmt::format("operand {}", index + 1);
   return fmt::format("operand '{}'", name);
 }
 
 }  // namespace
 
-void checkType(const Context& c, const TypeFacts& type, const Want& want, std::string_view what) {
-  if (!fits(type, want)) reject("{} is {}, but must be {}", what, c.name(type), describe(want));
+void explainType(const Context& c, const TypeFacts& type, const Want& want, std::string_view what) {
+  reject("{} is {}, but must be {}", what, c.name(type), describe(want));
 }
 
-void checkSignature(const Context& c, const Signature& signature, Id resultType, Operands operands,
-                    std::span<const spec::OperandSpec> names) {
+void explainMismatch(const Context& c, const Signature& signature, Id resultType, Operands operands,
+                     std::span<const spec::OperandSpec> names) {
   const TypeFacts& result = c.facts(resultType);
   checkType(c, result, signature.result, "the result");
-  const int count = static_cast<int>(std::min(operands.size(), signature.operands.size()));
-  for (int index = 0; index < count; ++index) {
+  const size_t count = std::min(operands.size(), signature.operands.size());
+  for (size_t index = 0; index < count; ++index) {
     const Want& want = signature.operands[index];
-    if (want.kinds == 0 && want.relation == Relation::None) continue;
+    if (want.isAnything()) continue;
     const TypeFacts& type = c.typeOf(operands[index].id());
-    if (!fits(type, want)) checkType(c, type, want, titleOf(index, names));
+    if (!fits(type, want)) explainType(c, type, want, titleOf(index, names));
     const TypeFacts& other =
         want.other == Want::kResult ? result : c.typeOf(operands[want.other].id());
     if (relates(type, want.relation, other)) continue;

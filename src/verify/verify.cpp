@@ -23,8 +23,6 @@ bool hasMixedOperands(const Inst& inst, const spec::OpSpec& op) {
   case Typing::ArrayLength: return op.name.starts_with("Untyped");
   case Typing::LoadOrStore:
   case Typing::CopyMemory: return inst.size > 3;
-  case Typing::Branch:
-  case Typing::Merge:
   case Typing::Call:
   case Typing::CooperativeMatrix:
   case Typing::Extended: return true;
@@ -52,10 +50,11 @@ class Walker {
   void checkBlocks(const Function& function);
   void checkBlock(const Block& block);
   void checkInstruction(Id id);
-  void define(Id id, const Inst& inst);
-  // Returns the operands' traits.
-  uint16_t checkOperands(const Inst& inst, const spec::OpSpec& op);
-  void checkAvailable(Id value, const Definition& definition, uint32_t block) const;
+  // These return the traits of the result, and of the operands.
+  [[gnu::always_inline]] inline uint16_t define(Id id, const Inst& inst);
+  [[gnu::always_inline]] inline uint16_t checkOperands(const Inst& inst, const spec::OpSpec& op);
+  void checkOtherOperand(const Inst& inst, const spec::OpSpec& op, Id operand) const;
+  void checkAvailable(const Definition& definition, uint32_t block) const;
   void checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const;
   void checkPhis(const Function& function);
   void checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPhi);
@@ -101,7 +100,7 @@ void Walker::run() {
   c_.function = nullptr;
   for (const Id id : m_.trailer) {
     guard(id, [&] {
-      require(isNonSemantic(m_, m_[id]) || m_.mayHave(Op::GraphARM),
+      require(isNonSemantic(c_, m_[id]) || m_.mayHave(Op::GraphARM),
               "it cannot stand after the functions");
     });
   }
@@ -114,7 +113,7 @@ void Walker::checkGlobal(Id id) {
   const Inst& inst = m_[id];
   const spec::OpSpec& op = spec::of(inst.op);
   if (belongsInFunction(op) || op.effect == Effect::Terminator ||
-      (op.typing == Typing::Extended && !isNonSemantic(m_, inst))) {
+      (op.typing == Typing::Extended && !isNonSemantic(c_, inst))) {
     reject("it can only stand in a function");
   }
   if (op.category == Category::Type) {
@@ -135,18 +134,21 @@ void Walker::checkGlobal(Id id) {
   }
 }
 
-void Walker::define(Id id, const Inst& inst) {
+uint16_t Walker::define(Id id, const Inst& inst) {
   Definition& definition = c_[id];
   if (!inst.type) {
     definition = {block_, 0, Role::Other};
-    return;
+    return 0;
   }
   const Definition& type = c_[inst.type];
   if (type.role == Role::Faulty) throw UsesFaulty{};
   require(type.role == Role::Type, "its result type is no type");
   require(definition.role == Role::Unseen, "it stands in two places");
   definition = {block_, type.facts, Role::Value};
-  if ((c_.factsAt(type).traits & kDeviceAddress) != 0) c_.usedAddressTypes.insert(inst.type);
+  const uint16_t traits = c_.factsAt(type).traits;
+  if ((traits & kDeviceAddress) != 0) [[unlikely]]
+    c_.usedAddressTypes.insert(inst.type);
+  return traits;
 }
 
 void Walker::checkInstruction(Id id) {
@@ -157,15 +159,15 @@ void Walker::checkInstruction(Id id) {
           "it has a result type only if it has a result");
   // A phi's operands come later, and debug information may refer to anything.
   const bool isFree =
-      op.typing == Typing::Phi || (op.typing == Typing::Extended && isNonSemantic(m_, inst));
-  const uint16_t traits = isFree ? 0 : checkOperands(inst, op);
-  define(id, inst);
+      op.typing == Typing::Phi || (op.typing == Typing::Extended && isNonSemantic(c_, inst));
+  uint16_t traits = isFree ? 0 : checkOperands(inst, op);
+  traits |= define(id, inst);
   if (op.category == Category::Constant) {
     checkConstant(c_, inst);
   } else {
     checkRule(c_, inst, op);
   }
-  if (((traits | c_.typeOf(id).traits) & (kStorageOnly | kLogicalPointer | kHasHandle)) != 0) {
+  if ((traits & (kStorageOnly | kLogicalPointer | kHasHandle)) != 0) {
     checkSpecialValues(inst, op);
   }
   if (inst.annotations) checkAnnotations(c_, id);
@@ -173,35 +175,42 @@ void Walker::checkInstruction(Id id) {
 
 uint16_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
   uint16_t traits = 0;
-  m_.forEachId(inst, [&](Id operand) {
+  m_.forEachId(inst, [&](Id operand) __attribute__((always_inline)) {
     const Definition& definition = c_[operand];
-    if (definition.role == Role::Value) {
-      traits |= c_.factsAt(definition).traits;
-      if (definition.block == 0) {
-        if (block_ != 0 && isVariableOp(m_.opOf(operand))) c_.uses.addVariable(operand);
-      } else if (definition.block != block_) {
-        checkAvailable(operand, definition, block_);
-      }
-      return;
-    }
-    if (definition.role == Role::Faulty) throw UsesFaulty{};
-    if (definition.role == Role::Unseen && !isAnyOf(op.typing, Typing::Branch, Typing::Merge)) {
-      reject("it uses an Op{} that is not defined before it", spec::nameOf(m_.opOf(operand)));
-    }
-    if (!hasMixedOperands(inst, op)) {
-      reject("it uses an Op{} where it needs a value", spec::nameOf(m_.opOf(operand)));
+    if (definition.role != Role::Value) [[unlikely]]
+      return checkOtherOperand(inst, op, operand);
+    const TypeFacts& type = c_.factsAt(definition);
+    traits |= type.traits;
+    if (definition.block == block_) return;
+    if (definition.block != 0) {
+      checkAvailable(definition, block_);
+      require(type.op != Op::TypeSampledImage || m_.opOf(operand) != Op::SampledImage,
+              "it uses an OpSampledImage of another block");
+    } else if (type.kind == kPointers && isVariableOp(m_.opOf(operand))) {
+      c_.uses.addVariable(operand);
     }
   });
   return traits;
 }
 
-void Walker::checkAvailable(Id value, const Definition& definition, uint32_t block) const {
+void Walker::checkOtherOperand(const Inst& inst, const spec::OpSpec& op, Id operand) const {
+  const Role role = c_[operand].role;
+  if (role == Role::Faulty) throw UsesFaulty{};
+  if (isAnyOf(op.typing, Typing::Branch, Typing::Merge)) return;
+  if (role == Role::Unseen) {
+    reject("it uses an Op{} that is not defined before it", spec::nameOf(m_.opOf(operand)));
+  }
+  if (!hasMixedOperands(inst, op)) {
+    reject("it uses an Op{} where it needs a value", spec::nameOf(m_.opOf(operand)));
+  }
+}
+
+void Walker::checkAvailable(const Definition& definition, uint32_t block) const {
   require(definition.block >= firstBlock_, "it uses a value of another function");
   const BlockIndex user = block - firstBlock_;
   require(!dominators_ || !cfg_->isReachable(user) ||
               dominators_->dominates(definition.block - firstBlock_, user),
           "it uses a value that is not defined on every path to it");
-  require(m_.opOf(value) != Op::SampledImage, "it uses an OpSampledImage of another block");
 }
 
 // Values that only some instructions may take or give.
@@ -210,7 +219,7 @@ void Walker::checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const 
   if (result.isPointer() && (result.traits & kLogicalPointer) != 0) {
     checkLogicalPointer(c_, inst, result.id, true);
   }
-  if (isNonSemantic(m_, inst)) return;
+  if (isNonSemantic(c_, inst)) return;
   const bool isMove = isAnyOf(op.typing, Typing::LoadOrStore, Typing::Copy, Typing::SignedResize,
                               Typing::UnsignedResize, Typing::FloatResize);
   const auto checkComputable = [&](const TypeFacts& type) {
@@ -296,7 +305,7 @@ void Walker::checkBlock(const Block& block) {
                                                ? "a phi must open a block, and not the first"
                                                : "a variable must open its function's first block");
       } else if (isOpening) {
-        isOpening = isNonSemantic(m_, inst);
+        isOpening = isNonSemantic(c_, inst);
       }
       const spec::OpSpec& spec = spec::of(op);
       require(spec.category != Category::Type && spec.category != Category::Constant,
@@ -323,7 +332,7 @@ void Walker::checkPhis(const Function& function) {
   for (BlockIndex index = 1; index < function.blocks.size(); ++index) {
     for (const Id id : function.blocks[index].insts) {
       const Inst& inst = m_[id];
-      if (inst.op != Op::Phi && !isNonSemantic(m_, inst)) break;
+      if (inst.op != Op::Phi && !isNonSemantic(c_, inst)) break;
       if (inst.op != Op::Phi || c_[id].role != Role::Value) continue;
       lastPhi.resize(function.blocks.size());
       guard(id, [&] { checkPhi(inst, index, lastPhi); });
@@ -349,7 +358,7 @@ void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPh
     if (definition.role == Role::Faulty) throw UsesFaulty{};
     c_.needSameType(c_.typeOf(value).id, phi.type, "an incoming value");
     if (definition.block != 0) {
-      checkAvailable(value, definition, parent.block);
+      checkAvailable(definition, parent.block);
     } else if (isVariableOp(m_.opOf(value))) {
       c_.uses.addVariable(value);
     }
