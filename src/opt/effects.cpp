@@ -2,17 +2,14 @@
 
 #include <algorithm>
 
-#include "ir/constants.h"
 #include "ir/types.h"
 
 namespace spirula::opt {
 namespace {
 
 Effect effectOfExtended(const Module& m, const Inst& inst) {
-  const spec::ExtSetSpec* set = extSetOf(m, inst);
-  if (!set || (set->set != ExtSet::OpenClStd && set->set != ExtSet::GlslStd450)) {
-    return Effect::SideEffects;
-  }
+  const std::string_view set = m[inst.id(0)].string(0);
+  if (set != "OpenCL.std" && set != "GLSL.std.450") return Effect::SideEffects;
   bool touchesMemory = false;
   m.forEachId(inst, [&](Id operand) {
     const Id type = m.typeOf(operand);

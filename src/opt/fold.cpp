@@ -35,10 +35,10 @@ bool Folder::isTransparent(const Inst& inst) const {
 }
 
 Id Folder::fold(Inst& inst) {
-  if (!isTransparent(inst)) return {};
   const Id result = dispatch(inst);
   // In SPIR-V input, an operand's signedness may differ from the result's.
-  return result && m_.typeOf(result) == inst.type ? result : Id{};
+  if (!result || m_.typeOf(result) != inst.type) return {};
+  return hasBindingDecoration(m_, inst) ? Id{} : result;
 }
 
 Id Folder::dispatch(Inst& inst) {

@@ -28,6 +28,7 @@ class Folder {
       : m_(m), options_(options), emit_(emit) {}
 
   // A simpler value that can stand for a pure instruction, or none. It may reorder the operands.
+  // Needs: `canCompute` its type.
   Id fold(Inst& inst);
 
   bool canCompute(Id type) const;

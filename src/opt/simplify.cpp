@@ -89,10 +89,11 @@ Id Simplifier::simplify(Id id) {
   if (inst.op == Op::Load || inst.op == Op::Store) return simplifyAccess(id);
   switch (effectOf(m_, inst)) {
   case Effect::Pure:
+    if (!folder_.canCompute(inst.type)) return id;
     if (emitDepth_ < kMaxEmitDepth) {
       if (const Id folded = folder_.fold(inst)) return folded;
     }
-    return folder_.canCompute(inst.type) ? values_.number(id, block_) : id;
+    return values_.number(id, block_);
   case Effect::SideEffects:
   case Effect::Convergent: memory_ = ++lastMemory_; return id;
   default: return id;
