@@ -78,8 +78,9 @@ def integer_cases(width):
     carry = f"%t, %tr = arith.addui_extended %x, %y : {t}, i1"
     yield carry, "i1", False, lambda a, b: a + b >> width
     for name, signed in (("mulsi", True), ("mului", False)):
-        yield f"%tr, %t = arith.{name}_extended %x, %y : {t}", t, signed, operator.mul
-        yield f"%t, %tr = arith.{name}_extended %x, %y : {t}", t, signed, lambda a, b: a * b >> width
+        product = f"arith.{name}_extended %x, %y : {t}"
+        yield f"%tr, %t = {product}", t, signed, operator.mul
+        yield f"%t, %tr = {product}", t, signed, lambda a, b: a * b >> width
     yield f"%tr = math.absi %x : {t}", t, True, lambda a, _: abs(a)
     yield f"%tr = math.ctpop %x : {t}", t, False, lambda a, _: a.bit_count()
     yield f"%tr = math.ctlz %x : {t}", t, False, lambda a, _: width - a.bit_length()
@@ -226,7 +227,7 @@ def test_floats(setting, dtype):
     a, b = (values.astype(np.float64) for values in inputs.values())
     with np.errstate(all="ignore"):
         expected = np.array([function(a, b) for _, function in rows]).astype(dtype)
-    is_right = are_close(actual, expected, 2 * info.eps if dtype == "f2" else 64 * info.eps, info.tiny)
+    is_right = are_close(actual, expected, (2 if dtype == "f2" else 64) * info.eps, info.tiny)
     exact = slice(len(EXACT))
     is_right[exact] &= np.isnan(expected[exact]) | (
         (actual[exact] == expected[exact]) & (np.signbit(actual) == np.signbit(expected))[exact]
@@ -266,7 +267,8 @@ def test_float_predicates_and_conversions(setting):
         text = f"""%t = arith.truncf %third {mode} : f32 to f16
             %tb = arith.bitcast %t : f16 to i16
             %r = arith.extui %tb : i16 to i32"""
-        rows.append((text, np.ma.masked_array(halves.view(np.uint16), np.isnan(a) | (abs(a) < 1e-9))))
+        is_open = np.isnan(a) | (abs(a) < 1e-9)  # A device may flush what is subnormal.
+        rows.append((text, np.ma.masked_array(halves.view(np.uint16), is_open)))
 
     cases = [text for text, _ in rows]
     prelude = "%factor = arith.constant 0.3 : f32\n%third = arith.mulf %a, %factor : f32"
@@ -312,7 +314,8 @@ def test_small_floats():
         # The even codes come first, so that they win a tie.
         finite = np.concatenate([values[::2], values[1::2]])
         finite = finite[np.isfinite(finite)]
-        for text, exact in (("truncf %x : f32", x), ("scaling_truncf %x, %scale : f32, f32", x / 4)):
+        roundings = {"truncf %x : f32": x, "scaling_truncf %x, %scale : f32, f32": x / 4}
+        for text, exact in roundings.items():
             cases.append(f"%t = arith.{text} to {name}\n%r = arith.extf %t : {name} to f32")
             nearest = finite[np.abs(exact[:, None] - finite).argmin(axis=1)]
             expected.append(np.where(np.abs(exact) <= finite.max(), nearest, np.nan))

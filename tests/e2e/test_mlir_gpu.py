@@ -14,14 +14,16 @@ INTEGER_KINDS = {
     "minui": lambda a, b: np.minimum(a.view("u4"), b.view("u4")).view("i4"),
     "maxui": lambda a, b: np.maximum(a.view("u4"), b.view("u4")).view("i4"),
 }  # fmt: skip
-FLOAT_KINDS = {"add": np.add, "minnumf": np.fmin, "maxnumf": np.fmax}
-FLOAT_KINDS |= {"minimumf": np.minimum, "maximumf": np.maximum}
+FLOAT_EXTREMES = {"minnumf": np.fmin, "maxnumf": np.fmax}
+FLOAT_EXTREMES |= {"minimumf": np.minimum, "maximumf": np.maximum}
+FLOAT_KINDS = {"add": np.add} | FLOAT_EXTREMES
 
 
 def fold(function, values, size, stride=1):
     """Gives each element the total of its cluster."""
     clusters = values.reshape(-1, size, stride).swapaxes(0, 1)
-    return np.broadcast_to(functools.reduce(function, clusters), clusters.shape).swapaxes(0, 1).ravel()
+    totals = functools.reduce(function, clusters)
+    return np.broadcast_to(totals, clusters.shape).swapaxes(0, 1).ravel()
 
 
 def run_together(setting, cases, size, groups=2):
@@ -50,8 +52,8 @@ def run_together(setting, cases, size, groups=2):
 
 def check(cases, x, actual, expected):
     """Where the expected value is a float, the result holds its bits."""
-    actual = [row.view("f4") if wanted.dtype == "f4" else row for row, wanted in zip(actual, expected)]
-    is_right = [np.ma.filled((a == b) | ((a != a) & (b != b)), True) for a, b in zip(actual, expected)]
+    actual = [a.view("f4") if b.dtype == "f4" else a for a, b in zip(actual, expected)]
+    is_right = [(a == b) | (np.isnan(a) & np.isnan(b)) for a, b in zip(actual, expected)]
     report(cases, {"x": x}, actual, expected, is_right)
 
 
@@ -124,7 +126,8 @@ def test_subgroups(api):
     lane = own % size
     expected = [np.full_like(own, size), lane, own % 32 // size, np.full_like(own, 32 // size)]
     for source in (lane ^ 1, lane - 1, lane + 1, np.ones_like(lane)):
-        expected.append(np.where((source >= 0) & (source < 4), x[(own - lane + source) % len(x)], 0))
+        is_valid = (source >= 0) & (source < 4)
+        expected.append(np.where(is_valid, x[(own - lane + source) % len(x)], 0))
     expected += [x[own & ~3 | own + 3 & 3], x[own - lane], x[own - lane + 2]]
     expected += [fold(np.add, x, 2, stride=2), fold(np.maximum, x, 4)]
     expected += [fold(function, f if on_f else x, size) for _, function, on_f in rows]
@@ -138,7 +141,7 @@ ATOMICS = {
         "minu": lambda a, b: np.where((a < b) == ((a < 0) == (b < 0)), a, b),
         "maxu": lambda a, b: np.where((a < b) == ((a < 0) == (b < 0)), b, a),
     },
-    "f": {"addf": np.add, "mulf": np.multiply} | {k: v for k, v in FLOAT_KINDS.items() if k != "add"},
+    "f": {"addf": np.add, "mulf": np.multiply} | FLOAT_EXTREMES,
 }  # fmt: skip
 
 
@@ -150,8 +153,9 @@ ATOMICS = {
 def test_atomics(setting, dtype):
     """Twelve invocations update each of four neighbouring cells, in each way."""
     kinds, rng = ATOMICS[dtype[0]], np.random.default_rng(8)
-    x = (rng.integers(-60, 60, 48) | 1 if dtype[0] == "i" else rng.choice([-2, 0.5, 1], 48)).astype(dtype)
-    if dtype[0] == "f":
+    x = (rng.integers(-60, 60, 48) | 1).astype(dtype)
+    if dtype[0] == "f":  # Sums and products of these are exact in any order.
+        x = rng.choice([-2, 0.5, 1], 48).astype(dtype)
         x[6] = np.nan
     t, rows = f"{dtype[0]}{8 * x.itemsize}", len(kinds) + 2
     cells, old = np.full((rows, 4), 3, dtype), np.zeros_like(x)
@@ -161,7 +165,8 @@ def test_atomics(setting, dtype):
         %cell = affine.apply affine_map<(i) -> (i mod 4)>(%id)\n"""
     body += "".join(f"%row{row} = index.constant {row}\n" for row in range(rows))
     for row, kind in enumerate([*kinds, "assign"]):
-        body += f"%{kind} = memref.atomic_rmw {kind} %x, %cells[%row{row}, %cell] : ({t}, {both}) -> {t}\n"
+        body += f"%{kind} = memref.atomic_rmw {kind} %x, %cells[%row{row}, %cell]"
+        body += f" : ({t}, {both}) -> {t}\n"
     body += f"""memref.store %assign, %old[%id] : memref<48x{t}>
         memref.generic_atomic_rmw %cells[%row{rows - 1}, %cell] : {both} {{
         ^update(%current: {t}):

@@ -1,4 +1,4 @@
-"""The bytes that the host sees, and the ops that MLIR's CPU lowering cannot serve as a model for."""
+"""The bytes that the host sees, and the ops that MLIR's CPU lowering is no model for."""
 
 import re
 
@@ -20,7 +20,8 @@ def test_element_types_keep_their_bytes(setting):
     body = "%id = gpu.global_id x\n%other = affine.apply affine_map<(i) -> (15 - i)>(%id)\n"
     for n, (t, size) in enumerate(sizes.items()):
         bits = rng.integers(0, 2, (16, size), np.uint8)
-        bits[:, {"i1": 1, "i24": 24, "index": 31}.get(t, size) :] = 0
+        used = {"i1": 1, "i24": 24, "index": 31}.get(t, size)
+        bits[:, used:] = 0
         if "f" in t:
             bits[:, 14::16] = 0  # No NaN, whose bits may change.
         arguments |= {f"in{n}": f"memref<16x{t}>", f"out{n}": f"memref<16x{t}>"}
@@ -54,7 +55,8 @@ def test_scalars_and_open_layouts_are_arguments(setting, level):
     names = re.findall(r"arg\d\.\w+", spirula("info", module.path).stdout)
     assert names == ["arg0.size1", "arg0.stride0", "arg0.offset"]
     # `spirula run` takes those from the array's shape.
-    data, scalars = np.arange(40, dtype="i4").reshape(4, 10), (np.int64(2), np.int8(-7), np.uint8(1))
+    data = np.arange(40, dtype="i4").reshape(4, 10)
+    scalars = (np.int64(2), np.int8(-7), np.uint8(1))
     assert module.run(data, np.zeros(3, "i4"), *scalars)[1].tolist() == [0, 0, 12]
 
 
@@ -105,7 +107,8 @@ def test_transfers_and_constant_tables(api):
     body = """
       %tag = memref.alloca() : memref<1xi32>
       %copy = memref.alloca() : memref<4xi32>
-      memref.dma_start %x[%c2], %copy[%c1], %c3, %tag[%c0] : memref<16xi32>, memref<4xi32>, memref<1xi32>
+      memref.dma_start %x[%c2], %copy[%c1], %c3, %tag[%c0]
+          : memref<16xi32>, memref<4xi32>, memref<1xi32>
       memref.dma_wait %tag[%c0], %c3 : memref<1xi32>
       %three = memref.load %copy[%c2] : memref<4xi32>
       %i = index.casts %three : i32 to index
