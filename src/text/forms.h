@@ -1,4 +1,4 @@
-// The syntax of each family of ops, in the notation of op_table.h.
+// The syntax of each family of ops, in the notation of syntax.h.
 #pragma once
 
 #include "text/op_table.h"

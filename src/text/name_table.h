@@ -11,15 +11,18 @@ namespace spirula::text {
 inline uint32_t hashText(std::string_view text) {
   constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
   uint64_t hash = text.size();
-  size_t at = 0;
-  for (; at + 8 <= text.size(); at += 8) {
+  for (size_t at = 0; at + 8 < text.size(); at += 8) {
     uint64_t chunk = 0;
     std::memcpy(&chunk, text.data() + at, 8);
     hash = (hash ^ chunk) * kMultiplier;
     hash ^= hash >> 29;
   }
   uint64_t tail = 0;
-  for (; at < text.size(); ++at) tail = tail << 8 | static_cast<unsigned char>(text[at]);
+  if (text.size() >= 8) {
+    std::memcpy(&tail, text.data() + text.size() - 8, 8);
+  } else {
+    for (const char c : text) tail = tail << 8 | static_cast<unsigned char>(c);
+  }
   hash = (hash ^ tail) * kMultiplier;
   return static_cast<uint32_t>((hash ^ hash >> 32) * kMultiplier >> 32);
 }
@@ -30,7 +33,8 @@ class NameTable {
  public:
   // The number of the name's entry, which is made if need be.
   uint32_t indexOf(std::string_view name) {
-    if (2 * items_.size() >= slots_.size()) grow();
+    if (2 * items_.size() >= slots_.size()) [[unlikely]]
+      grow();
     const uint32_t hash = hashText(name);
     Slot& slot = slots_[probe(name, hash)];
     if (slot.itemPlusOne == 0) {
@@ -71,7 +75,7 @@ class NameTable {
       if (slot.hash == hash && items_[slot.itemPlusOne - 1].name == name) return index;
     }
   }
-  void grow() {
+  [[gnu::noinline]] void grow() {
     std::vector<Slot> grown(slots_.empty() ? 64 : 2 * slots_.size());
     const size_t mask = grown.size() - 1;
     for (const Slot& slot : slots_) {

@@ -9,6 +9,11 @@ bool isUpper(char c) { return c >= 'A' && c <= 'Z'; }
 bool isLower(char c) { return c >= 'a' && c <= 'z'; }
 char toLower(char c) { return isUpper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
 
+std::string_view withoutNumber(std::string_view identifier) {
+  while (!identifier.empty() && isDigit(identifier.back())) identifier.remove_suffix(1);
+  return identifier;
+}
+
 bool matchesKey(std::string_view name, std::string_view key) {
   size_t at = 0;
   for (const char c : key) {
@@ -66,13 +71,17 @@ std::string quoted(std::string_view text) {
   return literal += '"';
 }
 
-std::optional<std::string_view> nameFromIdentifier(std::string_view identifier) {
-  size_t end = identifier.size();
-  while (end != 0 && isDigit(identifier[end - 1])) --end;
-  if (end == identifier.size()) return identifier;
-  const std::string_view stem = identifier.substr(0, end);
-  if (stem.empty() || stem == "_" || stem == "arg" || stem == "bb") return std::nullopt;
-  return stem.back() == '$' ? stem.substr(0, end - 1) : identifier;
+std::optional<std::string_view> nameFromSymbol(std::string_view identifier) {
+  const std::string_view stem = withoutNumber(identifier);
+  if (stem.size() == identifier.size()) return identifier;
+  if (stem.empty() || stem == "_" || identifier.ends_with("$0")) return std::nullopt;
+  return stem.back() == '$' ? stem.substr(0, stem.size() - 1) : identifier;
+}
+
+std::optional<std::string_view> nameFromLocal(std::string_view identifier) {
+  const std::string_view stem = withoutNumber(identifier);
+  if (stem.size() != identifier.size() && (stem == "arg" || stem == "bb")) return std::nullopt;
+  return nameFromSymbol(identifier);
 }
 
 std::string snakeCase(std::string_view name) {
@@ -95,10 +104,15 @@ std::string snakeCase(std::string_view name) {
 }
 
 const spec::Enumerant* findDecorationByKey(std::string_view key) {
-  for (const spec::Alias& alias : spec::of(OperandKind::Decoration).names) {
-    if (matchesKey(alias.name, key)) {
-      return spec::findEnumerant(OperandKind::Decoration, alias.value);
-    }
+  if (key.empty()) return nullptr;
+  const std::span<const spec::Alias> names = spec::of(OperandKind::Decoration).names;
+  const char initial = toLower(key[0]);
+  auto alias = std::partition_point(names.begin(), names.end(), [&](const spec::Alias& each) {
+    return toLower(each.name[0]) < initial;
+  });
+  for (; alias != names.end() && toLower(alias->name[0]) == initial; ++alias) {
+    if (matchesKey(alias->name, key))
+      return spec::findEnumerant(OperandKind::Decoration, alias->value);
   }
   return nullptr;
 }

@@ -46,12 +46,17 @@ inline std::string asSymbol(std::string_view name) {
   return isWord(name) ? std::string(name) : quoted(name);
 }
 
-// The OpName that an identifier gives its item: none for "12", "_12", "arg12" or "bb12", and "x"
-// for "x$12".
-std::optional<std::string_view> nameFromIdentifier(std::string_view identifier);
+// The OpName that a symbol or a struct's identifier gives its item: "x" for "x" and "x$12", and
+// none for "x$0", "_12" or "12".
+std::optional<std::string_view> nameFromSymbol(std::string_view identifier);
+// The same for a value or a block, where MLIR's own "arg12" and "bb12" give none either.
+std::optional<std::string_view> nameFromLocal(std::string_view identifier);
 // Whether the name needs a "$1" to be read back as itself.
-inline bool needsSuffix(std::string_view name) {
-  return name.empty() || nameFromIdentifier(name) != name;
+inline bool symbolNeedsSuffix(std::string_view name) {
+  return name.empty() || nameFromSymbol(name) != name;
+}
+inline bool localNeedsSuffix(std::string_view name) {
+  return name.empty() || nameFromLocal(name) != name;
 }
 
 // "FPFastMathMode" and "Operand 1" become "fp_fast_math_mode" and "operand_1".

@@ -1,15 +1,5 @@
 // The ops of MLIR's spirv dialect: one row each, which the parser and the printer both interpret.
-//
-// A form lists an instruction's operands as slots, in SPIR-V's order, and gives their syntax:
-//
-//   %n   the value or values of slot n       #n   the attribute of slot n
-//   ^n   their types; ^r is the result's     $    the attribute dictionary
-//   &n   the quoted storage class of a pointer, whose pointee type is *n
-//   ?n...;   a part that is there only if slot n is
-//   ~...;    a part that older text lacks, and that `fmt` adds
-//   !c       a character that only older text has
-//
-// All else stands for itself. Spaces matter only to the printer.
+// A form lists an instruction's operands as slots, in SPIR-V's order, and gives their syntax.
 #pragma once
 
 #include <array>
@@ -17,11 +7,9 @@
 #include <string_view>
 
 #include "ir/module.h"
+#include "text/syntax.h"
 
 namespace spirula::text {
-
-inline constexpr size_t kMaxSlots = 6;
-inline constexpr uint8_t kResultSlot = kMaxSlots;
 
 enum class SlotKind : uint8_t {
   None,
@@ -80,7 +68,7 @@ struct Slot {
 };
 
 struct Form {
-  std::string_view syntax;
+  Syntax syntax;
   std::array<Slot, kMaxSlots> slots{};
   TypeRule result{};
 };
@@ -149,19 +137,6 @@ const OpRow* findRow(std::string_view name);
 const OpRow* findRowByOldName(std::string_view name);
 const OpRow* findRow(Op op);
 const OpRow* findRow(ExtSet set, uint32_t number);
-
-constexpr uint8_t slotIndex(char digit) {
-  return digit == 'r' ? kResultSlot : static_cast<uint8_t>(digit - '0');
-}
-
-// From just inside a `?n` or `~` part, the position after its closing ';'.
-constexpr size_t endOfPart(std::string_view syntax, size_t at) {
-  for (int depth = 1; depth != 0; ++at) {
-    if (syntax[at] == '?' || syntax[at] == '~') ++depth;
-    if (syntax[at] == ';') --depth;
-  }
-  return at;
-}
 
 // Whether a memory access has no parameter but an alignment, which is all that a form can spell.
 constexpr bool isPlainAccess(uint32_t mask) {

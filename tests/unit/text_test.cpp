@@ -55,9 +55,8 @@ std::vector<std::string> contentsOf(const Module& m) {
   std::vector<std::string> lines;
   for (const auto* list : {&m.entryPoints, &m.executionModes, &m.globals, &m.trailer}) {
     for (const Id id : *list) {
-      const Op op = m.opOf(id);
-      const bool mayBeDropped = isTypeOp(op) || (isConstantOp(op) && !isSpecConstantOp(op));
-      if (!mayBeDropped) lines.push_back(describe(m, id));
+      // These are compared where they are used.
+      if (!isTypeOp(m.opOf(id)) && !isConstantOp(m.opOf(id))) lines.push_back(describe(m, id));
     }
   }
   std::sort(lines.begin(), lines.end());
@@ -86,7 +85,7 @@ class Sampler {
 
   // With `variant` zero, all that is optional is left out. Says whether others are still to come.
   bool add(const spec::OpSpec& row, size_t variant) {
-    start(variant, standsInFunction(row));
+    start(variant, standsInFunction(row) && row.op != Op::Variable);
     append(text::operandsInIr(row.op));
     place(row);
     return variant < variantCount_;
@@ -127,6 +126,13 @@ class Sampler {
       b_.emit(row.op, type, words_);
       if (isTerminator(row.op)) b_.startBlock(b_.newLabel());
     } else if (isTypeOp(row.op)) {
+      // The first id of a type is its part, and so are all those of a struct.
+      bool isPart = true;
+      walkOperands(m, row.op, words_, [&](const DecodedOperand& operand) {
+        if (!operand.isId() || !isPart) return;
+        words_[operand.index] = floatType(m, 32);
+        isPart = row.op == Op::TypeStruct;
+      });
       b_.emit(Op::CopyObject, m.intern(row.op, {}, words_), {ids_[0]});
     } else if (row.op == Op::EntryPoint || row.op == Op::ExecutionMode ||
                row.op == Op::ExecutionModeId) {
@@ -212,7 +218,8 @@ bool isStructure(Op op) {
                          Op::GroupMemberDecorate,
                          Op::TypeForwardPointer,
                          Op::ExtInst,
-                         Op::ExtInstWithForwardRefsKHR};
+                         Op::ExtInstWithForwardRefsKHR,
+                         Op::Undef};
   return std::find(std::begin(kOps), std::end(kOps), op) != std::end(kOps);
 }
 

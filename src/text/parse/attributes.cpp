@@ -236,6 +236,7 @@ void AttributeParser::parseDenseLiteral() {
 
 // None for a type that SPIR-V lacks: a tensor, or the `vector<1xi32>` of a switch with one case.
 Id AttributeParser::parseValueType() {
+  if (lex_.startsWith("i32") || lex_.startsWith("f32")) return types_.parse();
   const Lexer::Mark start = lex_.mark();
   bool isOwn = types_.atOwnType();
   if (lex_.eatWord("vector") && lex_.eat('<') && isDigit(lex_.peek())) {

@@ -61,7 +61,7 @@ void BlockBuilder::startBlock(uint32_t index, Loc loc) {
   m_[label.id].loc = loc;
   label.block = static_cast<uint32_t>(blockIndex());
   openLabel_ = index;
-  if (const auto name = nameFromIdentifier(label.name.substr(1))) setName(m_, label.id, *name);
+  if (const auto name = nameFromLocal(label.name.substr(1))) setName(m_, label.id, *name);
 }
 
 void BlockBuilder::nameEntry(std::string_view name, Loc loc) {

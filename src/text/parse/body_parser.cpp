@@ -7,11 +7,11 @@
 namespace spirula::text {
 namespace {
 
-// The most results that `%name:count` may ask for; no instruction has more operands to feed them.
-constexpr uint32_t kMaxResults = 0xffff;
+// The most results that `%name:count` may ask for, with those of the ops around it.
+constexpr size_t kMaxResults = 0xffff;
 
 void nameAfter(Module& m, Id value, std::string_view identifier) {
-  if (const auto name = nameFromIdentifier(identifier.substr(1))) setName(m, value, *name);
+  if (const auto name = nameFromLocal(identifier.substr(1))) setName(m, value, *name);
 }
 
 // Instructions that the syntax of functions and blocks stands for, or that belong to the module.
@@ -150,16 +150,20 @@ void BodyParser::parseResultNames() {
     const Loc loc = lex_.loc();
     const std::string_view name = lex_.sigilName('%', "a result's name");
     names_.push_back({name, loc});
-    if (!lex_.eat(':')) continue;
-    const uint32_t count = lex_.natural("a count of results");
-    if (count == 0 || count > std::min<size_t>(kMaxResults, lex_.rest().size())) {
-      fail(loc, "no op here has {} results", count);
-    }
-    for (uint32_t index = 1; index < count; ++index) {
-      names_.push_back({lex_.keep(fmt::format("{}#{}", name, index)), loc});
-    }
+    if (lex_.eat(':')) parseResultCount();
   } while (lex_.eat(','));
   lex_.expect('=');
+}
+
+// `%name:3` also names `%name#1` and `%name#2`.
+void BodyParser::parseResultCount() {
+  const auto [name, loc] = names_.back();
+  const uint32_t count = lex_.natural("a count of results");
+  if (count == 0 || names_.size() + count > kMaxResults)
+    fail(loc, "no op here has {} results", count);
+  for (uint32_t index = 1; index < count; ++index) {
+    names_.push_back({lex_.keep(fmt::format("{}#{}", name, index)), loc});
+  }
 }
 
 void BodyParser::bindResults(const OpHead& head, size_t firstName, size_t firstResult) {

@@ -51,6 +51,7 @@ class BodyParser {
   void parseOp(Region& region);
   bool parseForeignReturn();
   void parseResultNames();
+  void parseResultCount();
   void bindResults(const OpHead& head, size_t firstName, size_t firstResult);
   void dispatch(const OpHead& head, Region& region);
   void place(Id inst);

@@ -76,7 +76,7 @@ Id defineSymbol(Context& c, const OpHead& head) {
   }
   const Id id = c.symbols.define(symbol, attribute.loc);
   c.m[id].loc = head.loc;
-  const std::optional<std::string_view> name = nameFromIdentifier(symbol);
+  const std::optional<std::string_view> name = nameFromSymbol(symbol);
   if (name && attributes.find(kUnnamedAttr) == nullptr) setName(c.m, id, *name);
   return id;
 }

@@ -77,7 +77,11 @@ Lexer::Lexer(std::string_view text, std::vector<Edit>* edits)
 void Lexer::skipSpace() {
   const char* at = at_;
   for (;;) {
-    while (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r') ++at;
+    while (*at == ' ') ++at;
+    if (*at == '\n' || *at == '\t' || *at == '\r') {
+      ++at;
+      continue;
+    }
     if (at[0] != '/' || at[1] != '/') break;
     while (at != end_ && *at != '\n' && *at != '\r') ++at;
   }
@@ -135,9 +139,19 @@ Number Lexer::number() {
   Number result;
   result.isNegative = eat('-');
   if (!isDigit(*at_)) failExpected("a number");
+  const char* end = at_;
+  // Short decimal integers are by far the commonest.
+  for (; isDigit(*end) && end - at_ < 9; ++end) {
+    result.magnitude = result.magnitude * 10 + static_cast<uint64_t>(*end - '0');
+  }
+  if (!isWordCharacter(*end)) {
+    advance(static_cast<size_t>(end - at_));
+    return result;
+  }
   result.isHex = at_[0] == '0' && at_[1] == 'x' && hexDigit(at_[2]) >= 0;
-  const auto [end, error] =
+  const auto [integerEnd, error] =
       std::from_chars(result.isHex ? at_ + 2 : at_, end_, result.magnitude, result.isHex ? 16 : 10);
+  end = integerEnd;
   if (*end != '.' || result.isHex) {
     if (error != std::errc()) fail(start, "this integer does not fit in 64 bits");
     advance(static_cast<size_t>(end - at_));

@@ -80,7 +80,8 @@ class Lexer {
   // An identifier with its sigil, such as "%x", "^bb1", "!spirv.ptr" or "#alias".
   std::string_view peekSigilName() const {
     const char* end = at_ + 1;
-    while (isWordCharacter(*end) || *end == '-') ++end;
+    while (isWordCharacter(*end)) ++end;
+    while (*end == '-') end = wordEnd(end + 1);
     return {at_, end};
   }
   std::string_view sigilName(char sigil, std::string_view what) {

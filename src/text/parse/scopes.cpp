@@ -51,6 +51,24 @@ void Symbols::finish() {
   for (const TypedUse& use : earlyUses_) check(use);
 }
 
+uint32_t Values::indexOf(std::string_view name) {
+  constexpr size_t kMostDigits = 6;
+  if (name.size() > kMostDigits + 1 || (name[1] == '0' && name.size() > 2))
+    return table_.indexOf(name);
+  uint32_t number = 0;
+  for (const char digit : name.substr(1)) {
+    if (!isDigit(digit)) return table_.indexOf(name);
+    number = number * 10 + static_cast<uint32_t>(digit - '0');
+  }
+  if (number >= numbered_.size()) {
+    // A number far beyond all the others is not worth a place.
+    if (number > 2 * table_.size() + 1024) return table_.indexOf(name);
+    numbered_.resize(2 * size_t{number} + 1);
+  }
+  if (numbered_[number] == 0) numbered_[number] = table_.indexOf(name) + 1;
+  return numbered_[number] - 1;
+}
+
 Use Values::parseUse() {
   const Loc loc = lex_.loc();
   std::string_view name = lex_.sigilName('%', "a value");
@@ -59,7 +77,7 @@ Use Values::parseUse() {
     const uint32_t result = lex_.natural("a result number");
     if (result != 0) name = lex_.keep(fmt::format("{}#{}", name, result));
   }
-  return {table_.indexOf(name), loc};
+  return {indexOf(name), loc};
 }
 
 Id Values::resolveSlowly(Use& use) {
@@ -80,7 +98,7 @@ Id Values::resolveSlowly(Use& use) {
 }
 
 void Values::define(std::string_view name, Id id, Id type, Loc loc) {
-  const uint32_t index = table_.indexOf(name);
+  const uint32_t index = indexOf(name);
   Value& value = table_.at(index);
   if (value.id) {
     if (!value.isForward) fail(loc, "{} is defined twice", name);

@@ -86,11 +86,14 @@ class Values {
     bool isForward = false;
   };
 
+  uint32_t indexOf(std::string_view name);
   Id resolveSlowly(Use& use);
 
   Lexer& lex_;
   Module& m_;
   NameTable<Value> table_;
+  // For "%12", its place in `table_` plus one: most names are numbers, and this spares the hash.
+  std::vector<uint32_t> numbered_;
   std::vector<uint32_t> defined_;
   std::vector<Use> forwardUses_;
   Replacements replacements_;

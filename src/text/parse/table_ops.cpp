@@ -36,12 +36,12 @@ class FormParser {
   // A `~` part that the text lacks.
   struct Gap {
     size_t offset = 0;
-    std::string_view syntax;
+    size_t step = 0;
   };
 
   void parseCustom();
-  bool atPart(size_t at);
-  size_t skipOlderPart(size_t at);
+  void expectTokens(std::string_view text);
+  bool atPart(const Step& first);
   void parseValues(uint8_t slot);
   void parseTypes(uint8_t slot);
   void parseStorage(uint8_t slot);
@@ -80,68 +80,65 @@ class FormParser {
 };
 
 void FormParser::parseCustom() {
-  const std::string_view syntax = form_.syntax;
-  for (size_t at = 0; at < syntax.size();) {
-    const char directive = syntax[at++];
-    switch (directive) {
-    case ' ':
-    case ';': break;
-    case '%': parseValues(slotIndex(syntax[at++])); break;
-    case '^': parseTypes(slotIndex(syntax[at++])); break;
-    case '#': parseAttribute(slotIndex(syntax[at++])); break;
-    case '&': parseStorage(slotIndex(syntax[at++])); break;
-    case '*': parsePointee(slotIndex(syntax[at++])); break;
-    case '$': c_.attributes.parseOptionalEntries(); break;
-    case '~': at = atPart(at) ? at : skipOlderPart(at); break;
-    case '?': {
-      State& state = states_[slotIndex(syntax[at++])];
-      state.isAbsent = !state.isPresent && (state.isAbsent || !atPart(at));
-      if (state.isAbsent) at = endOfPart(syntax, at);
+  for (size_t at = 0;; ++at) {
+    const Step& step = form_.syntax[at];
+    if (step.tokenCount == 1) lex_.expect(step.firstToken);
+    if (step.tokenCount > 1) expectTokens(step.text());
+    switch (step.kind) {
+    case Step::End: return;
+    case Step::EndOfPart: break;
+    case Step::Values: parseValues(step.slot); break;
+    case Step::Types: parseTypes(step.slot); break;
+    case Step::Attribute: parseAttribute(step.slot); break;
+    case Step::Storage: parseStorage(step.slot); break;
+    case Step::Pointee: parsePointee(step.slot); break;
+    case Step::Dictionary: c_.attributes.parseOptionalEntries(); break;
+    case Step::OldComma:
+      if (lex_.eat(',')) lex_.replace(lex_.previousEnd() - 1, lex_.previousEnd(), "");
+      break;
+    case Step::Optional: {
+      State& state = states_[step.slot];
+      state.isAbsent = !state.isPresent && (state.isAbsent || !atPart(form_.syntax[at + 1]));
+      if (state.isAbsent) at = step.partEnd;
       break;
     }
-    case '!':
-      if (lex_.eat(syntax[at++])) lex_.replace(lex_.previousEnd() - 1, lex_.previousEnd(), "");
-      break;
-    case '-':
+    case Step::Newer:
+      if (atPart(form_.syntax[at + 1])) break;
+      // The part's spaces are on one side, and the text's own on the other.
+      const bool leads = form_.syntax[step.partEnd].text().ends_with(' ');
+      gaps_[gapCount_++] = {leads ? lex_.offset() : lex_.previousEnd(), at};
+      at = step.partEnd;
+    }
+  }
+}
+
+void FormParser::expectTokens(std::string_view text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '-') {
       lex_.expectArrow();
       ++at;
-      break;
-    default:
-      if (!isWordStart(directive)) {
-        lex_.expect(directive);
-        break;
-      }
-      const size_t begin = at - 1;
-      while (isWordStart(syntax[at])) ++at;
-      const std::string_view word = syntax.substr(begin, at - begin);
+    } else if (isWordStart(text[at])) {
+      const std::string_view word = text.substr(at, text.find_first_of(" (", at) - at);
       if (!lex_.eatWord(word)) lex_.failExpected(fmt::format("'{}'", word));
+      at += word.size() - 1;
+    } else if (text[at] != ' ') {
+      lex_.expect(text[at]);
     }
   }
 }
 
-// Whether the text goes on as the syntax does at `at`, judged by the token after any comma.
-bool FormParser::atPart(size_t at) {
-  const std::string_view syntax = form_.syntax;
+// Whether the text goes on as a part that starts with this step does.
+bool FormParser::atPart(const Step& first) {
+  if (first.firstToken != ',')
+    return lex_.peek() == (first.tokenCount != 0 ? first.firstToken : '%');
   const Lexer::Mark start = lex_.mark();
-  if (syntax[at] == ',') {
-    if (!lex_.eat(',')) return false;
-    ++at;
-  }
-  if (syntax[at] == ' ') ++at;
-  bool matches = lex_.peek() == syntax[at] || syntax[at] == '^';
-  if (syntax[at] == '#') {
-    const bool isNumber = form_.slots[slotIndex(syntax[at + 1])].kind == SlotKind::Alignment;
-    matches = isNumber == isDigit(lex_.peek());
-  }
+  if (!lex_.eat(',')) return false;
+  const char next = lex_.peek();
   lex_.reset(start);
-  return matches;
-}
-
-size_t FormParser::skipOlderPart(size_t at) {
-  const size_t end = endOfPart(form_.syntax, at);
-  const std::string_view part = form_.syntax.substr(at, end - 1 - at);
-  gaps_[gapCount_++] = {part.ends_with(' ') ? lex_.offset() : lex_.previousEnd(), part};
-  return end;
+  if (first.tokenCount > 1) return next == first.text()[2];
+  if (first.kind == Step::Values) return next == '%';
+  return first.kind != Step::Attribute ||
+         isDigit(next) == (form_.slots[first.slot].kind == SlotKind::Alignment);
 }
 
 void FormParser::parseValues(uint8_t slot) {
@@ -385,15 +382,13 @@ Id FormParser::build() {
 
 void FormParser::fillGap(const Gap& gap) {
   std::string text;
-  for (size_t at = 0; at < gap.syntax.size(); ++at) {
-    if (gap.syntax[at] != '^') {
-      text += gap.syntax[at];
-    } else if (const uint8_t slot = slotIndex(gap.syntax[++at]); slot == kResultSlot) {
-      text += printType(m_, result_);
-    } else {
-      for (const Use& use : usesOf(slot)) {
-        text += (&use == &useOf(slot) ? "" : ", ") + printType(m_, use.type);
-      }
+  for (size_t at = gap.step + 1; at <= form_.syntax[gap.step].partEnd; ++at) {
+    const Step& step = form_.syntax[at];
+    text += step.text();
+    if (step.kind != Step::Types) continue;
+    if (step.slot == kResultSlot) text += printType(m_, result_);
+    for (const Use& use : step.slot == kResultSlot ? std::span<Use>() : usesOf(step.slot)) {
+      text += (&use == &useOf(step.slot) ? "" : ", ") + printType(m_, use.type);
     }
   }
   lex_.insert(gap.offset, text);

@@ -1,6 +1,8 @@
 #include "text/parse/type_parser.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
@@ -13,12 +15,25 @@ namespace {
 // The text of the type at the start of `text`, if it is a name and balanced angle brackets. This
 // is only a guess, to look up: a spelling is remembered only if the parser then agrees with it.
 std::string_view guessSpelling(std::string_view text) {
-  const char* at = text.data() + 1;
-  while (isWordCharacter(*at)) ++at;
-  if (*at != '<') return {text.data(), at};
-  for (int depth = 0; *at != '\n' && *at != 0; ++at) {
-    depth += static_cast<int>(*at == '<') - static_cast<int>(*at == '>');
-    if (depth == 0) return {text.data(), at + 1};
+  if (!text.starts_with("!spirv.") && !text.starts_with("vector<")) {
+    size_t size = 1;
+    while (size < text.size() && (isWordCharacter(text[size]) || text[size] == '-')) ++size;
+    return text.substr(size).starts_with('<') ? std::string_view() : text.substr(0, size);
+  }
+  // Eight characters at a time. The two brackets differ only in the bit that is 2.
+  constexpr uint64_t kOnes = 0x0101010101010101, kLowBits = 0x7f * kOnes;
+  constexpr size_t kLongest = 1024;
+  int depth = 0;
+  for (size_t at = 0; at + 8 <= std::min(text.size(), kLongest); at += 8) {
+    uint64_t chunk = 0;
+    std::memcpy(&chunk, text.data() + at, 8);
+    const uint64_t differences = (chunk | 2 * kOnes) ^ ('>' * kOnes);
+    uint64_t brackets = ~(((differences & kLowBits) + kLowBits) | differences | kLowBits);
+    for (; brackets != 0; brackets &= brackets - 1) {
+      const size_t index = at + static_cast<size_t>(std::countr_zero(brackets)) / 8;
+      depth += text[index] == '<' ? 1 : -1;
+      if (depth == 0) return text.substr(0, index + 1);
+    }
   }
   return {};
 }
@@ -59,6 +74,14 @@ Id tensorType(Module& m, Id element, ListRef<uint32_t> shape) {
 }
 
 Id TypeParser::parse() {
+  // The likes of `i32` and `f32` are most of all types.
+  const std::string_view name = lex_.rest().substr(0, 4);
+  if (name.size() == 4 && name[1] == '3' && name[2] == '2' && !isWordCharacter(name[3])) {
+    if (const Id known = name[0] == 'i' ? int32_ : name[0] == 'f' ? float32_ : Id{}) {
+      lex_.advance(3);
+      return known;
+    }
+  }
   const Loc loc = lex_.loc();
   const Id type = parseCached();
   if (!type) {
@@ -158,7 +181,10 @@ Id TypeParser::parseBuiltin() {
   if (name == "vector") return parseVector();
   if (name == "none") return voidType(m_);
   if (!isScalarName(name)) fail(loc, "'{}' is not a SPIR-V type", name);
-  return parseScalar(name, loc);
+  const Id type = parseScalar(name, loc);
+  if (name == "i32") int32_ = type;
+  if (name == "f32") float32_ = type;
+  return type;
 }
 
 Id TypeParser::parseScalar(std::string_view name, Loc loc) {
@@ -398,7 +424,7 @@ Id TypeParser::parseIdentifiedStruct() {
   m_[type].loc = loc;
   m_[type].annotations = body.annotations;
   m_.define(type, Op::TypeStruct, {}, body.members);
-  if (const auto debugName = nameFromIdentifier(name)) setName(m_, type, *debugName);
+  if (const auto debugName = nameFromSymbol(name)) setName(m_, type, *debugName);
   return type;
 }
 

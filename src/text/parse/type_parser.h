@@ -78,6 +78,8 @@ class TypeParser {
   std::string_view missingStandIn_;
   uint32_t pointerDepth_ = 0;
   Id lengthType_;
+  Id int32_;
+  Id float32_;
 };
 
 // Zero for a dimension that is left open; no shape at all for a tensor without a rank.

@@ -22,6 +22,14 @@ bool isImplicit(Op op) {
          op == Op::ExtInstImport || op == Op::GraphConstantARM;
 }
 
+// What to call an item that has no OpName, if its decorations tell.
+std::string roleOf(const Module& m, Id id) {
+  if (const auto builtIn = decorationValue(m, id, Decoration::BuiltIn))
+    return spec::nameOf(BuiltIn{*builtIn});
+  const std::optional<uint32_t> specId = decorationValue(m, id, Decoration::SpecId);
+  return specId ? fmt::format("spec_{}", *specId) : "";
+}
+
 // The names of all members in order, if that is all that the struct's OpMemberNames say.
 std::string takeMemberNames(Notes& notes) {
   uint32_t count = 0;
@@ -64,7 +72,7 @@ Declarations::Entry& Declarations::entry(Id id) {
 std::string Declarations::claim(NameTable<uint32_t>& names, std::string_view name,
                                 bool forcesSuffix) {
   uint32_t& count = names[name];
-  if (count == 0 && (forcesSuffix || needsSuffix(name))) count = 1;
+  if (count == 0 && (forcesSuffix || symbolNeedsSuffix(name))) count = 1;
   const uint32_t suffix = count++;
   return suffix == 0 ? std::string(name) : fmt::format("{}${}", name, suffix);
 }
@@ -73,13 +81,20 @@ std::string_view Declarations::symbolOf(Id id) {
   Declaration& declaration = entry(id).declaration;
   if (!declaration.text.empty()) return declaration.text;
   const std::optional<std::string_view> name = firstName(m, id);
-  setSymbol(declaration, name ? claim(symbols_, *name) : fmt::format("_{}", ++unnamedCount_));
+  const std::string_view role = name ? "" : keep(roleOf(m, id) + "$0");
+  if (name) {
+    setSymbol(declaration, claim(symbols_, *name));
+  } else if (role != "$0" && symbols_[role]++ == 0) {
+    setSymbol(declaration, std::string(role));
+  } else {
+    setSymbol(declaration, fmt::format("_{}", ++unnamedCount_));
+  }
   return declaration.text;
 }
 
 void Declarations::setSymbol(Declaration& declaration, const std::string& symbol) {
   declaration.text = keep('@' + asSymbol(symbol));
-  std::string hint(nameFromIdentifier(symbol).value_or(""));
+  std::string hint = symbol.substr(0, symbol.rfind('$'));
   std::erase_if(hint, [](char c) { return !isWordCharacter(c) || c == '$'; });
   declaration.hint = isWord(hint) ? keep(std::move(hint)) : "global";
 }
@@ -91,7 +106,7 @@ void Declarations::nameFunctions() {
     const std::optional<std::string_view> own = firstName(m, function);
     Declaration& declaration = entry(function).declaration;
     if (!declaration.text.empty() || symbols_.contains(name)) continue;
-    if (!plain && (needsSuffix(name) || (own && own != name))) continue;
+    if (!plain && (symbolNeedsSuffix(name) || (own && own != name))) continue;
     ++symbols_[name];
     setSymbol(declaration, std::string(name));
     if (!own) unnamedEntries_.insert(function);
@@ -138,41 +153,39 @@ const Declaration& Declarations::declare(Id id) {
   return entry(id).declaration;
 }
 
+// Finishing one item may ask for another, so this works on the top of a stack that is in use.
 void Declarations::visit(Id root) {
-  std::vector<Id> stack{root};
-  std::vector<bool> isExpanded{false};
-  while (!stack.empty()) {
-    const Id id = stack.back();
+  const size_t bottom = stack_.size();
+  stack_.push_back({root});
+  while (stack_.size() != bottom) {
+    const auto [id, isExpanded] = stack_.back();
     Entry& own = entry(id);
-    if (!isExpanded.back() && own.state == State::New) {
+    if (!isExpanded && own.state == State::New) {
       own.state = State::Open;
-      isExpanded.back() = true;
-      pushNeeds(id, stack);
-      isExpanded.resize(stack.size(), false);
+      stack_.back().isExpanded = true;
+      pushNeeds(id);
       continue;
     }
-    if (isExpanded.back()) {
-      finish(id);
-      own.state = State::Done;
-    }
-    stack.pop_back();
-    isExpanded.pop_back();
+    stack_.pop_back();
+    if (!isExpanded) continue;
+    finish(id);
+    own.state = State::Done;
   }
 }
 
-void Declarations::pushNeeds(Id id, std::vector<Id>& stack) {
+void Declarations::pushNeeds(Id id) {
   const Inst& inst = m[id];
   if (!isImplicit(inst.op) && !entry(id).isListed) {
     fail(inst.loc, "the text cannot refer to this from outside its function");
   }
   if (entry(id).closesCycle) return;
-  const size_t first = stack.size();
-  if (inst.type) stack.push_back(inst.type);
+  const size_t first = stack_.size();
+  if (inst.type) stack_.push_back({inst.type});
   m.forEachId(inst, [&](Id used) {
     // Debug information keeps its own order, and refers forward as it likes.
-    if (!isExtInstOp(m.opOf(used)) && !isSelfPointer(id, used)) stack.push_back(used);
+    if (!isExtInstOp(m.opOf(used)) && !isSelfPointer(id, used)) stack_.push_back({used});
   });
-  std::reverse(stack.begin() + static_cast<ptrdiff_t>(first), stack.end());
+  std::reverse(stack_.begin() + static_cast<ptrdiff_t>(first), stack_.end());
 }
 
 void Declarations::finish(Id id) {
@@ -180,7 +193,7 @@ void Declarations::finish(Id id) {
   Declaration& declaration = entry(id).declaration;
   if (entry(id).closesCycle) return declareForwardPointer(id);
   if (isTypeOp(inst.op)) return declareType(id);
-  if (isConstantOp(inst.op)) return declareConstant(id);
+  if (isConstantOp(inst.op) && inst.type) return declareConstant(id);
   if (inst.op == Op::Variable && declareVariable(id)) return;
 
   const bool isBare = Notes(m, id, plain).empty() && declaration.text.empty();

@@ -44,7 +44,7 @@ class Declarations {
   Output aliases;      // They stand before the module.
   Output definitions;  // They stand first in it.
 
-  const Declaration& of(Id id) {
+  [[gnu::always_inline]] const Declaration& of(Id id) {
     const Entry* entry = entryOf_.get(id);
     return entry != nullptr && entry->state == State::Done ? entry->declaration : declare(id);
   }
@@ -78,6 +78,10 @@ class Declarations {
     bool isContinued = false;
     bool closesCycle = false;  // A pointer that is declared first and defined later.
   };
+  struct Frame {
+    Id id;
+    bool isExpanded = false;
+  };
   struct Twin {
     Id first;  // Of the types that have this text.
     bool hasMarkers = false;
@@ -90,7 +94,7 @@ class Declarations {
   Entry& entry(Id id);
   const Declaration& declare(Id id);
   void visit(Id root);
-  void pushNeeds(Id id, std::vector<Id>& stack);
+  void pushNeeds(Id id);
   void finish(Id id);
   void drain();
   bool isDroppable(Id id) const;
@@ -135,6 +139,7 @@ class Declarations {
   IdMap<Entry*> entryOf_;
   std::deque<Entry> entries_;
   std::deque<std::string> kept_;
+  std::vector<Frame> stack_;
   std::vector<Id> pendingPointers_;
   std::deque<PendingMarkers> pendingMarkers_;
   bool isDeclaring_ = false;

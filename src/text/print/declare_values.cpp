@@ -22,7 +22,9 @@ std::string hintFor(const Module& m, const Inst& inst, std::string_view text) {
   if (m.opOf(inst.type) != Op::TypeInt && m.opOf(inst.type) != Op::TypeFloat) return "cst";
   const std::string_view value = withoutType(text);
   const std::string_view type = text.substr(text.rfind(' ') + 1);
-  std::string hint = type == "i32" ? fmt::format("c{}", value) : fmt::format("c{}_{}", value, type);
+  std::string hint = "c";
+  hint += value;
+  if (type != "i32") hint.append("_").append(type);
   std::erase(hint, '+');
   return hint;
 }
@@ -35,7 +37,7 @@ void Declarations::declareConstant(Id id) {
   Notes notes(m, id, plain);
   if (plain) dropWorkgroupSize(id, notes);
   const bool isFree = !entry(id).isContinued && declaration.text.empty();
-  if (isFree && declareSpecConstant(id, notes)) return;
+  if (isFree && isSpecConstantOp(inst.op) && declareSpecConstant(id, notes)) return;
   if (plain) notes.requireNoneLeft();
 
   std::string text = isFree && (plain || notes.empty()) ? constantText(inst) : std::string();
@@ -62,7 +64,7 @@ std::string Declarations::constantText(const Inst& inst) {
     return m.opOf(inst.type) != Op::TypeBool ? "" : inst.op == Op::ConstantTrue ? "true" : "false";
   case Op::Constant: {
     const std::optional<uint64_t> bits = literalBits(m, inst);
-    return bits ? fmt::format("{} : {}", scalarLiteral(m, inst.type, *bits), text(inst.type)) : "";
+    return bits ? scalarLiteral(m, inst.type, *bits).append(" : ").append(text(inst.type)) : "";
   }
   case Op::ConstantComposite: return compositeText(inst);
   case Op::ConstantNull: return plain ? zeroText(inst.type) : "";

@@ -100,7 +100,8 @@ bool FormPrinter::matchValues(uint8_t index) {
     const Inst& value = m_[operand.id()];
     if (!value.type || value.op == Op::Function) return false;
     const uint16_t traits = declarations_.of(value.type).traits;
-    if ((traits & (~row_->traits | kVoid)) != 0 || !matchType(value.type, slot.rule)) return false;
+    if ((traits & (~row_->traits | kVoid)) != 0) return false;
+    if (slot.rule.kind != TypeRule::None && !matchType(value.type, slot.rule)) return false;
     if (slot.demand == Demand::Unsigned && (traits & kSigned) != 0) return false;
     if (slot.demand == Demand::Constant && !isConstant(operand.id())) return false;
   }
@@ -174,12 +175,11 @@ bool FormPrinter::passesUpstreamChecks() {
   }
   if ((row_->traits & kImages) != 0 && (row_->traits & kAggregates) == 0)
     return passesImageChecks();
-  const Category category = spec::of(inst_->op).category;
-  return (category != Category::Group && category != Category::NonUniform) || passesGroupChecks();
+  return passesGroupChecks();
 }
 
 bool FormPrinter::passesGroupChecks() {
-  if (row_->form->slots[0].kind != SlotKind::EnumConstant) return true;
+  if (row_->form->slots[0].kind != SlotKind::EnumConstant || !inst_->type) return true;
   const Scope scope{declarations_.plainWord(inst_->id(0)).value_or(0)};
   switch (inst_->op) {
   case Op::GroupNonUniformAll:
@@ -200,7 +200,7 @@ bool FormPrinter::passesImageChecks() {
 }
 
 bool FormPrinter::takesAttribute(Decoration decoration) const {
-  if (row_->form->syntax.find('$') == std::string_view::npos) return false;
+  if (!row_->form->syntax.hasDictionary()) return false;
   // That key is the op's own.
   return decoration != Decoration::Alignment ||
          std::none_of(row_->form->slots.begin(), row_->form->slots.end(),
@@ -208,33 +208,29 @@ bool FormPrinter::takesAttribute(Decoration decoration) const {
 }
 
 void FormPrinter::write(Output& out, std::string_view entries) {
-  const std::string_view syntax = row_->form->syntax;
   out << "spirv." << row_->name;
-  for (size_t at = 0; at < syntax.size();) {
-    const char directive = syntax[at++];
-    switch (directive) {
-    case '%': {
-      Comma comma;
-      for (const Operand value : slots_[slotIndex(syntax[at++])])
-        locals_.write(out << comma(), value.id());
+  for (size_t at = 0;; ++at) {
+    const Step& step = row_->form->syntax[at];
+    out.appendPrefix(step.characters, step.size);
+    switch (step.kind) {
+    case Step::End: return;
+    case Step::Values:
+      for (const Operand& value : slots_[step.slot]) {
+        if (&value != slots_[step.slot].data()) out << ", ";
+        locals_.write(out, value.id());
+      }
       break;
-    }
-    case '^': writeTypes(out, slotIndex(syntax[at++])); break;
-    case '#': writeAttribute(out, slotIndex(syntax[at++])); break;
-    case '&':
-      out << '"' << dialectName(storageOf(m_, typeOf(slotIndex(syntax[at++])))) << '"';
-      break;
-    case '*': out << declarations_.text(pointeeOf(m_, typeOf(slotIndex(syntax[at++])))); break;
-    case '$':
+    case Step::Types: writeTypes(out, step.slot); break;
+    case Step::Attribute: writeAttribute(out, step.slot); break;
+    case Step::Storage: out << '"' << dialectName(storageOf(m_, typeOf(step.slot))) << '"'; break;
+    case Step::Pointee: out << declarations_.text(pointeeOf(m_, typeOf(step.slot))); break;
+    case Step::Dictionary:
       if (!entries.empty()) out << " {" << entries << '}';
       break;
-    case '?':
-      if (slots_[slotIndex(syntax[at++])].empty()) at = endOfPart(syntax, at);
+    case Step::Optional:
+      if (slots_[step.slot].empty()) at = step.partEnd;
       break;
-    case '!': ++at; break;
-    case '~':
-    case ';': break;
-    default: out << directive;
+    default: break;
     }
   }
 }

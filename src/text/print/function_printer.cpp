@@ -20,7 +20,16 @@ bool isVoid(const Module& m, Id type) { return !type || m.opOf(type) == Op::Type
 
 }  // namespace
 
+FunctionPrinter::FunctionPrinter(Declarations& declarations, Output& out)
+    : declarations_(declarations),
+      m_(declarations.m),
+      out_(out),
+      locals_(declarations),
+      forms_(declarations, locals_),
+      mayUseVoid_(m_.mayHave(Op::ExtInst) || m_.mayHave(Op::AliasDomainDeclINTEL)) {}
+
 Notes FunctionPrinter::notesOf(Id id, bool isNamedInText) {
+  if (!m_[id].annotations) return {};
   Notes notes(m_, id, declarations_.plain);
   if (!notes.empty() && isNamedInText && locals_.spellsName(id)) notes.takeFirstName();
   return notes;
@@ -114,15 +123,16 @@ void FunctionPrinter::printBody(std::vector<Notes>& parameterNotes) {
 }
 
 void FunctionPrinter::findTagsAndVoidUses() {
-  const bool mayUseVoid = m_.mayHave(Op::ExtInst) || m_.mayHave(Op::AliasDomainDeclINTEL);
   for (BlockIndex index = 0; index < function_->blocks.size(); ++index) {
     const Block& block = function_->blocks[index];
     if (regions_->hasFlatMerge(index)) {
       m_.forEachId(m_[block.merge], [&](Id label) { isTagged_.insert(label); });
     }
-    for (const Id id : mayUseVoid ? std::span(block.insts) : std::span<const Id>()) {
+    for (const Id id : mayUseVoid_ ? std::span(block.insts) : std::span<const Id>()) {
       const Inst& inst = m_[id];
-      if (!isExtInstOp(inst.op) && (inst.type || !spec::of(inst.op).hasResult)) continue;
+      if (!isExtInstOp(inst.op) && inst.op != Op::AliasScopeDeclINTEL &&
+          inst.op != Op::AliasScopeListDeclINTEL)
+        continue;
       m_.forEachId(inst, [&](Id used) {
         if (locals_.isLocal(used) && isVoid(m_, m_.typeOf(used))) isUsedVoid_.insert(used);
       });
@@ -346,7 +356,7 @@ void FunctionPrinter::printInstruction(Id id, bool mayUseForm) {
   const Inst& inst = m_[id];
   if (inst.op == Op::Phi) fail(inst.loc, "a phi must come first in its block");
   if (declarations_.plain && (inst.op == Op::Nop || isDebugInfo(m_, inst))) return;
-  printLine(inst);
+  if (inst.line != line_) printLine(inst);
   Notes notes = notesOf(id);
   if (!mayUseForm || !printForm(id, notes)) {
     GenericOp op(declarations_, inst);
@@ -354,7 +364,7 @@ void FunctionPrinter::printInstruction(Id id, bool mayUseForm) {
     if (inst.type) declarations_.of(inst.type);
     printGeneric(op, inst, hasResult ? id : Id{}, &notes);
   }
-  printMarkers(notes, id);
+  if (!notes.empty()) printMarkers(notes, id);
 }
 
 bool FunctionPrinter::printForm(Id id, Notes& notes) {

@@ -9,12 +9,7 @@ namespace spirula::text {
 
 class FunctionPrinter {
  public:
-  FunctionPrinter(Declarations& declarations, Output& out)
-      : declarations_(declarations),
-        m_(declarations.m),
-        out_(out),
-        locals_(declarations),
-        forms_(declarations, locals_) {}
+  FunctionPrinter(Declarations& declarations, Output& out);
 
   void print(const Function& function);
 
@@ -51,6 +46,7 @@ class FunctionPrinter {
   Output& out_;
   Locals locals_;
   FormPrinter forms_;
+  bool mayUseVoid_;
   const Function* function_ = nullptr;
   const Regions* regions_ = nullptr;
   size_t depth_ = 0;

@@ -12,8 +12,13 @@ namespace {
 std::string shortestDigits(double value, uint64_t bits, FloatFormat format) {
   char buffer[40];
   char* const end = std::end(buffer);
-  if (format != kDouble) {
-    for (int digits = 1; digits <= 9; ++digits) {
+  if (format == kSingle) {
+    char* const last = std::to_chars(buffer, end, static_cast<float>(value)).ptr;
+    double read = 0;
+    std::from_chars(buffer, last, read);
+    if (encodeFloat(read, format) == bits) return {buffer, last};
+  } else if (format != kDouble) {
+    for (int digits = 1; digits <= 5; ++digits) {
       double rounded = 0;
       std::from_chars(buffer,
                       std::to_chars(buffer, end, value, std::chars_format::general, digits).ptr,

@@ -23,16 +23,18 @@ bool Locals::spellsName(Id id) const {
   return own && (own->empty() || isLocalName(*own));
 }
 
-Locals::Name Locals::claim(std::string_view stem) {
+Locals::Name Locals::claim(std::string_view stem, bool needsSuffix) {
   const uint32_t index = stems_.indexOf(stem);
   Claims& claims = stems_.at(index);
-  if (claims.function != function_) claims = {function_, needsSuffix(stem) ? 1U : 0U};
+  if (claims.function != function_) claims = {function_, 0};
+  if (claims.count == 0 && needsSuffix) claims.count = 1;
   return {index + 1, ++claims.count};
 }
 
 Locals::Name Locals::newName(Id id, uint32_t& counter) {
-  if (m_[id].annotations && spellsName(id)) return claim(firstName(m_, id).value_or(""));
-  return {0, ++counter};
+  if (!m_[id].annotations || !spellsName(id)) return {0, ++counter};
+  const std::string_view own = firstName(m_, id).value_or("");
+  return claim(own, localNeedsSuffix(own));
 }
 
 void Locals::writeBare(Output& out, Name name) {
@@ -45,10 +47,10 @@ void Locals::writeBare(Output& out, Name name) {
 }
 
 void Locals::write(Output& out, Id value) {
-  if (locals_[value].function != function_) materialize(value);
-  Name& name = locals_[value].name;
-  if (name.number == 0) name = newName(value);
-  write(out, name);
+  Local& local = locals_[value];
+  if (local.function != function_) materialize(value);
+  if (local.name.number == 0) local.name = newName(value);
+  write(out, local.name);
 }
 
 void Locals::writeLabel(Output& out, Id label) {
@@ -65,7 +67,7 @@ void Locals::materialize(Id value) {
   const std::string_view type = declarations_.text(inst.type);
   const std::string computed = declaration.spelling == Spelling::Computed ? computation(inst) : "";
 
-  locals_[value] = {function_, kNoBlock, claim(declaration.hint)};
+  locals_[value] = {function_, kNoBlock, claim(declaration.hint, false)};
   write(prologue.indent(2), locals_[value].name);
   switch (declaration.spelling) {
   case Spelling::Inline:

@@ -48,7 +48,7 @@ class Locals {
     uint32_t count = 0;
   };
 
-  Name claim(std::string_view stem);
+  Name claim(std::string_view stem, bool needsSuffix);
   Name newName(Id id, uint32_t& counter);
   void writeBare(Output& out, Name name);
   void materialize(Id value);
@@ -56,7 +56,7 @@ class Locals {
 
   Declarations& declarations_;
   const Module& m_;
-  IdMap<Local> locals_;
+  IdMap<Local> locals_;  // Never grows.
   NameTable<Claims> stems_;
   uint32_t function_ = 0;
   uint32_t valueCount_ = 0;

@@ -43,7 +43,7 @@ class ModulePrinter {
     Output& head = declarations_.aliases;
     head << (head.size() != 0 ? "\n" : "") << header << declarations_.definitions.view();
     body_.insert(0, head.view());
-    return std::move(body_).take();
+    return std::move(body_).finish();
   }
 
  private:

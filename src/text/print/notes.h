@@ -15,6 +15,7 @@ class Notes {
  public:
   // Plain text has no markers, so it starts without names and other notes that mean nothing.
   Notes(const Module& m, Id target, bool plain);
+  Notes() = default;
 
   bool empty() const { return left_.empty(); }
   // Oldest first.
@@ -35,7 +36,7 @@ class Notes {
   void requireNoneLeft() const;
 
  private:
-  bool plain_;
+  bool plain_ = false;
   std::vector<const Inst*> left_;
 };
 
