@@ -28,7 +28,7 @@ inline constexpr Slot kValue = value(), kLikeFirst = value(sameAs(0)),
 inline constexpr Slot kValues{SlotKind::Values}, kOptionalValue{SlotKind::OptionalValue},
     kUnsignedValue{SlotKind::Value, {}, Demand::Unsigned},
     kConstantValue{SlotKind::Value, {}, Demand::Constant},
-    kClusterSize{SlotKind::OptionalValue, {}, Demand::Constant},
+    kClusterSize{SlotKind::OptionalValue, {}, Demand::Size},
     kResultStorage = attribute(SlotKind::ResultStorage, "storage_class");
 inline constexpr Slot kExecutionScope = scope("execution_scope"),
                       kMemoryScope = scope("memory_scope"), kSemantics = semantics("semantics"),

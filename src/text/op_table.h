@@ -48,7 +48,7 @@ struct TypeRule {
 };
 
 // What upstream demands of one operand, beyond SPIR-V's own rules.
-enum class Demand : uint8_t { None, Constant, Unsigned };
+enum class Demand : uint8_t { None, Constant, Unsigned, Size /* a constant scalar */ };
 
 struct Slot {
   SlotKind kind = SlotKind::None;

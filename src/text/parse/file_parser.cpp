@@ -161,6 +161,11 @@ std::string applyEdits(std::string_view text, const std::vector<Edit>& edits) {
   return result.append(text.substr(done));
 }
 
+// A fragment's own locations mean nothing to the text around it.
+void relocate(Module& m, uint32_t firstNewId, Loc loc) {
+  for (Id id{firstNewId}; id.raw < m.bound(); ++id.raw) m[id].loc = loc;
+}
+
 }  // namespace
 
 std::vector<NamedModule> parse(const Source& source, Diagnostics& diagnostics) {
@@ -177,7 +182,9 @@ Id parseType(Module& m, std::string_view text) {
   const std::string terminated(text);
   Lexer lexer(terminated);
   Aliases aliases;
+  const uint32_t firstNewId = m.bound();
   const Id type = TypeParser(lexer, m, aliases).parse();
+  relocate(m, firstNewId, {});
   if (!lexer.atEnd()) lexer.failExpected("the end of the type");
   return type;
 }
@@ -188,27 +195,22 @@ ParsedOp parseOp(Builder& builder, std::string_view text, OperandResolver operan
   Aliases aliases;
   Context c(lexer, m, aliases);
   c.values.setResolver(operand);
+  const uint32_t firstNewId = m.bound();
   const OpHead head = parseOpHead(c);
-  if (head.structure() == Structure::Constant || head.structure() == Structure::Replicate) {
-    const Id constant = parseConstantOp(c, head);
-    m[constant].loc = builder.loc;
-    return {constant, lexer.previousEnd()};
-  }
-  if (head.row == nullptr || head.row->form == nullptr || head.row->op == Op::FunctionCall) {
+  const bool isConstant =
+      head.structure() == Structure::Constant || head.structure() == Structure::Replicate;
+  if (!isConstant &&
+      (head.row == nullptr || head.row->form == nullptr || head.row->op == Op::FunctionCall)) {
     fail(head.loc, "'{}' can stand only in a spirv.module", head.name);
   }
-  const Id id = parseTableOp(c, head);
-  Inst& inst = m[id];
-  if (inst.op != Op::Undef) {
-    inst.loc = builder.loc;
-    inst.line = builder.line;
-    if (inst.op == Op::Variable) {
-      builder.function().variables.push_back(id);
-    } else {
-      builder.append(id);
-    }
+  const Id id = isConstant ? parseConstantOp(c, head) : parseTableOp(c, head);
+  relocate(m, firstNewId, builder.loc);
+  if (!isConstant && m.opOf(id) != Op::Undef) {
+    m[id].line = builder.line;
+    (m.opOf(id) == Op::Variable ? builder.function().variables : builder.block().insts)
+        .push_back(id);
   }
-  return {inst.type ? id : Id{}, lexer.previousEnd()};
+  return {m.typeOf(id) ? id : Id{}, lexer.previousEnd()};
 }
 
 }  // namespace spirula::text

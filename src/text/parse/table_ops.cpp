@@ -442,9 +442,10 @@ Id parsePlainConstant(Context& c, const OpHead& head) {
 Id parseTableOp(Context& c, const OpHead& head) { return FormParser(c, head).parse(); }
 
 Id parseConstantOp(Context& c, const OpHead& head) {
+  const uint32_t firstNewId = c.m.bound();
   const Id constant = head.structure() == Structure::Replicate ? parseReplicate(c, head)
                                                                : parsePlainConstant(c, head);
-  if (!c.m[constant].loc) c.m[constant].loc = head.loc;
+  if (constant.raw >= firstNewId) c.m[constant].loc = head.loc;
   return constant;
 }
 

@@ -163,6 +163,7 @@ Id TypeParser::parseUncached() {
     fail(loc, "'{}' is not a type of the spirv dialect", name);
   }
   lex_.expect('<');
+  const uint32_t firstNewId = m_.bound();
   Id type;
   if (parser != std::end(kParsers)) {
     type = (this->*parser->second)();
@@ -171,7 +172,7 @@ Id TypeParser::parseUncached() {
     type = runtimeArrayType(m_, element, parseStride());
   }
   lex_.expect('>');
-  if (type && !m_[type].loc) m_[type].loc = loc;
+  if (type.raw >= firstNewId) m_[type].loc = loc;
   return type;
 }
 

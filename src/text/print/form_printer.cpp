@@ -104,6 +104,8 @@ bool FormPrinter::matchValues(uint8_t index) {
     if (slot.rule.kind != TypeRule::None && !matchType(value.type, slot.rule)) return false;
     if (slot.demand == Demand::Unsigned && (traits & kSigned) != 0) return false;
     if (slot.demand == Demand::Constant && !isConstant(operand.id())) return false;
+    if (slot.demand == Demand::Size && (!isConstant(operand.id()) || (traits & kVectors) != 0))
+      return false;
   }
   return true;
 }
@@ -161,6 +163,12 @@ bool FormPrinter::passesUpstreamChecks() {
   case Op::UDotAccSat:
   case Op::SUDotAccSat:
     return bitWidth(m_, type) >= bitWidth(m_, typeOf(0)) * laneCount(m_, typeOf(0));
+  case Op::VectorTimesScalar: return laneCount(m_, type) <= 4;
+  case Op::SubgroupBlockReadINTEL: return pointeeOf(m_, typeOf(0)) == scalarOf(m_, type);
+  case Op::CooperativeMatrixMulAddKHR:
+    return slots_[3].empty() || std::all_of(inst_->data, inst_->data + 3, [&](Operand matrix) {
+             return isInt(m_, partType(m_, m_.typeOf(matrix.id())));
+           });
   case Op::FConvert: return bitWidth(m_, type) != bitWidth(m_, typeOf(0));
   case Op::ConvertPtrToU: return !isVector(m_, type);
   case Op::CooperativeMatrixLoadKHR:
@@ -185,8 +193,9 @@ bool FormPrinter::passesGroupChecks() {
   case Op::GroupNonUniformAll:
   case Op::GroupNonUniformAny:
   case Op::GroupNonUniformAllEqual:
-  case Op::GroupNonUniformBallotBitCount:
-  case Op::GroupNonUniformQuadSwap: return scope == Scope::Subgroup;
+  case Op::GroupNonUniformBallotBitCount: return scope == Scope::Subgroup;
+  case Op::GroupNonUniformQuadSwap:
+    return scope == Scope::Subgroup && (declarations_.of(typeOf(2)).traits & kSigned) == 0;
   default: return scope == Scope::Subgroup || scope == Scope::Workgroup;
   }
 }
@@ -196,7 +205,10 @@ bool FormPrinter::passesImageChecks() {
   Id image = typeOf(0);
   if (m_.opOf(image) == Op::TypeSampledImage) image = m_[image].id(0);
   const Id texel = inst_->op == Op::ImageWrite ? typeOf(2) : inst_->type;
-  return m_.opOf(image) == Op::TypeImage && scalarOf(m_, texel) == m_[image].id(0);
+  if (m_.opOf(image) != Op::TypeImage || scalarOf(m_, texel) != m_[image].id(0)) return false;
+  // SPIR-V allows a coordinate more components than its gradients and its layer need.
+  const bool hasGradients = inst_->op == Op::ImageSampleExplicitLod && slots_[3].size() == 2;
+  return !hasGradients || laneCount(m_, typeOf(3)) + m_[image].word(3) == laneCount(m_, typeOf(1));
 }
 
 bool FormPrinter::takesAttribute(Decoration decoration) const {

@@ -89,8 +89,10 @@ std::string FunctionPrinter::parameterAttributes(Id parameter, Notes& notes) {
     addEntry(entries, more);
     return " {" + entries + '}';
   };
-  if (const std::optional<Decoration> aliased =
-          aliasingDemand(declarations_, m_.typeOf(parameter))) {
+  const Id type = m_.typeOf(parameter);
+  if (std::optional<Decoration> aliased = aliasingDemand(declarations_, type)) {
+    // For an array of such pointers, upstream asks an argument for the other pair.
+    if (isArray(m_, pointeeOf(m_, type))) aliased = Decoration::Aliased;
     for (const Decoration decoration : {*aliased, restrictedTwin(*aliased)}) {
       if (notes.takeValue(decoration)) return attribute(decoration);
     }
