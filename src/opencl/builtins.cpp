@@ -37,7 +37,8 @@ bool findRowFor(std::string_view symbol, bool isMangled, Builtin::Resolved& reso
     const std::optional<Choices> choices = matchPattern(row.pattern, name);
     if (!choices || (isShortAtomic && row.form != Form::LegacyAtomic)) continue;
     if (isMangled) {
-      if (!signature && !(signature = demangle(symbol))) return false;
+      if (!signature) signature = demangle(symbol);
+      if (!signature) return false;
       if (!fitsDeclared(row, signature->parameters)) continue;
       resolved.parameters = std::move(signature->parameters);
     } else if (!row.has(trait::kUnmangled)) {

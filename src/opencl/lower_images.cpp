@@ -82,6 +82,7 @@ Id lowerSizeQuery(Lowering& call, Id image) {
   if (type == call.type) return sizes;
   call.require(isVector(m, call.type), "it must return a vector");
   std::vector<Id> lanes;
+  lanes.reserve(laneCount(m, call.type));
   for (uint32_t index = 0; index < laneCount(m, call.type); ++index) {
     lanes.push_back(index < rank ? size(index) : nullConstant(m, scalarOf(m, call.type)));
   }

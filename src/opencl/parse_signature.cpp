@@ -115,7 +115,8 @@ class Parser {
     expect("(");
     uint32_t count = 0;
     const char* end = token_.data() + token_.size();
-    if (std::from_chars(token_.data(), end, count).ptr != end || count == 0) {
+    if (std::from_chars(token_.data(), token_.data() + token_.size(), count).ptr != end ||
+        count == 0) {
       expected("a positive number");
     }
     advance();

@@ -128,6 +128,7 @@ Id raiseImageQuery(Raising& r, const Inst& inst) {
   if (inst.op == Op::ImageQuerySizeLod && constantBits(m, inst.id(1)) != 0U) return {};
   const uint32_t rank = imageOf(m, m.typeOf(image)).rank();
   std::vector<Id> sizes;
+  sizes.reserve(laneCount(m, inst.type));
   for (uint32_t index = 0; index < laneCount(m, inst.type); ++index) {
     sizes.push_back(r.b.intCast(querySize(r, image, index < rank ? index : kQueryLayers),
                                 scalarOf(m, inst.type)));

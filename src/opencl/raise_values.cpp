@@ -340,9 +340,8 @@ Id raiseBuiltIn(Raising& r, BuiltIn builtIn, Id type, Id component) {
                        scalar);
   };
   if (!isVector(m, type)) return read(component ? component : u32Constant(m, 0));
-  std::vector<Id> lanes;
-  for (uint32_t lane = 0; lane < laneCount(m, type); ++lane)
-    lanes.push_back(read(u32Constant(m, lane)));
+  std::vector<Id> lanes(laneCount(m, type));
+  for (uint32_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] = read(u32Constant(m, lane));
   return r.b.construct(type, lanes);
 }
 
