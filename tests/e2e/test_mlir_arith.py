@@ -6,6 +6,7 @@ import operator
 import numpy as np
 import pytest
 
+from harness import require_new_tools
 from mlir_kernels import SETTINGS, are_close, pairs, report, run_cases
 
 COMPARISONS = {"eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le}
@@ -146,6 +147,7 @@ def check_integers(setting, t, width, rows):
 def test_integers(setting, width):
     rows = list(integer_cases(width))
     if width == 1:  # The only divisor is -1, and dividing by it overflows.
+        require_new_tools()  # Debian's lavapipe turns false into -0.0.
         rows = [row for row in rows if "divsi" not in row[0] and "remsi" not in row[0]]
     check_integers(setting, f"i{width}", width, rows)
 

@@ -87,6 +87,7 @@ def test_ids(api):
 
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_workgroup_reductions(setting):
+    require_new_tools()
     rows = list(reductions("gpu.all_reduce", "uniform {}"))
     custom = """%r = gpu.all_reduce %x {
         ^combine(%a: i32, %b: i32):

@@ -5,13 +5,10 @@
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/spirv_symbols.h"
 #include "from_mlir/spirv_text.h"
-#include "legalize/common/formula.h"
 #include "target/layout.h"
 
 namespace spirula::from_mlir {
 namespace {
-
-using legalize::Expr;
 
 // For a kernel, which has no GLSL.std.450. Most functions have the same name in lower case.
 ClOp openClFunction(Lowering& l, std::string_view glsl) {
@@ -31,25 +28,6 @@ ClOp openClFunction(Lowering& l, std::string_view glsl) {
     fail(l.loc, "OpenCL has nothing like 'spirv.GL.{}'; compile for Vulkan", glsl);
   }
   return static_cast<ClOp>(found->number);
-}
-
-// For a kernel, which has these only through an extension. None for any other instruction.
-Id expandBitInstruction(Lowering& l, Op op, Operands operands) {
-  if (op == Op::BitReverse) return expand::bitReverse(l, operands[0].id());
-  if (op != Op::BitFieldInsert && op != Op::BitFieldSExtract && op != Op::BitFieldUExtract)
-    return {};
-  legalize::Formula f(l);
-  const Expr base = f(operands[0].id());
-  const Expr offset = base.like(f(operands[operands.size() - 2].id()).to(base.type()));
-  const Expr count = base.like(f(operands.back().id()).to(base.type()));
-  const Expr spare = base.width() - count;
-  if (op == Op::BitFieldInsert) {
-    const Expr mask = base.like(-1).asUnsigned() >> spare << offset;
-    return select(count == 0, base, base ^ ((base ^ f(operands[1].id()) << offset) & mask)).id();
-  }
-  const Expr atTop =
-      (base << (spare - offset)).as(op == Op::BitFieldSExtract ? Sign::Signed : Sign::Unsigned);
-  return select(count == 0, 0, atTop >> spare).id();
 }
 
 // Copies the instructions of one op from the module that they were parsed into.
@@ -131,7 +109,6 @@ class Importer {
       operands[1] = l_.intCast(operands[1].id(), type);
     }
     if (l_.module.target.isShader) return l_.emit(inst.op, type, operands);
-    if (const Id expanded = expandBitInstruction(l_, inst.op, operands)) return expanded;
     const spec::ExtSetSpec* set = inst.op == Op::ExtInst ? extSetOf(from_, inst) : nullptr;
     if (set && set->set == ExtSet::GlslStd450) {
       if (inst.as<GlslOp>(1) == GlslOp::Fract) {

@@ -39,6 +39,8 @@ constexpr std::array kCandidates{
     Op::IsInf,
     Op::Dot,
     Op::FConvert,
+    Op::ConvertSToF,
+    Op::ConvertUToF,
     Op::ConvertFToS,
     Op::ConvertFToU,
     Op::Decorate,
@@ -79,7 +81,8 @@ class MathLowering final : public InstLowering {
  private:
   bool wants(Id id) override {
     const Inst& inst = m[id];
-    return needsExpansion(inst) || (inst.annotations && (hasForeignHint(id) || convertsByRule(id)));
+    return needsExpansion(inst) || convertsHalfVector(inst) ||
+           (inst.annotations && (hasForeignHint(id) || convertsByRule(id)));
   }
 
   // What OpenCL's drivers make a library call of, they may lack for f16.
@@ -125,7 +128,8 @@ class MathLowering final : public InstLowering {
       return !target.isShader || !isNative(inst) || !staysWhole(m, target, m.typeOf(inst.id(0)));
     case Op::FConvert: return target.isShader && undoesRounding(inst);
     case Op::ConvertFToS:
-    case Op::ConvertFToU: return target.isShader && undoesIntegerRounding(inst);
+    case Op::ConvertFToU:
+      return target.isShader && (undoesIntegerRounding(inst) || undoesRounding(inst));
     case Op::FmaKHR: return !target.allows(Capability::FMAKHR) || !isNative(inst);
     case Op::AssumeTrueKHR:
     case Op::ExpectKHR: return !target.allows(Capability::ExpectAssumeKHR);
@@ -134,7 +138,24 @@ class MathLowering final : public InstLowering {
     }
   }
 
-  // Vulkan lets a driver cancel a conversion to f16 against the one back.
+  // A kernel's driver makes a library call of a conversion of vectors, but not of scalars.
+  bool convertsHalfVector(const Inst& inst) const {
+    if (target.isShader || inst.op < Op::ConvertFToU || inst.op > Op::FConvert) return false;
+    const auto isHalf = [&](Id type) {
+      return isFloat(m, type) && bitWidth(m, type) == 16 && canCompute(scalarOf(m, type));
+    };
+    return isVector(m, inst.type) && (isHalf(inst.type) || isHalf(m.typeOf(inst.id(0))));
+  }
+
+  Id convertLanes(const Inst& inst) {
+    std::vector<Id> lanes(laneCount(m, inst.type));
+    for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
+      lanes[lane] = emit(inst.op, scalarOf(m, inst.type), {extract(inst.id(0), lane)});
+    }
+    return construct(inst.type, lanes);
+  }
+
+  // Vulkan lets a driver cancel a conversion to f16 against the next one.
   bool undoesRounding(const Inst& inst) const {
     const Inst& source = m[inst.id(0)];
     return source.op == Op::FConvert && !source.annotations && bitWidth(m, source.type) == 16 &&
@@ -164,6 +185,7 @@ class MathLowering final : public InstLowering {
     const Inst& inst = m[id];
     if (hasForeignHint(id)) removeDecoration(m, id, foreignHint());
     if (convertsByRule(id)) return lowerConversion(id);
+    if (convertsHalfVector(inst)) return convertLanes(inst);
     if (!needsExpansion(inst)) return id;
     switch (inst.op) {
     case Op::ExtInst: return lowerBuiltin(*this, id);
@@ -179,19 +201,27 @@ class MathLowering final : public InstLowering {
     case Op::ISubBorrow:
     case Op::UMulExtended:
     case Op::SMulExtended: return lowerExtended(id);
-    case Op::FConvert: {
-      const Inst& source = m[inst.id(0)];
-      const Expr rounded = roundToFloat(*this, f(source.id(0)), source.type, FPRoundingMode::RTE);
-      return widenToSingle(*this, rounded).to(inst.type).id();
-    }
     case Op::ConvertFToS:
-    case Op::ConvertFToU: decorate(m, id, Decoration::NoContraction); return id;
+    case Op::ConvertFToU:
+      if (!undoesRounding(inst)) {
+        decorate(m, id, Decoration::NoContraction);
+        return id;
+      }
+      return floatToInt(roundedOperand(inst).id(), inst.type, signIf(inst.op == Op::ConvertFToS));
+    case Op::FConvert: return roundedOperand(inst).to(inst.type).id();
     case Op::FmaKHR: return extInst(ClOp::fma, inst.type, inst.operands());
     case Op::AssumeTrueKHR: return {};
     case Op::ExpectKHR:
     case Op::ArithmeticFenceEXT: return inst.id(0);
     default: return arithmetic(inst).id();
     }
+  }
+
+  // For `undoesRounding`: the operand as f32, rounded in a way that no driver sees through.
+  Expr roundedOperand(const Inst& inst) {
+    const Inst& source = m[inst.id(0)];
+    return widenToSingle(*this,
+                         roundToFloat(*this, f(source.id(0)), source.type, FPRoundingMode::RTE));
   }
 
   Expr arithmetic(const Inst& inst) {
