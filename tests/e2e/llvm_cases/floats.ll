@@ -76,16 +76,25 @@ define internal i64 @case.<F>(i64 %a, i64 %b, i64 %c) {
 }
 ; end
 
-; for F in ldexp | powi
-define internal i64 @case.<F>(i64 %a, i64 %b, i64 %c) {
+define internal i64 @case.ldexp(i64 %a, i64 %b, i64 %c) {
   %x = call float @number(i64 %a)
-  %low = trunc i64 %b to i2
-  %n = zext i2 %low to i32
-  %z = call float @llvm.<F>(float %x, i32 %n)
+  %n = trunc i64 %b to i3
+  %wide = sext i3 %n to i32
+  %z = call float @llvm.ldexp(float %x, i32 %wide)
   %r = call i64 @summary(float %z)
   ret i64 %r
 }
-; end
+
+; A power may be slightly off, so it is one of a whole number, and is rounded.
+define internal i64 @case.powi(i64 %a, i64 %b, i64 %c) {
+  %base = trunc i64 %a to i4
+  %x = sitofp i4 %base to float
+  %low = trunc i64 %b to i2
+  %n = zext i2 %low to i32
+  %z = call float @llvm.powi(float %x, i32 %n)
+  %r = call i64 @llvm.lround(float %z)
+  ret i64 %r
+}
 
 ; for F in lround | lrint
 define internal i64 @case.<F>(i64 %a, i64 %b, i64 %c) {
