@@ -144,4 +144,5 @@ def test_rounding_modes(api):
     inputs = np.array([base + 1, -base - 1, base + 0.5, base + 2], np.float64)
     module = harness.compile_text(text, api)
     _, out = module.run(inputs, np.zeros((4, 5), np.float32), groups=4, local=1)
-    assert (abs(out) - base).tolist() == [[0, 2, 0, 2, 0], [0, 2, 0, 0, 2], [0, 0, 0, 2, 0], [2] * 5]
+    expected = [[0, 2, 0, 2, 0], [0, 2, 0, 0, 2], [0, 0, 0, 2, 0], [2] * 5]
+    assert (abs(out) - base).tolist() == expected
