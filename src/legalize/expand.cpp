@@ -339,6 +339,18 @@ Id atomicUpdate(Builder& b, Id type, Id pointer, Id scope, Id semantics,
   const bool holdsPointer = isPointer(b.m, type);
   const Id bitsType = intType(b.m, bitWidth(b.m, type) * laneCount(b.m, type));
   const Id relaxed = u32Constant(b.m, 0);
+  // Fences around the loop cost less than an order on each try, which lavapipe 22 also gets wrong.
+  const auto fenceUnlessOnly = [&](MemorySemantics other) {
+    constexpr uint32_t kOrderBits = 0x1e;
+    const auto both = MemorySemantics::WorkgroupMemory | MemorySemantics::CrossWorkgroupMemory;
+    auto bits = static_cast<uint32_t>(
+        constantBits(b.m, semantics)
+            .value_or(static_cast<uint32_t>(MemorySemantics::SequentiallyConsistent)));
+    if ((bits & kOrderBits & ~static_cast<uint32_t>(other)) == 0) return;
+    if ((bits & ~kOrderBits) == 0) bits |= static_cast<uint32_t>(both);
+    b.emit(Op::MemoryBarrier, {}, {scope, u32Constant(b.m, bits)});
+  };
+  fenceUnlessOnly(MemorySemantics::Acquire);
   Id old;
   b.doWhile(
       {b.emit(Op::AtomicLoad, bitsType, {pointer, scope, relaxed})}, [&](std::vector<Id>& carried) {
@@ -349,9 +361,10 @@ Id atomicUpdate(Builder& b, Id type, Id pointer, Id scope, Id semantics,
         const Id nextBits =
             holdsPointer ? b.emit(Op::ConvertPtrToU, bitsType, {next}) : b.bitcast(next, bitsType);
         carried[0] = b.emit(Op::AtomicCompareExchange, bitsType,
-                            {pointer, scope, semantics, relaxed, nextBits, expected});
+                            {pointer, scope, relaxed, relaxed, nextBits, expected});
         return b.compare(Op::INotEqual, carried[0], expected);
       });
+  fenceUnlessOnly(MemorySemantics::Release);
   return old;
 }
 

@@ -61,6 +61,8 @@ def execute(*command, status=0, stdin=None):
 
 
 def spirula(*arguments, status=0, stdin=None):
+    if status == 0 and ("--api", "opencl") in zip(arguments, arguments[1:]):
+        require_driver("opencl")
     return execute(SPIRULA, *arguments, status=status, stdin=stdin)
 
 
@@ -90,8 +92,8 @@ def validate(path, target="spv1.6"):
     """Runs spirv-val in the environment that is nearest to the target."""
     minor = Path(path).read_bytes()[5]
     if target.startswith("opencl"):
-        # The validator's OpenCL environments stop at SPIR-V 1.2.
-        environment = "opencl2.2" if minor <= 2 else "spv1.4"
+        # The validator's OpenCL environments stop at SPIR-V 1.2, and Debian's lack Float16.
+        environment = "opencl2.2" if minor <= 2 and has_new_tools() else "spv1.4"
     elif target.startswith(("vulkan", "spv")):
         environment = "vulkan1.3" if target == "vulkan" else target
     else:

@@ -67,6 +67,8 @@ def check(cases, results):
     ],
 )
 def test_workgroup_collectives(name, size, is_fixed, target, options):
+    if size > 64:
+        require_new_tools()  # lavapipe 22 gets groups of this size wrong.
     x = draw(name, (2, size))
     cases = collectives("work_group", ["add", "max"], x)
     cases[f"work_group_broadcast(x, {size // 2})"] = x[:, size // 2, None]

@@ -12,6 +12,7 @@ from harness import (
     compile_file,
     execute,
     require_driver,
+    require_new_tools,
 )
 from kernels.cases import CASES
 
@@ -60,6 +61,8 @@ def test_opencl_c(case, api):
 
 @each_kernel("opencl")
 def test_unoptimised_opencl_c_on_vulkan(case):
+    if case.entry == "irreducible":
+        require_new_tools()  # lavapipe 22 loses a value loaded in a loop once the lane has left it.
     check(case, compile_file(clang_bitcode(case.file, level=0), "vulkan"))
 
 

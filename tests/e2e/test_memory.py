@@ -4,7 +4,14 @@ import re
 
 import numpy as np
 import pytest
-from harness import NARROW_AND_WIDE, clang_bitcode, compile_file, compile_text, refusal
+from harness import (
+    NARROW_AND_WIDE,
+    clang_bitcode,
+    compile_file,
+    compile_text,
+    refusal,
+    require_new_tools,
+)
 
 WITHOUT = pytest.mark.parametrize("options", [(), ("--without", NARROW_AND_WIDE)], ids=["", "32"])
 
@@ -181,6 +188,7 @@ def test_addresses_need_no_int64_and_types_stay():
 
 
 def test_a_function_that_is_called_through_a_pointer_takes_bytes():
+    require_new_tools()
     source = """
     target triple = "spir64"
     define internal ptr addrspace(1) @set(ptr addrspace(1) %p) {

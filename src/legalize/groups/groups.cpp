@@ -37,7 +37,9 @@ constexpr std::array<ArithmeticOps, 16> kArithmetic{{
     {Op::GroupLogicalXorKHR, Op::GroupNonUniformLogicalXor, Combine::Xor},
 }};
 
-bool isGroupOp(Op op) {
+// A kernel's barriers stay as they are.
+bool isGroupOp(const Target& target, Op op) {
+  if (!target.isShader && (op == Op::ControlBarrier || op == Op::MemoryBarrier)) return false;
   const Category category = spec::of(op).category;
   return category == Category::Barrier || category == Category::Group ||
          category == Category::NonUniform;
@@ -55,7 +57,7 @@ class GroupLowering final : public InstLowering {
   using InstLowering::InstLowering;
 
  private:
-  bool wants(Id id) override { return isGroupOp(m.opOf(id)) || movesEvent(m[id]); }
+  bool wants(Id id) override { return isGroupOp(target, m.opOf(id)) || movesEvent(m[id]); }
 
   // A shader's copies need no events, and it has no type for them.
   bool movesEvent(const Inst& inst) const {
@@ -67,12 +69,12 @@ class GroupLowering final : public InstLowering {
   Id lower(Id id) override {
     const Inst& inst = m[id];
     if (const ArithmeticOps* ops = findArithmetic(inst.op)) return lowerArithmetic(id, *ops);
-    if (isGroupOp(inst.op) && prefersShuffles(target, inst.op)) {
+    if (isGroupOp(target, inst.op) && prefersShuffles(target, inst.op)) {
       if (const Id result = lowerToShuffle(*this, inst)) return result;
     }
     switch (inst.op) {
     case Op::ControlBarrier:
-    case Op::MemoryBarrier: return target.isShader ? lowerBarrier(id) : id;
+    case Op::MemoryBarrier: return lowerBarrier(id);
     case Op::GroupAll:
     case Op::GroupAny: return lowerVote(id);
     case Op::GroupBroadcast:
@@ -259,7 +261,7 @@ class GroupLowering final : public InstLowering {
 
 void groups(Module& m, const Target& target) {
   const auto isPresent = [&](const spec::OpSpec& row) {
-    return m.mayHave(row.op) && isGroupOp(row.op);
+    return m.mayHave(row.op) && isGroupOp(target, row.op);
   };
   if (std::ranges::any_of(spec::allOps(), isPresent)) {
     GroupLowering(m, target).run();

@@ -385,10 +385,14 @@ bool staysInKernel(const InstLowering& pass, ClOp op, const Inst& inst) {
 
 }  // namespace
 
+bool isForeignBuiltin(const InstLowering& pass, const Inst& inst) {
+  const std::optional<ClOp> op = openClOpOf(pass.m, inst);
+  return op && (pass.target.isShader || !staysInKernel(pass, *op, inst));
+}
+
 Id lowerBuiltin(InstLowering& pass, Id id) {
   const Inst& inst = pass.m[id];
   const auto op = inst.as<ClOp>(1);
-  if (!pass.target.isShader && staysInKernel(pass, op, inst)) return id;
   if (op == ClOp::printf) return lowerPrintf(pass, inst);
   // `widths` refuses f64 on a target without it.
   const Id first = pass.m.typeOf(inst.id(2));

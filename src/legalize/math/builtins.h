@@ -7,7 +7,9 @@
 
 namespace spirula::legalize {
 
-// Returns the instruction itself if the target can take it as it is.
+// Whether it is an instruction of OpenCL.std that the target cannot take as it is.
+bool isForeignBuiltin(const InstLowering& pass, const Inst& inst);
+// For such an instruction.
 Id lowerBuiltin(InstLowering& pass, Id inst);
 
 // These return nothing for an operation that is not of their kind.

@@ -95,7 +95,7 @@ class MathLowering final : public InstLowering {
 
   bool needsExpansion(const Inst& inst) const {
     switch (inst.op) {
-    case Op::ExtInst: return openClOpOf(m, inst).has_value();
+    case Op::ExtInst: return isForeignBuiltin(*this, inst);
     case Op::SRem:
     case Op::SMod:
     case Op::FRem:

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "legalize/expand.h"
+
 namespace spirula::legalize {
 namespace {
 
@@ -113,20 +115,12 @@ Id emitNative(Builder& b, const Atomic& atomic, const Cell& cell) {
 
 Id emitRetrying(Builder& b, const Atomic& atomic, const Span& span) {
   const Cell& cell = span.cell;
-  const Id relaxed = u32Constant(b.m, 0);
-  const bool onlyLoads = atomic.op == Op::AtomicLoad;
-  Id old = b.emit(Op::AtomicLoad, cell.type,
-                  {cell.pointer, atomic.scope, onlyLoads ? atomic.semantics : relaxed});
-  if (!onlyLoads) {
-    old = b.doWhile({old}, [&](std::vector<Id>& carried) {
-      const Id expected = carried[0];
-      const Id desired = updatedCell(b, atomic, span, expected);
-      carried[0] =
-          b.emit(Op::AtomicCompareExchange, cell.type,
-                 {cell.pointer, atomic.scope, atomic.semantics, relaxed, desired, expected});
-      return b.compare(Op::INotEqual, carried[0], expected);
-    })[0];
-  }
+  const auto update = [&](Id bits) { return updatedCell(b, atomic, span, bits); };
+  const Id old =
+      atomic.op == Op::AtomicLoad
+          ? b.emit(Op::AtomicLoad, cell.type, {cell.pointer, atomic.scope, atomic.semantics})
+          : expand::atomicUpdate(b, cell.type, cell.pointer, atomic.scope, atomic.semantics,
+                                 update);
   return valueInCell(b, atomic, span, old);
 }
 

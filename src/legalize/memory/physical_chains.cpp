@@ -54,8 +54,8 @@ Id ChainBuilder::chain(Id pointer, Id element, const Indices& indices, Id result
   const Inst& base = m_[pointer];
   const bool continues =
       !element && (isInBounds(base.op) || takesElement(base.op) || base.op == Op::AccessChain);
-  Indices operands;
-  operands.reserve(2 + indices.size());
+  std::vector<Operand>& operands = scratch_;
+  operands.clear();
   if (continues) {
     operands.assign(base.operands().begin(), base.operands().end());
     inBounds = inBounds && isInBounds(base.op);
@@ -146,7 +146,7 @@ Id ChainBuilder::offset(Id pointer, Id index, uint32_t stride, bool inBounds, Id
   if (sizeOf(type) == stride) return chain(pointer, scaledIndex(index, 1), {}, type, inBounds);
   for (size_t depth = 0; hasFirstPart(m_, type); ++depth) {
     if (isArray(m_, type) && layout_.strideOf(type) == stride) {
-      Indices indices(depth, u32Constant(m_, 0));
+      Indices indices(depth, depth != 0 ? u32Constant(m_, 0) : Id{});
       indices.emplace_back(scaledIndex(index, 1));
       return chain(pointer, {}, indices, partType(m_, type), inBounds);
     }

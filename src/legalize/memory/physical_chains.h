@@ -38,6 +38,7 @@ class ChainBuilder {
   Module& m_;
   const Target& target_;
   Layout layout_;
+  Indices scratch_;
 };
 
 }  // namespace spirula::legalize

@@ -1,8 +1,9 @@
 // Gives each pointer of a kernel module its pointee type, in one forward walk. Variables,
 // parameters and most instructions change their type in place; a use that wants another pointee
 // gets a cast. Inside an array or struct, a pointer points to bytes.
+#include <utility>
+
 #include "ir/rewriter.h"
-#include "legalize/annotation_filter.h"
 #include "legalize/memory/atomics.h"
 #include "legalize/memory/physical.h"
 #include "legalize/memory/physical_chains.h"
@@ -10,6 +11,14 @@
 
 namespace spirula::legalize {
 namespace {
+
+bool takesOnlyNumbers(Op op) {
+  const Category category = spec::of(op).category;
+  return category == Category::Arithmetic || category == Category::Bit ||
+         (op >= Op::ConvertFToU && op <= Op::FConvert) ||
+         (op >= Op::Any && op <= Op::FUnordGreaterThanEqual && op != Op::Select) ||
+         op == Op::Branch || op == Op::BranchConditional;
+}
 
 class PointerTyper : public Rewriter {
  public:
@@ -22,7 +31,8 @@ class PointerTyper : public Rewriter {
         types_(module, [this](Id type) { return pointerType(m, byte_, storageOf(m, type)); }),
         chains_(*this, target),
         functions_(indexFunctions(module)),
-        wasUntyped_(module.bound()) {}
+        wasUntyped_(module.bound()),
+        typed_(module.bound()) {}
 
   void run() {
     for (const Id global : m.globals) typeVariable(global);
@@ -83,14 +93,35 @@ class PointerTyper : public Rewriter {
     chains_.makesConstants = false;
   }
 
+  // In place: whatever shares the list is to lose its hints too.
+  void unlinkHints(Id target) {
+    for (Id* link = &m[target].annotations; *link;) {
+      if (m.opOf(*link) == Op::PointeeHint) {
+        *link = m[*link].annotations;
+      } else {
+        link = &m[*link].annotations;
+      }
+    }
+  }
+
   void typeSignature(Function& function) {
     const auto typeOne = [&](Id id) {
       retype(id, wantedPointee(id));
-      dropAnnotations(m, id, [](const Inst& note) { return note.op == Op::PointeeHint; });
+      unlinkHints(id);
     };
     typeOne(function.id);
     for (const Id param : function.params) typeOne(param);
     updateFunctionType(m, function);
+  }
+
+  // Every use of a pointer is visited anyway, so this spares the rewriter a walk over all operands.
+  Id replacePointer(Id old, Id pointer) {
+    typed_[old] = pointer;
+    return {};
+  }
+  Id current(Id value) const {
+    const Id pointer = typed_.get(value);
+    return pointer ? pointer : value;
   }
 
   // What stands for a value now, with whatever pointee it has.
@@ -101,7 +132,7 @@ class PointerTyper : public Rewriter {
     }
     if (op != Op::Undef && op != Op::ConstantNull && op != Op::ConstantComposite &&
         op != Op::SpecConstantComposite && op != Op::SpecConstantOp) {
-      return resolve(value);
+      return current(value);
     }
     const bool madeConstants = std::exchange(chains_.makesConstants, true);
     const Id result = op == Op::SpecConstantOp
@@ -183,7 +214,9 @@ class PointerTyper : public Rewriter {
     case Op::ConvertUToPtr:
       inst.set(0, intCast(typed(inst.id(0)), addressType(m.typeOf(inst.id(0)))));
       return retype(id, wantedPointee(id));
-    case Op::CopyObject: return isUntypedPointer(m, inst.type) ? typed(inst.id(0)) : visitOther(id);
+    case Op::CopyObject:
+      return isUntypedPointer(m, inst.type) ? replacePointer(id, typed(inst.id(0)))
+                                            : visitOther(id);
     case Op::LifetimeStart:
     case Op::LifetimeStop:
       // Only a pointer to bytes may give a size.
@@ -197,9 +230,10 @@ class PointerTyper : public Rewriter {
     case Op::GenericCastToPtrExplicit:
     case Op::Bitcast: {
       const Id result = lowerAddressOperation(id, inst.op, inst.operands());
-      return result ? result : visitOther(id);
+      return result ? replacePointer(id, result) : visitOther(id);
     }
     default:
+      if (takesOnlyNumbers(inst.op) && !m.mayHave(Op::SpecConstantOp)) return id;
       if (!isAtomicOp(inst.op)) return visitOther(id);
       inst.set(0, pointerTo(inst.id(0), decodeAtomic(m, inst).type));
       return visitOther(id, inst.id(0));
@@ -210,8 +244,8 @@ class PointerTyper : public Rewriter {
     m.forEachIdOperand(m[id], [&](Operand& operand) {
       const Inst& value = m[operand.id()];
       if (operand.id() == done || value.op == Op::Function) return;
-      if (wasUntyped_.contains(operand.id()) || types_.changes(value.type) ||
-          value.op == Op::SpecConstantOp) {
+      if (typed_.get(operand.id()) || wasUntyped_.contains(operand.id()) ||
+          types_.changes(value.type) || value.op == Op::SpecConstantOp) {
         operand = asStored(operand.id());
       }
     });
@@ -256,7 +290,7 @@ class PointerTyper : public Rewriter {
   // What the uses want, unless the input's pointee says more or they want nothing.
   Id mergedPointee(Id merge, Id input) {
     const Id wanted = wantedPointee(merge);
-    const Id given = pointeeOfValue(resolve(input));
+    const Id given = pointeeOfValue(current(input));
     return given && (!wanted || m.opOf(given) == Op::TypeStruct) ? given : wanted;
   }
 
@@ -292,6 +326,7 @@ class PointerTyper : public Rewriter {
       Inst& phi = m[id];
       loc = phi.loc;
       for (uint32_t index = 0; index < phi.size; index += 2) {
+        phi.set(index, current(phi.id(index)));
         if (m.typeOf(phi.id(index)) == phi.type) continue;
         resumeBlock(indices.get(phi.id(index + 1)));
         const Id terminator = block().terminator();
@@ -337,6 +372,7 @@ class PointerTyper : public Rewriter {
   ChainBuilder chains_;
   IdHashMap<Function*> functions_;
   IdSet wasUntyped_;
+  IdMap<Id> typed_;
   IdHashMap<Id> constants_;
   bool hasPointerPhis_ = false;
 };
