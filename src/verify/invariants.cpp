@@ -68,10 +68,19 @@ class FunctionCheck {
     }
   }
 
+  // Once a shader's arguments are buffers, and until its pointers are resolved, a choice between
+  // pointers may name another storage class than they do.
+  bool canBeChosenAs(Id value, Id type) const {
+    const Id own = m_.typeOf(value);
+    return own == type || (isUntypedPointer(m_, own) && isUntypedPointer(m_, type));
+  }
+
   bool hasAgreeingTypes(const Inst& inst) const {
     const auto typeAt = [&](size_t index) { return m_.typeOf(inst.id(index)); };
     if (isUniform(inst.op)) return typeAt(0) == inst.type && typeAt(1) == inst.type;
-    if (inst.op == Op::Select) return typeAt(1) == inst.type && typeAt(2) == inst.type;
+    if (inst.op == Op::Select) {
+      return canBeChosenAs(inst.id(1), inst.type) && canBeChosenAs(inst.id(2), inst.type);
+    }
     if (inst.op == Op::ReturnValue) return typeAt(0) == m_.typeOf(function_.id);
     if (inst.op != Op::FunctionCall) return true;
     const Inst& signature = m_[m_[inst.id(0)].id(1)];
@@ -85,7 +94,7 @@ class FunctionCheck {
     for (uint32_t index = 0; index + 1 < phi.size; index += 2) {
       const BlockIndex source = sources.emplace_back(cfg_.indexOf(phi.id(index + 1)));
       require(source != kNoBlock, phi, "names a block that is gone");
-      require(m_.typeOf(phi.id(index)) == phi.type, phi, "has operands of the wrong type");
+      require(canBeChosenAs(phi.id(index), phi.type), phi, "has operands of the wrong type");
       checkUse(phi, phi.id(index), source);
     }
     std::ranges::sort(sources);
