@@ -46,8 +46,11 @@ def depends_on_sign(overload):
     """Whether its instruction has a sign, so that it must come back as this very overload."""
     integers = r"abs(_diff)?|(add|sub|mad)_sat|r?hadd|m(ul|ad)(_hi|24)|clamp|min|max"
     groups = r"(work|sub)_group_\w+_m(in|ax)"
-    is_uniform = len(set(overload.parameters)) == 1
-    return is_uniform and re.fullmatch(f"{integers}|{groups}", overload.name)
+    if len(set(overload.parameters)) != 1 or re.search("half|float|double", overload.signature):
+        return False
+    # Narrow values may be widened for a group function.
+    is_wide = not re.search("char|short", overload.signature)
+    return re.fullmatch(f"{integers}|{groups}" if is_wide else integers, overload.name)
 
 
 @pytest.fixture(scope="module", params=STANDARDS)
