@@ -72,7 +72,10 @@ class ArgumentBinder : public Builder {
       for (uint32_t position = 0; position < function.params.size(); ++position) {
         const Id param = function.params[position];
         loc = m[param].loc ? m[param].loc : m[function.id].loc;
-        if (const Id value = bindOne(param, position)) replacements_.add(param, value);
+        // A variable's storage class is not the pointer's, which `memory` will erase.
+        if (const Id value = bindOne(param, position)) {
+          replacements_.add(param, bitcast(value, m.typeOf(param)));
+        }
       }
       if (!pushed_.empty()) bindPushConstants();
     });
