@@ -155,17 +155,25 @@ class MathLowering final : public InstLowering {
     return construct(inst.type, lanes);
   }
 
+  // A name does not count.
+  bool isDecorated(const Inst& inst) const {
+    for (Id note = inst.annotations; note; note = m[note].annotations) {
+      if (isDecorationOp(m.opOf(note))) return true;
+    }
+    return false;
+  }
+
   // Vulkan lets a driver cancel a conversion to f16 against the next one.
   bool undoesRounding(const Inst& inst) const {
     const Inst& source = m[inst.id(0)];
-    return source.op == Op::FConvert && !source.annotations && bitWidth(m, source.type) == 16 &&
+    return source.op == Op::FConvert && !isDecorated(source) && bitWidth(m, source.type) == 16 &&
            canCompute(source.type);
   }
 
   // Drivers do the same with an integer that is rounded to a float and converted back.
   bool undoesIntegerRounding(const Inst& inst) const {
     const Op source = m.opOf(inst.id(0));
-    return (source == Op::ConvertSToF || source == Op::ConvertUToF) && !inst.annotations;
+    return (source == Op::ConvertSToF || source == Op::ConvertUToF) && !isDecorated(inst);
   }
 
   Decoration foreignHint() const {
