@@ -45,7 +45,7 @@ def is_callable(overload):
 def depends_on_sign(overload):
     """Whether its instruction has a sign, so that it must come back as this very overload."""
     integers = r"abs(_diff)?|(add|sub|mad)_sat|r?hadd|m(ul|ad)(_hi|24)|clamp|min|max"
-    groups = r"(work|sub)_group_\w+_m(in|ax)"
+    groups = r"(work|sub)_group_(reduce|scan_\w+)_m(in|ax)"
     if len(set(overload.parameters)) != 1 or re.search("half|float|double", overload.signature):
         return False
     # Narrow values may be widened for a group function.
