@@ -21,13 +21,17 @@ spirula_result* performOnText(const char* text, const char* const* flags,
                       [&](Call& call) { call.outputs.push_back({{}, convert(call)}); });
 }
 
+using Conversion = FunctionRef<std::string(const VerifiedModule&)>;
+
+void convertModules(Call& call, Conversion convert) {
+  for (const VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
+    call.outputs.push_back({module.name, convert(module)});
+  }
+}
+
 spirula_result* performOnModules(const void* input, size_t size, const char* const* flags,
-                                 FunctionRef<std::string(VerifiedModule&, Call&)> convert) {
-  return api::perform(input, size, flags, [&](Call& call) {
-    for (VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
-      call.outputs.push_back({module.name, convert(module, call)});
-    }
-  });
+                                 Conversion convert) {
+  return api::perform(input, size, flags, [&](Call& call) { convertModules(call, convert); });
 }
 
 }  // namespace
@@ -35,18 +39,24 @@ spirula_result* performOnModules(const void* input, size_t size, const char* con
 const char* spirula_version() { return SPIRULA_VERSION; }
 
 spirula_result* spirula_compile(const void* input, size_t size, const char* const* flags) {
-  return performOnModules(input, size, flags, [](const VerifiedModule& module, Call&) {
+  return performOnModules(input, size, flags, [](const VerifiedModule& module) {
     return std::string(binary::asBytes(toWords(module)));
   });
 }
 
 spirula_result* spirula_lift(const void* input, size_t size, const char* const* flags) {
-  return performOnModules(input, size, flags, [](VerifiedModule& verified, Call& call) {
+  return api::perform(input, size, flags, [](Call& call) {
     const std::string_view form = call.choice("--to", {"mlir", "llvm", "bitcode"});
-    if (form == "mlir") return text::print(verified.module, {.plain = call.has("--plain")});
+    if (form == "mlir") {
+      return convertModules(call, [&](const VerifiedModule& verified) {
+        return text::print(verified.module, {.plain = call.has("--plain")});
+      });
+    }
     const auto builtins =
         parseBuiltinNames(call.choice("--builtins", {"cl2.0", "cl1.2", "spv-ir"}));
-    return liftToLlvm(verified, {.builtins = *builtins, .bitcode = form == "bitcode"});
+    VerifiedModule verified = loadForLlvm(call.source, call.options, call.diagnostics);
+    call.outputs.push_back({verified.name, liftToLlvm(verified, {.builtins = *builtins,
+                                                                 .bitcode = form == "bitcode"})});
   });
 }
 
@@ -57,7 +67,7 @@ spirula_result* spirula_check(const void* input, size_t size, const char* const*
 }
 
 spirula_result* spirula_reflect(const void* input, size_t size, const char* const* flags) {
-  return performOnModules(input, size, flags, [](const VerifiedModule& verified, Call&) {
+  return performOnModules(input, size, flags, [](const VerifiedModule& verified) {
     return reflect::toJson(reflect::describe(verified.module));
   });
 }
