@@ -18,7 +18,8 @@ bool matchesKey(std::string_view name, std::string_view key) {
   size_t at = 0;
   for (const char c : key) {
     if (c == '_') continue;
-    if (at == name.size() || toLower(name[at++]) != toLower(c)) return false;
+    if (at == name.size() || toLower(name[at]) != toLower(c)) return false;
+    ++at;
   }
   return at == name.size();
 }

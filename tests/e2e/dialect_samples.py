@@ -180,6 +180,7 @@ KERNEL = [
     'spirv.Store "CrossWorkgroup" %p, %i ["Nontemporal"] : i32',
     'spirv.Store "Function" %local, %i ["None"] : i32',
     'spirv.CopyMemory "Function" %local, "CrossWorkgroup" %p ["Aligned", 4] : i32',
+    'spirv.CopyMemory "CrossWorkgroup" %p, "Function" %local : i32',
 ]
 
 TILES = [

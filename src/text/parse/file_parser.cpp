@@ -144,6 +144,7 @@ class FileParser {
 // An edit inside a part that another replaces is left out.
 std::string applyEdits(std::string_view text, const std::vector<Edit>& edits) {
   std::vector<const Edit*> order;
+  order.reserve(edits.size());
   for (const Edit& edit : edits) order.push_back(&edit);
   // At one place, insertions come first, and keep their order.
   const auto key = [](const Edit* edit) {

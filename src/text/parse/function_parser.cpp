@@ -175,6 +175,7 @@ void FunctionParser::parseFunction(const OpHead& head) {
   const AttrList attributes = c_.attributes.since(head.mark);
   const Id result = results_.empty() ? voidType(m_) : results_[0];
   std::vector<Id> types;
+  types.reserve(function.params.size());
   for (const Id parameter : function.params) types.push_back(m_.typeOf(parameter));
   const Attr* control = attributes.find("function_control");
   function.id = defineSymbol(c_, head);

@@ -352,6 +352,11 @@ Id FormParser::build() {
   if (head_.isGeneric && hasType != static_cast<bool>(result_)) {
     fail(head_.loc, "'{}' has {} result", head_.name, hasType ? "one" : "no");
   }
+  // One access stands for both sides of a copy, and MLIR prints it twice.
+  if (row.op == Op::CopyMemory && states_[2].isPresent && states_[2].word == states_[4].word &&
+      states_[3].word == states_[5].word) {
+    states_[4] = states_[5] = {};
+  }
   c_.words.clear();
   if (row.op == Op::ExtInst) c_.words = {importOf(m_, row.set), uint32_t{row.number}};
   for (uint8_t index = 0; index < kMaxSlots && form_.slots[index].kind != SlotKind::None; ++index) {

@@ -96,7 +96,7 @@ void Declarations::setSymbol(Declaration& declaration, const std::string& symbol
   declaration.text = keep('@' + asSymbol(symbol));
   std::string hint = symbol.substr(0, symbol.rfind('$'));
   std::erase_if(hint, [](char c) { return !isWordCharacter(c) || c == '$'; });
-  declaration.hint = isWord(hint) ? keep(std::move(hint)) : "global";
+  declaration.hint = keep(isWord(hint) ? hint : "global");
 }
 
 void Declarations::nameFunctions() {

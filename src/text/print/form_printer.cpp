@@ -163,6 +163,9 @@ bool FormPrinter::passesUpstreamChecks() {
   case Op::UDotAccSat:
   case Op::SUDotAccSat:
     return bitWidth(m_, type) >= bitWidth(m_, typeOf(0)) * laneCount(m_, typeOf(0));
+  case Op::CopyMemory:  // The parser makes two equal accesses one.
+    return slots_[4].empty() || slots_[2][0] != slots_[4][0] ||
+           (!slots_[3].empty() && slots_[3][0] != slots_[5][0]);
   case Op::VectorTimesScalar: return laneCount(m_, type) <= 4;
   case Op::SubgroupBlockReadINTEL: return pointeeOf(m_, typeOf(0)) == scalarOf(m_, type);
   case Op::CooperativeMatrixMulAddKHR:

@@ -44,6 +44,7 @@ void FunctionPrinter::print(const Function& function) {
   Notes notes(m_, function.id, declarations_.plain);
   notes.takeFirstName();
   std::vector<Notes> parameterNotes;
+  parameterNotes.reserve(function.params.size());
   for (const Id parameter : function.params) parameterNotes.push_back(notesOf(parameter));
   printSignature(notes, parameterNotes);
   if (!function.blocks.empty()) printBody(parameterNotes);
