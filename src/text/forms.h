@@ -93,7 +93,7 @@ inline constexpr Form
                                 Demand::Constant}}},
     kLoad{" &0 %0?1 [#1?2, #2;];$ : *0", {kValue, kAccess, kAlignment}, kPointee},
     kStore{" &0 %0, %1?2 [#2?3, #3;]; : *0$", {kValue, kPointeeValue, kAccess, kAlignment}},
-    kCopy{" &0 %0, &1 %1?2 [#2?3, #3;];?4, [#4?5, #5;];$ : *0",
+    kCopy{" &0 %0, &1 %1?2 [#2?3, #3;];?4, [#4?5, #5;];!,$ : *0",
           {kValue, value({TypeRule::SamePointee, 0}), kAccess, kAlignment,
            access("source_memory_access"), attribute(SlotKind::Alignment, "source_alignment")}},
     kBlockWrite{" &0 %0, %1 : *0", {kValue, kPointeeValue}},

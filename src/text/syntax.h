@@ -5,7 +5,7 @@
 //   &n   the quoted storage class of a pointer, whose pointee type is *n
 //   ?n...;   a part that is there only if slot n is
 //   ~...;    a part that older text lacks, and that `fmt` adds
-//   !,       a comma that only older text has
+//   !,       a comma that older text has, or that MLIR prints by mistake
 //
 // All else stands for itself. Spaces matter only to the printer.
 #pragma once
