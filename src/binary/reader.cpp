@@ -58,7 +58,10 @@ class Reader {
 
   Module run() && {
     readHeader();
-    for (size_t offset = kHeaderWords; offset < words_.size();) offset += readInstruction(offset);
+    for (size_t offset = kHeaderWords; offset < words_.size(); offset += words_[offset] >> 16) {
+      loc_ = Loc{static_cast<uint32_t>(offset + 1)};
+      if (!readLikeEarlier(offset)) readInstruction(offset);
+    }
     if (function_) fail(loc_, "the module ends inside a function");
     if (!hasMemoryModel_) fail(loc_, "the module has no OpMemoryModel");
     for (const auto& [id, number] : usedEarly_) {
@@ -114,8 +117,50 @@ class Reader {
     return id;
   }
 
-  size_t readInstruction(size_t offset) {
-    loc_ = Loc{static_cast<uint32_t>(offset + 1)};
+  // Most of a function's instructions start with the same word as an earlier one, which passed the
+  // same checks, so only their ids are left to look up. False if this one needs the whole
+  // treatment.
+  bool readLikeEarlier(size_t offset) {
+    const uint32_t head = words_[offset], count = head >> 16;
+    const Shape& shape = shapes_[head % kShapeCount];
+    if (shape.head != head || head == 0 || !inBlock_ || hasMerge_ ||
+        offset + count > words_.size()) {
+      return false;
+    }
+    Operand words[kLongestShape];
+    for (uint32_t index = 1; index < count; ++index) {
+      const uint32_t word = words_[offset + index];
+      words[index] = (shape.idBits >> index & 1) != 0 ? ids_.get(Id{word}).raw : word;
+      if ((shape.idBits >> index & 1) != 0 && words[index].word == 0) return false;
+    }
+    const Id type = shape.isValue ? words[1].id() : Id{};
+    const uint32_t number = shape.isValue ? words[2].word : 0;
+    if (shape.isValue && (!isTypeOp(m_.opOf(type)) || slotOf(number))) return false;
+
+    const uint32_t first = shape.isValue ? 3 : 1;
+    const Id id = m_.create(static_cast<Op>(head & 0xffff), type,
+                            std::span(words + first, count - first), loc_);
+    if (shape.isValue) slotOf(number) = id;
+    m_[id].line = line_;
+    pending_.push_back(id);
+    return true;
+  }
+
+  void rememberShape(const spec::OpSpec& row, const Inst& inst) {
+    const uint32_t first = row.hasType ? 3 : 1, count = first + inst.size;
+    const bool onlyIds = inst.idBits == lowBits(inst.size);
+    if (count >= kLongestShape || row.hasType != row.hasResult ||
+        row.effect == Effect::Terminator || isVariableOp(row.op) ||
+        sectionOf(row.op) != Section::Globals || isConstantOp(row.op) ||
+        !(onlyIds || fitsPlainly(row.operands, inst.size))) {
+      return;
+    }
+    const uint32_t head = count << 16 | static_cast<uint32_t>(row.op);
+    const auto idBits = static_cast<uint16_t>(inst.idBits << first | (row.hasType ? 0b10 : 0));
+    shapes_[head % kShapeCount] = {head, idBits, row.hasType};
+  }
+
+  void readInstruction(size_t offset) {
     const uint32_t count = words_[offset] >> 16, opcode = words_[offset] & 0xffff;
     const spec::OpSpec* row = spec::findOp(opcode);
     if (!row) fail(loc_, "there is no instruction with the opcode {}", opcode);
@@ -140,7 +185,6 @@ class Reader {
     } else if (!takeStructure(row->op)) {
       place(*row, result ? result : m_.reserve(), type);
     }
-    return count;
   }
 
   void translateOperands(const spec::OpSpec& row) {
@@ -330,7 +374,9 @@ class Reader {
       function_->variables.push_back(id);
     } else {
       pending_.push_back(id);
+      rememberShape(row, m_[id]);
     }
+    hasMerge_ = block.merge == id;
     if (row.effect == Effect::Terminator) {
       block.insts = pending_;
       pending_.clear();
@@ -342,8 +388,16 @@ class Reader {
     if (inBlock_) fail(loc_, "the block before this has no branch or return at its end");
   }
 
+  struct Shape {
+    uint32_t head = 0;    // The word count and the opcode.
+    uint16_t idBits = 0;  // Which words name earlier ids.
+    bool isValue = false;
+  };
+  static constexpr uint32_t kShapeCount = 509, kLongestShape = 12;
+
   Words words_;
   Module m_;
+  Shape shapes_[kShapeCount];
   uint32_t bound_ = 0;
   IdMap<Id> ids_;  // By the number in the binary.
   std::vector<std::pair<Id, uint32_t>> usedEarly_;
@@ -357,6 +411,7 @@ class Reader {
   Loc loc_{kHeaderWords + 1};
   Id line_;
   bool inBlock_ = false;
+  bool hasMerge_ = false;  // The open block has one, so only its branch may follow.
   bool hasMemoryModel_ = false;
 };
 
