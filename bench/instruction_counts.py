@@ -23,7 +23,9 @@ GROWTH_LIMIT = 12
 
 def count(arguments: str, folder: Path) -> int:
     valgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts"]
-    run([*valgrind, SPIRULA, *arguments.split()], folder)
+    # The debug information of the system's archives is more than valgrind can read.
+    run(["strip", "--strip-debug", SPIRULA, "-o", "spirula"], folder)
+    run([*valgrind, "./spirula", *arguments.split()], folder)
     found = re.search(r"^summary: (\d+)", (folder / "counts").read_text(), re.MULTILINE)
     assert found
     return int(found[1])
@@ -47,9 +49,7 @@ def main() -> int:
     for name, by_size in counts.items():
         for size, instructions in by_size.items():
             ratio = instructions / recorded[name][size]
-            print(
-                f"{name:8} {size:>3} kernels: {instructions:13,} instructions, {ratio:.1%} of the record"
-            )
+            print(f"{name:8} {size:>3} kernels: {instructions:13,} ({ratio:.1%} of the record)")
             holds &= ratio <= ALLOWANCE
         if by_size["100"] > GROWTH_LIMIT * by_size["10"]:
             print(f"{name} grows faster than its input")

@@ -17,9 +17,7 @@ target_include_directories(spirula_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(spirula_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   $<$<BOOL:${SPIRULA_WERROR}>:-Werror>)
-# The debug information of the system's archives is more than valgrind can read.
-target_link_options(spirula_settings INTERFACE
-  -Wl,--gc-sections $<$<CONFIG:Release>:-Wl,--strip-debug>)
+target_link_options(spirula_settings INTERFACE -Wl,--gc-sections)
 
 # A static library of all the sources in the given folders of src/.
 function(spirula_layers name)
