@@ -56,7 +56,8 @@ def names(spirula: Path) -> Iterator[bytes]:
 
 def arrays() -> Iterator[bytes]:
     record = np.dtype([("a", "u1"), ("b", "<f4", (3,)), ("c", [("d", "<i2")])], align=True)
-    for dtype in ("?", "i1", ">u2", "<i8", "<f2", ">f4", "<f8", "<c8", "V3", record):
+    plain = ("?", "i1", ">u2", "<i8", "<f2", ">f4", "<f8", "<c8", "V3")
+    for dtype in [*(np.dtype(name) for name in plain), record]:
         for shape in ((), (0,), (5,), (2, 3, 2)):
             file = io.BytesIO()
             np.save(file, np.zeros(shape, dtype, order="F"))

@@ -26,7 +26,9 @@ class Result {
 
   // These point into the result.
   std::vector<const spirula_output*> outputs() const { return collect(spirula_result_output); }
-  std::vector<const spirula_diagnostic*> diagnostics() const { return collect(spirula_result_diagnostic); }
+  std::vector<const spirula_diagnostic*> diagnostics() const {
+    return collect(spirula_result_diagnostic);
+  }
 
   // A copy of one output; empty if there is none.
   std::string text(size_t index = 0) const { return copy<std::string>(index); }
@@ -110,7 +112,8 @@ class ModuleBuilder {
   // An id, a literal, an enumerator of the Khronos headers, a string or an enumerant's name.
   class Operand : public spirula_operand {
    public:
-    template <typename Word, typename = std::enable_if_t<std::is_integral_v<Word> || std::is_enum_v<Word>>>
+    template <typename Word,
+              typename = std::enable_if_t<std::is_integral_v<Word> || std::is_enum_v<Word>>>
     Operand(Word value) : spirula_operand{static_cast<uint32_t>(value), nullptr} {}
     Operand(const char* name) : spirula_operand{0, name} {}
     Operand(const std::string& name) : Operand(name.c_str()) {}
@@ -125,7 +128,9 @@ class ModuleBuilder {
   Id reserve() { return spirula_builder_reserve(handle_.get()); }
 
   // An instruction without a result type.
-  Id add(const char* instruction, const Operands& operands = {}) { return define(0, instruction, 0, operands); }
+  Id add(const char* instruction, const Operands& operands = {}) {
+    return define(0, instruction, 0, operands);
+  }
   // An instruction with one.
   Id value(const char* instruction, Id type, const Operands& operands = {}) {
     return define(0, instruction, type, operands);
@@ -133,13 +138,16 @@ class ModuleBuilder {
   // Either, with an id from `reserve`.
   Id define(Id result, const char* instruction, Id type = 0, const Operands& operands = {}) {
     const std::vector<spirula_operand> plain(operands.begin(), operands.end());
-    return spirula_builder_add(handle_.get(), instruction, type, result, plain.data(), plain.size());
+    return spirula_builder_add(handle_.get(), instruction, type, result, plain.data(),
+                               plain.size());
   }
 
   Id intType(uint32_t width, bool isSigned = false) { return add("TypeInt", {width, isSigned}); }
   Id floatType(uint32_t width) { return add("TypeFloat", {width}); }
   Id vectorType(Id element, uint32_t length) { return add("TypeVector", {element, length}); }
-  Id pointerType(Id pointee, Operand storageClass) { return add("TypePointer", {storageClass, pointee}); }
+  Id pointerType(Id pointee, Operand storageClass) {
+    return add("TypePointer", {storageClass, pointee});
+  }
   Id u32(uint32_t number) { return value("Constant", intType(32), {number}); }
 
   // Each of these makes a new type, which can be decorated further. A stride of zero means none.
@@ -172,7 +180,8 @@ class ModuleBuilder {
     return type;
   }
 
-  std::unique_ptr<spirula_builder, void (*)(spirula_builder*)> handle_{spirula_builder_create(), spirula_builder_free};
+  std::unique_ptr<spirula_builder, void (*)(spirula_builder*)> handle_{spirula_builder_create(),
+                                                                       spirula_builder_free};
 };
 
 }  // namespace v1
