@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/cfg.h"
 #include "binary/binary.h"
 #include "driver/clang.h"
 #include "driver/input.h"
@@ -9,6 +10,7 @@
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
 #include "opt/opt.h"
+#include "structurize/structurize.h"
 #include "target/requirements.h"
 #include "text/text.h"
 #include "verify/verify.h"
@@ -45,6 +47,26 @@ VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Und
   opt::optimizeModule(verified.module);
   return settleAndVerify({std::move(verified.name), std::move(verified.module)}, target, undeclared,
                          strictness, diagnostics);
+}
+
+// MLIR's dialect lets a shader branch without any selection or loop, and SPIR-V does not.
+void addMissingStructure(Module& m, const CompileOptions& options, Diagnostics& diagnostics) {
+  if (m.memoryModel == MemoryModel::OpenCL || m.mayHave(Op::SelectionMerge) ||
+      m.mayHave(Op::LoopMerge) || !(m.mayHave(Op::BranchConditional) || m.mayHave(Op::Switch))) {
+    return;
+  }
+  const Target target = targetForSpirv(m, options);
+  const GlobalOrder globals = orderGlobals(m);
+  settleRequirements(m, globals, target, Undeclared::Repair, Strictness::Validator, diagnostics);
+  diagnostics.abandonOnError();
+  const auto passes = [&](Merges merges) {
+    Diagnostics unseen;
+    return unseen.guard([&] { verify(m, globals, target, unseen, merges); });
+  };
+  if (passes(Merges::Required) || !passes(Merges::ToCome)) return;
+  for (Function& function : m.functions) sortBlocks(m, function);
+  structurize(m, target);
+  diagnostics.note({}, "gave the shader the structured control flow that SPIR-V demands");
 }
 
 std::vector<NamedModule> single(Module module) {
@@ -122,6 +144,9 @@ std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& 
     for (NamedModule& named : kind == InputKind::SpirvBinary
                                   ? single(binary::read(source, diagnostics))
                                   : readDialect(source, options.moduleName, diagnostics)) {
+      if (kind == InputKind::SpirvDialect && repairs == Repairs::Allowed) {
+        addMissingStructure(named.module, options, diagnostics);
+      }
       // Lifted text must come back as the binary was, so both are held to the validator's rules.
       results.push_back(
           finishSpirv(std::move(named), options, undeclared, Strictness::Validator, diagnostics));

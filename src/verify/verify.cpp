@@ -37,7 +37,7 @@ bool belongsInFunction(const spec::OpSpec& op) {
 
 class Walker {
  public:
-  explicit Walker(Context& c) : c_(c), m_(c.m) {}
+  Walker(Context& c, Merges merges) : c_(c), m_(c.m), merges_(merges) {}
 
   void run();
 
@@ -61,6 +61,7 @@ class Walker {
 
   Context& c_;
   const Module& m_;
+  Merges merges_;
   uint32_t block_ = 0;       // As `Definition::block` counts.
   uint32_t firstBlock_ = 0;  // Of the function.
   std::optional<Cfg> cfg_;   // A function of one block needs none.
@@ -288,7 +289,7 @@ void Walker::checkBlocks(const Function& function) {
   }
   if (hasFaultyBranch_ || !cfg_) return;
   checkPhis(function);
-  if (c_.isShader) checkStructure(c_, function);
+  if (c_.isShader && merges_ == Merges::Required) checkStructure(c_, function);
 }
 
 void Walker::checkBlock(const Block& block) {
@@ -371,9 +372,9 @@ void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPh
 namespace spirula {
 
 bool verify(const Module& m, const GlobalOrder& globals, const Target& target,
-            Diagnostics& diagnostics) {
+            Diagnostics& diagnostics, Merges merges) {
   verifier::Context context(m, globals, target, diagnostics);
-  verifier::Walker(context).run();
+  verifier::Walker(context, merges).run();
   return context.isWellTyped;
 }
 

@@ -7,12 +7,15 @@
 
 namespace spirula {
 
+// Whether a shader's control flow must be structured already.
+enum class Merges : uint8_t { Required, ToCome };
+
 // Reports what makes a legal module invalid, in itself or for the target's API. That it declares
 // the capabilities, extensions and version that it needs is for target/requirements.h to check.
 //
 // Returns false after a fault of types that is only a warning, because spirv-val lets it pass. Such
 // a module may be written, as a binary or as text, but no pass may work on it.
 bool verify(const Module& m, const GlobalOrder& globals, const Target& target,
-            Diagnostics& diagnostics);
+            Diagnostics& diagnostics, Merges merges = Merges::Required);
 
 }  // namespace spirula

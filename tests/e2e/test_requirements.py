@@ -1,5 +1,6 @@
 """Capabilities, extensions and versions: deduced, repaired or refused."""
 
+import numpy as np
 import pytest
 from harness import compile_text, execute, refusal, spirula, tool, validate
 
@@ -101,3 +102,30 @@ def test_an_unknown_extension_is_a_warning():
     source = kernel("f32", "%y = arith.mulf %x, %x : f32")
     done = spirula("check", "-", "--ext", "SPV_NO_such", stdin=source)
     assert "warning: unknown extension 'SPV_NO_such'" in done.stderr
+
+
+def test_a_shader_without_regions_is_given_structure():
+    pointer = "!spirv.ptr<!spirv.struct<(i32 [0]), Block>, StorageBuffer>"
+    source = f"""spirv.module Logical GLSL450 {{
+  spirv.GlobalVariable @number bind(0, 0) : {pointer}
+  spirv.func @triple_past_100() "None" {{
+    %c0 = spirv.Constant 0 : i32
+    %c3 = spirv.Constant 3 : i32
+    %c100 = spirv.Constant 100 : i32
+    %number = spirv.mlir.addressof @number : {pointer}
+    %p = spirv.AccessChain %number[%c0] : {pointer}, i32 -> !spirv.ptr<i32, StorageBuffer>
+    %first = spirv.Load "StorageBuffer" %p : i32
+    spirv.Branch ^again(%first : i32)
+  ^again(%x: i32):
+    %y = spirv.IMul %x, %c3 : i32
+    %small = spirv.SLessThan %y, %c100 : i32
+    spirv.BranchConditional %small, ^again(%y : i32), ^done
+  ^done:
+    spirv.Store "StorageBuffer" %p, %y : i32
+    spirv.Return
+  }}
+  spirv.EntryPoint "GLCompute" @triple_past_100
+  spirv.ExecutionMode @triple_past_100 "LocalSize", 1, 1, 1
+}}"""
+    assert compile_text(source, "vulkan").run(np.int32([2]))[0].tolist() == [162]
+    assert "error" in spirula("check", "-", stdin=source, status=1).stderr
