@@ -36,7 +36,8 @@ def bitcode() -> Iterator[bytes]:
         yield output_of("llvm-as-22", "-o", "-", stdin=text)
     for path in test_files(".cl"):
         flags = ["-cl-std=CL3.0", "--target=spir64", "-O2", "-emit-llvm", "-c"]
-        yield output_of("clang-22", *flags, path, "-o", "-")
+        # Through standard input, so that no seed depends on where the checkout is.
+        yield output_of("clang-22", *flags, "-x", "cl", "-", "-o", "-", stdin=path.read_bytes())
 
 
 def binaries(spirula: Path, modules: list[bytes]) -> Iterator[bytes]:
