@@ -21,7 +21,8 @@ Locations::Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text)
     : text_(std::move(text)), next_(locOfSymbol(bitcode.symbols.size()).raw) {
   names_.reserve(bitcode.symbols.size());
   for (const Symbol& symbol : bitcode.symbols) {
-    characters_ += symbol.name;
+    characters_ += symbol.name.substr(
+        symbol.name.starts_with(kKernelBodyPrefix) ? kKernelBodyPrefix.size() : 0);
     names_.push_back({characters_.size(), symbol.kind == Symbol::Kind::Function});
   }
 }

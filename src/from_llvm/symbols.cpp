@@ -17,8 +17,7 @@ namespace {
 
 constexpr size_t kMaxParameters = 255;
 
-// Since clang 21, a kernel's body is a function of this name, which the kernel calls or inlines.
-bool isKernelBody(const Symbol& symbol) { return symbol.name.starts_with("__clang_ocl_kern_imp_"); }
+bool isKernelBody(const Symbol& symbol) { return symbol.name.starts_with(kKernelBodyPrefix); }
 
 FunctionControl controlOf(const Context& context, const Symbol& symbol) {
   if (isKernelBody(symbol)) return FunctionControl::Inline;
