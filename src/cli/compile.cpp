@@ -37,7 +37,7 @@ std::vector<std::string> outputPaths(const Arguments& arguments) {
   std::set<std::string> taken;
   for (const std::string& input : inputs) {
     std::string path = withoutSuffix(input) + ".spv";
-    if (!given.empty()) path = given + "/" + path.substr(path.rfind('/') + 1);
+    if (!given.empty()) path = fmt::format("{}/{}", given, path.substr(path.rfind('/') + 1));
     if (input == "-") path = "-";
     if (path == input && input != "-") {
       throw UsageError{fmt::format("the output would replace '{}'; name one with -o", input)};

@@ -19,10 +19,15 @@ namespace {
 
 using Assignments = std::vector<std::pair<std::string, std::string>>;
 
+// Whether all of the text is one number.
+bool readsAsNumber(std::string_view text, auto& number) {
+  return std::from_chars(text.data(), text.data() + text.size(), number).ptr ==
+         text.data() + text.size();
+}
+
 uint32_t parseCount(std::string_view text, std::string_view option) {
   uint32_t count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count == 0) {
+  if (!readsAsNumber(text, count) || count == 0) {
     throw UsageError{fmt::format("{} takes numbers from 1 up, not '{}'", option, text)};
   }
   return count;
@@ -58,10 +63,9 @@ bool startsLikeNumber(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   const std::string_view first = text.substr(0, text.find(','));
   double ignored = 0;
-  const char* end = first.data() + first.size();
   return first == "true" || first == "false" ||
          (first.starts_with("0x") && !text.ends_with(".npy")) ||
-         (!first.empty() && std::from_chars(first.data(), end, ignored).ptr == end);
+         (!first.empty() && readsAsNumber(first, ignored));
 }
 
 run::Value parseValue(const std::string& text) {
