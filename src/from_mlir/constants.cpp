@@ -50,6 +50,7 @@ Id unitConstant(Module& m, const TypeInfo& element, Id unit, const Scalars& scal
   }
   if (!isVector(m, unit)) return wideConstant(m, unit, scalars[index]);
   std::vector<Id> lanes;
+  lanes.reserve(element.lanes);
   for (uint32_t lane = 0; lane < element.lanes; ++lane) {
     lanes.push_back(wideConstant(m, scalarOf(m, unit), scalars[index * element.lanes + lane]));
   }

@@ -200,6 +200,7 @@ void declareEntryPoint(Lowering& l, Operation source) {
   l.workgroupSize = workgroupSizeOf(source, l.loc);
   if (!l.workgroupSize.empty()) {
     std::vector<Operand> size;
+    size.reserve(l.workgroupSize.size());
     for (const int64_t extent : l.workgroupSize) size.emplace_back(static_cast<uint32_t>(extent));
     addExecutionMode(l.m, function, ExecutionMode::LocalSize, size);
   }

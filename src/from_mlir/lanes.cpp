@@ -70,7 +70,10 @@ void forEachPoint(const Shape& shape, FunctionRef<void(const Point&)> visit) {
   Point point(shape.size());
   for (int64_t left = laneCountOf(shape); left > 0; --left) {
     visit(point);
-    for (size_t i = shape.size(); i-- > 0 && ++point[i] == shape[i];) point[i] = 0;
+    for (size_t i = shape.size(); i-- > 0;) {
+      if (++point[i] != shape[i]) break;
+      point[i] = 0;
+    }
   }
 }
 

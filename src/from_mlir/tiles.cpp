@@ -80,6 +80,7 @@ Id readTile(Lowering& l, const Tile& tile, FunctionRef<Id(uint32_t)> fallback) {
     const auto read = [&] { return loadLanes(l, run.place, run.count * run.place.element->lanes); };
     parts.push_back(readIf(l, run.condition, read, [&] {
       std::vector<Id> elements;
+      elements.reserve(run.count);
       for (uint32_t i = 0; i < run.count; ++i) elements.push_back(fallback(run.first + i));
       return concatenate(l, elements);
     }));

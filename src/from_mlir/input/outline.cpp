@@ -255,6 +255,7 @@ void appendExpanded(const Outline& outline, std::string_view text, const char* l
     } else if (depth > limits::kNestingDepth || out.size() > 4 * kAliasGrowth) {
       fail({}, "the alias '{}' stands for too much text", token);
     } else {
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is only a position.
       appendExpanded(outline, found->second, found->second.data(), out, depth + 1);
     }
   }

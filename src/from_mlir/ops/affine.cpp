@@ -56,6 +56,7 @@ std::vector<Id> applyMap(Lowering& l, Operation op, std::string_view name, size_
   next += inputs.size();
   const std::span<const Id> all = inputs;
   std::vector<Id> results;
+  results.reserve(map.results.size());
   for (const AffineExpr expr : map.results) {
     results.push_back(
         evaluate(l, expr, all.first(map.dimensionCount), all.subspan(map.dimensionCount)));

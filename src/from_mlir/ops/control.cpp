@@ -95,6 +95,7 @@ Id callSymbol(Lowering& l, Operation op, std::string_view name, size_t firstArgu
   uint32_t count = 0;
   for (const TypeInfo* type : types) count += static_cast<uint32_t>(fieldCount(*type));
   std::vector<Id> fields;
+  fields.reserve(count);
   for (uint32_t i = 0; i < count; ++i) fields.push_back(count == 1 ? result : l.extract(result, i));
   std::span<const Id> rest = fields;
   for (size_t i = 0; i < types.size(); ++i) l.bind(op.result(i), takeFields(l, *types[i], rest));

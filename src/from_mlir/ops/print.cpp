@@ -90,9 +90,10 @@ void addVector(Lowering& l, Message& message, const TypeInfo& type, Id value) {
   size_t lane = 0;
   forEachPoint(shape, [&](const Point& point) {
     if (lane != 0) message.addText(", ");
-    for (size_t i = point.size(); i-- > 0 && point[i] == 0;) message.addText("( ");
+    for (size_t i = point.size(); i > 0 && point[i - 1] == 0; --i) message.addText("( ");
     message.addNumber(laneOf(l, value, lane++), "", conversion);
-    for (size_t i = point.size(); i-- > 0 && point[i] + 1 == shape[i];) message.addText(" )");
+    for (size_t i = point.size(); i > 0 && point[i - 1] + 1 == shape[i - 1]; --i)
+      message.addText(" )");
   });
 }
 

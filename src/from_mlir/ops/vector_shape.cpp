@@ -83,6 +83,7 @@ Id extract(Lowering& l, Operation op) {
     return pickLanes(l, source, {}, laneRange(static_cast<uint32_t>(*known), part.lanes));
   }
   std::vector<Id> lanes;
+  lanes.reserve(part.lanes);
   for (uint32_t i = 0; i < part.lanes; ++i) {
     lanes.push_back(
         l.emit(Op::VectorExtractDynamic, part.scalar->value, {source, l.add(first, l.index(i))}));
