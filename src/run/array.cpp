@@ -29,9 +29,9 @@ constexpr NamedType kNamedTypes[] = {
 template <typename T, typename... Base>
 std::optional<T> parseWhole(std::string_view text, Base... base) {
   T value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base...);
-  return result.ec == std::errc{} && result.ptr == end ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
 }
 
 // The kernel's integers have no sign, so either reading of their bits will do.
