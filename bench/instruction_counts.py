@@ -23,10 +23,8 @@ GROWTH_LIMIT = 12
 
 def count(arguments: str, folder: Path) -> int:
     valgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts"]
-    # The debug information of the system's archives is more than valgrind can read.
-    run(["strip", "--strip-debug", SPIRULA, "-o", "spirula"], folder)
     # Start-up reads every variable of the environment.
-    run(["env", "-i", "PATH=/usr/bin", *valgrind, "./spirula", *arguments.split()], folder)
+    run(["env", "-i", "PATH=/usr/bin", *valgrind, SPIRULA, *arguments.split()], folder)
     found = re.search(r"^summary: (\d+)", (folder / "counts").read_text(), re.MULTILINE)
     assert found
     return int(found[1])

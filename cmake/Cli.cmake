@@ -13,3 +13,8 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/src/cli/main.cpp PROPERTIES
 if(SPIRULA_STATIC)
   target_link_options(spirula PRIVATE -static)
 endif()
+if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_STRIP)
+  # The system's archives bring debug information that valgrind cannot read. The rewritten file also
+  # starts faster than the linker's, whose pages lie in the cache one by one.
+  add_custom_command(TARGET spirula POST_BUILD COMMAND ${CMAKE_STRIP} --strip-debug $<TARGET_FILE:spirula>)
+endif()
