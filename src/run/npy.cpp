@@ -118,7 +118,7 @@ ElementType HeaderParser::parseType(unsigned depth) {
     record.size += parseField(depth);
   }
   if (isBigEndian) fail({}, "its records are big-endian; convert them with numpy's astype");
-  if (depth == 0) record.fields.assign(start, rest_.data());
+  if (depth == 0) record.fields.assign(start, rest_.begin());
   return record;
 }
 

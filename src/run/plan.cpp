@@ -75,7 +75,7 @@ class Planner {
 };
 
 std::string titleOf(const Argument& argument) {
-  const std::string name = reflect::printable(argument.name);
+  std::string name = reflect::printable(argument.name);
   if (!argument.position) return name;
   const bool saysMore = !name.empty() && name != fmt::format("arg{}", *argument.position);
   return fmt::format("argument {}{}", *argument.position, saysMore ? " (" + name + ")" : "");

@@ -175,8 +175,8 @@ Successors randomGraph(std::mt19937& random, uint32_t size, uint32_t backOneIn, 
 }
 
 void expectSameTraces(Program& program, FunctionRef<void()> pass) {
-  std::vector<std::vector<uint32_t>> before;
-  for (uint32_t input = 0; input < 4; ++input) before.push_back(program.run(input));
+  std::vector<std::vector<uint32_t>> before(4);
+  for (uint32_t input = 0; input < 4; ++input) before[input] = program.run(input);
   pass();
   for (uint32_t input = 0; input < 4; ++input) {
     std::vector<uint32_t> after = program.run(input);
