@@ -1,0 +1,19 @@
+// Numbers in text.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string_view>
+
+namespace spirula {
+
+// Nothing unless all of the text is one number that `Number` can hold. An integer may have a base.
+template <typename Number, typename... Base>
+std::optional<Number> parseNumber(std::string_view text, Base... base) {
+  Number number{};
+  const char* const end = text.data() + text.size();
+  const auto [last, error] = std::from_chars(text.data(), end, number, base...);
+  return error == std::errc{} && last == end ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace spirula
