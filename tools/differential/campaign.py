@@ -85,7 +85,6 @@ class Campaign:
     def check(self, programs: list[Program], configurations: list[Configuration]) -> list[Finding]:
         """Runs the programs in one kernel, and those that fail again on their own."""
         self.expected = {program.seed: expected_buffers(program) for program in programs}
-        self.outputs.clear()
         return [finding for each in configurations for finding in self.narrow(programs, each)]
 
     def narrow(self, programs: list[Program], configuration: Configuration) -> list[Finding]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .generate import PREDICATES
-from .model import (BOOL, BUFFERS, INVOCATIONS, SLICE, Call, Copy, For, Graph, If, Load, Op, Place,
-                    Program, Region, Statement, Store, Type, Value)
+from .model import (BOOL, BUFFERS, SLICE, Call, Copy, For, Graph, If, Load, Op, Place, Program,
+                    Region, Store, Type, Value)
 from .reference import signed
-from .text import Printer
+from .text import Printer, groups_of
 
 HEADER = 'target triple = "spir64-unknown-unknown"\n'
 GLOBAL, GENERIC = "ptr addrspace(1)", "ptr addrspace(4)"
@@ -113,8 +113,7 @@ class LlvmPrinter(Printer):
 
     def region(self, region: Region) -> tuple[str, list[Value]]:
         """The label of its last block, and its results."""
-        for statement in region.body:
-            self.statement(statement)
+        self.statements(region)
         return self.label, region.results
 
     def phis(self, values: list[Value], incoming: list[tuple[str, list[Value]]]) -> list[str]:
@@ -197,7 +196,7 @@ class LlvmPrinter(Printer):
         for index, value in enumerate(call.results):
             self.line(f"{self.name(value)} = extractvalue {tuple_} {whole}, {index}")
 
-    def statement(self, statement: Statement) -> None:
+    def instruction(self, statement: Op | Load | Store | Copy) -> None:
         match statement:
             case Op("const", result, _, literals):
                 self.literals[result] = literals
@@ -212,14 +211,6 @@ class LlvmPrinter(Printer):
                 self.line(f"store {self.typed(value)}, {type_} {name}, align {alignment}")
             case Copy():
                 self.copy(statement)
-            case If():
-                self.branch(statement)
-            case For():
-                self.loop(statement)
-            case Call():
-                self.call(statement)
-            case Graph():
-                self.graph(statement)
 
     def program(self, program: Program, buffers: str) -> None:
         self.literals.clear()
@@ -233,6 +224,20 @@ class LlvmPrinter(Printer):
         self.region(program.region)
         self.end_function("ret void", outer)
 
+    def group(self, programs: list[tuple[Program, int]], buffers: str) -> str:
+        name = self.fresh("@group")
+        head = f"define internal spir_func void {name}({buffers}, i64 %own) noinline"
+        outer = self.begin_function(head)
+        for program, offset in programs:
+            self.program(program, buffers)
+            start = self.temporary(f"add i64 %own, {offset}")
+            addresses = [f"getelementptr {spell(buffer.element)}, {GLOBAL} %{buffer.name}"
+                         for buffer in BUFFERS]
+            slices = [f"{GLOBAL} {self.temporary(f'{each}, i64 {start}')}" for each in addresses]
+            self.line(f"call spir_func void @seed{program.seed}({', '.join(slices)})")
+        self.end_function("ret void", outer)
+        return name
+
 
 def print_llvm(programs: Sequence[Program]) -> str:
     printer = LlvmPrinter()
@@ -241,13 +246,7 @@ def print_llvm(programs: Sequence[Program]) -> str:
     printer.declarations["declare spir_func i64 @_Z13get_global_idj(i32)"] = None
     invocation = printer.temporary("call spir_func i64 @_Z13get_global_idj(i32 0)")
     own = printer.temporary(f"mul i64 {invocation}, {SLICE}")
-    for index, program in enumerate(programs):
-        printer.program(program, buffers)
-        start = printer.temporary(f"add i64 {own}, {index * INVOCATIONS * SLICE}")
-        slices = []
-        for buffer in BUFFERS:
-            address = f"getelementptr {spell(buffer.element)}, {GLOBAL} %{buffer.name}, i64 {start}"
-            slices.append(f"{GLOBAL} {printer.temporary(address)}")
-        printer.line(f"call spir_func void @seed{program.seed}({', '.join(slices)})")
+    for group in groups_of(programs):
+        printer.line(f"call spir_func void {printer.group(group, buffers)}({buffers}, i64 {own})")
     printer.end_function("ret void", outer)
     return "\n".join([HEADER, printer.text(), *printer.declarations, ""])

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .generate import PREDICATES
-from .model import (BOOL, BUFFERS, INVOCATIONS, SLICE, Array, Block, Call, For, Graph, If, Load, Op,
-                    Place, Program, Region, Statement, Store, Type, Value)
+from .model import (BOOL, BUFFERS, INVOCATIONS, SLICE, Array, Block, Call, Copy, For, Graph, If,
+                    Load, Op, Place, Program, Region, Store, Type, Value)
 from .reference import signed
-from .text import Printer
+from .text import Printer, groups_of
 
 SAME_TYPE = {
     "add": "arith.addi", "sub": "arith.subi", "mul": "arith.muli",
@@ -102,8 +102,7 @@ class MlirPrinter(Printer):
 
     def region(self, region: Region) -> str:
         """Returns its results with their types."""
-        for statement in region.body:
-            self.statement(statement)
+        self.statements(region)
         return f"{names(*region.results)} : {types(*region.results)}"
 
     def branch(self, statement: If) -> None:
@@ -155,7 +154,7 @@ class MlirPrinter(Printer):
         self.line(f"{names(*call.results)} = func.call {name}({names(*call.arguments)}) : "
                   f"({types(*call.arguments)}) -> ({results})")
 
-    def statement(self, statement: Statement) -> None:
+    def instruction(self, statement: Op | Load | Store | Copy) -> None:
         match statement:
             case Op(result=result):
                 self.line(f"{names(result)} = {self.expression(statement)}")
@@ -163,14 +162,6 @@ class MlirPrinter(Printer):
                 self.line(f"{names(result)} = {self.access('load', result, place)}")
             case Store(value, place):
                 self.line(self.access("store", value, place))
-            case If():
-                self.branch(statement)
-            case For():
-                self.loop(statement)
-            case Call():
-                self.call(statement)
-            case Graph():
-                self.graph(statement)
 
     def program(self, program: Program, buffers: str) -> None:
         self.literals.clear()
@@ -181,6 +172,23 @@ class MlirPrinter(Printer):
         self.region(program.region)
         self.end_function("return", outer)
 
+    def call_on_buffers(self, function: str, start: str) -> None:
+        arguments = ", ".join(f"%{buffer.name}" for buffer in BUFFERS)
+        signature = f"({', '.join(map(self.memref, BUFFERS))}, index) -> ()"
+        self.line(f"func.call {function}({arguments}, {start}) : {signature}")
+
+    def group(self, programs: list[tuple[Program, int]], buffers: str) -> str:
+        name = self.fresh("@group")
+        head = f"func.func private {name}({buffers}, %own: index) attributes {{no_inline}}"
+        outer = self.begin_function(head)
+        for program, offset in programs:
+            self.program(program, buffers)
+            first = self.temporary(f"arith.constant {offset} : index")
+            start = self.temporary(f"arith.addi %own, {first} : index")
+            self.call_on_buffers(f"@seed{program.seed}", start)
+        self.end_function("return", outer)
+        return name
+
 
 def print_mlir(programs: Sequence[Program]) -> str:
     printer = MlirPrinter(len(programs))
@@ -190,13 +198,8 @@ def print_mlir(programs: Sequence[Program]) -> str:
     invocation = printer.temporary("gpu.global_id x")
     length = printer.temporary(f"arith.constant {SLICE} : index")
     own = printer.temporary(f"arith.muli {invocation}, {length} : index")
-    arguments = ", ".join(f"%{buffer.name}" for buffer in BUFFERS)
-    signature = f"({', '.join(map(printer.memref, BUFFERS))}, index) -> ()"
-    for index, program in enumerate(programs):
-        printer.program(program, buffers)
-        offset = printer.temporary(f"arith.constant {index * INVOCATIONS * SLICE} : index")
-        start = printer.temporary(f"arith.addi {own}, {offset} : index")
-        printer.line(f"func.call @seed{program.seed}({arguments}, {start}) : {signature}")
+    for group in groups_of(programs):
+        printer.call_on_buffers(printer.group(group, buffers), own)
     printer.end_function("gpu.return", outer)
     module = f"gpu.module @programs {{\n{printer.text()}}}"
     return f"module attributes {{gpu.container_module}} {{\n{module}\n}}\n"
