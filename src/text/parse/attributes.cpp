@@ -123,6 +123,11 @@ void AttributeParser::parse(std::string_view key) {
   }
 }
 
+void AttributeParser::parseEntries() {
+  lex_.advance();
+  lex_.listUntil('}', [&] { parseEntry(); });
+}
+
 void AttributeParser::parseEntry() {
   const Loc loc = lex_.loc();
   std::string_view key = lex_.peek() == '"' ? lex_.string() : lex_.word("an attribute's name");
@@ -140,7 +145,7 @@ void AttributeParser::parseSymbol(std::string_view key) {
   while (lex_.startsWith("::")) {
     lex_.advance(2);
     lex_.symbol();
-    pool_.back().kind = Attr::Foreign;
+    pool_[size_ - 1].kind = Attr::Foreign;
   }
 }
 

@@ -83,21 +83,24 @@ class AttributeParser {
       : lex_(lexer), types_(types), aliases_(aliases) {}
 
   // Ops inside a region add theirs after those of the op around them, and release them again.
-  size_t mark() const { return pool_.size(); }
-  AttrList since(size_t mark) const { return {pool_.data() + mark, pool_.data() + pool_.size()}; }
-  void release(size_t mark) { pool_.resize(mark); }
+  size_t mark() const { return size_; }
+  AttrList since(size_t mark) const { return {pool_.data() + mark, pool_.data() + size_}; }
+  void release(size_t mark) { size_ = mark; }
 
   // Each of these adds to the list.
   void parse(std::string_view key = {});
   void parseEntry();
   void parseOptionalEntries() {
-    if (lex_.eat('{')) lex_.listUntil('}', [&] { parseEntry(); });
+    if (lex_.peek() == '{') parseEntries();
   }
   void parseSymbol(std::string_view key);
   void parseType(std::string_view key);
   // An enumerant that custom syntax spells bare or in quotes.
   void parseName(std::string_view key);
-  void add(const Attr& attribute) { pool_.push_back(attribute); }
+  void add(const Attr& attribute) {
+    if (size_ == pool_.size()) pool_.emplace_back();
+    pool_[size_++] = attribute;
+  }
   // An attribute whose children are those that `fill` adds.
   template <typename Fill>
   void addParent(Attr::Kind kind, std::string_view key, Fill fill) {
@@ -105,13 +108,14 @@ class AttributeParser {
     const size_t index = mark();
     add({.kind = kind, .loc = lex_.loc(), .key = key});
     fill();
-    pool_[index].size = static_cast<uint32_t>(pool_.size() - index);
+    pool_[index].size = static_cast<uint32_t>(size_ - index);
   }
 
   // `A` or `A|B`.
   std::string_view parseWords();
 
  private:
+  void parseEntries();
   void parseNumber(std::string_view key, bool mayHaveType);
   void parseKeyword(std::string_view key);
   void parseFunctionType(std::string_view key);
@@ -128,6 +132,7 @@ class AttributeParser {
   TypeParser& types_;
   Aliases& aliases_;
   std::vector<Attr> pool_;
+  size_t size_ = 0;  // Of the part that is in use.
 };
 
 }  // namespace spirula::text

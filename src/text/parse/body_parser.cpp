@@ -1,5 +1,7 @@
 #include "text/parse/body_parser.h"
 
+#include <optional>
+
 #include "text/parse/branches.h"
 #include "text/parse/grammar_ops.h"
 #include "text/parse/table_ops.h"
@@ -12,6 +14,12 @@ constexpr size_t kMaxResults = 0xffff;
 
 void nameAfter(Module& m, Id value, std::string_view identifier) {
   if (const auto name = nameFromLocal(identifier.substr(1))) setName(m, value, *name);
+}
+
+// An op with at most one result and no region, as nearly all are.
+bool isSimple(const OpHead& head) {
+  return head.row != nullptr &&
+         (head.row->structure == Structure::None || head.row->structure == Structure::Constant);
 }
 
 // Instructions that the syntax of functions and blocks stands for, or that belong to the module.
@@ -120,11 +128,47 @@ void BodyParser::parseLabel(Region& region) {
 }
 
 void BodyParser::parseOp(Region& region) {
-  const size_t firstName = names_.size();
-  const size_t firstResult = results_.size();
-  if (lex_.peek() == '%') parseResultNames();
-  if (firstName == names_.size() && parseForeignReturn()) return;
+  std::optional<Name> name;
+  if (lex_.peek() == '%') {
+    name = parseResultName();
+    if (!lex_.eat('=')) {
+      const size_t firstName = names_.size();
+      names_.push_back(*name);
+      parseMoreResultNames();
+      return parseOtherOp(parseAnyOpHead(c_), region, firstName);
+    }
+  } else if (lex_.peek() != 's' && parseForeignReturn()) {
+    return;
+  }
   const OpHead head = parseOpHead(c_);
+  if (!isSimple(head)) {
+    const size_t firstName = names_.size();
+    if (name) names_.push_back(*name);
+    return parseOtherOp(head, region, firstName);
+  }
+  const Result result = parseSimpleOp(head);
+  lex_.skipLocation();
+  c_.attributes.release(head.mark);
+  if (!name) return;
+  if (!result.type) failResultCount(head, name->loc, 0, 1);
+  bindResult(head, *name, result);
+}
+
+// The result has no type if there is none.
+[[gnu::always_inline]] inline BodyParser::Result BodyParser::parseSimpleOp(const OpHead& head) {
+  if (head.row->structure == Structure::Constant) {
+    const Id constant = parseConstantOp(c_, head);
+    return {constant, m_.typeOf(constant)};
+  }
+  const Id inst = parseTableOp(c_, head);
+  if (head.row->op != Op::Undef) place(inst);
+  const Id type = m_.typeOf(inst);
+  return {inst, type && m_.opOf(type) != Op::TypeVoid ? type : Id{}};
+}
+
+// The names of the results, if the text has any, are on the stack from `firstName` on.
+void BodyParser::parseOtherOp(const OpHead& head, Region& region, size_t firstName) {
+  const size_t firstResult = results_.size();
   dispatch(head, region);
   lex_.skipLocation();
   c_.attributes.release(head.mark);
@@ -145,47 +189,56 @@ bool BodyParser::parseForeignReturn() {
   return true;
 }
 
-void BodyParser::parseResultNames() {
-  do {
-    const Loc loc = lex_.loc();
-    const std::string_view name = lex_.sigilName('%', "a result's name");
-    names_.push_back({name, loc});
+[[gnu::always_inline]] inline BodyParser::Name BodyParser::parseResultName() {
+  const Loc loc = lex_.loc();
+  return {c_.values.indexOf(lex_.sigilName('%', "a result's name")), loc};
+}
+
+// From just after the first name.
+void BodyParser::parseMoreResultNames() {
+  for (;; names_.push_back(parseResultName())) {
     if (lex_.eat(':')) parseResultCount();
-  } while (lex_.eat(','));
-  lex_.expect('=');
+    if (!lex_.eat(',')) return lex_.expect('=');
+  }
 }
 
 // `%name:3` also names `%name#1` and `%name#2`.
 void BodyParser::parseResultCount() {
-  const auto [name, loc] = names_.back();
+  const Loc loc = names_.back().loc;
+  const std::string_view name = c_.values.nameAt(names_.back().index);
   const uint32_t count = lex_.natural("a count of results");
   if (count == 0 || names_.size() + count > kMaxResults)
     fail(loc, "no op here has {} results", count);
   for (uint32_t index = 1; index < count; ++index) {
-    names_.push_back({lex_.keep(fmt::format("{}#{}", name, index)), loc});
+    names_.push_back({c_.values.indexOf(lex_.keep(fmt::format("{}#{}", name, index))), loc});
   }
+}
+
+void BodyParser::failResultCount(const OpHead& head, Loc loc, size_t made, size_t named) {
+  fail(loc, "'{}' has {} results here, not {}", head.name, made, named);
+}
+
+[[gnu::always_inline]] inline void BodyParser::bindResult(const OpHead& head, Name name,
+                                                          Result result) {
+  c_.values.define(name.index, result.id, result.type, name.loc);
+  // Constants and symbols are shared, so a name for them holds only in the text.
+  const Structure structure = head.structure();
+  if (structure == Structure::Constant) return;
+  const std::string_view text = c_.values.nameAt(name.index);
+  if (isDigit(text[1])) return;
+  const Inst& inst = m_[result.id];
+  const bool isOwn = structure == Structure::Selection || structure == Structure::Loop
+                         ? inst.op == Op::Phi && findAnnotation(m_, result.id, Op::Name) == nullptr
+                         : inst.loc == head.loc && !isConstantOp(inst.op);
+  if (isOwn && text.find('#') == std::string_view::npos) nameAfter(m_, result.id, text);
 }
 
 void BodyParser::bindResults(const OpHead& head, size_t firstName, size_t firstResult) {
   const size_t count = names_.size() - firstName;
-  const bool isMerge = head.structure() == Structure::Merge;
-  if (count != 0 && (isMerge || count != results_.size() - firstResult)) {
-    fail(names_[firstName].loc, "'{}' has {} results here, not {}", head.name,
-         isMerge ? 0 : results_.size() - firstResult, count);
-  }
-  const bool isConstruct =
-      head.structure() == Structure::Selection || head.structure() == Structure::Loop;
+  const size_t made = head.structure() == Structure::Merge ? 0 : results_.size() - firstResult;
+  if (count != 0 && count != made) failResultCount(head, names_[firstName].loc, made, count);
   for (size_t index = 0; index < count; ++index) {
-    const auto [text, loc] = names_[firstName + index];
-    const auto [id, type] = results_[firstResult + index];
-    c_.values.define(text, id, type, loc);
-    if (isDigit(text[1])) continue;
-    // Constants and symbols are shared, so a name for them holds only in the text.
-    const Inst& inst = m_[id];
-    const bool isOwn = isConstruct
-                           ? inst.op == Op::Phi && findAnnotation(m_, id, Op::Name) == nullptr
-                           : inst.loc == head.loc && !isConstantOp(inst.op);
-    if (isOwn && text.find('#') == std::string_view::npos) nameAfter(m_, id, text);
+    bindResult(head, names_[firstName + index], results_[firstResult + index]);
   }
   names_.resize(firstName);
   results_.resize(firstResult);
@@ -194,14 +247,10 @@ void BodyParser::bindResults(const OpHead& head, size_t firstName, size_t firstR
 void BodyParser::dispatch(const OpHead& head, Region& region) {
   if (head.row == nullptr) return parseAddedOp(head);
   switch (head.row->structure) {
-  case Structure::None: {
-    const Id inst = parseTableOp(c_, head);
-    if (head.row->op != Op::Undef) place(inst);
-    const Id type = m_.typeOf(inst);
-    if (type && m_.opOf(type) != Op::TypeVoid) results_.push_back({inst, type});
-    return;
-  }
+  case Structure::None:
   case Structure::Constant:
+    if (const Result result = parseSimpleOp(head); result.type) results_.push_back(result);
+    return;
   case Structure::Replicate: return addResult(parseConstantOp(c_, head));
   case Structure::AddressOf: return parseSymbolUse(head, "variable");
   case Structure::ReferenceOf: return parseSymbolUse(head, "spec_const");

@@ -37,7 +37,7 @@ class BodyParser {
     bool hasMerged = false;
   };
   struct Name {
-    std::string_view text;
+    uint32_t index;  // In `Values`.
     Loc loc;
   };
   struct Result {
@@ -49,10 +49,15 @@ class BodyParser {
   void parseBlocks(Region& region);
   void parseLabel(Region& region);
   void parseOp(Region& region);
+  Result parseSimpleOp(const OpHead& head);
+  void bindResult(const OpHead& head, Name name, Result result);
+  [[noreturn]] void failResultCount(const OpHead& head, Loc loc, size_t made, size_t named);
   bool parseForeignReturn();
-  void parseResultNames();
+  Name parseResultName();
+  void parseMoreResultNames();
   void parseResultCount();
   void bindResults(const OpHead& head, size_t firstName, size_t firstResult);
+  void parseOtherOp(const OpHead& head, Region& region, size_t firstName);
   void dispatch(const OpHead& head, Region& region);
   void place(Id inst);
   void addResult(Id id) { results_.push_back({id, m_.typeOf(id)}); }

@@ -27,7 +27,7 @@ void findGrammarOp(OpHead& head, std::string_view suffix) {
 
 }  // namespace
 
-OpHead parseOpHead(Context& c) {
+OpHead parseAnyOpHead(Context& c) {
   Lexer& lex = c.lex;
   OpHead head{
       .loc = lex.loc(), .name = {}, .isGeneric = lex.peek() == '"', .mark = c.attributes.mark()};
@@ -37,7 +37,10 @@ OpHead parseOpHead(Context& c) {
 
   const std::string_view suffix = lex.dialectSuffix(head.name, begin);
   head.row = suffix.empty() ? findForeignRow(head.name) : findRow(suffix);
-  if (head.row != nullptr) return head;
+  if (head.row != nullptr) {
+    if (head.name.starts_with("spirv.")) c.memos.rows[head.name] = head.row;
+    return head;
+  }
   head.row = findRowByOldName(suffix);
   if (head.row == nullptr) {
     findGrammarOp(head, suffix);
@@ -46,6 +49,14 @@ OpHead parseOpHead(Context& c) {
     lex.replace(end - suffix.size(), end, head.row->name);
   }
   return head;
+}
+
+uint32_t enumValue(Context& c, OperandKind kind, std::string_view name, Loc loc) {
+  const Memos::Enumerant* known = c.memos.enumerants.find(name);
+  if (known != nullptr && known->kind == kind) return known->value;
+  const uint32_t value = enumValue(kind, name, loc);
+  c.memos.enumerants[name] = {kind, value};
+  return value;
 }
 
 void parseGenericSyntax(Context& c, const OpHead& head, FunctionRef<void()> parseRegion) {
@@ -103,7 +114,7 @@ void parseTypedUses(Context& c) {
   c.lex.expect(':');
   for (size_t index = first; index < c.uses.size(); ++index) {
     if (index != first) c.lex.expect(',');
-    c.uses[index].type = c.types.parse();
+    c.uses[index].type = c.types.parse(c.values.knownType(c.uses[index]));
   }
 }
 

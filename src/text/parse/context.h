@@ -27,6 +27,18 @@ struct LateAnnotation {
   Loc loc;
 };
 
+// What a piece of text was found to mean. Most recur, letter for letter.
+struct Memos {
+  struct Enumerant {
+    OperandKind kind;
+    uint32_t value;
+  };
+  SpellingTable<const OpRow*> rows;  // By today's name, with "spirv.".
+  SpellingTable<Enumerant> enumerants;
+  SpellingTable<const spec::Enumerant*> decorations;
+  SpellingTable<Id> constants;  // By all that follows "spirv.Constant".
+};
+
 struct Context {
   Context(Lexer& lexer, Module& module, Aliases& aliases, Diagnostics* warnings = nullptr)
       : lex(lexer),
@@ -44,6 +56,7 @@ struct Context {
   AttributeParser attributes;
   Symbols symbols;
   Values values;
+  Memos memos;
 
   std::vector<LateAnnotation> lateAnnotations;
   std::vector<KernelAbi> kernels;
@@ -70,7 +83,18 @@ struct OpHead {
 };
 
 // Fails unless the op is upstream's, a "spirv.Op...", or another of those that we add.
-OpHead parseOpHead(Context& c);
+OpHead parseAnyOpHead(Context& c);
+// The same, and quicker for a name that came before.
+[[gnu::always_inline]] inline OpHead parseOpHead(Context& c) {
+  const std::string_view name = c.lex.peekWord();
+  const OpRow* const* row = c.memos.rows.find(name);
+  if (row == nullptr) return parseAnyOpHead(c);
+  const Loc loc = c.lex.loc();
+  c.lex.advance(name.size());
+  c.uses.clear();
+  return {.loc = loc, .name = name, .row = *row, .mark = c.attributes.mark()};
+}
+uint32_t enumValue(Context& c, OperandKind kind, std::string_view name, Loc loc);
 
 // All that follows the name in the generic syntax. `parseRegion` starts at a region's brace.
 void parseGenericSyntax(Context& c, const OpHead& head, FunctionRef<void()> parseRegion);

@@ -212,8 +212,13 @@ void annotateWithWords(Context& c, LateAnnotation annotation, bool isLate) {
 }
 
 void applyDecoration(Context& c, const spec::Enumerant& decoration, const Attr& value, Id target) {
-  OperandEncoder(c, value.loc, {})
-      .encodeDecoration(decoration, value.kind == Attr::Unit ? AttrList() : value.items());
+  if (value.kind == Attr::Integer && decoration.parameters.size() == 1 &&
+      decoration.parameters[0].kind == OperandKind::LiteralInteger) {
+    c.words = {decoration.value, value.asWord()};
+  } else {
+    OperandEncoder(c, value.loc, {})
+        .encodeDecoration(decoration, value.kind == Attr::Unit ? AttrList() : value.items());
+  }
   decorate(c.m, target, static_cast<Decoration>(decoration.value), std::span(c.words).subspan(1));
   c.m[c.m[target].annotations].loc = value.loc;
 }
@@ -292,7 +297,8 @@ void applyDecorations(Context& c, AttrList attributes, Id target,
                       FunctionRef<bool(std::string_view key)> isOwn) {
   for (const Attr& attribute : attributes) {
     if (attribute.key.find('.') != std::string_view::npos || isOwn(attribute.key)) continue;
-    const spec::Enumerant* decoration = findDecorationByKey(attribute.key);
+    const spec::Enumerant*& decoration = c.memos.decorations[attribute.key];
+    if (decoration == nullptr) decoration = findDecorationByKey(attribute.key);
     if (decoration == nullptr) {
       if (c.diagnostics == nullptr) continue;
       c.diagnostics->warning(attribute.loc, "'{}' is not a decoration, and is ignored",

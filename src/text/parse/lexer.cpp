@@ -71,37 +71,23 @@ Lexer::Lexer(std::string_view text, std::vector<Edit>* edits)
       previousEnd_(begin_),
       edits_(edits),
       detourBudget_(kDetourAllowance + kDetourFactor * text.size()) {
-  skipSpace();
+  at_ = skipSpace(at_);
 }
 
-void Lexer::skipSpace() {
-  const char* at = at_;
+const char* Lexer::skipSpace(const char* at) const {
   for (;;) {
-    while (*at == ' ') ++at;
-    if (*at == '\n' || *at == '\t' || *at == '\r') {
+    at = findFirst(at, end_, [](Chunk chunk) { return chunk.anyOf<' ', '\n'>() ^ Chunk::kAll; });
+    if (*at > '/') return at;
+    if (*at == '\t' || *at == '\r') {
       ++at;
-      continue;
+    } else if (at[0] == '/' && at[1] == '/') {
+      do {
+        at = findAnyOf<'\n', '\r'>(at + 1, end_);
+      } while (*at == 0 && at != end_);
+    } else {
+      return at;
     }
-    if (at[0] != '/' || at[1] != '/') break;
-    while (at != end_ && *at != '\n' && *at != '\r') ++at;
   }
-  at_ = at;
-}
-
-bool Lexer::eatArrow() {
-  if (at_[0] != '-' || at_[1] != '>') return false;
-  advance(2);
-  return true;
-}
-
-void Lexer::expectArrow() {
-  if (!eatArrow()) failExpected("'->'");
-}
-
-bool Lexer::eatWord(std::string_view word) {
-  if (*at_ != word[0] || peekWord() != word) return false;
-  advance(word.size());
-  return true;
 }
 
 std::string_view Lexer::word(std::string_view what) {
@@ -122,10 +108,18 @@ const char* Lexer::stringEnd() const {
 
 std::string_view Lexer::string() {
   if (*at_ != '"') failExpected("a string");
+  const char* end = findAnyOf<'"', '\\', '\n'>(at_ + 1, end_);
+  if (*end != '"') return escapedString();
+  const std::string_view text(at_ + 1, end);
+  advance(text.size() + 2);
+  return text;
+}
+
+std::string_view Lexer::escapedString() {
   const Loc start = loc();
   const std::string_view text(at_ + 1, stringEnd() - 1);
   advance(text.size() + 2);
-  return text.find('\\') == std::string_view::npos ? text : keep(unescape(text, start));
+  return keep(unescape(text, start));
 }
 
 std::string_view Lexer::symbol() {

@@ -10,6 +10,7 @@
 
 #include "support/diagnostics.h"
 #include "text/names.h"
+#include "text/parse/chunk.h"
 
 namespace spirula::text {
 
@@ -55,10 +56,9 @@ class Lexer {
 
   // Takes this many characters as a token, and moves to the next.
   void advance(size_t count = 1) {
-    at_ += count;
-    previousEnd_ = at_;
-    if (*at_ == ' ') ++at_;
-    if (static_cast<unsigned char>(*at_) <= ' ' || *at_ == '/') skipSpace();
+    const char* at = previousEnd_ = at_ + count;
+    if (*at == ' ') ++at;
+    at_ = static_cast<unsigned char>(*at) <= ' ' || *at == '/' ? skipSpace(at) : at;
   }
   bool eat(char c) {
     if (*at_ != c) return false;
@@ -68,21 +68,34 @@ class Lexer {
   void expect(char c) {
     if (!eat(c)) failExpected(c);
   }
-  bool eatArrow();
-  void expectArrow();
+  bool eatArrow() {
+    if (at_[0] != '-' || at_[1] != '>') return false;
+    advance(2);
+    return true;
+  }
+  void expectArrow() {
+    if (!eatArrow()) failExpected("'->'");
+  }
 
   // The word at the cursor, or nothing.
   std::string_view peekWord() const {
     return atWord() ? std::string_view(at_, wordEnd(at_)) : std::string_view();
   }
-  bool eatWord(std::string_view word);
+  bool eatWord(std::string_view word) {
+    if (*at_ != word[0] || !startsWith(word) || isWordCharacter(at_[word.size()])) return false;
+    advance(word.size());
+    return true;
+  }
   std::string_view word(std::string_view what);
   // An identifier with its sigil, such as "%x", "^bb1", "!spirv.ptr" or "#alias".
-  std::string_view peekSigilName() const {
-    const char* end = at_ + 1;
-    while (isWordCharacter(*end)) ++end;
-    while (*end == '-') end = wordEnd(end + 1);
-    return {at_, end};
+  std::string_view peekSigilName() const { return {at_, findWordEnd<'-'>(at_ + 1, end_)}; }
+  // Up to the end of the line, or nothing if that is far off.
+  std::string_view peekShortLine() const {
+    for (const char* at = at_; at != at_ + kShortLine; at += Chunk::kSize) {
+      const uint32_t ends = Chunk(at, end_).anyOf<'\n', '\r', '\0'>();
+      if (ends != 0) return {at_, at + std::countr_zero(ends)};
+    }
+    return {};
   }
   std::string_view sigilName(char sigil, std::string_view what) {
     if (*at_ != sigil) failExpected(what);
@@ -164,12 +177,12 @@ class Lexer {
   }
 
  private:
-  static const char* wordEnd(const char* at) {
-    while (isWordCharacter(*at)) ++at;
-    return at;
-  }
-  void skipSpace();
+  static constexpr int kShortLine = 4 * Chunk::kSize;
+
+  const char* wordEnd(const char* at) const { return findWordEnd(at, end_); }
+  const char* skipSpace(const char* at) const;
   const char* stringEnd() const;
+  std::string_view escapedString();
   void skipAtom();
   void chargeDetour(size_t length);
 

@@ -51,33 +51,11 @@ void Symbols::finish() {
   for (const TypedUse& use : earlyUses_) check(use);
 }
 
-uint32_t Values::indexOf(std::string_view name) {
-  constexpr size_t kMostDigits = 6;
-  if (name.size() > kMostDigits + 1 || (name[1] == '0' && name.size() > 2))
-    return table_.indexOf(name);
-  uint32_t number = 0;
-  for (const char digit : name.substr(1)) {
-    if (!isDigit(digit)) return table_.indexOf(name);
-    number = number * 10 + static_cast<uint32_t>(digit - '0');
-  }
-  if (number >= numbered_.size()) {
-    // A number far beyond all the others is not worth a place.
-    if (number > 2 * table_.size() + 1024) return table_.indexOf(name);
-    numbered_.resize(2 * size_t{number} + 1);
-  }
-  if (numbered_[number] == 0) numbered_[number] = table_.indexOf(name) + 1;
-  return numbered_[number] - 1;
-}
-
-Use Values::parseUse() {
-  const Loc loc = lex_.loc();
-  std::string_view name = lex_.sigilName('%', "a value");
-  if (lex_.peek() == '#' && lex_.offset() == lex_.previousEnd()) {
-    lex_.advance();
-    const uint32_t result = lex_.natural("a result number");
-    if (result != 0) name = lex_.keep(fmt::format("{}#{}", name, result));
-  }
-  return {indexOf(name), loc};
+uint32_t Values::parseResultNumber(std::string_view name) {
+  if (lex_.offset() != lex_.previousEnd()) return indexOf(name);
+  lex_.advance();
+  const uint32_t result = lex_.natural("a result number");
+  return indexOf(result == 0 ? name : lex_.keep(fmt::format("{}#{}", name, result)));
 }
 
 Id Values::resolveSlowly(Use& use) {
@@ -97,20 +75,16 @@ Id Values::resolveSlowly(Use& use) {
   return value.id;
 }
 
-void Values::define(std::string_view name, Id id, Id type, Loc loc) {
-  const uint32_t index = indexOf(name);
-  Value& value = table_.at(index);
-  if (value.id) {
-    if (!value.isForward) fail(loc, "{} is defined twice", name);
-    if (value.type != type) {
-      fail(loc, "{} has type {}, but was used before as {}", name, describeType(m_, type),
-           describeType(m_, value.type));
-    }
-    if (replacementOf(id) == value.id) fail(loc, "{} is defined as itself", name);
-    replace(value.id, id);
+void Values::defineUsed(uint32_t index, Id id, Id type, Loc loc) {
+  const std::string_view name = table_.nameAt(index);
+  const Value& value = table_.at(index);
+  if (!value.isForward) fail(loc, "{} is defined twice", name);
+  if (value.type != type) {
+    fail(loc, "{} has type {}, but was used before as {}", name, describeType(m_, type),
+         describeType(m_, value.type));
   }
-  value = {id, type};
-  defined_.push_back(index);
+  if (replacementOf(id) == value.id) fail(loc, "{} is defined as itself", name);
+  replace(value.id, id);
 }
 
 void Values::leaveRegion(size_t mark) {

@@ -5,8 +5,8 @@
 
 #include "ir/rewriter.h"
 #include "text/fragments.h"
-#include "text/name_table.h"
 #include "text/parse/lexer.h"
+#include "text/parse/spelling_table.h"
 
 namespace spirula::text {
 
@@ -38,7 +38,7 @@ class Symbols {
   void check(const TypedUse& use);
 
   Module& m_;
-  NameTable<Symbol> table_;
+  SpellingTable<Symbol> table_;
   std::vector<TypedUse> earlyUses_;
 };
 
@@ -54,7 +54,14 @@ class Values {
  public:
   Values(Lexer& lexer, Module& m) : lex_(lexer), m_(m) {}
 
-  Use parseUse();
+  // The number by which the other methods know a name, which has its '%'.
+  uint32_t indexOf(std::string_view name) { return table_.indexOf(name); }
+  std::string_view nameAt(uint32_t index) const { return table_.nameAt(index); }
+  [[gnu::always_inline]] Use parseUse() {
+    const Loc loc = lex_.loc();
+    const std::string_view name = lex_.sigilName('%', "a value");
+    return {lex_.peek() == '#' ? parseResultNumber(name) : table_.indexOf(name), loc};
+  }
   // The type of a value that is already defined, or else none.
   Id knownType(const Use& use) { return table_.at(use.name).type; }
   // Without a type in `use`, takes that of the definition.
@@ -63,8 +70,16 @@ class Values {
     return value.type && value.type == use.type ? value.id : resolveSlowly(use);
   }
 
-  // `name` has its '%'. The type is the one that the text gives it.
-  void define(std::string_view name, Id id, Id type, Loc loc);
+  // The type is the one that the text gives it.
+  void define(uint32_t name, Id id, Id type, Loc loc) {
+    Value& value = table_.at(name);
+    if (value.id) defineUsed(name, id, type, loc);
+    value = {id, type};
+    defined_.push_back(name);
+  }
+  void define(std::string_view name, Id id, Id type, Loc loc) {
+    define(indexOf(name), id, type, loc);
+  }
   size_t enterRegion() const { return defined_.size(); }
   void leaveRegion(size_t mark);
   // Patches the uses that came before their definitions, and fails if one has none.
@@ -86,14 +101,13 @@ class Values {
     bool isForward = false;
   };
 
-  uint32_t indexOf(std::string_view name);
+  uint32_t parseResultNumber(std::string_view name);
+  void defineUsed(uint32_t index, Id id, Id type, Loc loc);
   Id resolveSlowly(Use& use);
 
   Lexer& lex_;
   Module& m_;
-  NameTable<Value> table_;
-  // For "%12", its place in `table_` plus one: most names are numbers, and this spares the hash.
-  std::vector<uint32_t> numbered_;
+  SpellingTable<Value> table_;
   std::vector<uint32_t> defined_;
   std::vector<Use> forwardUses_;
   Replacements replacements_;

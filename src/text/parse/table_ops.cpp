@@ -1,5 +1,7 @@
 #include "text/parse/table_ops.h"
 
+#include <utility>
+
 #include "ir/operand_walk.h"
 #include "text/dialect_enums.h"
 #include "text/parse/constant_values.h"
@@ -8,6 +10,12 @@
 
 namespace spirula::text {
 namespace {
+
+constexpr size_t stepCount(const Form& form) {
+  size_t last = 0;
+  while (form.syntax[last].kind != Step::End) ++last;
+  return last + 1;
+}
 
 // Reads one op by its form's syntax, or by the generic syntax, and then builds the instruction.
 class FormParser {
@@ -19,12 +27,29 @@ class FormParser {
     if (head_.isGeneric) {
       parseGeneric();
     } else {
-      parseCustom();
+      for (size_t at = 0; at != kDone;) at = parseStep(form_, at);
     }
-    return build();
+    startWords();
+    for (uint8_t index = 0; index < kMaxSlots; ++index) appendSlot(form_, index);
+    return build(form_);
+  }
+  // The same for the custom syntax of one form, which the compiler then unrolls.
+  template <const Form& Known>
+  Id parseAs() {
+    [&]<size_t... At>(std::index_sequence<At...>) __attribute__((always_inline)) {
+      size_t next = 0;
+      (..., (next = next == At ? parseStep(Known, At) : next));
+    }(std::make_index_sequence<stepCount(Known)>());
+    startWords();
+    [&]<size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
+      (..., appendSlot(Known, Index));
+    }(std::make_index_sequence<kMaxSlots>());
+    return build(Known);
   }
 
  private:
+  static constexpr size_t kDone = ~size_t{0};
+
   struct State {
     uint32_t first = 0;  // In `Context::uses`, or for indices in `indices_`.
     uint32_t count = 0;
@@ -39,11 +64,12 @@ class FormParser {
     size_t step = 0;
   };
 
-  void parseCustom();
+  // Those that take the form are inlined, so that they fold where it is known.
+  [[gnu::always_inline]] size_t parseStep(const Form& form, size_t at);
   void expectTokens(std::string_view text);
-  bool atPart(const Step& first);
-  void parseValues(uint8_t slot);
-  void parseTypes(uint8_t slot);
+  [[gnu::always_inline]] bool atPart(const Form& form, const Step& first);
+  [[gnu::always_inline]] void parseValues(const Form& form, uint8_t slot);
+  [[gnu::always_inline]] void parseTypes(const Form& form, uint8_t slot);
   void parseStorage(uint8_t slot);
   void parsePointee(uint8_t slot);
   void parseAttribute(uint8_t slot);
@@ -53,7 +79,15 @@ class FormParser {
   void parseGeneric();
   void takeAttribute(const Slot& slot, State& state, const Attr& attribute);
 
-  Id build();
+  void startWords() {
+    c_.words.clear();
+    const OpRow& row = *head_.row;
+    if (row.op == Op::ExtInst) c_.words = {importOf(m_, row.set), uint32_t{row.number}};
+    if (head_.isGeneric || row.op == Op::CopyMemory) settleIrregular();
+  }
+  void settleIrregular();
+  [[gnu::always_inline]] Id build(const Form& form);
+  Id create();
   Id& typeOf(uint8_t slot) { return slot == kResultSlot ? result_ : useOf(slot).type; }
   Use& useOf(uint8_t slot) { return c_.uses[states_[slot].first]; }
   std::span<Use> usesOf(uint8_t slot) {
@@ -61,7 +95,8 @@ class FormParser {
   }
   Id deriveType(TypeRule rule, Operands indices);
   Id pointerTo(uint8_t slot, Id pointee);
-  void appendSlot(uint8_t index);
+  [[gnu::always_inline]] void appendSlot(const Form& form, uint8_t index);
+  [[gnu::always_inline]] void appendUse(const Slot& slot, uint8_t index, Use& use);
   void checkMasks();
   void fillGap(const Gap& gap);
 
@@ -79,37 +114,42 @@ class FormParser {
   std::vector<uint32_t>& indices_ = c_.indices;
 };
 
-void FormParser::parseCustom() {
-  for (size_t at = 0;; ++at) {
-    const Step& step = form_.syntax[at];
-    if (step.tokenCount == 1) lex_.expect(step.firstToken);
-    if (step.tokenCount > 1) expectTokens(step.text());
-    switch (step.kind) {
-    case Step::End: return;
-    case Step::EndOfPart: break;
-    case Step::Values: parseValues(step.slot); break;
-    case Step::Types: parseTypes(step.slot); break;
-    case Step::Attribute: parseAttribute(step.slot); break;
-    case Step::Storage: parseStorage(step.slot); break;
-    case Step::Pointee: parsePointee(step.slot); break;
-    case Step::Dictionary: c_.attributes.parseOptionalEntries(); break;
-    case Step::OldComma:
-      if (lex_.eat(',')) lex_.replace(lex_.previousEnd() - 1, lex_.previousEnd(), "");
-      break;
-    case Step::Optional: {
-      State& state = states_[step.slot];
-      state.isAbsent = !state.isPresent && (state.isAbsent || !atPart(form_.syntax[at + 1]));
-      if (state.isAbsent) at = step.partEnd;
-      break;
-    }
-    case Step::Newer:
-      if (atPart(form_.syntax[at + 1])) break;
-      // The part's spaces are on one side, and the text's own on the other.
-      const bool leads = form_.syntax[step.partEnd].text().ends_with(' ');
-      gaps_[gapCount_++] = {leads ? lex_.offset() : lex_.previousEnd(), at};
-      at = step.partEnd;
-    }
+// Returns the number of the next step.
+inline size_t FormParser::parseStep(const Form& form, size_t at) {
+  const Step& step = form.syntax[at];
+  if (step.tokenCount == 1) {
+    lex_.expect(step.firstToken);
+  } else if (step.tokenCount == 2 && step.firstToken == '-') {
+    lex_.expectArrow();
+  } else if (step.tokenCount != 0) {
+    expectTokens(step.text());
   }
+  switch (step.kind) {
+  case Step::End: return kDone;
+  case Step::EndOfPart: break;
+  case Step::Values: parseValues(form, step.slot); break;
+  case Step::Types: parseTypes(form, step.slot); break;
+  case Step::Attribute: parseAttribute(step.slot); break;
+  case Step::Storage: parseStorage(step.slot); break;
+  case Step::Pointee: parsePointee(step.slot); break;
+  case Step::Dictionary: c_.attributes.parseOptionalEntries(); break;
+  case Step::OldComma:
+    if (lex_.eat(',')) lex_.replace(lex_.previousEnd() - 1, lex_.previousEnd(), "");
+    break;
+  case Step::Optional: {
+    State& state = states_[step.slot];
+    state.isAbsent = !state.isPresent && (state.isAbsent || !atPart(form, form.syntax[at + 1]));
+    if (state.isAbsent) return step.partEnd + 1;
+    break;
+  }
+  case Step::Newer:
+    if (atPart(form, form.syntax[at + 1])) break;
+    // The part's spaces are on one side, and the text's own on the other.
+    const bool leads = form.syntax[step.partEnd].text().ends_with(' ');
+    gaps_[gapCount_++] = {leads ? lex_.offset() : lex_.previousEnd(), at};
+    return step.partEnd + 1;
+  }
+  return at + 1;
 }
 
 void FormParser::expectTokens(std::string_view text) {
@@ -128,7 +168,7 @@ void FormParser::expectTokens(std::string_view text) {
 }
 
 // Whether the text goes on as a part that starts with this step does.
-bool FormParser::atPart(const Step& first) {
+inline bool FormParser::atPart(const Form& form, const Step& first) {
   if (first.firstToken != ',')
     return lex_.peek() == (first.tokenCount != 0 ? first.firstToken : '%');
   const Lexer::Mark start = lex_.mark();
@@ -138,13 +178,13 @@ bool FormParser::atPart(const Step& first) {
   if (first.tokenCount > 1) return next == first.text()[2];
   if (first.kind == Step::Values) return next == '%';
   return first.kind != Step::Attribute ||
-         isDigit(next) == (form_.slots[first.slot].kind == SlotKind::Alignment);
+         isDigit(next) == (form.slots[first.slot].kind == SlotKind::Alignment);
 }
 
-void FormParser::parseValues(uint8_t slot) {
+inline void FormParser::parseValues(const Form& form, uint8_t slot) {
   State& state = states_[slot];
   state.first = static_cast<uint32_t>(c_.uses.size());
-  const bool isList = form_.slots[slot].kind == SlotKind::Values;
+  const bool isList = form.slots[slot].kind == SlotKind::Values;
   if (isList && lex_.peek() != '%') return;
   do {
     c_.uses.push_back(c_.values.parseUse());
@@ -153,15 +193,17 @@ void FormParser::parseValues(uint8_t slot) {
   state.isPresent = true;
 }
 
-void FormParser::parseTypes(uint8_t slot) {
+inline void FormParser::parseTypes(const Form& form, uint8_t slot) {
   if (slot == kResultSlot) {
     result_ = c_.types.parseResult();
-    return;
-  }
-  const std::span<Use> uses = usesOf(slot);
-  for (Use& use : uses) {
-    if (&use != uses.data()) lex_.expect(',');
-    use.type = c_.types.parse();
+  } else if (form.slots[slot].kind == SlotKind::Value) {
+    useOf(slot).type = c_.types.parse(c_.values.knownType(useOf(slot)));
+  } else {
+    const std::span<Use> uses = usesOf(slot);
+    for (Use& use : uses) {
+      if (&use != uses.data()) lex_.expect(',');
+      use.type = c_.types.parse();
+    }
   }
 }
 
@@ -170,7 +212,7 @@ void FormParser::parseStorage(uint8_t slot) {
   if (&form_ == &forms::kBlockWrite && lex_.peek() != '"') return;
   const Loc loc = lex_.loc();
   if (lex_.peek() != '"') lex_.failExpected("a storage class in quotes");
-  states_[slot].word = enumValue(OperandKind::StorageClass, lex_.string(), loc);
+  states_[slot].word = enumValue(c_, OperandKind::StorageClass, lex_.string(), loc);
   states_[slot].hasStorage = true;
 }
 
@@ -197,7 +239,7 @@ void FormParser::parseAttribute(uint8_t index) {
   case SlotKind::Alignment: state.word = lex_.natural("an alignment"); break;
   case SlotKind::Symbol: state.word = c_.symbols.refer(lex_.symbol(), loc).raw; break;
   case SlotKind::Type: state.word = c_.types.parse().raw; break;
-  case SlotKind::QuotedMask: state.word = enumValue(slot.enumKind, lex_.string(), loc); break;
+  case SlotKind::QuotedMask: state.word = enumValue(c_, slot.enumKind, lex_.string(), loc); break;
   default: state.word = parseEnum(slot);
   }
 }
@@ -212,7 +254,7 @@ uint32_t FormParser::parseEnum(const Slot& slot) {
   }
   const Loc loc = lex_.loc();
   const uint32_t value = enumValue(
-      slot.enumKind, lex_.peek() == '"' ? lex_.string() : c_.attributes.parseWords(), loc);
+      c_, slot.enumKind, lex_.peek() == '"' ? lex_.string() : c_.attributes.parseWords(), loc);
   if (isCurrent) {
     lex_.expect('>');
   } else if (dialectHas(slot.enumKind, value)) {
@@ -293,19 +335,25 @@ Id FormParser::deriveType(TypeRule rule, Operands indices) {
   }
 }
 
-void FormParser::appendSlot(uint8_t index) {
-  const Slot& slot = form_.slots[index];
+inline void FormParser::appendUse(const Slot& slot, uint8_t index, Use& use) {
+  if (slot.rule.kind != TypeRule::None && !use.type) {
+    use.type =
+        slot.rule.kind == TypeRule::Same ? typeOf(slot.rule.from) : deriveType(slot.rule, {});
+    if (slot.rule.kind == TypeRule::SamePointee) use.type = pointerTo(index, use.type);
+  }
+  c_.words.emplace_back(c_.values.resolve(use));
+}
+
+inline void FormParser::appendSlot(const Form& form, uint8_t index) {
+  const Slot& slot = form.slots[index];
+  if (slot.kind == SlotKind::None) return;
   const State& state = states_[index];
   std::vector<Operand>& words = c_.words;
-  lastSlotStart_ = words.size();
-  if (slot.holdsValues()) {
-    for (Use& use : usesOf(index)) {
-      if (!use.type && slot.rule.kind != TypeRule::None) {
-        use.type = deriveType(slot.rule, {});
-        if (slot.rule.kind == TypeRule::SamePointee) use.type = pointerTo(index, use.type);
-      }
-      words.emplace_back(c_.values.resolve(use));
-    }
+  if (form.result.kind != TypeRule::None) lastSlotStart_ = words.size();
+  if (slot.kind == SlotKind::Value) {
+    appendUse(slot, index, useOf(index));
+  } else if (slot.holdsValues()) {
+    for (Use& use : usesOf(index)) appendUse(slot, index, use);
   } else if (slot.kind == SlotKind::ResultStorage) {
     if (!isPointer(m_, result_)) fail(head_.loc, "'{}' must give a pointer", head_.name);
     words.emplace_back(storageOf(m_, result_));
@@ -331,8 +379,6 @@ void FormParser::appendSlot(uint8_t index) {
 }
 
 void FormParser::checkMasks() {
-  const bool hasImageArguments = (head_.row->traits & kImages) != 0 && c_.words.size() > 2;
-  if (!hasMaskParameters_ && !hasImageArguments) return;
   for (uint8_t index = 1; index < kMaxSlots; ++index) {
     if (form_.slots[index].kind == SlotKind::Values && states_[index].isPresent &&
         !states_[index - 1].isPresent) {
@@ -345,7 +391,7 @@ void FormParser::checkMasks() {
   }
 }
 
-Id FormParser::build() {
+void FormParser::settleIrregular() {
   const OpRow& row = *head_.row;
   const bool hasType = spec::of(row.op).hasType;
   if (head_.isGeneric && row.op == Op::FunctionCall && !result_) result_ = voidType(m_);
@@ -357,26 +403,29 @@ Id FormParser::build() {
       states_[3].word == states_[5].word) {
     states_[4] = states_[5] = {};
   }
-  c_.words.clear();
-  if (row.op == Op::ExtInst) c_.words = {importOf(m_, row.set), uint32_t{row.number}};
-  for (uint8_t index = 0; index < kMaxSlots && form_.slots[index].kind != SlotKind::None; ++index) {
-    appendSlot(index);
+}
+
+inline Id FormParser::build(const Form& form) {
+  if (form.result.kind != TypeRule::None && !result_) {
+    result_ = deriveType(form.result, std::span(c_.words).subspan(lastSlotStart_));
   }
-  if (hasType && !result_) {
-    result_ = deriveType(form_.result, std::span(c_.words).subspan(lastSlotStart_));
-  }
+  return create();
+}
+
+Id FormParser::create() {
+  const OpRow& row = *head_.row;
   if (row.traits == forms::kLogic && !isBool(m_, typeOf(0))) {
     fail(head_.loc, "'{}' takes i1 or a vector of i1, not {}", head_.name,
          describeType(m_, typeOf(0)));
   }
-  checkMasks();
-  if (lex_.isUpgrading()) {
+  if (hasMaskParameters_ || ((row.traits & kImages) != 0 && c_.words.size() > 2)) checkMasks();
+  if (gapCount_ != 0 && lex_.isUpgrading()) {
     for (const Gap& gap : std::span(gaps_).first(gapCount_)) fillGap(gap);
   }
 
   if (row.op == Op::Undef) return undefValue(m_, result_);
   const Id inst = m_.create(row.op, result_, c_.words, head_.loc);
-  if (hasType && c_.attributes.mark() != head_.mark) {
+  if (c_.attributes.mark() != head_.mark && result_) {
     applyDecorations(c_, c_.attributes.since(head_.mark), inst, [&](std::string_view key) {
       return std::any_of(form_.slots.begin(), form_.slots.end(),
                          [&](const Slot& slot) { return slot.key == key; });
@@ -442,15 +491,48 @@ Id parsePlainConstant(Context& c, const OpHead& head) {
   return constantFrom(c.m, c.attributes.since(head.mark).require("value", head.loc), type);
 }
 
-}  // namespace
-
-Id parseTableOp(Context& c, const OpHead& head) { return FormParser(c, head).parse(); }
-
-Id parseConstantOp(Context& c, const OpHead& head) {
+Id parseNewConstant(Context& c, const OpHead& head) {
   const uint32_t firstNewId = c.m.bound();
   const Id constant = head.structure() == Structure::Replicate ? parseReplicate(c, head)
                                                                : parsePlainConstant(c, head);
   if (constant.raw >= firstNewId) c.m[constant].loc = head.loc;
+  return constant;
+}
+
+}  // namespace
+
+Id parseTableOp(Context& c, const OpHead& head) {
+  // These are most of the ops of any module.
+  using namespace forms;
+  FormParser parser(c, head);
+  const Form* form = head.isGeneric ? nullptr : head.row->form;
+  if (form == &kBinary) return parser.parseAs<kBinary>();
+  if (form == &kChain) return parser.parseAs<kChain>();
+  if (form == &kLoad) return parser.parseAs<kLoad>();
+  if (form == &kStore) return parser.parseAs<kStore>();
+  if (form == &kCompare) return parser.parseAs<kCompare>();
+  if (form == &kUnary) return parser.parseAs<kUnary>();
+  if (form == &kCast) return parser.parseAs<kCast>();
+  if (form == &kSelect) return parser.parseAs<kSelect>();
+  return parser.parse();
+}
+
+Id parseConstantOp(Context& c, const OpHead& head) {
+  Lexer& lex = c.lex;
+  // When upgrading, each occurrence needs its own edits.
+  if (head.isGeneric || head.structure() != Structure::Constant || lex.isUpgrading()) {
+    return parseNewConstant(c, head);
+  }
+  const std::string_view line = lex.peekShortLine();
+  if (const Id* known = c.memos.constants.find(line)) {
+    const Lexer::Mark start = lex.mark();
+    lex.advance(line.size());
+    if (lex.peek() != ':') return *known;
+    lex.reset(start);  // A type follows on the next line.
+  }
+  const size_t begin = lex.offset();
+  const Id constant = parseNewConstant(c, head);
+  if (lex.previousEnd() == begin + line.size()) c.memos.constants[line] = constant;
   return constant;
 }
 

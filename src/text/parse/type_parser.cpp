@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
@@ -15,24 +14,18 @@ namespace {
 // The text of the type at the start of `text`, if it is a name and balanced angle brackets. This
 // is only a guess, to look up: a spelling is remembered only if the parser then agrees with it.
 std::string_view guessSpelling(std::string_view text) {
+  const char *begin = text.data(), *end = begin + text.size();
   if (!text.starts_with("!spirv.") && !text.starts_with("vector<")) {
-    size_t size = 1;
-    while (size < text.size() && (isWordCharacter(text[size]) || text[size] == '-')) ++size;
-    return text.substr(size).starts_with('<') ? std::string_view() : text.substr(0, size);
+    const char* nameEnd = findWordEnd<'-'>(begin + 1, end);
+    return *nameEnd == '<' ? std::string_view() : std::string_view(begin, nameEnd);
   }
-  // Eight characters at a time. The two brackets differ only in the bit that is 2.
-  constexpr uint64_t kOnes = 0x0101010101010101, kLowBits = 0x7f * kOnes;
   constexpr size_t kLongest = 1024;
   int depth = 0;
-  for (size_t at = 0; at + 8 <= std::min(text.size(), kLongest); at += 8) {
-    uint64_t chunk = 0;
-    std::memcpy(&chunk, text.data() + at, 8);
-    const uint64_t differences = (chunk | 2 * kOnes) ^ ('>' * kOnes);
-    uint64_t brackets = ~(((differences & kLowBits) + kLowBits) | differences | kLowBits);
-    for (; brackets != 0; brackets &= brackets - 1) {
-      const size_t index = at + static_cast<size_t>(std::countr_zero(brackets)) / 8;
+  for (size_t at = 0; at < std::min(text.size(), kLongest); at += Chunk::kSize) {
+    for (uint32_t bits = Chunk(begin + at, end).anyOf<'<', '>'>(); bits != 0; bits &= bits - 1) {
+      const size_t index = at + static_cast<size_t>(std::countr_zero(bits));
       depth += text[index] == '<' ? 1 : -1;
-      if (depth == 0) return text.substr(0, index + 1);
+      if (depth == 0) return {begin, index + 1};
     }
   }
   return {};
@@ -73,14 +66,11 @@ Id tensorType(Module& m, Id element, ListRef<uint32_t> shape) {
   return m.intern(Op::TypeTensorARM, {}, operands);
 }
 
-Id TypeParser::parse() {
-  // The likes of `i32` and `f32` are most of all types.
-  const std::string_view name = lex_.rest().substr(0, 4);
-  if (name.size() == 4 && name[1] == '3' && name[2] == '2' && !isWordCharacter(name[3])) {
-    if (const Id known = name[0] == 'i' ? int32_ : name[0] == 'f' ? float32_ : Id{}) {
-      lex_.advance(3);
-      return known;
-    }
+Id TypeParser::parseOther(Id likely) {
+  const std::string_view* spelling = likely ? lastSpellings_.find(likely) : nullptr;
+  if (spelling != nullptr && lex_.startsWith(*spelling)) {
+    lex_.advance(spelling->size());
+    return likely;
   }
   const Loc loc = lex_.loc();
   const Id type = parseCached();
@@ -106,8 +96,7 @@ void TypeParser::parseResults(std::vector<Id>& types) {
   types.push_back(parse());
 }
 
-Id TypeParser::parseResult() {
-  if (!lex_.eat('(')) return parse();
+Id TypeParser::parseResultInParentheses() {
   const Id type = lex_.peek() == ')' ? voidType(m_) : parse();
   if (lex_.peek() == ',') fail(lex_.loc(), "SPIR-V allows one result; return a struct instead");
   lex_.expect(')');
@@ -135,7 +124,9 @@ Id TypeParser::parseCached() {
   }
   const size_t begin = lex_.offset();
   const Id type = parseUncached();
-  if (type && isCacheable && lex_.textSince(begin) == spelling) spellings_[spelling] = type;
+  if (!type || !isCacheable || lex_.textSince(begin) != spelling) return type;
+  spellings_[spelling] = type;
+  if (spelling.ends_with('>')) lastSpellings_[type] = spelling;
   return type;
 }
 

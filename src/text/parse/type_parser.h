@@ -1,14 +1,15 @@
 // Types, straight from text into a module.
 #pragma once
 
+#include "ir/id_map.h"
 #include "ir/module.h"
-#include "text/name_table.h"
 #include "text/parse/lexer.h"
+#include "text/parse/spelling_table.h"
 
 namespace spirula::text {
 
 // Where the text of each "!alias" and "#alias" starts. It is read again for each module.
-using Aliases = NameTable<size_t>;
+using Aliases = SpellingTable<size_t>;
 
 // `fmt` must not turn `ui32` into `i32`, so it alone keeps them apart, by this signedness.
 inline constexpr uint32_t kSpelledUnsigned = 2;
@@ -17,13 +18,21 @@ class TypeParser {
  public:
   TypeParser(Lexer& lexer, Module& m, Aliases& aliases) : lex_(lexer), m_(m), aliases_(aliases) {}
 
-  Id parse();
+  // `likely` is the type of the value that this one is for, if that is known.
+  Id parse(Id likely = {}) {
+    // The likes of `i32` and `f32` are most of all types.
+    const char* at = lex_.rest().data();
+    const Id word = at[0] == 'i' ? int32_ : at[0] == 'f' ? float32_ : Id{};
+    if (!word || at[1] != '3' || at[2] != '2' || isWordCharacter(at[3])) return parseOther(likely);
+    lex_.advance(3);
+    return word;
+  }
   // `A, B, C`, up to a closing parenthesis.
   void parseListUntilParenthesis(std::vector<Id>& types);
   // What follows "->": one type, or any number in parentheses.
   void parseResults(std::vector<Id>& types);
   // The same for at most one type; void for none.
-  Id parseResult();
+  Id parseResult() { return lex_.eat('(') ? parseResultInParentheses() : parse(); }
 
   // Like `parse`, but gives none for a stand-in that is not defined yet, and names it.
   Id parseOrStandIn(std::string_view& standIn);
@@ -44,6 +53,8 @@ class TypeParser {
     Id annotations;
   };
 
+  Id parseOther(Id likely);
+  Id parseResultInParentheses();
   Id parseCached();
   Id parseUncached();
   Id parseBuiltin();
@@ -73,8 +84,9 @@ class TypeParser {
   Lexer& lex_;
   Module& m_;
   Aliases& aliases_;
-  NameTable<Id> spellings_;  // Most types recur, letter for letter.
-  NameTable<Identified> structs_;
+  SpellingTable<Id> spellings_;                // Most types recur, letter for letter.
+  IdHashMap<std::string_view> lastSpellings_;  // Of those that end with a bracket.
+  SpellingTable<Identified> structs_;
   std::string_view missingStandIn_;
   uint32_t pointerDepth_ = 0;
   Id lengthType_;
