@@ -16,3 +16,11 @@ spirula_llvm_archives(spirula_mlir_ir
 
 spirula_layers(spirula_mlir from_mlir)
 target_link_libraries(spirula_mlir PUBLIC spirula_core PRIVATE spirula_mlir_ir)
+
+# MLIR's parser has no hooks for what src/from_mlir/input/text_locations.cpp and llvm_shortcuts.cpp
+# do faster, so the linker redirects these calls.
+foreach(symbol _ZN4mlir5Lexer24getEncodedSourceLocationEN4llvm5SMLocE
+               _ZN4llvm22PrettyStackTraceFormatC1EPKcz _ZNK4llvm9StringRef11getAsDoubleERdb)
+  target_link_options(spirula_mlir INTERFACE
+    LINKER:--wrap=${symbol},--undefined=__wrap_${symbol},--undefined=${symbol})
+endforeach()

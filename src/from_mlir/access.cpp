@@ -116,11 +116,13 @@ Place placeOf(Lowering& l, const MemRef& memref, Ids indices) {
 
 Place placeOfOperands(Lowering& l, Operation op, size_t at) {
   const MemRef& memref = l.rankedMemRef(op, at);
-  const std::vector<Id> indices = l.operands(op, at + 1, memref.sizes.size());
-  if (indices.size() != memref.sizes.size()) {
-    fail(l.loc, "'{}' needs {} indices", op.name(), memref.sizes.size());
+  const size_t rank = memref.sizes.size();
+  if (op.operandCount() <= at + rank) fail(l.loc, "'{}' needs {} indices", op.name(), rank);
+  Id index = memref.offset;
+  for (size_t i = 0; i < rank; ++i) {
+    index = l.add(index, l.multiply(l.operand(op, at + 1 + i), memref.strides[i]));
   }
-  return placeOf(l, memref, indices);
+  return {memref.element, memref.pointer, index};
 }
 
 Place advance(Lowering& l, const Place& place, Id elements) {

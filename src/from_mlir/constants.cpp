@@ -28,11 +28,14 @@ class Scalars {
   std::vector<uint32_t> words_;
 };
 
-Id scalarConstant(Lowering& l, const TypeInfo& scalar, std::span<const uint32_t> words) {
-  if (words.size() > 2) return wideConstant(l.m, scalar.value, words);
-  const uint64_t bits = words[0] | (words.size() == 2 ? uint64_t{words[1]} << 32 : 0);
+Id scalarConstant(Lowering& l, const TypeInfo& scalar, uint64_t bits) {
   if (scalar.kind == TypeKind::Index) return l.index(static_cast<int64_t>(bits));
   return bitsConstant(l.m, scalar.value, bits);
+}
+
+Id scalarConstant(Lowering& l, const TypeInfo& scalar, std::span<const uint32_t> words) {
+  if (words.size() > 2) return wideConstant(l.m, scalar.value, words);
+  return scalarConstant(l, scalar, words[0] | (words.size() == 2 ? uint64_t{words[1]} << 32 : 0));
 }
 
 // The unit of memory with this number; see `unitsFor`.
@@ -75,6 +78,7 @@ Id initializer(Lowering& l, const TypeInfo& element, Id array, Units units, Attr
 
 Id valueConstant(Lowering& l, const TypeInfo& type, Attr attr) {
   if (type.storedBits == 0) fail(l.loc, "a constant cannot have the type '{}'", type.source.text());
+  if (const std::optional<uint64_t> bits = attr.bits()) return scalarConstant(l, type, *bits);
   const Scalars scalars(l, *type.scalar, attr);
   if (type.lanes == 1) return scalarConstant(l, *type.scalar, scalars[0]);
   std::vector<Id> lanes(type.lanes);

@@ -109,10 +109,8 @@ std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& o
   const Outline parts = isBytecode(source.bytes) ? Outline() : outline(source.bytes);
   SpirvText spirv(parts);
   Source parsed = source;
-  std::string edited;
   if (!parts.hostOps.empty() || !parts.spirvOps.empty()) {
-    edited = textForParser(source.bytes, parts, spirv);
-    parsed.bytes = edited;
+    parsed.bytes = diagnostics.keep(textForParser(source.bytes, parts, spirv));
   }
   Document document(diagnostics);
   const Operation top = document.parse(parsed);

@@ -173,7 +173,7 @@ Values kernelArguments(Lowering& l, Operation source) {
   const Loc kernelLoc = l.loc;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Value argument = source.region().argument(i);
-    const auto place = argument.location();
+    const auto place = argument.origin();
     l.loc = place ? l.module.input.locations.add(*place) : kernelLoc;
     nameArgument(l, addKernelParam(l, l.convert(inputs[i]), attributes[i]), argument);
   }

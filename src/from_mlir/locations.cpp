@@ -1,9 +1,6 @@
 #include "from_mlir/locations.h"
 
-#include <algorithm>
-
 #include "from_mlir/input/characters.h"
-#include "from_mlir/input/document.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -15,10 +12,14 @@ std::string_view valueName(std::string_view text) {
 
 }  // namespace
 
-Locations::Locations(const Source& source, Diagnostics& diagnostics) : source_(source) {
+Locations::Locations(const Source& source, Diagnostics& diagnostics)
+    : source_(source),
+      table_(std::make_shared<Table>(
+          Table{LineIndex(source.bytes), static_cast<uint32_t>(source.bytes.size() + 2)})) {
   diagnostics.setLocator([table = table_](Loc loc) {
-    if (!loc || loc.raw > table->places.size()) return Position{};
-    const Place& place = table->places[loc.raw - 1];
+    if (loc.raw < table->firstNamed) return table->lines.positionOf(loc);
+    if (loc.raw - table->firstNamed >= table->places.size()) return Position{};
+    const Place& place = table->places[loc.raw - table->firstNamed];
     return Position{table->files[place.file], place.line, place.column};
   });
 }
@@ -32,45 +33,36 @@ uint32_t Locations::fileNumber(std::string_view file) {
   return lastFileNumber_ = static_cast<uint32_t>(table_->files.size() - 1);
 }
 
-Loc Locations::add(const FileLocation& location) {
-  table_->places.push_back({fileNumber(location.file), location.line, location.column});
-  return Loc{static_cast<uint32_t>(table_->places.size())};
+Loc Locations::addNamed(const Origin& origin) {
+  table_->places.push_back({fileNumber(origin.file), origin.line, origin.column});
+  return Loc{table_->firstNamed + static_cast<uint32_t>(table_->places.size() - 1)};
 }
 
 Loc Locations::of(Operation op) {
   for (; op; op = op.parent()) {
-    if (const auto location = op.location()) return add(*location);
+    if (const auto origin = op.origin()) return add(*origin);
   }
   return {};
 }
 
-std::string_view Locations::lineAt(const std::optional<FileLocation>& location) {
-  const std::string_view text = source_.bytes;
-  if (!location || location->file != source_.name || isBytecode(text)) return {};
-  if (lineStarts_.empty()) {
-    for (size_t at = 0; at <= text.size(); at = std::min(text.find('\n', at), text.size()) + 1) {
-      lineStarts_.push_back(static_cast<uint32_t>(at));
-    }
-    lineStarts_.push_back(static_cast<uint32_t>(text.size() + 1));
-  }
-  if (location->line == 0 || location->line >= lineStarts_.size()) return {};
-  const uint32_t start = lineStarts_[location->line - 1];
-  const std::string_view line = text.substr(start, lineStarts_[location->line] - 1 - start);
-  return location->column == 0 || location->column > line.size() ? std::string_view() : line;
+Origin Locations::spelledOut(const Origin& origin) {
+  if (!origin.inText) return origin;
+  const Position position = table_->lines.positionOf(origin.inText);
+  return {origin.inText, source_.name, position.line, position.column};
 }
 
-std::string_view Locations::argumentName(Value argument) {
-  const auto location = argument.location();
-  const std::string_view line = lineAt(location);
-  return line.empty() ? line : valueName(line.substr(location->column - 1));
+std::string_view Locations::argumentName(Value argument) const {
+  const std::optional<Origin> origin = argument.origin();
+  if (!origin || !origin->inText) return {};
+  return valueName(source_.bytes.substr(origin->inText.raw - 1));
 }
 
-std::string_view Locations::resultName(Operation op) {
-  const auto location = op.location();
-  const std::string_view line = lineAt(location);
-  if (line.empty()) return {};
-  const size_t start = line.rfind('%', location->column - 1);
-  return start == std::string_view::npos ? std::string_view() : valueName(line.substr(start));
+std::string_view Locations::resultName(Operation op) const {
+  const std::optional<Origin> origin = op.origin();
+  if (!origin || !origin->inText) return {};
+  const size_t start = source_.bytes.find_last_of("%\n", origin->inText.raw - 1);
+  return start == std::string_view::npos ? std::string_view()
+                                         : valueName(source_.bytes.substr(start));
 }
 
 }  // namespace spirula::from_mlir

@@ -5,41 +5,46 @@
 #include <string>
 #include <vector>
 
+#include "from_mlir/input/line_index.h"
 #include "from_mlir/input/view.h"
 #include "support/diagnostics.h"
 
 namespace spirula::from_mlir {
 
+// A `Loc` is an offset into the text, plus one. Those past its end number the places that
+// `loc(...)` or bytecode gives.
 class Locations {
  public:
-  // Becomes the locator of `diagnostics`.
+  // Becomes the locator of `diagnostics`, which the source's bytes must not end before.
   Locations(const Source& source, Diagnostics& diagnostics);
 
-  Loc add(const FileLocation& location);
+  Loc add(const Origin& origin) { return origin.inText ? origin.inText : addNamed(origin); }
   Loc of(Operation op);  // Or of the nearest op around it that has a place.
+  // The same place with its file, line and column.
+  Origin spelledOut(const Origin& origin);
 
   // MLIR forgets the names of values, so these read them from the text, without the `%`.
   // A name that is only a number counts as none.
-  std::string_view argumentName(Value argument);
-  std::string_view resultName(Operation op);
+  std::string_view argumentName(Value argument) const;
+  std::string_view resultName(Operation op) const;
 
  private:
   struct Place {
     uint32_t file, line, column;
   };
   struct Table {
+    LineIndex lines;
+    uint32_t firstNamed;
     std::vector<std::string> files{1};  // The first stands for the input itself.
-    std::vector<Place> places;
+    std::vector<Place> places{};
   };
-
+  Loc addNamed(const Origin& origin);
   uint32_t fileNumber(std::string_view file);
-  std::string_view lineAt(const std::optional<FileLocation>& location);
 
   const Source& source_;
-  std::shared_ptr<Table> table_ = std::make_shared<Table>();
+  std::shared_ptr<Table> table_;
   std::string_view lastFile_;
   uint32_t lastFileNumber_ = 0;
-  std::vector<uint32_t> lineStarts_;
 };
 
 }  // namespace spirula::from_mlir

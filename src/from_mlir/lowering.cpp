@@ -108,11 +108,12 @@ Id Lowering::multiply(Id left, Id right) {
 }
 
 void Lowering::moveTo(Operation op) {
-  const std::optional<FileLocation> place = op.location();
-  if (!place) return;
-  loc = module.input.locations.add(*place);
+  const std::optional<Origin> origin = op.origin();
+  if (!origin) return;
+  loc = module.input.locations.add(*origin);
   if (module.input.options.debugLines) {
-    line = lineOf(m, stringOf(m, place->file), place->line, place->column);
+    const Origin place = module.input.locations.spelledOut(*origin);
+    line = lineOf(m, stringOf(m, place.file), place.line, place.column);
   }
 }
 

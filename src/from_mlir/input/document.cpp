@@ -17,7 +17,9 @@
 #include <utility>
 
 #include "from_mlir/input/dialects.h"
+#include "from_mlir/input/line_index.h"
 #include "from_mlir/input/quick_verifier.h"
+#include "from_mlir/input/text_locations.h"
 #include "from_mlir/input/unwrap.h"
 #include "support/limits.h"
 
@@ -63,11 +65,12 @@ struct Document::State {
   // Reporting may throw, which it must not do through MLIR's frames.
   void keep(Severity severity, const mlir::Diagnostic& message) {
     Position position;
-    mlir::LocationAttr location = message.getLocation();
-    if (const auto place = location.findInstanceOf<mlir::FileLineColRange>()) {
-      if (place.getFilename() != inputName) position.file = place.getFilename().str();
-      position.line = place.getStartLine();
-      position.column = place.getStartColumn();
+    const Origin origin = originOf(message.getLocation()).value_or(Origin{{}, inputName});
+    if (origin.inText) {
+      position = lines.positionOf(origin.inText);
+    } else {
+      position = {std::string(origin.file == inputName ? "" : origin.file), origin.line,
+                  origin.column};
     }
     messages.push_back({severity, std::move(position), message.str(), {}});
   }
@@ -84,6 +87,8 @@ struct Document::State {
   Diagnostics& diagnostics;
   std::string inputName;
   std::vector<Diagnostic> messages;
+  LineIndex lines;
+  TextLocations locations;
   llvm::SourceMgr sources;
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> root;
@@ -98,6 +103,7 @@ Document::~Document() = default;
 Operation Document::parse(const Source& source) {
   State& state = *state_;
   state.inputName = source.name;
+  state.lines = LineIndex(source.bytes);
   // Resources in bytecode need more alignment than the input may have.
   state.sources.AddNewSourceBuffer(
       isBytecode(source.bytes) ? llvm::MemoryBuffer::getMemBufferCopy(source.bytes, source.name)
@@ -108,7 +114,9 @@ Operation Document::parse(const Source& source) {
   mlir::Block* top = state.root->getBody();
   mlir::FallbackAsmResourceMap otherResources;
   const mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false, &otherResources);
-  state.require(mlir::succeeded(mlir::parseSourceFile(state.sources, top, config)));
+  state.require(state.locations.during(state.context, source.bytes, [&] {
+    return mlir::succeeded(mlir::parseSourceFile(state.sources, top, config));
+  }));
   if (isBytecode(source.bytes) && nestsTooDeeply(*top)) {
     llvm::BuryPointer(state.root.release().getOperation());
     fail({}, "regions nest more than {} deep", limits::kNestingDepth);

@@ -7,6 +7,7 @@
 #include "from_mlir/input/characters.h"
 #include "support/diagnostics.h"
 #include "support/limits.h"
+#include "text/parse/chunk.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -25,7 +26,10 @@ class Scanner {
   explicit Scanner(std::string_view text) : text_(text) {}
 
   Outline run() {
-    while (at_ < text_.size()) step();
+    while (at_ < text_.size()) {
+      const size_t stop = isBetweenOps() || operators_ != 0 ? at_ : skipPlainText();
+      while (at_ <= stop && at_ < text_.size()) step();
+    }
     endItem();
     if (!hasDeviceCode_) {
       outline_.hostOps.clear();
@@ -56,6 +60,26 @@ class Scanner {
     return at == std::string_view::npos ? '\n' : text_[at];
   }
   bool isBetweenOps() const { return brackets_.size() == moduleDepth_; }
+
+  // Inside an op and outside an expression, most of the text has no effect. Returns the offset of
+  // the next character that may, and moves to the start of its token.
+  size_t skipPlainText() {
+    const char *begin = text_.data(), *end = begin + text_.size();
+    const char* stop = text::findFirst(begin + at_, end, [](text::Chunk chunk) {
+      // These find "mod", also at the chunk's end, and "spirv", "floordiv" and "ceildiv".
+      const uint32_t words =
+          (chunk.anyOf<'o'>() & (chunk.anyOf<'d'>() >> 1 | 0x8000)) | chunk.anyOf<'v'>();
+      return words | chunk.anyOf<'\0', '"', '/', '#', '!', '-', '+', '*', '<', '>', '(', ')', '[',
+                                 ']', '{', '}'>();
+    });
+    const char* start = stop;
+    const auto isInName = [](char c) { return isWordPart(c) || c == '%' || c == '^' || c == '@'; };
+    if (stop != end && (isLetter(*stop) || *stop == '-')) {
+      while (start != begin + at_ && isInName(start[-1])) --start;
+    }
+    at_ = static_cast<size_t>(start - begin);
+    return static_cast<size_t>(stop - begin);
+  }
 
   void step() {
     const char c = text_[at_];

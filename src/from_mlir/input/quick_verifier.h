@@ -8,8 +8,8 @@ class Operation;
 
 namespace spirula::from_mlir {
 
-// True only if `mlir::verify` would succeed. False for an invalid op, and for one with branches or
-// unregistered ops in it, which is left to `mlir::verify`. It may emit diagnostics.
-bool isPlainlyValid(mlir::Operation& op);
+// True only if `mlir::verify` would succeed. False for an invalid op, and for an unusual one, which
+// is left to `mlir::verify`. It may emit diagnostics.
+bool isPlainlyValid(mlir::Operation& module);
 
 }  // namespace spirula::from_mlir

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "from_mlir/input/dialects.h"
+#include "from_mlir/input/text_locations.h"
 #include "from_mlir/input/unwrap.h"
 #include "support/bits.h"
 
@@ -42,13 +43,6 @@ std::string textOf(Printable item) {
   llvm::raw_string_ostream stream(text);
   stream << item;
   return text;
-}
-
-std::optional<FileLocation> placeOf(mlir::LocationAttr attr) {
-  auto place = dyn_cast<mlir::FileLineColRange>(attr);
-  if (!place) place = attr.findInstanceOf<mlir::FileLineColRange>();
-  if (!place) return std::nullopt;
-  return FileLocation{place.getFilename().getValue(), place.getStartLine(), place.getStartColumn()};
 }
 
 class WordList {
@@ -222,6 +216,14 @@ AffineMap Attr::map() const {
   return result;
 }
 
+std::optional<uint64_t> Attr::bits() const {
+  if (const auto integer = dyn_cast<mlir::IntegerAttr>(unwrap(*this))) {
+    return integer.getValue().tryZExtValue();
+  }
+  const auto real = dyn_cast<mlir::FloatAttr>(unwrap(*this));
+  return real ? real.getValue().bitcastToAPInt().tryZExtValue() : std::nullopt;
+}
+
 std::vector<uint32_t> Attr::scalarWords(size_t wordsEach) const {
   WordList list(wordsEach);
   const auto addNumber = [&](mlir::Attribute attr) {
@@ -286,8 +288,8 @@ std::string Type::text() const { return textOf(unwrap(*this)); }
 
 Type Value::type() const { return wrap(mlir::Value::getFromOpaquePointer(raw_).getType()); }
 
-std::optional<FileLocation> Value::location() const {
-  return placeOf(mlir::Value::getFromOpaquePointer(raw_).getLoc());
+std::optional<Origin> Value::origin() const {
+  return originOf(mlir::Value::getFromOpaquePointer(raw_).getLoc());
 }
 
 SourceBlock SourceBlock::next() const { return SourceBlock(unwrap(*this).getNextNode()); }
@@ -308,7 +310,7 @@ std::string_view Operation::name() const { return unwrap(*this).getName().getStr
 
 Handle Operation::kind() const { return Handle(unwrap(*this).getName().getAsOpaquePointer()); }
 
-std::optional<FileLocation> Operation::location() const { return placeOf(unwrap(*this).getLoc()); }
+std::optional<Origin> Operation::origin() const { return originOf(unwrap(*this).getLoc()); }
 
 Operation Operation::next() const { return Operation(unwrap(*this).getNextNode()); }
 

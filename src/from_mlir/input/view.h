@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/diagnostics.h"
+
 namespace spirula::from_mlir {
 
 // A size, stride, offset or position that an operand gives at run time.
@@ -65,6 +67,8 @@ class Attr : public Handle {
   std::vector<int64_t> integers() const;  // Of any kind of array of integers; else none.
   Attr member(std::string_view name) const;
   AffineMap map() const;
+  // Those of an integer or a float of at most 64 bits, zero-extended.
+  std::optional<uint64_t> bits() const;
   // The bits of each scalar of a number, a complex number or a set of elements, in `wordsEach`
   // words with the lowest first. A splat gives one element, and any other attribute none.
   std::vector<uint32_t> scalarWords(size_t wordsEach) const;
@@ -115,8 +119,10 @@ struct TypeFacts {
   std::vector<Type> inputs, results;  // Of a function.
 };
 
-struct FileLocation {
-  std::string_view file;
+// A byte of the text that was parsed, or else the place that `loc(...)` or bytecode gives.
+struct Origin {
+  Loc inText;
+  std::string_view file{};
   uint32_t line = 0;
   uint32_t column = 0;
 };
@@ -126,7 +132,7 @@ class Value : public Handle {
   using Handle::Handle;
 
   Type type() const;
-  std::optional<FileLocation> location() const;
+  std::optional<Origin> origin() const;
 };
 
 class Operation;
@@ -148,7 +154,7 @@ class Operation : public Handle {
 
   std::string_view name() const;
   Handle kind() const;  // The same for all ops of one name.
-  std::optional<FileLocation> location() const;
+  std::optional<Origin> origin() const;
   Operation next() const;
   Operation parent() const;
 

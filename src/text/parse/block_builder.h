@@ -38,10 +38,11 @@ class BlockBuilder {
   Id findTag(std::string_view name, Loc loc);
   void tagBlock(std::string_view name, Loc loc);
 
-  void append(Id inst) {
-    m_[inst].line = line;
-    open_.push_back(inst);
-    isTerminated_ = isTerminator(m_.opOf(inst));
+  [[gnu::always_inline]] void append(Id id) {
+    Inst& inst = m_[id];
+    inst.line = line;
+    isTerminated_ = isTerminator(inst.op);
+    open_.push_back(id);
   }
   // For the end of a graph, which the grammar does not count as a terminator.
   void terminateWith(Id inst) {

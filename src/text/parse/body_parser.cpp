@@ -161,8 +161,12 @@ void BodyParser::parseOp(Region& region) {
     return {constant, m_.typeOf(constant)};
   }
   const Id inst = parseTableOp(c_, head);
-  if (head.row->op != Op::Undef) place(inst);
   const Id type = m_.typeOf(inst);
+  if (head.row->op == Op::Variable) {
+    blocks_.appendVariable(inst);
+  } else if (head.row->op != Op::Undef) {
+    blocks_.append(inst);
+  }
   return {inst, type && m_.opOf(type) != Op::TypeVoid ? type : Id{}};
 }
 

@@ -18,6 +18,7 @@ class Chunk {
   static constexpr int kSize = 16;
   static constexpr uint32_t kAll = 0xffff;
 
+  explicit Chunk(const char* at) { std::memcpy(&bytes_, at, kSize); }
   // Zeros stand for what lies at `end` and beyond.
   Chunk(const char* at, const char* end) {
     if (end - at >= kSize) [[likely]] {
@@ -31,17 +32,18 @@ class Chunk {
   uint32_t anyOf() const {
     return bitsOf((... | (bytes_ == Characters)));
   }
-  // Letters, digits, '_', '$' and '.', and any others that are given.
-  template <char... Others>
+  // Letters, digits, '_', '$' and '.', and on request '-'.
+  template <bool WithDash>
   uint32_t wordCharacters() const {
-    const Flags marks = (bytes_ == '_') | (bytes_ == '$') | (bytes_ == '.');
-    return bitsOf(((within(bytes_ | 0x20, 'a', 'z') | within(bytes_, '0', '9') | marks) | ... |
-                   (bytes_ == Others)));
+    const Flags numeric = within(bytes_, WithDash ? '-' : '.', '9') & (bytes_ != '/');
+    return bitsOf(within(bytes_ | 0x20, 'a', 'z') | numeric | (bytes_ == '_') | (bytes_ == '$'));
   }
+  // Spaces, control characters and what is not ASCII.
+  uint32_t invisible() const { return bitsOf(std::bit_cast<Flags>(bytes_) < '!'); }
 
  private:
   using Bytes = uint8_t __attribute__((vector_size(kSize)));
-  using Flags = decltype(Bytes{} == Bytes{});
+  using Flags = int8_t __attribute__((vector_size(kSize)));
 
   [[gnu::noinline, gnu::cold]] static Bytes loadLast(const char* at, const char* end) {
     Bytes bytes{};
@@ -49,7 +51,9 @@ class Chunk {
     return bytes;
   }
   static Flags within(Bytes bytes, uint8_t low, uint8_t high) {
-    return bytes - low <= static_cast<uint8_t>(high - low);
+    // The range is moved to the lowest signed values, since SSE2 compares only those.
+    return std::bit_cast<Flags>(bytes + static_cast<uint8_t>(0x80 - low)) <
+           static_cast<int8_t>(high - low - 127);
   }
   static uint32_t bitsOf(Flags flags) {
 #ifdef __SSE2__
@@ -64,15 +68,23 @@ class Chunk {
   Bytes bytes_;
 };
 
+template <typename Stops>
+[[gnu::noinline]] const char* findInChunks(const char* at, const char* end, Stops stops) {
+  for (;; at += Chunk::kSize) {
+    if (const uint32_t bits = stops(Chunk(at, end))) return at + std::countr_zero(bits);
+  }
+}
+
 // The first character from `at` on for which `stops(Chunk)` has a bit. It must have one for a zero.
 template <typename Stops>
 [[gnu::always_inline]] inline const char* findFirst(const char* at, const char* end, Stops stops) {
-#pragma GCC unroll 1
-  for (;; at += Chunk::kSize) {
-    const uint32_t bits = stops(Chunk(at, end));
+  if (end - at >= Chunk::kSize) [[likely]] {
+    const uint32_t bits = stops(Chunk(at));
     if (bits != 0) [[likely]]
       return at + std::countr_zero(bits);
+    at += Chunk::kSize;
   }
+  return findInChunks(at, end, stops);
 }
 
 template <char... Characters>
@@ -80,10 +92,10 @@ template <char... Characters>
   return findFirst(at, end, [](Chunk chunk) { return chunk.anyOf<'\0', Characters...>(); });
 }
 
-template <char... Others>
+template <bool WithDash = false>
 [[gnu::always_inline]] inline const char* findWordEnd(const char* at, const char* end) {
   return findFirst(at, end,
-                   [](Chunk chunk) { return chunk.wordCharacters<Others...>() ^ Chunk::kAll; });
+                   [](Chunk chunk) { return chunk.wordCharacters<WithDash>() ^ Chunk::kAll; });
 }
 
 }  // namespace spirula::text

@@ -38,7 +38,7 @@ OpHead parseAnyOpHead(Context& c) {
   const std::string_view suffix = lex.dialectSuffix(head.name, begin);
   head.row = suffix.empty() ? findForeignRow(head.name) : findRow(suffix);
   if (head.row != nullptr) {
-    if (head.name.starts_with("spirv.")) c.memos.rows[head.name] = head.row;
+    if (!suffix.empty()) c.memos.rows[suffix] = head.row;
     return head;
   }
   head.row = findRowByOldName(suffix);

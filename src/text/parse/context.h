@@ -33,7 +33,7 @@ struct Memos {
     OperandKind kind;
     uint32_t value;
   };
-  SpellingTable<const OpRow*> rows;  // By today's name, with "spirv.".
+  SpellingTable<const OpRow*> rows;  // By today's name, without "spirv.".
   SpellingTable<Enumerant> enumerants;
   SpellingTable<const spec::Enumerant*> decorations;
   SpellingTable<Id> constants;  // By all that follows "spirv.Constant".
@@ -86,9 +86,11 @@ struct OpHead {
 OpHead parseAnyOpHead(Context& c);
 // The same, and quicker for a name that came before.
 [[gnu::always_inline]] inline OpHead parseOpHead(Context& c) {
-  const std::string_view name = c.lex.peekWord();
-  const OpRow* const* row = c.memos.rows.find(name);
+  constexpr std::string_view kPrefix = "spirv.";
+  const std::string_view suffix = c.lex.peekAfter(kPrefix);
+  const OpRow* const* row = c.memos.rows.find(suffix);
   if (row == nullptr) return parseAnyOpHead(c);
+  const std::string_view name(suffix.data() - kPrefix.size(), kPrefix.size() + suffix.size());
   const Loc loc = c.lex.loc();
   c.lex.advance(name.size());
   c.uses.clear();

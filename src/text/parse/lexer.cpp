@@ -75,9 +75,17 @@ Lexer::Lexer(std::string_view text, std::vector<Edit>* edits)
 }
 
 const char* Lexer::skipSpace(const char* at) const {
+  // Nearly always, this is the end of a line and the indentation of the next.
+  if (end_ - at > Chunk::kSize) {
+    at += std::countr_one(Chunk(at).anyOf<' ', '\n'>());
+    if (!mayBeSpace(*at)) return at;
+  }
+  return skipAnySpace(at);
+}
+
+[[gnu::noinline]] const char* Lexer::skipAnySpace(const char* at) const {
   for (;;) {
     at = findFirst(at, end_, [](Chunk chunk) { return chunk.anyOf<' ', '\n'>() ^ Chunk::kAll; });
-    if (*at > '/') return at;
     if (*at == '\t' || *at == '\r') {
       ++at;
     } else if (at[0] == '/' && at[1] == '/') {

@@ -2,6 +2,7 @@
 // character of a token, and the parser asks for what it expects there.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -57,8 +58,8 @@ class Lexer {
   // Takes this many characters as a token, and moves to the next.
   void advance(size_t count = 1) {
     const char* at = previousEnd_ = at_ + count;
-    if (*at == ' ') ++at;
-    at_ = static_cast<unsigned char>(*at) <= ' ' || *at == '/' ? skipSpace(at) : at;
+    at += *at == ' ';
+    at_ = mayBeSpace(*at) ? skipSpace(at) : at;
   }
   bool eat(char c) {
     if (*at_ != c) return false;
@@ -88,7 +89,15 @@ class Lexer {
   }
   std::string_view word(std::string_view what);
   // An identifier with its sigil, such as "%x", "^bb1", "!spirv.ptr" or "#alias".
-  std::string_view peekSigilName() const { return {at_, findWordEnd<'-'>(at_ + 1, end_)}; }
+  std::string_view peekSigilName() const {
+    return {at_, findWordEnd</*WithDash=*/true>(at_ + 1, end_)};
+  }
+  // What follows the prefix up to the next space, or nothing if the text does not go on with it.
+  std::string_view peekAfter(std::string_view prefix) const {
+    if (!startsWith(prefix)) return {};
+    const char* begin = at_ + prefix.size();
+    return {begin, findFirst(begin, end_, [](Chunk chunk) { return chunk.invisible(); })};
+  }
   // Up to the end of the line, or nothing if that is far off.
   std::string_view peekShortLine() const {
     for (const char* at = at_; at != at_ + kShortLine; at += Chunk::kSize) {
@@ -180,7 +189,16 @@ class Lexer {
   static constexpr int kShortLine = 4 * Chunk::kSize;
 
   const char* wordEnd(const char* at) const { return findWordEnd(at, end_); }
+  static bool mayBeSpace(char c) {
+    static constexpr std::array<bool, 256> kTable = [] {
+      std::array<bool, 256> table{};
+      table[' '] = table['\n'] = table['\t'] = table['\r'] = table['/'] = true;
+      return table;
+    }();
+    return kTable[static_cast<unsigned char>(c)];
+  }
   const char* skipSpace(const char* at) const;
+  const char* skipAnySpace(const char* at) const;
   const char* stringEnd() const;
   std::string_view escapedString();
   void skipAtom();

@@ -55,7 +55,7 @@ class Values {
   Values(Lexer& lexer, Module& m) : lex_(lexer), m_(m) {}
 
   // The number by which the other methods know a name, which has its '%'.
-  uint32_t indexOf(std::string_view name) { return table_.indexOf(name); }
+  [[gnu::always_inline]] uint32_t indexOf(std::string_view name) { return table_.indexOf(name); }
   std::string_view nameAt(uint32_t index) const { return table_.nameAt(index); }
   [[gnu::always_inline]] Use parseUse() {
     const Loc loc = lex_.loc();
@@ -71,7 +71,7 @@ class Values {
   }
 
   // The type is the one that the text gives it.
-  void define(uint32_t name, Id id, Id type, Loc loc) {
+  [[gnu::always_inline]] void define(uint32_t name, Id id, Id type, Loc loc) {
     Value& value = table_.at(name);
     if (value.id) defineUsed(name, id, type, loc);
     value = {id, type};

@@ -29,8 +29,12 @@ class FormParser {
     } else {
       for (size_t at = 0; at != kDone;) at = parseStep(form_, at);
     }
+    settleIrregular();
     startWords();
-    for (uint8_t index = 0; index < kMaxSlots; ++index) appendSlot(form_, index);
+    for (uint8_t index = 0; index < kMaxSlots && form_.slots[index].kind != SlotKind::None;
+         ++index) {
+      appendSlot(form_, index);
+    }
     return build(form_);
   }
   // The same for the custom syntax of one form, which the compiler then unrolls.
@@ -79,15 +83,15 @@ class FormParser {
   void parseGeneric();
   void takeAttribute(const Slot& slot, State& state, const Attr& attribute);
 
-  void startWords() {
+  [[gnu::always_inline]] void startWords() {
     c_.words.clear();
-    const OpRow& row = *head_.row;
-    if (row.op == Op::ExtInst) c_.words = {importOf(m_, row.set), uint32_t{row.number}};
-    if (head_.isGeneric || row.op == Op::CopyMemory) settleIrregular();
+    if (head_.row->op == Op::ExtInst) nameExtended();
   }
+  void nameExtended() { c_.words = {importOf(m_, head_.row->set), uint32_t{head_.row->number}}; }
   void settleIrregular();
   [[gnu::always_inline]] Id build(const Form& form);
-  Id create();
+  void checkLogic();
+  void addDecorations(Id inst);
   Id& typeOf(uint8_t slot) { return slot == kResultSlot ? result_ : useOf(slot).type; }
   Use& useOf(uint8_t slot) { return c_.uses[states_[slot].first]; }
   std::span<Use> usesOf(uint8_t slot) {
@@ -393,10 +397,9 @@ void FormParser::checkMasks() {
 
 void FormParser::settleIrregular() {
   const OpRow& row = *head_.row;
-  const bool hasType = spec::of(row.op).hasType;
   if (head_.isGeneric && row.op == Op::FunctionCall && !result_) result_ = voidType(m_);
-  if (head_.isGeneric && hasType != static_cast<bool>(result_)) {
-    fail(head_.loc, "'{}' has {} result", head_.name, hasType ? "one" : "no");
+  if (head_.isGeneric && spec::of(row.op).hasType != static_cast<bool>(result_)) {
+    fail(head_.loc, "'{}' has {} result", head_.name, result_ ? "no" : "one");
   }
   // One access stands for both sides of a copy, and MLIR prints it twice.
   if (row.op == Op::CopyMemory && states_[2].isPresent && states_[2].word == states_[4].word &&
@@ -409,15 +412,8 @@ inline Id FormParser::build(const Form& form) {
   if (form.result.kind != TypeRule::None && !result_) {
     result_ = deriveType(form.result, std::span(c_.words).subspan(lastSlotStart_));
   }
-  return create();
-}
-
-Id FormParser::create() {
   const OpRow& row = *head_.row;
-  if (row.traits == forms::kLogic && !isBool(m_, typeOf(0))) {
-    fail(head_.loc, "'{}' takes i1 or a vector of i1, not {}", head_.name,
-         describeType(m_, typeOf(0)));
-  }
+  if (row.traits == forms::kLogic) checkLogic();
   if (hasMaskParameters_ || ((row.traits & kImages) != 0 && c_.words.size() > 2)) checkMasks();
   if (gapCount_ != 0 && lex_.isUpgrading()) {
     for (const Gap& gap : std::span(gaps_).first(gapCount_)) fillGap(gap);
@@ -426,12 +422,22 @@ Id FormParser::create() {
   if (row.op == Op::Undef) return undefValue(m_, result_);
   const Id inst = m_.create(row.op, result_, c_.words, head_.loc);
   if (c_.attributes.mark() != head_.mark && result_) {
-    applyDecorations(c_, c_.attributes.since(head_.mark), inst, [&](std::string_view key) {
-      return std::any_of(form_.slots.begin(), form_.slots.end(),
-                         [&](const Slot& slot) { return slot.key == key; });
-    });
+    addDecorations(inst);
   }
   return inst;
+}
+
+void FormParser::checkLogic() {
+  if (isBool(m_, typeOf(0))) return;
+  fail(head_.loc, "'{}' takes i1 or a vector of i1, not {}", head_.name,
+       describeType(m_, typeOf(0)));
+}
+
+void FormParser::addDecorations(Id inst) {
+  applyDecorations(c_, c_.attributes.since(head_.mark), inst, [&](std::string_view key) {
+    return std::any_of(form_.slots.begin(), form_.slots.end(),
+                       [&](const Slot& slot) { return slot.key == key; });
+  });
 }
 
 void FormParser::fillGap(const Gap& gap) {

@@ -16,7 +16,7 @@ namespace {
 std::string_view guessSpelling(std::string_view text) {
   const char *begin = text.data(), *end = begin + text.size();
   if (!text.starts_with("!spirv.") && !text.starts_with("vector<")) {
-    const char* nameEnd = findWordEnd<'-'>(begin + 1, end);
+    const char* nameEnd = findWordEnd</*WithDash=*/true>(begin + 1, end);
     return *nameEnd == '<' ? std::string_view() : std::string_view(begin, nameEnd);
   }
   constexpr size_t kLongest = 1024;

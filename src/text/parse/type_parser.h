@@ -19,7 +19,7 @@ class TypeParser {
   TypeParser(Lexer& lexer, Module& m, Aliases& aliases) : lex_(lexer), m_(m), aliases_(aliases) {}
 
   // `likely` is the type of the value that this one is for, if that is known.
-  Id parse(Id likely = {}) {
+  [[gnu::always_inline]] Id parse(Id likely = {}) {
     // The likes of `i32` and `f32` are most of all types.
     const char* at = lex_.rest().data();
     const Id word = at[0] == 'i' ? int32_ : at[0] == 'f' ? float32_ : Id{};
