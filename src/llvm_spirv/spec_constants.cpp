@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 
 #include "ir/annotations.h"
 #include "ir/types.h"
 #include "llvm_spirv/options.h"
+#include "support/numbers.h"
 
 namespace spirula::llvm_spirv {
 namespace {
@@ -42,29 +42,20 @@ constexpr std::array kValueTypes{ValueType{"i1", 1},
                                  ValueType{"f32", 32, kSingle},
                                  ValueType{"f64", 64, kDouble}};
 
-template <typename Number, typename... Base>
-std::optional<Number> parseAll(std::string_view text, Base... base) {
-  Number number{};
-  const auto [end, error] =
-      std::from_chars(text.data(), text.data() + text.size(), number, base...);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
-                                                                  : std::nullopt;
-}
-
 // A hexadecimal value gives the bits themselves, for a float too.
 std::optional<uint64_t> parseBits(std::string_view text, const ValueType& type) {
   const bool isHex = text.starts_with("0x") || text.starts_with("0X");
   if (type.format && !isHex) {
-    const std::optional<double> value = parseAll<double>(text);
+    const std::optional<double> value = parseNumber<double>(text);
     return value ? std::optional(encodeFloat(*value, *type.format)) : std::nullopt;
   }
   if (text.starts_with('-')) {
-    const std::optional<int64_t> value = parseAll<int64_t>(text);
+    const std::optional<int64_t> value = parseNumber<int64_t>(text);
     const bool fits = value && signExtend(*value, type.bits) == *value;
     return fits ? std::optional(*value & lowBits(type.bits)) : std::nullopt;
   }
   const std::optional<uint64_t> bits =
-      isHex ? parseAll<uint64_t>(text.substr(2), 16) : parseAll<uint64_t>(text);
+      isHex ? parseNumber<uint64_t>(text.substr(2), 16) : parseNumber<uint64_t>(text);
   return bits && *bits <= lowBits(type.bits) ? bits : std::nullopt;
 }
 
@@ -104,7 +95,7 @@ void specialize(VerifiedModule& verified, std::string_view settings) {
     };
     const std::vector<std::string_view> fields = split(setting, ':');
     const std::optional<uint32_t> number =
-        fields.size() == 3 ? parseAll<uint32_t>(fields[0]) : std::nullopt;
+        fields.size() == 3 ? parseNumber<uint32_t>(fields[0]) : std::nullopt;
     if (!number) throw problem("expected ID:TYPE:VALUE");
     const auto* type = std::find_if(kValueTypes.begin(), kValueTypes.end(),
                                     [&](const ValueType& each) { return each.name == fields[1]; });
