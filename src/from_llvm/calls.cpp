@@ -1,6 +1,7 @@
 // Calls of intrinsics, of OpenCL's builtins, and of ordinary functions.
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "from_llvm/function_importer.h"
@@ -8,13 +9,45 @@
 
 namespace spirula::from_llvm {
 
+namespace {
+
 namespace bitc = llvm::bitc;
+
+// An OpExtInst has its set and its number before the arguments.
+constexpr size_t kFirstMathArgument = 2, kMaxMathArguments = 3;
+
+bool isPlainMath(const Inst& inst, Ids arguments, const Signature& signature) {
+  return inst.op == Op::ExtInst && !inst.annotations && !signature.isVariadic &&
+         arguments.size() <= kMaxMathArguments &&
+         std::ranges::all_of(signature.parameters, [&](Id type) { return type == inst.type; }) &&
+         std::ranges::equal(inst.operands(kFirstMathArgument), arguments, {}, &Operand::id);
+}
+
+}  // namespace
 
 // The header, a typed callee, a value for each parameter, and typed values for any further ones.
 Id FunctionImporter::lowerCall() {
   const CallHeader header = readCallHeader(record_);
   position_ = header.size;
   const uint32_t target = takeTypedNumber();
+  const Inst* precedent = target < callees_.size() ? callees_[target].precedent : nullptr;
+  if (precedent != nullptr && context_.bitcode.symbols[target].type == header.functionType) {
+    return withFastMath(repeatCall(*precedent), header.fastMath);
+  }
+  return callValue(target, header);
+}
+
+Id FunctionImporter::repeatCall(const Inst& precedent) {
+  Operand operands[kFirstMathArgument + kMaxMathArguments] = {precedent.word(0), precedent.word(1)};
+  for (size_t index = kFirstMathArgument; index < precedent.size; ++index) {
+    const Id argument = takeValue();
+    expectType(m_, argument, precedent.type);
+    operands[index] = argument;
+  }
+  return b_.emit(Op::ExtInst, precedent.type, std::span(operands, precedent.size));
+}
+
+Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
   const Signature& signature = context_.types.signature(header.functionType);
   argumentNumbers_.clear();
   for (size_t count = signature.parameters.size(); count > 0; --count) {
@@ -25,7 +58,7 @@ Id FunctionImporter::lowerCall() {
   const std::optional<size_t> symbol = constants_.findFunction(target);
   if (!symbol) return callIndirectly(target, signature);
   const Symbol& declaration = context_.bitcode.symbols[*symbol];
-  const Callee& callee = resolve(*symbol);
+  Callee& callee = resolve(*symbol);
   if (!callee.builtin && declaration.type != header.functionType &&
       context_.types.signature(declaration.type) != signature) {
     if (context_.target.allows(Capability::FunctionPointersINTEL)) {
@@ -41,10 +74,13 @@ Id FunctionImporter::lowerCall() {
   if (!result || m_.typeOf(result) != signature.result) {
     refuse("'{}' cannot return {}", declaration.name, describeType(m_, signature.result));
   }
+  if (declaration.type == header.functionType && isPlainMath(m_[result], arguments_, signature)) {
+    callee.precedent = &m_[result];
+  }
   return withFastMath(result, header.fastMath);
 }
 
-const FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
+FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
   Callee& callee = callees_[symbol];
   const Symbol& declaration = context_.bitcode.symbols[symbol];
   if (std::exchange(callee.isResolved, true) || declaration.isDefined) return callee;
@@ -101,14 +137,14 @@ Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,
   arguments_.clear();
   for (size_t index = 0; index < argumentNumbers_.size(); ++index) {
     const uint32_t number = argumentNumbers_[index];
-    if (const std::optional<size_t> function = constants_.findFunction(number)) {
+    const Id type = index < signature.parameters.size() ? signature.parameters[index] : Id{};
+    const bool mayBeFunction = !type || isPointer(m_, type);
+    if (const auto function = mayBeFunction ? constants_.findFunction(number) : std::nullopt) {
       arguments_.push_back(symbols_.function(*function).id);
       continue;
     }
     arguments_.push_back(value(number));
-    if (index < signature.parameters.size() && signature.parameters[index]) {
-      expectType(m_, arguments_.back(), signature.parameters[index]);
-    }
+    if (type) expectType(m_, arguments_.back(), type);
   }
   const Symbol& declaration = context_.bitcode.symbols[symbol];
   const bool hasSret =

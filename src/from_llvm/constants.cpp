@@ -23,6 +23,22 @@ Id convertWideInteger(Module& m, Record record, Id type) {
   return wideConstant(m, type, words);
 }
 
+// Most constants are integers or floats of one or two words. None for any other.
+Id convertPlainNumber(Module& m, Record record, Id type) {
+  const Inst& scalar = m[type];
+  uint64_t bits = 0;
+  if (record.code == bitc::CST_CODE_INTEGER && scalar.op == Op::TypeInt) {
+    bits = decodeSigned(record[0]);
+  } else if (record.code == bitc::CST_CODE_FLOAT && scalar.op == Op::TypeFloat) {
+    bits = record[0];
+  } else {
+    return {};
+  }
+  const auto low = static_cast<uint32_t>(bits), high = static_cast<uint32_t>(bits >> 32);
+  if (scalar.word(0) == 32) return m.intern(Op::Constant, type, {low});
+  return scalar.word(0) == 64 ? m.intern(Op::Constant, type, {low, high}) : Id{};
+}
+
 // An array or a vector of numbers, as their bits.
 Id convertData(Module& m, Record record, Id type) {
   const size_t count = record.size() + (record.code == bitc::CST_CODE_CSTRING ? 1 : 0);
@@ -71,16 +87,15 @@ void Constants::discardInstructions() {
   temporaries_.clear();
 }
 
-std::optional<Constants::Entry> Constants::findEntry(uint64_t number) const {
+inline std::optional<Constants::Entry> Constants::findEntry(uint64_t number) const {
+  if (body_ != nullptr && number >= body_->firstConstant && number < values_.size()) {
+    const ConstantRecord& constant = body_->constants.constants[number - body_->firstConstant];
+    return Entry{body_->constants.records[constant.record], constant.type};
+  }
   const Bitcode& bitcode = context_.bitcode;
-  if (const ConstantRecord* constant = bitcode.findConstant(number)) {
-    return Entry{constant->record.in(bitcode.constants.operands), constant->type};
-  }
-  if (body_ == nullptr || number < body_->firstConstant || number >= values_.size()) {
-    return std::nullopt;
-  }
-  const ConstantRecord& constant = body_->constants.constants[number - body_->firstConstant];
-  return Entry{constant.record.in(body_->constants.operands), constant.type};
+  const ConstantRecord* constant = bitcode.findConstant(number);
+  if (constant == nullptr) return std::nullopt;
+  return Entry{bitcode.constants.records[constant->record], constant->type};
 }
 
 std::optional<Record> Constants::findRecord(uint64_t number) const {
@@ -118,6 +133,9 @@ Id Constants::convert(uint64_t number, uint32_t depth) {
     const std::optional<Entry> entry = findEntry(number);
     require(entry.has_value(), "a constant does not exist");
     const Id type = context_.types.valueType(entry->type);
+    if (const Id plain = convertPlainNumber(context_.m, entry->record, type)) {
+      return values_[number] = plain;
+    }
     value = convertRecord(entry->record, type, depth + 1);
     expectType(context_.m, value, type);
   }

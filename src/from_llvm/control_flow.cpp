@@ -166,8 +166,8 @@ void FunctionImporter::finishPhis() {
       if (from >= blocks_.size() || blocks_[from].phiMark != expected) continue;
       blocks_[from].phiMark = met;
       --missing;
-      block_ = static_cast<BlockIndex>(from);
-      const Id incoming = value(instruction_->number - decodeSigned(record_[position]));
+      enterBlock(static_cast<BlockIndex>(from));
+      const Id incoming = value(number_ - decodeSigned(record_[position]));
       expectType(m_, incoming, type);
       operands_.emplace_back(incoming);
       operands_.emplace_back(blocks_[from].last);

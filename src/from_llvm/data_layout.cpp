@@ -90,8 +90,7 @@ uint64_t DataLayout::offsetOf(Id type, uint64_t index) {
   return offsets_[first + index];
 }
 
-DataLayout::Entry DataLayout::entry(Id type) {
-  if (const Entry* known = entries_.find(type)) return *known;
+DataLayout::Entry DataLayout::addEntry(Id type) {
   const Entry measured = measure(type);
   if (measured.size >= kMaxSize) refuse("{} is too large for memory", describeType(m_, type));
   return entries_[type] = measured;

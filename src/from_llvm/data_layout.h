@@ -56,7 +56,11 @@ class DataLayout {
   };
 
   void parseItem(std::string_view item);
-  Entry entry(Id type);
+  Entry entry(Id type) {
+    const Entry* known = entries_.find(type);
+    return known != nullptr ? *known : addEntry(type);
+  }
+  Entry addEntry(Id type);
   Entry measure(Id type);
   Entry measureStruct(Id type);
   uint32_t scalarAlignment(Id type, uint64_t bits) const;

@@ -7,6 +7,7 @@
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/types.h"
+#include "opencl/prefix.h"
 
 namespace spirula::from_llvm {
 
@@ -38,13 +39,18 @@ constexpr LoopProperty kLoopProperties[] = {
     {"intel.max_reinvocation_delay.count", LoopControl::MaxReinvocationDelayINTEL, true},
 };
 
-MetadataRef findLoopProperty(const Metadata& metadata, MetadataRef loop, std::string_view name) {
-  static constexpr std::string_view kPrefix = "llvm.loop.";
-  for (const MetadataRef property : metadata.tuple(loop)) {
-    const std::string_view text = metadata.string(metadata.element(property, 0));
-    if (text.starts_with(kPrefix) && text.substr(kPrefix.size()) == name) return property;
+// The loop's node for each of `kLoopProperties`, if it has one.
+std::array<MetadataRef, std::size(kLoopProperties)> findLoopProperties(const Metadata& metadata,
+                                                                       MetadataRef loop) {
+  std::array<MetadataRef, std::size(kLoopProperties)> nodes{};
+  for (const MetadataRef node : metadata.tuple(loop)) {
+    std::string_view name = metadata.string(metadata.element(node, 0));
+    if (!opencl::consumePrefix(name, "llvm.loop.")) continue;
+    for (size_t index = 0; index < nodes.size(); ++index) {
+      if (kLoopProperties[index].name == name && nodes[index] == 0) nodes[index] = node;
+    }
   }
-  return 0;
+  return nodes;
 }
 
 bool contradicts(LoopControl control, LoopControl added) {
@@ -158,8 +164,10 @@ Id loopHint(const Context& context, MetadataRef loop, Loc loc) {
   const Metadata& metadata = context.bitcode.metadata;
   LoopControl control = LoopControl::None;
   std::vector<Operand> operands(1);
-  for (const LoopProperty& property : kLoopProperties) {
-    const MetadataRef node = findLoopProperty(metadata, loop, property.name);
+  const auto nodes = findLoopProperties(metadata, loop);
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    const LoopProperty& property = kLoopProperties[index];
+    const MetadataRef node = nodes[index];
     if (node == 0) continue;
     const std::optional<int64_t> count = context.bitcode.integer(metadata.element(node, 1));
     if (property.takesCount && !count) continue;
@@ -178,6 +186,7 @@ Id loopHint(const Context& context, MetadataRef loop, Loc loc) {
 FlagDecorator::FlagDecorator(const Context& context)
     : m_(context.m),
       hasWrapFlags_(!context.target.isShader && context.welcomes(Decoration::NoSignedWrap)),
+      hasMaxError_(context.welcomes(Decoration::FPMaxErrorDecorationINTEL)),
       hasFastMath_(!context.target.isShader && context.welcomes(Decoration::FPFastMathMode)),
       hasFastMathBeyondArithmetic_(context.target.api == Api::Universal &&
                                    context.target.maxVersion >= spirvVersion(6)) {}
@@ -185,7 +194,7 @@ FlagDecorator::FlagDecorator(const Context& context)
 void FlagDecorator::applyWrapFlags(Id inst, uint64_t flags) {
   const Op op = m_.opOf(inst);
   flags %= wrapLists_.size();
-  if (!hasWrapFlags_ || flags == 0 || m_[inst].annotations) return;
+  if (flags == 0 || m_[inst].annotations) return;
   if (op != Op::IAdd && op != Op::ISub && op != Op::IMul && op != Op::ShiftLeftLogical) return;
   // Any other width may be computed in a wider integer, whose spare bits can overflow.
   if (const uint32_t width = bitWidth(m_, m_.typeOf(inst)); width != 32 && width != 64) return;

@@ -28,13 +28,16 @@ class FlagDecorator {
  public:
   explicit FlagDecorator(const Context& context);
 
+  bool keepsWrapFlags() const { return hasWrapFlags_; }
+  bool keepsMaxError() const { return hasMaxError_; }
+
   void applyWrapFlags(Id inst, uint64_t flags);
   void applyFastMath(Id inst, uint64_t flags);
   void forbidContraction(Id inst);
 
  private:
   Module& m_;
-  bool hasWrapFlags_, hasFastMath_;
+  bool hasWrapFlags_, hasMaxError_, hasFastMath_;
   bool hasFastMathBeyondArithmetic_;
   std::array<Id, 4> wrapLists_{};
   std::array<Id, 32> fastMathLists_{};

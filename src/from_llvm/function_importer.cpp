@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "from_llvm/kernel_metadata.h"
 #include "from_llvm/operations.h"
 
 namespace spirula::from_llvm {
@@ -18,6 +17,7 @@ FunctionImporter::FunctionImporter(Context& context, Symbols& symbols, Constants
       contraction_(contraction),
       b_(context.m),
       flags_(context),
+      metadata_(context),
       callees_(context.bitcode.symbols.size()),
       firstValue_(context.bitcode.valueCount()) {}
 
@@ -39,8 +39,8 @@ void FunctionImporter::importBody(size_t symbol) {
   function.blocks.reserve(graph_.reversePostorder().size());
   b_.enter(function);
   b_.startBlock(labelOf(0));
+  metadata_.apply(b_, source, body_.functionAttachments);
   defineParameters(source);
-  applyFunctionMetadata(b_, context_, source, body_.functionAttachments);
   for (const BlockIndex block : graph_.reversePostorder()) importBlock(block);
   finishPhis();
   applyNames();
@@ -49,13 +49,15 @@ void FunctionImporter::importBody(size_t symbol) {
 }
 
 void FunctionImporter::defineParameters(const Symbol& symbol) {
-  values_.assign(body_.valueCount - firstValue_, {});
+  values_.resize(firstValue_);
+  values_.resize(body_.valueCount);
   const AttributeList& attributes = context_.bitcode.attributes[symbol.attributes];
   const std::vector<Id>& parameters = b_.function().params;
   for (size_t index = 0; index < parameters.size(); ++index) {
     const Id parameter = parameters[index], type = m_.typeOf(parameter);
     const bool isByValue = attributes.ofParameter(index).byValue && isPointer(m_, type);
-    values_[index] = {isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter, 0};
+    values_[firstValue_ + index] =
+        Value::everywhere(isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter);
   }
 }
 
@@ -84,8 +86,14 @@ Id FunctionImporter::ownCopy(const Symbol& symbol, size_t index) {
   return copy;
 }
 
-void FunctionImporter::importBlock(BlockIndex block) {
+void FunctionImporter::enterBlock(BlockIndex block) {
   block_ = block;
+  blockOrder_ = dominators_->preorderOf(block);
+}
+
+void FunctionImporter::importBlock(BlockIndex block) {
+  enterBlock(block);
+  const uint32_t dominatedCount = dominators_->subtreeSize(block);
   hasTrapped_ = false;
   if (block != 0) b_.startBlock(labelOf(block));
   blocks_[block].index = b_.blockIndex();
@@ -97,17 +105,10 @@ void FunctionImporter::importBlock(BlockIndex block) {
     firstFreshId_ = m_.bound();
     const Id result = lowerInstruction();
     if (!instruction_->hasResult) continue;
-    values_[instruction_->number - firstValue_] = {result, block};
+    values_[number_] = {result, blockOrder_, dominatedCount};
     if (instruction_->attachments != 0 && isFresh(result)) applyAttachments(result);
   }
   blocks_[block].last = b_.currentLabel();
-}
-
-void FunctionImporter::moveTo(uint32_t instruction) {
-  instruction_ = &body_.instructions[instruction];
-  record_ = body_.recordOf(*instruction_);
-  position_ = 0;
-  b_.loc = Loc{firstLoc_.raw + instruction};
 }
 
 Id FunctionImporter::lineOfInstruction() {
@@ -122,16 +123,12 @@ Id FunctionImporter::lineOfInstruction() {
   return lineOf(m_, file_, location.line, location.column);
 }
 
-MetadataRef FunctionImporter::attachment(MetadataKind kind) const {
-  return findAttachment(body_.attachments[instruction_->attachments], kind);
-}
-
 void FunctionImporter::applyAttachments(Id result) {
   applyDecorations(context_, result, attachment(MetadataKind::Decorations));
 
   const Metadata& metadata = context_.bitcode.metadata;
   const auto error = metadata.value(metadata.element(attachment(MetadataKind::FpMath), 0));
-  if (error && context_.welcomes(Decoration::FPMaxErrorDecorationINTEL)) {
+  if (error && flags_.keepsMaxError()) {
     if (const std::optional<double> ulps = constantFloat(m_, constants_.get(*error, b_.loc))) {
       decorate(m_, result, Decoration::FPMaxErrorDecorationINTEL,
                {static_cast<uint32_t>(encodeFloat(*ulps, kSingle))});
@@ -146,8 +143,8 @@ void FunctionImporter::applyNames() {
     Id id;
     if (name.isBlock) {
       if (name.number < blocks_.size()) id = labelOf(name.number);
-    } else if (index < values_.size()) {
-      id = index < parameters.size() ? parameters[index] : values_[index].id;
+    } else if (name.number >= firstValue_ && name.number < values_.size()) {
+      id = index < parameters.size() ? parameters[index] : values_[name.number].id;
     }
     // Several values may have become one, or a constant.
     if (!id || isConstantOp(m_.opOf(id)) || m_.opOf(id) == Op::Undef) continue;
@@ -155,16 +152,15 @@ void FunctionImporter::applyNames() {
   }
 }
 
-Id FunctionImporter::distantValue(uint64_t number) {
-  const uint64_t index = number - firstValue_;
-  if (index < values_.size() && values_[index].id) {
-    require(dominators_->dominates(values_[index].block, block_),
-            "a value is used where it may not be defined");
-    return values_[index].id;
-  }
+Id FunctionImporter::lowerConstant(uint64_t number) {
   require(number < body_.firstConstant + body_.constants.constants.size(),
-          "a value is used before it is defined");
-  return constants_.get(number, b_.loc);
+          "a value is used where it may not be defined");
+  const Id constant = constants_.get(number, b_.loc);
+  // An expression's instructions last only for this function.
+  if (number >= firstValue_ || isModuleLevel(m_, constant)) {
+    values_[number] = Value::everywhere(constant);
+  }
+  return constant;
 }
 
 }  // namespace spirula::from_llvm

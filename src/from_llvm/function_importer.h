@@ -12,6 +12,7 @@
 #include "from_llvm/contraction.h"
 #include "from_llvm/decorations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
+#include "from_llvm/kernel_metadata.h"
 #include "from_llvm/locations.h"
 #include "from_llvm/memory.h"
 #include "opencl/builtins.h"
@@ -27,10 +28,14 @@ class FunctionImporter {
   void import(size_t symbol);
 
  private:
-  // A parameter or an instruction's result.
+  // A value, and the blocks that may use it, as a range in the preorder of the dominator tree. The
+  // range is empty until the value is lowered.
   struct Value {
     Id id;
-    BlockIndex block = kNoBlock;
+    uint32_t firstUser = 0;
+    uint32_t userCount = 0;
+
+    static Value everywhere(Id id) { return {id, 0, UINT32_MAX}; }
   };
   struct BlockLabels {
     Id first;  // Lowering may split a block.
@@ -48,35 +53,50 @@ class FunctionImporter {
     bool isResolved = false;
     const Intrinsic* intrinsic = nullptr;
     std::optional<opencl::Builtin> builtin;
+    // An earlier call that became one math instruction on its arguments, all of the result's type.
+    // Nothing but types decides that, so each later call is a copy with other arguments.
+    const Inst* precedent = nullptr;
   };
 
   // function_importer.cpp
   void importBody(size_t symbol);
   void defineParameters(const Symbol& symbol);
   Id ownCopy(const Symbol& symbol, size_t index);
+  void enterBlock(BlockIndex block);
   void importBlock(BlockIndex block);
-  void moveTo(uint32_t instruction);
+  void moveTo(uint32_t instruction) {
+    instruction_ = &body_.instructions[instruction];
+    number_ = instruction_->number;
+    record_ = body_.recordOf(*instruction_);
+    position_ = 0;
+    b_.loc = Loc{firstLoc_.raw + instruction};
+  }
   Id lineOfInstruction();
   void applyAttachments(Id result);
   void applyNames();
   Id value(uint64_t number) {
-    const uint64_t index = number - firstValue_;
-    const bool isAtHand = index < values_.size() && values_[index].block == block_;
-    return isAtHand ? values_[index].id : distantValue(number);
+    if (number < body_.valueCount) {
+      const Value& known = values_[number];
+      if (blockOrder_ - known.firstUser < known.userCount) return known.id;
+    }
+    return lowerConstant(number);
   }
-  Id distantValue(uint64_t number);  // A constant, or a value from another block.
+  Id lowerConstant(uint64_t number);
   bool isFresh(Id id) const { return id.raw >= firstFreshId_ && !isModuleLevel(m_, id); }
-  MetadataRef attachment(MetadataKind kind) const;
+  MetadataRef attachment(MetadataKind kind) const {
+    const uint32_t index = instruction_->attachments;
+    return index == 0 ? 0 : findAttachment(body_.attachments[index], kind);
+  }
 
   // The current record's operands, one after another. A value counts back from the instruction's
   // own number. Where the record says "typed", a type follows a value that comes later.
   uint64_t take() { return record_[position_++]; }
   uint64_t takeOptional() { return record_.orZero(position_++); }
   bool hasMore() const { return position_ < record_.size(); }
-  uint32_t takeNumber() { return static_cast<uint32_t>(instruction_->number - take()); }
+  uint32_t takeNumber() { return static_cast<uint32_t>(number_ - take()); }
   uint32_t takeTypedNumber() {
     const uint32_t number = takeNumber();
-    if (number >= instruction_->number) ++position_;
+    if (number >= number_) ++position_;
     return number;
   }
   Id takeValue() { return value(takeNumber()); }
@@ -117,7 +137,9 @@ class FunctionImporter {
 
   // calls.cpp
   Id lowerCall();
-  const Callee& resolve(size_t symbol);
+  Id callValue(uint32_t target, const CallHeader& header);
+  Id repeatCall(const Inst& precedent);
+  Callee& resolve(size_t symbol);
   Id callIntrinsic(const Intrinsic& intrinsic, const Signature& signature, uint64_t attributes);
   Id callBuiltin(const opencl::Builtin& builtin, size_t symbol, const Signature& signature);
   Id callFunction(size_t symbol, const Signature& signature);
@@ -132,6 +154,7 @@ class FunctionImporter {
   Contraction& contraction_;
   Builder b_;
   FlagDecorator flags_;
+  FunctionMetadata metadata_;
   std::vector<Callee> callees_;
   size_t firstValue_;  // The number of any function's first parameter.
 
@@ -140,15 +163,17 @@ class FunctionImporter {
   Graph graph_;
   std::optional<Dominators> dominators_;
   std::vector<BlockLabels> blocks_;
-  std::vector<Value> values_;  // From the first parameter on.
+  std::vector<Value> values_;  // By number.
   std::vector<Phi> phis_;
   Contraction::Operations strictOperations_ = 0;
   std::string_view fileName_;
   Id file_;
 
   BlockIndex block_ = 0;
+  uint32_t blockOrder_ = 0;  // Its place in the preorder of the dominator tree.
   bool hasTrapped_ = false;
   const Instruction* instruction_ = nullptr;
+  uint32_t number_ = 0;
   Record record_;
   size_t position_ = 0;
   uint32_t firstFreshId_ = 0;

@@ -68,7 +68,8 @@ Id FunctionImporter::lowerBinary() {
   const Id result = binaryOperation(b_, take(), left, right);
   const uint64_t flags = takeOptional();
   if (!isFloat(m_, m_.typeOf(result))) {
-    if (flags != 0 && isFresh(result)) flags_.applyWrapFlags(result, flags);
+    if (flags != 0 && flags_.keepsWrapFlags() && isFresh(result))
+      flags_.applyWrapFlags(result, flags);
     return result;
   }
   if ((flags & bitc::AllowContract) == 0) {

@@ -59,29 +59,6 @@ void applyVectorTypeHint(Context& context, Id kernel, MetadataRef node) {
   }
 }
 
-void describeArguments(Builder& b, Context& context, const Attachments& attachments) {
-  Module& m = context.m;
-  const Metadata& metadata = context.bitcode.metadata;
-  const std::vector<Id>& parameters = b.function().params;
-  for (size_t index = 0; index < parameters.size(); ++index) {
-    const auto text = [&](MetadataKind kind) {
-      return metadata.string(metadata.element(findAttachment(attachments, kind), index));
-    };
-    const Id parameter = parameters[index];
-    const std::string_view name = text(MetadataKind::ArgumentNames);
-    if (!name.empty()) setName(m, parameter, name.substr(0, name.find('\0')));
-    if (!isPointer(m, m.typeOf(parameter)) || findAnnotation(m, parameter, Op::PointeeHint))
-      continue;
-
-    const opencl::DeclaredType declared = opencl::declaredKernelArgument(
-        m, text(MetadataKind::ArgumentBaseTypes), text(MetadataKind::ArgumentAccess),
-        text(MetadataKind::ArgumentQualifiers));
-    if (declared.pointee) annotate(m, parameter, Op::PointeeHint, {declared.pointee});
-    // `opencl::recoverHandles` takes the parameter's true type from this cast.
-    if (declared.handle) b.bitcast(parameter, declared.handle);
-  }
-}
-
 void addSource(Context& context) {
   const Bitcode& bitcode = context.bitcode;
   const auto pairOf = [&](std::string_view name) -> std::optional<std::array<uint32_t, 2>> {
@@ -143,24 +120,65 @@ void dropRepeatedModes(Module& m) {
 
 }  // namespace
 
-void applyFunctionMetadata(Builder& b, Context& context, const Symbol& symbol,
-                           const Attachments& attachments) {
+opencl::DeclaredType FunctionMetadata::declaredType(const Spelling& spelling) {
+  const auto [entry, isNew] = declaredTypes_.try_emplace(spelling);
+  if (isNew) {
+    const Metadata& metadata = context_.bitcode.metadata;
+    entry->second =
+        opencl::declaredKernelArgument(context_.m, metadata.string(spelling[0]),
+                                       metadata.string(spelling[1]), metadata.string(spelling[2]));
+  }
+  return entry->second;
+}
+
+void FunctionMetadata::describeArguments(Builder& b, const Attachments& attachments) {
+  Module& m = context_.m;
+  const Metadata& metadata = context_.bitcode.metadata;
+  const auto listOf = [&](MetadataKind kind) {
+    return metadata.tuple(findAttachment(attachments, kind));
+  };
+  const auto names = listOf(MetadataKind::ArgumentNames);
+  const auto types = listOf(MetadataKind::ArgumentBaseTypes);
+  const auto accesses = listOf(MetadataKind::ArgumentAccess);
+  const auto qualifiers = listOf(MetadataKind::ArgumentQualifiers);
+
+  const std::vector<Id>& parameters = b.function().params;
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    const auto own = [&](std::span<const MetadataRef> list) {
+      return index < list.size() ? list[index] : 0;
+    };
+    const Id parameter = parameters[index];
+    const std::string_view name = metadata.string(own(names));
+    if (!name.empty()) setName(m, parameter, name.substr(0, name.find('\0')));
+    if (!isPointer(m, m.typeOf(parameter)) || findAnnotation(m, parameter, Op::PointeeHint)) {
+      continue;
+    }
+
+    const opencl::DeclaredType declared =
+        declaredType({own(types), own(accesses), own(qualifiers)});
+    if (declared.pointee) annotate(m, parameter, Op::PointeeHint, {declared.pointee});
+    // `opencl::recoverHandles` takes the parameter's true type from this cast.
+    if (declared.handle) b.bitcast(parameter, declared.handle);
+  }
+}
+
+void FunctionMetadata::apply(Builder& b, const Symbol& symbol, const Attachments& attachments) {
   const Function& function = b.function();
-  applyDecorations(context, function.id, findAttachment(attachments, MetadataKind::Decorations));
+  applyDecorations(context_, function.id, findAttachment(attachments, MetadataKind::Decorations));
   const MetadataRef lists = findAttachment(attachments, MetadataKind::ParameterDecorations);
   for (size_t index = 0; lists != 0 && index < function.params.size(); ++index) {
-    applyDecorations(context, function.params[index],
-                     context.bitcode.metadata.element(lists, index));
+    applyDecorations(context_, function.params[index],
+                     context_.bitcode.metadata.element(lists, index));
   }
   if (!symbol.isKernel) return;
 
-  describeArguments(b, context, attachments);
+  describeArguments(b, attachments);
   for (const KernelAttribute& attribute : kKernelAttributes) {
     if (const MetadataRef node = findAttachment(attachments, attribute.kind)) {
-      applyKernelAttribute(context, function.id, attribute, node);
+      applyKernelAttribute(context_, function.id, attribute, node);
     }
   }
-  applyVectorTypeHint(context, function.id,
+  applyVectorTypeHint(context_, function.id,
                       findAttachment(attachments, MetadataKind::VectorTypeHint));
 }
 

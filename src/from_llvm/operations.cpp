@@ -121,6 +121,17 @@ bool castFits(const Module& m, uint64_t opcode, Id from, Id to) {
   }
 }
 
+// The usual cast changes the width of one integer that is no constant. OpNop for any other.
+Op simpleCast(const Module& m, uint64_t opcode, Id value, Id type) {
+  const Inst &from = m[m.typeOf(value)], &to = m[type];
+  if (from.op != Op::TypeInt || to.op != Op::TypeInt || isFixedConstant(m, value)) return Op::Nop;
+  if (to.word(0) < from.word(0)) return opcode == bitc::CAST_TRUNC ? Op::UConvert : Op::Nop;
+  if (to.word(0) == from.word(0)) return Op::Nop;
+  return opcode == bitc::CAST_SEXT   ? Op::SConvert
+         : opcode == bitc::CAST_ZEXT ? Op::UConvert
+                                     : Op::Nop;
+}
+
 bool isWithinGeneric(StorageClass storage) {
   return storage == StorageClass::Function || storage == StorageClass::Workgroup ||
          storage == StorageClass::CrossWorkgroup || storage == StorageClass::Generic;
@@ -184,6 +195,21 @@ Id scalarElementPointer(Builder& b, DataLayout& layout, Id type, Id base, Ids in
   return walk.flush();
 }
 
+// The usual step along an array is one PtrOffset as it stands. None for any other.
+Id simpleElementPointer(Builder& b, DataLayout& layout, Id type, Id base, Id index, bool inBounds) {
+  const Module& m = b.m;
+  const Id pointer = m.typeOf(base);
+  const Inst& step = m[index];
+  const Inst& integer = m[step.type];
+  if (!isUntypedPointer(m, pointer) || integer.op != Op::TypeInt || integer.word(0) > 64) return {};
+  const uint64_t stride = layout.sizeOf(type);
+  if (stride == 0 || stride > UINT32_MAX) return {};
+  // Equal constant offsets should look alike, so they count bytes.
+  if (step.op == Op::Constant && (stride != 1 || step.word(0) == 0)) return {};
+  return b.emit(Op::PtrOffset, pointer,
+                {base, index, static_cast<uint32_t>(stride), inBounds ? 1U : 0U});
+}
+
 // Checks the path, appends it to `operands`, and returns the type that it leads to.
 Id followPath(const Module& m, Id type, std::span<const uint64_t> path,
               std::vector<Operand>& operands) {
@@ -219,8 +245,10 @@ Id unaryOperation(Builder& b, uint64_t opcode, Id value) {
 Id binaryOperation(Builder& b, uint64_t opcode, Id left, Id right) {
   const Id type = b.m.typeOf(left);
   expectType(b.m, right, type);
-  if (isFloat(b.m, type)) return b.emit(lookUp(kFloatOperations, opcode), type, {left, right});
-  require(isIntOrBool(b.m, type), "an operation does not fit its type");
+  const Op kind = b.m.opOf(scalarOf(b.m, type));
+  if (kind == Op::TypeInt) return b.emit(lookUp(kIntegerOperations, opcode), type, {left, right});
+  if (kind == Op::TypeFloat) return b.emit(lookUp(kFloatOperations, opcode), type, {left, right});
+  require(kind == Op::TypeBool, "an operation does not fit its type");
   return b.binary(lookUp(kIntegerOperations, opcode), left, right);
 }
 
@@ -253,6 +281,8 @@ Id selection(Builder& b, Id condition, Id ifTrue, Id ifFalse) {
 Id castOperation(Builder& b, uint64_t opcode, Id value, Id type) {
   const Module& m = b.m;
   const Id from = m.typeOf(value);
+  if (const Op op = simpleCast(m, opcode, value, type); op != Op::Nop)
+    return b.emit(op, type, {value});
   if (opcode == bitc::CAST_BITCAST ||
       (opcode == bitc::CAST_ADDRSPACECAST && (isHandle(m, from) || isHandle(m, type)))) {
     return reinterpret(b, value, type);
@@ -293,6 +323,10 @@ Id castPointer(Builder& b, Id pointer, Id type) {
 }
 
 Id elementPointer(Builder& b, DataLayout& layout, Id pointee, Id base, Ids indices, bool inBounds) {
+  if (indices.size() == 1) {
+    if (const Id simple = simpleElementPointer(b, layout, pointee, base, indices[0], inBounds))
+      return simple;
+  }
   Module& m = b.m;
   Id shape = m.typeOf(base);
   for (const Id index : indices) {

@@ -60,16 +60,15 @@ TypeTable::TypeTable(Module& m, const Bitcode& bitcode, DataLayout& layout, bool
       types_(bitcode.types.size()),
       signatures_(bitcode.types.size()) {}
 
-const Signature& TypeTable::signature(uint64_t index) {
+const Signature& TypeTable::convertSignature(uint64_t index) {
   const Record record = bitcode_.functionType(index);
-  std::optional<Signature>& known = signatures_[index];
-  if (known) return *known;
+
   Signature signature{convertOrVoid(record[1], 0), {}, record[0] != 0};
   for (const uint64_t parameter : record.from(2)) {
     const bool isMetadata = bitcode_.typeRecord(parameter).code == bitc::TYPE_CODE_METADATA;
     signature.parameters.push_back(isMetadata ? Id{} : valueType(parameter));
   }
-  return known.emplace(std::move(signature));
+  return signatures_[index] = std::move(signature);
 }
 
 Id TypeTable::pointerType(uint64_t addressSpace) {

@@ -28,12 +28,16 @@ class TypeTable {
   Id valueType(uint64_t index) {
     return index < types_.size() && types_[index] ? types_[index] : convert(index, 0);
   }
-  const Signature& signature(uint64_t index);
+  const Signature& signature(uint64_t index) {
+    const bool isKnown = index < signatures_.size() && signatures_[index].result;
+    return isKnown ? signatures_[index] : convertSignature(index);
+  }
   Id pointerType(uint64_t addressSpace);
   // What a typed pointer points to. None for an opaque pointer or a pointee without a size.
   Id declaredPointee(uint64_t index);
 
  private:
+  const Signature& convertSignature(uint64_t index);
   Id convert(uint64_t index, uint32_t depth);
   Id convertRecord(uint64_t index, uint32_t depth);
   Id convertVector(Record record, uint32_t depth);
@@ -50,7 +54,7 @@ class TypeTable {
   // that space's pointers are generic.
   bool defaultSpaceIsGeneric_;
   std::vector<Id> types_;
-  std::vector<std::optional<Signature>> signatures_;
+  std::vector<Signature> signatures_;
 };
 
 // Whether the symbol is a variable that takes up memory on the device.

@@ -101,7 +101,7 @@ Id lowerImageRead(Lowering& call) {
                "it has the wrong number of arguments for this image");
   std::vector<Operand> operands{image, call.arguments[1]};
   appendImageOperands(call, operands, takesSample ? ImageOperands::Sample : ImageOperands::None,
-                      std::span(call.arguments).subspan(2));
+                      call.arguments.subspan(2));
   return call.emit(Op::ImageRead, operands);
 }
 

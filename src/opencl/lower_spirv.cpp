@@ -334,7 +334,7 @@ Id lowerExtendedCall(Lowering& call, ClOp op) {
                "it has the wrong number of arguments");
   if (operands.back().kind == OperandKind::IdRef) return lowerExtended(call, op, row, {});
   const uint32_t literal = call.constant(count - 1);
-  call.arguments.pop_back();
+  call.arguments = call.arguments.first(count - 1);
   return lowerExtended(call, op, row, {literal});
 }
 

@@ -149,6 +149,7 @@ Id lowerExtended(Lowering& call, ClOp op, const Row& row, Operands literals) {
   Module& m = call.m;
   const Id type = call.type ? call.type : voidType(m);
   std::vector<Operand> operands;
+  operands.reserve(call.arguments.size() + literals.size());
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     const Parameter parameter = row.parameter(index);
     Id value = call.operand(index, parameter);
@@ -238,7 +239,7 @@ Id lowerPackedDot(Lowering& call) {
 }
 
 Id lowerBroadcast(Lowering& call) {
-  const std::span<const Id> coordinates = std::span(call.arguments).subspan(1);
+  const std::span<const Id> coordinates = call.arguments.subspan(1);
   Id source = coordinates[0];
   if (coordinates.size() > 1) {
     call.require(!isVector(call.m, call.typeOf(1)), "each local id must be one integer");

@@ -58,7 +58,7 @@ Lowering::Lowering(Builder& builder, const Builtin::Resolved& resolved, const Ca
       m(builder.m),
       builtin(resolved),
       maxVersion(call.maxVersion),
-      arguments(call.arguments.begin() + (call.sretType ? 1 : 0), call.arguments.end()),
+      arguments(call.arguments.subspan(call.sretType ? 1 : 0)),
       type(call.sretType ? call.sretType : call.type) {
   if (type && m.opOf(type) == Op::TypeVoid) type = {};
 }

@@ -43,9 +43,9 @@ class Lowering {
   Module& m;
   const Builtin::Resolved& builtin;
   const Version maxVersion;
-  std::vector<Id> arguments;  // Without an `sret` pointer.
-  Id type;                    // Of the result, returned or stored; none if there is none.
-  Code code;                  // The row's, for this overload.
+  std::span<const Id> arguments;  // Without an `sret` pointer.
+  Id type;                        // Of the result, returned or stored; none if there is none.
+  Code code;                      // The row's, for this overload.
 
   [[noreturn]] void refuse(std::string_view why) const;
   void require(bool condition, std::string_view why) const {

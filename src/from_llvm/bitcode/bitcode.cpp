@@ -54,21 +54,19 @@ class ModuleReader {
 
  private:
   void readStringTable(const BlockRange& range) {
-    std::vector<uint64_t> operands;
-    for (BlockReader reader(bitcode_.stream, range); reader.nextRecord(operands);) {
-      if (reader.record().code == bitc::STRTAB_BLOB) names_ = reader.blob();
-    }
+    forEachRecord(bitcode_.stream, range, [&](Record record) {
+      if (record.code == bitc::STRTAB_BLOB) names_ = bitcode_.stream.blobOf(record);
+    });
   }
 
   void readModule(const BlockRange& range) {
-    std::vector<uint64_t> operands;
+    constexpr size_t kBatchSize = 16;
+    RecordList list;
     BlockReader reader(bitcode_.stream, range);
-    for (;; operands.clear()) {
-      switch (reader.next(operands)) {
-      case BlockReader::Entry::Record: readRecord(reader.record().in(operands)); break;
-      case BlockReader::Entry::Block: readBlock(reader.block()); break;
-      case BlockReader::Entry::End: return;
-      }
+    for (bool hasMore = true; hasMore; list.clear()) {
+      hasMore = reader.read(list, kBatchSize);
+      for (const PooledRecord& record : list.records()) readRecord(list[record]);
+      for (const BlockRange& block : list.blocks()) readBlock(block);
     }
   }
 
@@ -92,16 +90,22 @@ class ModuleReader {
   }
 
   void readTypes(const BlockRange& range) {
-    std::vector<uint64_t>& pool = bitcode_.typeOperands;
+    require(bitcode_.types.empty(), "it has two tables of types");
+    RecordList& list = bitcode_.typeRecords;
+    list.clear();
+    BlockReader(bitcode_.stream, range).read(list);
+    bitcode_.types.reserve(list.records().size());
     std::string name;
-    for (BlockReader reader(bitcode_.stream, range); reader.nextRecord(pool);) {
-      const PooledRecord& record = reader.record();
+    for (const PooledRecord& record : list.records()) {
       if (record.code == bitc::TYPE_CODE_STRUCT_NAME) {
-        name = record.in(pool).text();
-        pool.resize(record.first);
+        name = list[record].text();
       } else if (record.code != bitc::TYPE_CODE_NUMENTRY) {
         bitcode_.types.push_back({record, std::exchange(name, {})});
       }
+    }
+    for (TypeRecord& type : bitcode_.types) {
+      type.returnsValue = type.record.code == bitc::TYPE_CODE_FUNCTION &&
+                          bitcode_.typeRecord(list[type.record][1]).code != bitc::TYPE_CODE_VOID;
     }
   }
 
@@ -189,12 +193,14 @@ class ModuleReader {
 }  // namespace
 
 void ConstantTable::read(const Bitstream& stream, const BlockRange& range) {
+  const size_t known = records.records().size();
+  BlockReader(stream, range).read(records);
   uint64_t type = UINT64_MAX;
-  for (BlockReader reader(stream, range); reader.nextRecord(operands);) {
-    if (reader.record().code == bitc::CST_CODE_SETTYPE) {
-      type = reader.record().in(operands)[0];
+  for (const PooledRecord& record : records.records().subspan(known)) {
+    if (record.code == bitc::CST_CODE_SETTYPE) {
+      type = records[record][0];
     } else {
-      constants.push_back({reader.record(), type});
+      constants.push_back({record, type});
     }
   }
 }
@@ -223,7 +229,7 @@ std::optional<int64_t> Bitcode::integer(MetadataRef node) const {
   const ConstantRecord* constant = number ? findConstant(*number) : nullptr;
   if (constant == nullptr) return std::nullopt;
   const Record type = typeRecord(constant->type);
-  const Record record = constant->record.in(constants.operands);
+  const Record record = constants.records[constant->record];
   if (type.code != bitc::TYPE_CODE_INTEGER) return std::nullopt;
   if (record.code == bitc::CST_CODE_NULL) return 0;
   if (record.code != bitc::CST_CODE_INTEGER) return std::nullopt;

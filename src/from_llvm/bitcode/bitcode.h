@@ -16,8 +16,9 @@
 namespace spirula::from_llvm {
 
 struct TypeRecord {
-  PooledRecord record;  // In `Bitcode::typeOperands`.
+  PooledRecord record;  // In `Bitcode::typeRecords`.
   std::string name;
+  bool returnsValue = false;  // It is the type of such a function.
 };
 
 struct ConstantRecord {
@@ -27,7 +28,7 @@ struct ConstantRecord {
 
 struct ConstantTable {
   std::vector<ConstantRecord> constants;
-  std::vector<uint64_t> operands;
+  RecordList records;
 
   void read(const Bitstream& stream, const BlockRange& range);
 };
@@ -65,10 +66,14 @@ struct Bitcode {
 
   Record typeRecord(uint64_t type) const {
     require(type < types.size(), "a type does not exist");
-    return types[type].record.in(typeOperands);
+    return typeRecords[types[type].record];
   }
   // The operands are whether it is variadic, the result and the parameters.
   Record functionType(uint64_t type) const;
+  bool returnsValue(uint64_t functionType) const {
+    require(functionType < types.size(), "a type does not exist");
+    return types[functionType].returnsValue;
+  }
   // Null unless the value is one of the module's constants.
   const ConstantRecord* findConstant(uint64_t number) const;
   // The constant that a metadata node wraps, if it is an integer.
@@ -79,7 +84,7 @@ struct Bitcode {
   std::string triple;
   std::string dataLayout;
   std::vector<TypeRecord> types;
-  std::vector<uint64_t> typeOperands;
+  RecordList typeRecords;
   AttributeTable attributes;
   std::vector<Symbol> symbols;
   ConstantTable constants;

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 
+#include "from_llvm/bitcode/bit_cursor.h"
+
 namespace spirula::from_llvm {
 
 namespace {
 
 namespace bitc = llvm::bitc;
-using Kind = AbbreviatedOperand::Kind;
+using Scalar = Abbreviation::Scalar;
+using Tail = Abbreviation::Tail;
 
 constexpr std::string_view kMagic = "BC\xc0\xde";
 constexpr std::string_view kWrapperMagic = "\xde\xc0\x17\x0b";
@@ -31,84 +34,139 @@ BlockRange readBlockHeader(BitCursor& cursor) {
   return range;
 }
 
+enum class Encoding : uint8_t { Literal, Fixed, Variable, Array, Char6, Blob };
+
+struct AbbreviatedOperand {
+  Encoding encoding;
+  Scalar scalar{};
+};
+
 AbbreviatedOperand readAbbreviatedOperand(BitCursor& cursor) {
-  if (cursor.fixed(1) != 0) return {Kind::Literal, cursor.variable(8)};
-  const auto kind = static_cast<Kind>(cursor.fixed(3));
-  require(kind >= Kind::Fixed && kind <= Kind::Blob, "an abbreviation has an unknown encoding");
-  if (kind != Kind::Fixed && kind != Kind::Variable) return {kind};
-  const uint64_t width = cursor.variable(5);
-  if (width == 0) return {Kind::Literal, 0};
-  require(width <= kMaxWidth && (kind == Kind::Fixed || width > 1), "an operand has a bad width");
-  return {kind, width};
+  using enum Encoding;
+  if (cursor.fixed(1) != 0) return {Literal, {.literal = cursor.variable(8)}};
+  const auto encoding = static_cast<Encoding>(cursor.fixed(3));
+  require(encoding >= Fixed && encoding <= Blob, "an abbreviation has an unknown encoding");
+  if (encoding == Array || encoding == Blob) return {encoding};
+
+  const uint64_t bits = encoding == Char6 ? 6 : cursor.variable(5);
+  if (bits == 0) return {Literal};
+  require(bits <= kMaxWidth && (encoding == Fixed || bits > 1), "an operand has a bad width");
+  const auto width = static_cast<uint32_t>(bits);
+  const uint32_t moreBit = encoding == Variable ? 1U << (width - 1) : 0;
+  return {encoding, {.width = width, .mask = BitCursor::maskOf(width), .moreBit = moreBit}};
 }
 
 Abbreviation readAbbreviation(BitCursor& cursor) {
-  const uint64_t length = cursor.variable(5);
+  using enum Encoding;
+  uint64_t length = cursor.variable(5);
   require(length > 0 && length <= kMaxAbbreviationLength, "an abbreviation has a bad length");
-  Abbreviation operands(length);
-  for (AbbreviatedOperand& operand : operands) operand = readAbbreviatedOperand(cursor);
+  const AbbreviatedOperand code = readAbbreviatedOperand(cursor);
+  require(code.encoding <= Variable, "an abbreviation has no code");
 
-  const Kind last = operands.back().kind;
-  for (size_t index = 0; index < length; ++index) {
-    if (operands[index].kind == Kind::Blob) {
-      require(index > 0 && index + 1 == length, "an abbreviation has a misplaced blob");
-    } else if (operands[index].kind == Kind::Array) {
-      require(index > 0 && index + 2 == length && last != Kind::Literal && last != Kind::Blob,
-              "an abbreviation has a misplaced array");
+  Abbreviation form{code.scalar};
+  form.operands.reserve(length - 1);
+  while (--length > 0) {
+    const AbbreviatedOperand operand = readAbbreviatedOperand(cursor);
+    if (operand.encoding == Array) {
+      const AbbreviatedOperand element = readAbbreviatedOperand(cursor);
+      require(length == 2 && element.scalar.width != 0, "an abbreviation has a misplaced array");
+      form.tail = element.encoding == Char6 ? Tail::Char6Array : Tail::Array;
+      form.element = element.scalar;
+      break;
+    }
+    require(operand.encoding != Char6, "an abbreviation has a character outside an array");
+    if (operand.encoding == Blob) {
+      require(length == 1, "an abbreviation has a misplaced blob");
+      form.tail = Tail::Blob;
+    } else {
+      form.operands.push_back(operand.scalar);
     }
   }
-  return operands;
+  return form;
 }
 
-[[gnu::always_inline]] inline uint64_t readScalar(BitCursor& cursor,
-                                                  const AbbreviatedOperand& operand) {
-  static constexpr std::string_view kChar6 =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-  const auto width = static_cast<unsigned>(operand.value);
-  if (operand.kind == Kind::Variable) return cursor.variable(width);
-  if (operand.kind == Kind::Fixed) return cursor.fixed(width);
-  if (operand.kind == Kind::Char6) return static_cast<uint8_t>(kChar6[cursor.fixed(6)]);
-  return operand.value;
+[[gnu::always_inline]] inline uint64_t readScalar(BitCursor& cursor, const Scalar& form) {
+  const uint64_t bits = cursor.fixed(form.width, form.mask);
+  return (bits & form.moreBit) == 0 ? bits | form.literal
+                                    : cursor.finishVariable(bits, form.width, form.moreBit);
 }
 
 [[gnu::always_inline]] inline uint32_t readCount(BitCursor& cursor) {
   const uint64_t count = cursor.variable(6);
-  require(count <= cursor.remaining() && count <= INT32_MAX, "a record is longer than its block");
+  // A short record cannot do much harm before its end is checked.
+  require(count <= kMaxAbbreviationLength || (count <= cursor.remaining() && count <= INT32_MAX),
+          "a record is longer than its block");
   return static_cast<uint32_t>(count);
 }
 
-// These append the operands to `pool`, and return the record's code.
-uint32_t readUnabbreviated(BitCursor& cursor, std::vector<uint64_t>& pool) {
-  const uint64_t code = cursor.variable(6);
-  for (uint32_t count = readCount(cursor); count > 0; --count) pool.push_back(cursor.variable(6));
-  return static_cast<uint32_t>(code);
+// Appends to the operands of a list, without a check for each.
+class OperandWriter {
+ public:
+  OperandWriter(std::vector<uint64_t>& pool, size_t used)
+      : pool_(pool), next_(pool.data() + used) {}
+
+  size_t used() const { return static_cast<size_t>(next_ - pool_.data()); }
+
+  // The next `count` operands, for the caller to fill.
+  [[gnu::always_inline]] std::span<uint64_t> take(size_t count) {
+    if (count > static_cast<size_t>(pool_.data() + pool_.size() - next_)) [[unlikely]] {
+      next_ = grow(pool_, used(), count);
+    }
+    next_ += count;
+    return {next_ - count, count};
+  }
+
+ private:
+  [[gnu::noinline]] static uint64_t* grow(std::vector<uint64_t>& pool, size_t used, size_t count) {
+    pool.resize(used + count + std::clamp<size_t>(used, 64, 1024));
+    return pool.data() + used;
+  }
+
+  std::vector<uint64_t>& pool_;
+  uint64_t* next_;
+};
+
+[[gnu::always_inline]] inline void readTail(BitCursor& cursor, const Abbreviation& form,
+                                            OperandWriter& writer) {
+  static constexpr std::string_view kChar6 =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+  const uint32_t count = readCount(cursor);
+  if (form.tail == Tail::Blob) {
+    cursor.alignToWord();
+    const std::span<uint64_t> place = writer.take(2);
+    place[0] = cursor.position() / 8;
+    place[1] = count;
+    cursor.skip(uint64_t{8} * count);
+    cursor.alignToWord();
+  } else if (form.tail == Tail::Char6Array) {
+    for (uint64_t& operand : writer.take(count)) {
+      operand = static_cast<uint8_t>(kChar6[cursor.fixed(6)]);
+    }
+  } else {
+    for (uint64_t& operand : writer.take(count)) operand = readScalar(cursor, form.element);
+  }
 }
 
-uint32_t readAbbreviated(BitCursor& cursor, const Abbreviation& form, std::vector<uint64_t>& pool,
-                         std::string_view& blob) {
-  const uint64_t code = readScalar(cursor, form.front());
-  for (const AbbreviatedOperand& operand : std::span(form).subspan(1)) {
-    if (operand.kind == Kind::Array) {
-      for (uint32_t count = readCount(cursor); count > 0; --count) {
-        pool.push_back(readScalar(cursor, form.back()));
-      }
-      break;
-    }
-    if (operand.kind == Kind::Blob) {
-      const uint32_t size = readCount(cursor);
-      cursor.alignToWord();
-      blob = cursor.takeBytes(size);
-      cursor.alignToWord();
-      break;
-    }
-    pool.push_back(readScalar(cursor, operand));
-  }
-  return static_cast<uint32_t>(code);
+// These two write the operands, and return the record's code.
+[[gnu::always_inline]] inline uint64_t readUnabbreviated(BitCursor& cursor, OperandWriter& writer) {
+  const uint64_t code = cursor.variable(6);
+  for (uint64_t& operand : writer.take(readCount(cursor))) operand = cursor.variable(6);
+  return code;
+}
+
+[[gnu::always_inline]] inline uint64_t readAbbreviated(BitCursor& cursor, const Abbreviation& form,
+                                                       OperandWriter& writer) {
+  const uint64_t code = form.code.width == 0 ? form.code.literal : readScalar(cursor, form.code);
+  const Scalar* scalar = form.operands.data();
+  for (uint64_t& operand : writer.take(form.operands.size()))
+    operand = readScalar(cursor, *scalar++);
+  if (form.tail != Tail::None) readTail(cursor, form, writer);
+  return code;
 }
 
 std::string_view unwrap(std::string_view file) {
   if (!file.starts_with(kWrapperMagic)) return file;
-  BitCursor cursor(file, {.endBit = 8 * file.size()});
+  BitCursor cursor(file, 0, 8 * file.size());
   cursor.skip(uint64_t{8} * llvm::BWH_OffsetField);
   const uint64_t offset = cursor.fixed(32);
   const uint64_t size = cursor.fixed(32);
@@ -123,13 +181,6 @@ std::string Record::text(size_t start) const {
   return {characters.begin(), characters.end()};
 }
 
-uint64_t BitCursor::readLastBytes(std::string_view bytes, size_t first) {
-  require(first < bytes.size(), "it ends too early");
-  uint64_t bits = 0;
-  std::copy(bytes.begin() + first, bytes.end(), reinterpret_cast<char*>(&bits));
-  return bits;
-}
-
 bool isBitcode(std::string_view file) {
   return file.starts_with(kMagic) || file.starts_with(kWrapperMagic);
 }
@@ -140,7 +191,7 @@ Bitstream::Bitstream(std::string_view file) : bytes_(unwrap(file)) {
 
 std::vector<BlockRange> Bitstream::topLevelBlocks() const {
   std::vector<BlockRange> blocks;
-  BitCursor cursor(bytes_, {.firstBit = 8 * kMagic.size(), .endBit = 8 * bytes_.size()});
+  BitCursor cursor(bytes_, 8 * kMagic.size(), 8 * bytes_.size());
   // Archivers may pad the file.
   while (cursor.remaining() >= 64 && cursor.fixed(2) == bitc::ENTER_SUBBLOCK) {
     blocks.push_back(readBlockHeader(cursor));
@@ -149,7 +200,7 @@ std::vector<BlockRange> Bitstream::topLevelBlocks() const {
 }
 
 void Bitstream::readBlockInfo(const BlockRange& range) {
-  BitCursor cursor(bytes_, range);
+  BitCursor cursor(bytes_, range.firstBit, range.endBit);
   std::vector<Abbreviation>* current = nullptr;
   while (const uint64_t entry = cursor.fixed(range.codeWidth)) {
     require(cursor.remaining() > 0, "a block has no end");
@@ -166,46 +217,64 @@ void Bitstream::readBlockInfo(const BlockRange& range) {
   }
 }
 
+std::string_view Bitstream::blobOf(Record record) const {
+  const uint64_t first = record[record.size() - 2], size = record[record.size() - 1];
+  require(first <= bytes_.size() && size <= bytes_.size() - first, "a record has lost its blob");
+  return bytes_.substr(first, size);
+}
+
 BlockReader::BlockReader(const Bitstream& stream, const BlockRange& range)
-    : cursor_(stream.bytes_, range), codeWidth_(range.codeWidth) {
+    : bytes_(stream.bytes_), rest_(range) {
   const auto found = stream.abbreviations_.find(range.id);
   if (found != stream.abbreviations_.end()) shared_ = found->second;
 }
 
-BlockReader::Entry BlockReader::next(std::vector<uint64_t>& pool) {
-  uint64_t entry = cursor_.fixed(codeWidth_);
-  for (; entry == bitc::DEFINE_ABBREV; entry = cursor_.fixed(codeWidth_)) {
-    own_.push_back(readAbbreviation(cursor_));
-    require(cursor_.remaining() > 0, "a block has no end");
-  }
-  if (entry == bitc::END_BLOCK) return Entry::End;
-  if (entry == bitc::ENTER_SUBBLOCK) {
-    block_ = readBlockHeader(cursor_);
-    return Entry::Block;
-  }
-  // A copy can stay in registers, where no store to the pool can change it.
-  BitCursor cursor = cursor_;
-  record_.first = pool.size();
-  record_.code = entry == bitc::UNABBREV_RECORD
-                     ? readUnabbreviated(cursor, pool)
-                     : readAbbreviated(cursor, abbreviation(entry), pool, blob_);
-  record_.size = static_cast<uint32_t>(pool.size() - record_.first);
-  require(cursor.remaining() > 0, "a block has no end");
-  cursor_ = cursor;
-  return Entry::Record;
-}
-
-const Abbreviation& BlockReader::abbreviation(uint64_t entry) const {
+inline const Abbreviation& BlockReader::abbreviation(uint64_t entry) const {
   const uint64_t index = entry - bitc::FIRST_APPLICATION_ABBREV;
   if (index < shared_.size()) return shared_[index];
   require(index - shared_.size() < own_.size(), "a record has an unknown abbreviation");
   return own_[index - shared_.size()];
 }
 
-bool BlockReader::nextRecord(std::vector<uint64_t>& pool) {
-  Entry entry = next(pool);
-  while (entry == Entry::Block) entry = next(pool);
-  return entry == Entry::Record;
+// Steps over a nested block, or learns an abbreviation.
+[[gnu::noinline]] void BlockReader::readStructure(uint64_t entry, RecordList& list) {
+  BitCursor cursor(bytes_, rest_.firstBit, rest_.endBit);
+  if (entry == bitc::ENTER_SUBBLOCK) {
+    list.blocks_.push_back(readBlockHeader(cursor));
+  } else {
+    own_.push_back(readAbbreviation(cursor));
+  }
+  rest_.firstBit = cursor.position();
+}
+
+bool BlockReader::read(RecordList& list, size_t limit) {
+  std::vector<PooledRecord>& records = list.records_;
+  size_t first = records.empty() ? 0 : records.back().first + records.back().size;
+  OperandWriter writer(list.operands_, first);
+  BitCursor cursor(bytes_, rest_.firstBit, rest_.endBit);
+  const uint32_t entryMask = BitCursor::maskOf(rest_.codeWidth);
+
+  while (limit != 0) {
+    require(cursor.position() < rest_.endBit, "a block has no end");
+    cursor.refill();
+    const uint64_t entry = cursor.fixed(rest_.codeWidth, entryMask);
+    if (entry < bitc::UNABBREV_RECORD) [[unlikely]] {
+      if (entry == bitc::END_BLOCK) return false;
+      rest_.firstBit = cursor.position();
+      readStructure(entry, list);
+      cursor.moveTo(rest_.firstBit);
+      continue;
+    }
+    const uint64_t code = entry == bitc::UNABBREV_RECORD
+                              ? readUnabbreviated(cursor, writer)
+                              : readAbbreviated(cursor, abbreviation(entry), writer);
+    const size_t end = writer.used();
+    records.emplace_back(static_cast<uint32_t>(code), static_cast<uint32_t>(end - first), first);
+    first = end;
+    --limit;
+  }
+  rest_.firstBit = cursor.position();
+  return true;
 }
 
 }  // namespace spirula::from_llvm

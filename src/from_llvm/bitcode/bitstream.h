@@ -4,10 +4,8 @@
 // This one throws a `Failure`, and yields at most a constant number of operands for each bit.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <span>
 #include <string>
@@ -38,13 +36,11 @@ struct Record {
   std::string text(size_t start = 0) const;
 };
 
-// A record whose operands stand in a shared pool.
+// A record whose operands stand in a `RecordList`.
 struct PooledRecord {
   uint32_t code = 0;
   uint32_t size = 0;
   size_t first = 0;
-
-  Record in(const std::vector<uint64_t>& pool) const { return {code, {pool.data() + first, size}}; }
 };
 
 // Signed numbers have their sign in the lowest bit.
@@ -61,79 +57,45 @@ struct BlockRange {
   size_t endBit = 0;
 };
 
-// For speed, reading a number checks only for the end of the file. `remaining` and all that uses it
-// check for the end of the block.
-class BitCursor {
+// Decoded records, and the blocks that stood among them.
+class RecordList {
  public:
-  BitCursor(std::string_view bytes, const BlockRange& range)
-      : bytes_(bytes), position_(range.firstBit), end_(range.endBit) {}
-
-  size_t position() const { return position_; }
-  size_t remaining() const {
-    require(position_ <= end_, "a block ends too early");
-    return end_ - position_;
+  std::span<const PooledRecord> records() const { return records_; }
+  std::span<const BlockRange> blocks() const { return blocks_; }
+  Record operator[](const PooledRecord& record) const {
+    return {record.code, {operands_.data() + record.first, record.size}};
   }
 
-  void skip(uint64_t bits) {
-    require(bits <= remaining(), "it ends too early");
-    position_ += bits;
-  }
-  void alignToWord() { skip((32 - position_ % 32) % 32); }
-
-  // Widths are at most 32.
-  uint64_t fixed(unsigned width) {
-    const uint64_t bits = peek();
-    position_ += width;
-    return bits & ((uint64_t{1} << width) - 1);
-  }
-
-  // Chunks, lowest first, whose top bits say whether another follows.
-  [[gnu::always_inline]] uint64_t variable(unsigned width) {
-    const uint64_t more = uint64_t{1} << (width - 1);
-    uint64_t chunk = fixed(width);
-    if (chunk < more) [[likely]] {
-      return chunk;
-    }
-    uint64_t value = chunk - more;
-    for (unsigned shift = width - 1; chunk >= more; shift += width - 1) {
-      require(shift < 64, "a number has more than 64 bits");
-      chunk = fixed(width);
-      value |= (chunk & (more - 1)) << shift;
-    }
-    return value;
-  }
-
-  std::string_view takeBytes(uint64_t count) {
-    require(count <= remaining() / 8, "it ends too early");
-    position_ += 8 * count;
-    return bytes_.substr(position_ / 8 - count, count);
+  // Keeps the storage.
+  void clear() {
+    records_.clear();
+    blocks_.clear();
   }
 
  private:
-  // At least the next 57 bits, with zeros after the end of the file.
-  uint64_t peek() const {
-    static_assert(std::endian::native == std::endian::little);
-    const size_t byte = position_ / 8;
-    if (byte + 8 > bytes_.size()) [[unlikely]] {
-      return readLastBytes(bytes_, byte) >> position_ % 8;
-    }
-    uint64_t bits = 0;
-    std::memcpy(&bits, bytes_.data() + byte, 8);
-    return bits >> position_ % 8;
-  }
-  [[gnu::cold]] static uint64_t readLastBytes(std::string_view bytes, size_t first);
+  friend class BlockReader;
 
-  std::string_view bytes_;
-  size_t position_;
-  size_t end_;
+  std::vector<PooledRecord> records_;
+  std::vector<BlockRange> blocks_;
+  std::vector<uint64_t> operands_;  // What follows those of the last record is spare.
 };
 
-struct AbbreviatedOperand {
-  enum class Kind : uint8_t { Literal, Fixed, Variable, Array, Char6, Blob };
-  Kind kind = Kind::Literal;
-  uint64_t value = 0;  // A literal's value, or a width.
+// Scalars, and then maybe an array or a blob.
+struct Abbreviation {
+  // A literal has no width, and only a variable-width number has a `moreBit`.
+  struct Scalar {
+    uint64_t literal = 0;
+    uint32_t width = 0;
+    uint32_t mask = 0;
+    uint64_t moreBit = 0;
+  };
+  enum class Tail : uint8_t { None, Array, Char6Array, Blob };
+
+  Scalar code;
+  std::vector<Scalar> operands;
+  Tail tail = Tail::None;
+  Scalar element;
 };
-using Abbreviation = std::vector<AbbreviatedOperand>;
 
 class Bitstream {
  public:
@@ -144,6 +106,8 @@ class Bitstream {
   std::vector<BlockRange> topLevelBlocks() const;
   // Learns the abbreviations that other blocks start with.
   void readBlockInfo(const BlockRange& range);
+  // A blob stands as the last two operands of its record: its place and its size.
+  std::string_view blobOf(Record record) const;
 
  private:
   friend class BlockReader;
@@ -154,39 +118,38 @@ class Bitstream {
 
 class BlockReader {
  public:
-  enum class Entry : uint8_t { Record, Block, End };
-
   BlockReader(const Bitstream& stream, const BlockRange& range);
 
-  // Reads a record and appends its operands to `pool`, or steps over a nested block.
-  Entry next(std::vector<uint64_t>& pool);
-  // Steps over nested blocks. False at the end.
-  bool nextRecord(std::vector<uint64_t>& pool);
-
-  // What was last read.
-  const PooledRecord& record() const { return record_; }
-  std::string_view blob() const { return blob_; }
-  const BlockRange& block() const { return block_; }
+  // Appends at most `limit` records to `list`. False once the block has ended.
+  bool read(RecordList& list, size_t limit = SIZE_MAX);
 
  private:
   const Abbreviation& abbreviation(uint64_t entry) const;
+  void readStructure(uint64_t entry, RecordList& list);
 
-  BitCursor cursor_;
-  unsigned codeWidth_;
+  std::string_view bytes_;
+  BlockRange rest_;
   std::span<const Abbreviation> shared_;
   std::vector<Abbreviation> own_;
-  PooledRecord record_;
-  std::string_view blob_;
-  BlockRange block_;
 };
 
 // Calls `visit(Record)` for each record of a block, whose operands last only for the call.
 template <typename Visit>
-void forEachRecord(const Bitstream& stream, const BlockRange& range, Visit visit) {
-  std::vector<uint64_t> pool;
-  for (BlockReader reader(stream, range); reader.nextRecord(pool); pool.clear()) {
-    visit(reader.record().in(pool));
+void forEachRecord(const Bitstream& stream, const BlockRange& range, RecordList& scratch,
+                   Visit visit) {
+  constexpr size_t kBatchSize = 64;  // Debug information can be huge.
+  BlockReader reader(stream, range);
+  for (bool hasMore = true; hasMore;) {
+    scratch.clear();
+    hasMore = reader.read(scratch, kBatchSize);
+    for (const PooledRecord& record : scratch.records()) visit(scratch[record]);
   }
+}
+
+template <typename Visit>
+void forEachRecord(const Bitstream& stream, const BlockRange& range, Visit visit) {
+  RecordList scratch;
+  forEachRecord(stream, range, scratch, visit);
 }
 
 bool isBitcode(std::string_view file);

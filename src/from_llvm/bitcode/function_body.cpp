@@ -8,16 +8,13 @@ namespace {
 
 namespace bitc = llvm::bitc;
 
-enum class Role : uint8_t { Value, Effect, Terminator, Skipped };
+enum class Role : uint8_t { Value, Effect, Call, Terminator, Location, Skipped };
 
-bool returnsValue(const Bitcode& bitcode, uint64_t functionType) {
-  return bitcode.typeRecord(bitcode.functionType(functionType)[1]).code != bitc::TYPE_CODE_VOID;
-}
-
-Role roleOf(const Bitcode& bitcode, Record record) {
-  switch (record.code) {
-  case bitc::FUNC_CODE_INST_CALL:
-    return returnsValue(bitcode, readCallHeader(record).functionType) ? Role::Value : Role::Effect;
+Role roleOf(uint32_t code) {
+  switch (code) {
+  case bitc::FUNC_CODE_INST_CALL: return Role::Call;
+  case bitc::FUNC_CODE_DEBUG_LOC:
+  case bitc::FUNC_CODE_DEBUG_LOC_AGAIN: return Role::Location;
   case bitc::FUNC_CODE_INST_STORE:
   case bitc::FUNC_CODE_INST_STOREATOMIC:
   case bitc::FUNC_CODE_INST_FENCE: return Role::Effect;
@@ -48,19 +45,12 @@ Role roleOf(const Bitcode& bitcode, Record record) {
 
 }  // namespace
 
-CallHeader readCallHeader(Record record) {
-  const uint64_t markers = record[1];
-  require((markers >> bitc::CALL_EXPLICIT_TYPE & 1) != 0, "a call has no type");
-  if ((markers >> bitc::CALL_FMF & 1) != 0) return {record[0], record[2], record[3], 4};
-  return {record[0], 0, record[2], 3};
-}
-
 void FunctionBody::reset() {
-  operands_.clear();
+  records_.clear();
   instructions.clear();
   blockStarts.assign(1, 0);
   constants.constants.clear();
-  constants.operands.clear();
+  constants.records.clear();
   locations.resize(1);
   attachments.resize(1);
   functionAttachments.clear();
@@ -71,52 +61,53 @@ void FunctionBody::read(Bitcode& bitcode, const Symbol& function, bool withNames
   reset();
   bitcode.metadata.dropFunctionNodes();
   const size_t parameterCount = bitcode.functionType(function.type).size() - 2;
-  firstConstant = valueCount = static_cast<uint32_t>(bitcode.valueCount() + parameterCount);
+  firstConstant = static_cast<uint32_t>(bitcode.valueCount() + parameterCount);
 
-  BlockReader reader(bitcode.stream, function.body);
-  for (auto entry = reader.next(operands_); entry != BlockReader::Entry::End;
-       entry = reader.next(operands_)) {
-    if (entry == BlockReader::Entry::Record) {
-      readRecord(bitcode, reader.record());
-    } else {
-      readBlock(bitcode, reader.block(), withNames);
-    }
+  BlockReader(bitcode.stream, function.body).read(records_);
+  // Constants are numbered before the instructions, and attachments name instructions.
+  for (const BlockRange& block : records_.blocks()) {
+    if (block.id == bitc::CONSTANTS_BLOCK_ID) constants.read(bitcode.stream, block);
   }
+  readInstructions(bitcode);
+  for (const BlockRange& block : records_.blocks()) readBlock(bitcode, block, withNames);
   require(blockCount() > 0 && blockStarts.back() == instructions.size(),
           "a block has no terminator");
 }
 
-void FunctionBody::readRecord(const Bitcode& bitcode, const PooledRecord& pooled) {
-  const Record record = pooled.in(operands_);
-  if (record.code == bitc::FUNC_CODE_DEBUG_LOC || record.code == bitc::FUNC_CODE_DEBUG_LOC_AGAIN) {
-    require(!instructions.empty(), "a debug location belongs to no instruction");
-    if (record.code == bitc::FUNC_CODE_DEBUG_LOC) {
-      locations.push_back(
-          {static_cast<uint32_t>(record[0]), static_cast<uint32_t>(record[1]), record[2]});
+void FunctionBody::readInstructions(const Bitcode& bitcode) {
+  uint32_t number = firstConstant + static_cast<uint32_t>(constants.constants.size());
+  for (const PooledRecord& record : records_.records()) {
+    const Role role = roleOf(record.code);
+    if (role >= Role::Location) {
+      if (role == Role::Location) readLocation(records_[record]);
+      continue;
     }
-    instructions.back().location = static_cast<uint32_t>(locations.size() - 1);
-    return;
+    const bool hasResult = role == Role::Call
+                               ? bitcode.returnsValue(readCallHeader(records_[record]).functionType)
+                               : role == Role::Value;
+    instructions.push_back({.record = record, .number = number, .hasResult = hasResult});
+    number += hasResult ? 1 : 0;
+    if (role == Role::Terminator) blockStarts.push_back(static_cast<uint32_t>(instructions.size()));
   }
-  const Role role = roleOf(bitcode, record);
-  if (role == Role::Skipped) return;
-  instructions.push_back(
-      {.record = pooled, .number = valueCount, .hasResult = role == Role::Value});
-  if (role == Role::Value) ++valueCount;
-  if (role == Role::Terminator) blockStarts.push_back(static_cast<uint32_t>(instructions.size()));
+  valueCount = number;
+}
+
+void FunctionBody::readLocation(Record record) {
+  require(!instructions.empty(), "a debug location belongs to no instruction");
+  if (record.code == bitc::FUNC_CODE_DEBUG_LOC) {
+    locations.push_back(
+        {static_cast<uint32_t>(record[0]), static_cast<uint32_t>(record[1]), record[2]});
+  }
+  instructions.back().location = static_cast<uint32_t>(locations.size() - 1);
 }
 
 void FunctionBody::readBlock(Bitcode& bitcode, const BlockRange& range, bool withNames) {
   switch (range.id) {
-  case bitc::CONSTANTS_BLOCK_ID:
-    require(instructions.empty(), "constants stand among instructions");
-    constants.read(bitcode.stream, range);
-    valueCount = firstConstant + static_cast<uint32_t>(constants.constants.size());
-    break;
   case bitc::METADATA_BLOCK_ID: bitcode.metadata.readNodes(bitcode.stream, range); break;
   case bitc::METADATA_ATTACHMENT_ID: readAttachments(bitcode, range); break;
   case bitc::VALUE_SYMTAB_BLOCK_ID:
     if (!withNames) break;
-    forEachRecord(bitcode.stream, range, [&](Record record) {
+    forEachRecord(bitcode.stream, range, scratch_, [&](Record record) {
       names.push_back({record.code == bitc::VST_CODE_BBENTRY, record[0], record.text(1)});
     });
     break;
@@ -126,11 +117,13 @@ void FunctionBody::readBlock(Bitcode& bitcode, const BlockRange& range, bool wit
 
 // A record is pairs of a kind and a node, after an instruction's index unless it is the function's.
 void FunctionBody::readAttachments(const Bitcode& bitcode, const BlockRange& range) {
-  forEachRecord(bitcode.stream, range, [&](Record record) {
+  forEachRecord(bitcode.stream, range, scratch_, [&](Record record) {
     if (record.size() % 2 == 0) {
       bitcode.metadata.appendAttachments(record.operands, functionAttachments);
       return;
     }
+    // Most instructions have just one, for alias analysis.
+    if (record.size() == 3 && bitcode.metadata.kind(record[1]) == MetadataKind::Ignored) return;
     Attachments found;
     bitcode.metadata.appendAttachments(record.from(1), found);
     if (found.empty()) return;

@@ -36,7 +36,7 @@ class FunctionBody {
 
   void read(Bitcode& bitcode, const Symbol& function, bool withNames);
 
-  Record recordOf(const Instruction& instruction) const { return instruction.record.in(operands_); }
+  Record recordOf(const Instruction& instruction) const { return records_[instruction.record]; }
   uint32_t blockCount() const { return static_cast<uint32_t>(blockStarts.size() - 1); }
 
   std::vector<Instruction> instructions;
@@ -51,11 +51,12 @@ class FunctionBody {
 
  private:
   void reset();
-  void readRecord(const Bitcode& bitcode, const PooledRecord& pooled);
+  void readInstructions(const Bitcode& bitcode);
+  void readLocation(Record record);
   void readBlock(Bitcode& bitcode, const BlockRange& range, bool withNames);
   void readAttachments(const Bitcode& bitcode, const BlockRange& range);
 
-  std::vector<uint64_t> operands_;
+  RecordList records_, scratch_;
 };
 
 // The operands of a call start with these, and go on with the callee and the arguments.
@@ -65,6 +66,12 @@ struct CallHeader {
   uint64_t functionType;
   size_t size;
 };
-CallHeader readCallHeader(Record record);
+inline CallHeader readCallHeader(Record record) {
+  constexpr uint64_t kHasType = 1 << 15, kHasFastMath = 1 << 17;
+  const uint64_t markers = record[1];
+  require((markers & kHasType) != 0, "a call has no type");
+  if ((markers & kHasFastMath) != 0) return {record[0], record[2], record[3], 4};
+  return {record[0], 0, record[2], 3};
+}
 
 }  // namespace spirula::from_llvm

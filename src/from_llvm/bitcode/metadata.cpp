@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "from_llvm/bitcode/bit_cursor.h"
+
 namespace spirula::from_llvm {
 
 namespace {
@@ -42,7 +44,7 @@ MetadataRef findAttachment(const Attachments& attachments, MetadataKind kind) {
 }
 
 void Metadata::readKinds(const Bitstream& stream, const BlockRange& range) {
-  forEachRecord(stream, range, [&](Record record) {
+  forEachRecord(stream, range, scratch_, [&](Record record) {
     if (record.code != bitc::METADATA_KIND) return;
     const std::span<const uint64_t> text = record.from(1);
     for (const auto& [name, kind] : kKindNames) {
@@ -55,21 +57,19 @@ void Metadata::readKinds(const Bitstream& stream, const BlockRange& range) {
 }
 
 void Metadata::readNodes(const Bitstream& stream, const BlockRange& range) {
-  std::vector<uint64_t> operands;
-  for (BlockReader reader(stream, range); reader.nextRecord(operands); operands.clear()) {
-    const Record record = reader.record().in(operands);
+  forEachRecord(stream, range, scratch_, [&](Record record) {
     if (record.code == bitc::METADATA_STRINGS) {
-      readStrings(record, reader.blob());
+      readStrings(record, stream.blobOf(record));
     } else {
       readRecord(record);
     }
-  }
+  });
 }
 
 // The blob has the lengths as a bitstream, and then the characters.
 void Metadata::readStrings(Record record, std::string_view blob) {
   require(record[1] <= blob.size(), "the metadata strings are cut short");
-  BitCursor lengths(blob, {.endBit = 8 * record[1]});
+  BitCursor lengths(blob, 0, 8 * record[1]);
   std::string_view characters = blob.substr(record[1]);
   for (uint64_t count = record[0]; count > 0; --count) {
     const uint64_t length = lengths.variable(6);
@@ -111,10 +111,6 @@ void Metadata::readRecord(Record record) {
 void Metadata::dropFunctionNodes() {
   nodes_.resize(moduleSize_.first);
   pool_.resize(moduleSize_.second);
-}
-
-MetadataKind Metadata::kind(uint64_t number) const {
-  return number < kinds_.size() ? kinds_[number] : MetadataKind::Ignored;
 }
 
 void Metadata::appendAttachments(std::span<const uint64_t> pairs, Attachments& attachments) const {

@@ -52,7 +52,9 @@ class Metadata {
   void closeModule() { moduleSize_ = {nodes_.size(), pool_.size()}; }
   void dropFunctionNodes();
 
-  MetadataKind kind(uint64_t number) const;
+  MetadataKind kind(uint64_t number) const {
+    return number < kinds_.size() ? kinds_[number] : MetadataKind::Ignored;
+  }
   // From pairs of a kind and a node's number.
   void appendAttachments(std::span<const uint64_t> pairs, Attachments& attachments) const;
   // Those of variables and function declarations, by value number.
@@ -88,6 +90,7 @@ class Metadata {
   void readStrings(Record record, std::string_view blob);
   void readRecord(Record record);
 
+  RecordList scratch_;
   std::vector<Node> nodes_;
   std::vector<uint64_t> pool_;
   std::vector<std::string_view> strings_;
