@@ -6,6 +6,7 @@ import ctypes
 import functools
 import itertools
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,7 +89,7 @@ def to_diagnostic(raw: Any) -> Diagnostic:
 def call(name: str, data: bytes, flags: Sequence[str]) -> tuple[list[bytes], list[Diagnostic]]:
     """The outputs and diagnostics of a call that succeeds."""
     loaded = library()
-    words = (ctypes.c_char_p * (len(flags) + 1))(*(flag.encode(errors="replace") for flag in flags))
+    words = (ctypes.c_char_p * (len(flags) + 1))(*map(os.fsencode, flags))
     address = getattr(loaded, f"spirula_{name}")(data, ctypes.c_size_t(len(data)), words)
     if not address:
         raise MemoryError
