@@ -19,17 +19,12 @@ function(spirula_add_kernel name)
   if(arg_TARGET)
     list(APPEND arg_FLAGS --target ${arg_TARGET})
   endif()
-  set(depfile)
-  if(arg_SOURCE MATCHES "\\.cl$")
-    list(APPEND arg_FLAGS --depfile ${arg_OUTPUT}.d)
-    set(depfile DEPFILE ${arg_OUTPUT}.d)
-  endif()
 
   add_custom_command(
     OUTPUT ${arg_OUTPUT}
-    COMMAND spirula::cli compile ${arg_SOURCE} ${arg_FLAGS} -o ${arg_OUTPUT}
+    COMMAND spirula::cli compile ${arg_SOURCE} ${arg_FLAGS} --depfile ${arg_OUTPUT}.d -o ${arg_OUTPUT}
     DEPENDS ${arg_SOURCE} spirula::cli
-    ${depfile}
+    DEPFILE ${arg_OUTPUT}.d
     COMMENT "Compiling kernel ${name}"
     VERBATIM)
   add_custom_target(${name} ALL DEPENDS ${arg_OUTPUT})

@@ -2,12 +2,12 @@
 
 build_packages=(
   cmake ninja-build g++ clang-22 mold ccache llvm-22-dev libmlir-22-dev zlib1g-dev libzstd-dev
-  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libvulkan-dev
+  libfmt-dev nlohmann-json3-dev libgtest-dev libvulkan-dev
   ocl-icd-opencl-dev
 )
 test_packages=(
   llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz pkg-config pkgconf python3-numpy python3-pytest
-  python3-pytest-xdist
+  python3-pytest-xdist dpkg-dev file
 )
 lint_packages=(git clang-format-22 clang-tidy-22 flake8 mypy python3-numpy)
 

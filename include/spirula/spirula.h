@@ -70,7 +70,8 @@ SPIRULA_API void spirula_result_free(spirula_result* result);
  *
  *   const char* flags[] = {"--target=vulkan", "-O0", "--name=blur.mlir", NULL};
  *
- * `--name` is what diagnostics call the input.
+ * `--name` is what diagnostics call the input. A call passes over the flags of the other calls, and
+ * refuses those that name files to write.
  */
 
 /* One SPIR-V binary for each module of the input. */

@@ -4,6 +4,7 @@
 #include <spirula/spirula.h>
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -66,6 +67,7 @@ struct Input {
   Input(const std::string& bytes) : Input(std::string_view(bytes)) {}
   Input(std::string_view bytes) : data(bytes.data()), size(bytes.size()) {}
   Input(const std::vector<uint32_t>& words) : data(words.data()), size(4 * words.size()) {}
+  Input(const void* bytes, size_t byteCount) : data(bytes), size(byteCount) {}
 
   const void* data;
   size_t size;
@@ -110,13 +112,20 @@ class ModuleBuilder {
   using Id = uint32_t;
 
   // An id, a literal, an enumerator of the Khronos headers, a string or an enumerant's name.
+  // A number is cut to one word.
   class Operand : public spirula_operand {
    public:
     template <typename Word,
               typename = std::enable_if_t<std::is_integral_v<Word> || std::is_enum_v<Word>>>
     Operand(Word value) : spirula_operand{static_cast<uint32_t>(value), nullptr} {}
     Operand(const char* name) : spirula_operand{0, name} {}
-    Operand(const std::string& name) : Operand(name.c_str()) {}
+    Operand(const std::string& name)
+        : spirula_operand{}, copy_(std::make_shared<const std::string>(name)) {
+      text = copy_->c_str();
+    }
+
+   private:
+    std::shared_ptr<const std::string> copy_;  // So that an operand may outlive its string.
   };
   using Operands = std::vector<Operand>;
 
@@ -149,6 +158,12 @@ class ModuleBuilder {
     return add("TypePointer", {storageClass, pointee});
   }
   Id u32(uint32_t number) { return value("Constant", intType(32), {number}); }
+  Id u64(uint64_t number) { return value("Constant", intType(64), {number, number >> 32}); }
+  Id f32(float number) { return value("Constant", floatType(32), {bitsOf<uint32_t>(number)}); }
+  Id f64(double number) {
+    const auto bits = bitsOf<uint64_t>(number);
+    return value("Constant", floatType(64), {bits, bits >> 32});
+  }
 
   // Each of these makes a new type, which can be decorated further. A stride of zero means none.
   Id arrayType(Id element, uint32_t length, uint32_t stride = 0) {
@@ -175,6 +190,13 @@ class ModuleBuilder {
   }
 
  private:
+  template <typename Bits, typename Float>
+  static Bits bitsOf(Float number) {
+    Bits bits;
+    std::memcpy(&bits, &number, sizeof bits);
+    return bits;
+  }
+
   Id withStride(Id type, uint32_t stride) {
     if (stride != 0) add("Decorate", {type, "ArrayStride", stride});
     return type;

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "api/call.h"
-#include "binary/binary.h"
 #include "driver/lift_to_llvm.h"
 #include "driver/type_conversion.h"
 #include "opencl/mangling.h"
@@ -21,17 +20,10 @@ spirula_result* performOnText(const char* text, const char* const* flags,
                       [&](Call& call) { call.outputs.push_back({{}, convert(call)}); });
 }
 
-using Conversion = FunctionRef<std::string(const VerifiedModule&)>;
-
-void convertModules(Call& call, Conversion convert) {
+void convertModules(Call& call, FunctionRef<std::string(const VerifiedModule&)> convert) {
   for (const VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
     call.outputs.push_back({module.name, convert(module)});
   }
-}
-
-spirula_result* performOnModules(const void* input, size_t size, const char* const* flags,
-                                 Conversion convert) {
-  return api::perform(input, size, flags, [&](Call& call) { convertModules(call, convert); });
 }
 
 }  // namespace
@@ -39,21 +31,20 @@ spirula_result* performOnModules(const void* input, size_t size, const char* con
 const char* spirula_version() { return SPIRULA_VERSION; }
 
 spirula_result* spirula_compile(const void* input, size_t size, const char* const* flags) {
-  return performOnModules(input, size, flags, [](const VerifiedModule& module) {
-    return std::string(binary::asBytes(toWords(module)));
+  return api::perform(input, size, flags, [](Call& call) {
+    convertModules(call, [&](const VerifiedModule& module) { return api::toBytes(module, call); });
   });
 }
 
 spirula_result* spirula_lift(const void* input, size_t size, const char* const* flags) {
   return api::perform(input, size, flags, [](Call& call) {
-    const std::string_view form = call.choice("--to", {"mlir", "llvm", "bitcode"});
+    const std::string form = call.arguments.value("--to", "mlir");
     if (form == "mlir") {
       return convertModules(call, [&](const VerifiedModule& verified) {
-        return text::print(verified.module, {.plain = call.has("--plain")});
+        return text::print(verified.module, {.plain = call.arguments.has("--plain")});
       });
     }
-    const auto builtins =
-        parseBuiltinNames(call.choice("--builtins", {"cl2.0", "cl1.2", "spv-ir"}));
+    const auto builtins = parseBuiltinNames(call.arguments.value("--builtins", "cl2.0"));
     VerifiedModule verified = loadForLlvm(call.source, call.options, call.diagnostics);
     call.outputs.push_back({verified.name, liftToLlvm(verified, {.builtins = *builtins,
                                                                  .bitcode = form == "bitcode"})});
@@ -67,8 +58,10 @@ spirula_result* spirula_check(const void* input, size_t size, const char* const*
 }
 
 spirula_result* spirula_reflect(const void* input, size_t size, const char* const* flags) {
-  return performOnModules(input, size, flags, [](const VerifiedModule& verified) {
-    return reflect::toJson(reflect::describe(verified.module));
+  return api::perform(input, size, flags, [](Call& call) {
+    convertModules(call, [](const VerifiedModule& verified) {
+      return reflect::toJson(reflect::describe(verified.module));
+    });
   });
 }
 
@@ -80,8 +73,8 @@ spirula_result* spirula_convert_type(const char* type, const char* const* flags)
 
 spirula_result* spirula_mangle(const char* signature, const char* const* flags) {
   return performOnText(signature, flags, [](Call& call) {
-    const bool isOld = call.choice("--spir", {"2.0", "1.2"}) == "1.2";
-    const uint32_t addressBits = call.choice("--address-bits", {"64", "32"}) == "32" ? 32 : 64;
+    const bool isOld = call.arguments.value("--spir") == "1.2";
+    const uint32_t addressBits = call.arguments.value("--address-bits") == "32" ? 32 : 64;
     return opencl::mangleText(call.source.bytes,
                               isOld ? opencl::SpirVersion::V12 : opencl::SpirVersion::V20,
                               addressBits);

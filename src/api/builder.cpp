@@ -53,7 +53,7 @@ uint32_t spirula_builder_add(spirula_builder* builder, const char* instruction, 
   try {
     return builder->add(instruction ? instruction : "", type, result,
                         {operands, operands ? count : 0});
-  } catch (const std::bad_alloc&) {
+  } catch (...) {
     builder->ranOutOfMemory = true;
     return 0;
   }
@@ -67,6 +67,6 @@ spirula_result* spirula_builder_finish(const spirula_builder* builder, const cha
         call.diagnostics.keep(std::string(binary::asBytes(builder->assembler.finish())));
     Module module = binary::read({call.source.name, bytes}, call.diagnostics);
     const VerifiedModule verified = finishModule(std::move(module), call.options, call.diagnostics);
-    call.outputs.push_back({{}, std::string(binary::asBytes(toWords(verified)))});
+    call.outputs.push_back({{}, api::toBytes(verified, call)});
   });
 }

@@ -1,9 +1,9 @@
 #include "api/call.h"
 
-#include <algorithm>
 #include <forward_list>
 #include <memory>
 
+#include "binary/binary.h"
 #include "driver/input.h"
 #include "support/limits.h"
 
@@ -20,46 +20,27 @@ struct spirula_result {
 namespace spirula::api {
 namespace {
 
-constexpr std::string_view kSwitches[] = {"-g", "--push-constants", "--plain"};
-constexpr std::string_view kValueFlags[] = {
-    "--target", "--ext", "--without",  "-O",     "--module",      "-D", "-I", "--cl-std",
-    "--name",   "--to",  "--builtins", "--spir", "--address-bits"};
+// Every call takes all of them, so that one list can serve a program's calls.
+constexpr Flag kOtherFlags[] = {{"--name", "FILE"}, kBigEndianFlag, kJsonFlag, kToFlag,
+                                kBuiltinsFlag,      kPlainFlag,     kSpirFlag, kAddressBitsFlag};
 
-// A value follows an '=', or a short name, or comes as the next word.
-void readFlags(const char* const* words, Call& call) {
-  for (; words != nullptr && *words != nullptr; ++words) {
-    const std::string word =
-        (std::string_view(*words).starts_with("-cl-std") ? "-" : "") + std::string(*words);
-    if (const auto* found = std::ranges::find(kSwitches, word); found != std::end(kSwitches)) {
-      call.flags.emplace_back(*found, "");
-      continue;
-    }
-    const bool isLong = word.starts_with("--");
-    const std::string name = word.substr(0, isLong ? word.find('=') : 2);
-    const auto* found = std::ranges::find(kValueFlags, name);
-    if (found == std::end(kValueFlags))
-      throw BadArgument{fmt::format("there is no flag '{}'", word)};
-    if (name != word) {
-      call.flags.emplace_back(*found, word.substr(name.size() + (isLong ? 1 : 0)));
-    } else if (*++words != nullptr) {
-      call.flags.emplace_back(*found, *words);
-    } else {
-      throw BadArgument{fmt::format("{} needs a value", name)};
-    }
+void takeFlags(const char* const* words, Call& call) {
+  size_t count = 0;
+  while (words != nullptr && words[count] != nullptr) ++count;
+  call.arguments = readArguments({words, count}, {kCompileFlags, kOtherFlags});
+  if (!call.arguments.positionals.empty()) {
+    throw UsageError{fmt::format("there is no flag '{}'", call.arguments.positionals[0])};
   }
-}
-
-void applyFlags(Call& call) {
-  for (const auto& [name, value] : call.flags) {
-    if (name == "--name") call.source.name = value;
+  call.source.name = call.arguments.value("--name", call.source.name);
+  for (const auto& [name, value] : call.arguments.flags) {
     std::optional<Diagnostic> problem = applyOption(call.options, name, value);
-    if (problem && problem->severity == Severity::Error) throw BadArgument{problem->message};
+    if (problem && problem->severity == Severity::Error) throw UsageError{problem->message};
     if (problem) call.diagnostics.report(problem->severity, Loc{}, problem->message);
   }
 }
 
 void takeInput(const void* input, size_t size, Call& call) {
-  if (input == nullptr && size != 0) throw BadArgument{"the input is null"};
+  if (input == nullptr && size != 0) throw UsageError{"the input is null"};
   call.diagnostics.setSource(call.source);
   if (size > limits::kInputBytes)
     fail({}, "the input is larger than the limit of {} MiB", limits::kInputBytes >> 20);
@@ -84,13 +65,12 @@ std::unique_ptr<spirula_result> run(const void* input, size_t size, const char* 
   Call call{.source = {"<input>", {}}, .diagnostics = Diagnostics()};
   try {
     const bool succeeded = call.diagnostics.guard([&] {
-      readFlags(flags, call);
-      applyFlags(call);
+      takeFlags(flags, call);
       takeInput(input, size, call);
       action(call);
     });
     if (!succeeded) result->status = SPIRULA_BAD_INPUT;
-  } catch (const BadArgument& bad) {
+  } catch (const UsageError& bad) {
     result->status = SPIRULA_BAD_ARGUMENT;
     addDiagnostic(*result, {Severity::Error, {}, bad.message, {}});
   }
@@ -106,20 +86,10 @@ std::unique_ptr<spirula_result> run(const void* input, size_t size, const char* 
 
 }  // namespace
 
-bool Call::has(std::string_view flag) const {
-  return std::ranges::any_of(flags, [&](const auto& given) { return given.first == flag; });
-}
-
-std::string_view Call::choice(std::string_view flag,
-                              std::initializer_list<std::string_view> choices) const {
-  std::string_view chosen = *choices.begin();
-  for (const auto& [name, value] : flags) {
-    if (name == flag) chosen = value;
-  }
-  if (std::ranges::count(choices, chosen) == 0) {
-    throw BadArgument{fmt::format("{} does not take '{}'", flag, chosen)};
-  }
-  return chosen;
+std::string toBytes(const VerifiedModule& module, const Call& call) {
+  std::vector<uint32_t> words = toWords(module);
+  if (call.arguments.has("--big-endian")) binary::swapByteOrder(words);
+  return std::string(binary::asBytes(words));
 }
 
 spirula_result* perform(const void* input, size_t size, const char* const* flags,

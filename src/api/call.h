@@ -3,11 +3,11 @@
 
 #include <spirula/spirula.h>
 
-#include <initializer_list>
 #include <string>
 #include <vector>
 
-#include "driver/options.h"
+#include "driver/driver.h"
+#include "driver/flags.h"
 #include "support/diagnostics.h"
 #include "support/function_ref.h"
 
@@ -18,23 +18,16 @@ struct Output {
   std::string bytes;
 };
 
-// Thrown for a flag's value that the function cannot take.
-struct BadArgument {
-  std::string message;
-};
-
 struct Call {
   CompileOptions options;
-  std::vector<std::pair<std::string_view, std::string>> flags;
+  Arguments arguments;
   Source source;
   Diagnostics diagnostics;
   std::vector<Output> outputs;
-
-  bool has(std::string_view flag) const;
-  // The flag's value, which must be one of `choices`; the first of them by default.
-  std::string_view choice(std::string_view flag,
-                          std::initializer_list<std::string_view> choices) const;
 };
+
+// The binary, in the byte order that the call asks for.
+std::string toBytes(const VerifiedModule& module, const Call& call);
 
 // Runs `action` on a decoded copy of the input. Null if memory runs out.
 spirula_result* perform(const void* input, size_t size, const char* const* flags,

@@ -16,19 +16,21 @@ int runCheck(const Arguments& arguments) {
   });
 }
 
-constexpr Option kOptions[] = {kTargetOption, kExtOption,     kWithoutOption, kModuleOption,
-                               kDefineOption, kIncludeOption, kClStdOption,   kJobsOption};
+constexpr Flag kFlags[] = {kJobsFlag};
 
 }  // namespace
 
-constexpr Command kCheckCommand{"check",
-                                "Verify inputs of any kind, and write nothing",
-                                "IN",
-                                1,
-                                -1,
-                                kOptions,
-                                "spirula check shader.spv --target vulkan1.2\n"
-                                "spirula check edited.mlir\n",
-                                runCheck};
+constexpr Command kCheckCommand{
+    .name = "check",
+    .summary = "Verify inputs of any kind, and write nothing",
+    .positional = "IN",
+    .maxPositionals = kAnyNumber,
+    .flags = kFlags,
+    .compiles = true,
+    .examples =
+        "spirula check shader.spv --target vulkan1.2\n"
+        "spirula check edited.mlir",
+    .run = runCheck,
+};
 
 }  // namespace spirula::cli

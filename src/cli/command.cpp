@@ -1,14 +1,15 @@
 #include "cli/command.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
 #include "cli/heap.h"
 #include "driver/input.h"
 #include "support/files.h"
+#include "support/numbers.h"
 
 namespace spirula::cli {
 namespace {
@@ -25,27 +26,16 @@ void print(std::span<const Diagnostic> diagnostics) {
 
 }  // namespace
 
-bool Arguments::has(std::string_view name) const {
-  return std::ranges::any_of(options, [&](const auto& option) { return option.first == name; });
-}
-
-std::string Arguments::value(std::string_view name, std::string_view fallback) const {
-  const std::vector<std::string> all = values(name);
-  return all.empty() ? std::string(fallback) : all.back();
-}
-
-std::vector<std::string> Arguments::values(std::string_view name) const {
-  std::vector<std::string> found;
-  for (const auto& [key, text] : options) {
-    if (key == name) found.push_back(text);
-  }
-  return found;
+uint32_t parseCount(std::string_view text, std::string_view flag) {
+  const uint32_t count = parseNumber<uint32_t>(text).value_or(0);
+  if (count == 0) throw UsageError{fmt::format("{} takes numbers from 1 up, not '{}'", flag, text)};
+  return count;
 }
 
 CompileOptions compileOptions(const Arguments& arguments) {
   CompileOptions options;
   options.skipTearDown = arguments.positionals.size() == 1;
-  for (const auto& [name, value] : arguments.options) {
+  for (const auto& [name, value] : arguments.flags) {
     const std::optional<Diagnostic> problem = applyOption(options, name, value);
     if (problem && problem->severity == Severity::Error) throw UsageError{problem->message};
     if (problem) print({&*problem, 1});
@@ -72,6 +62,17 @@ int withInput(const std::string& path, FunctionRef<void(const Source&, Diagnosti
                     diagnostics.setSource(source);
                     action(source, diagnostics);
                   });
+}
+
+int writeText(const std::string& path, std::string_view text) {
+  return withText({}, [&](const Source&, Diagnostics&) { writeOutput(path, text); });
+}
+
+void makeFolder(const std::string& path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    ::mkdir(path.substr(0, end).c_str(), 0777);
+  }
 }
 
 }  // namespace spirula::cli

@@ -8,8 +8,6 @@ namespace spirula::cli {
 inline constexpr std::string_view kTagline =
     "Compiles MLIR, LLVM IR and OpenCL C to SPIR-V, and lifts SPIR-V back.";
 
-extern const Command kManualCommand, kCompletionCommand;
-
 inline constexpr const Command* kCommands[] = {
     &kCompileCommand, &kLiftCommand,   &kFmtCommand,        &kCheckCommand,    &kInfoCommand,
     &kTypeCommand,    &kOpsCommand,    &kMangleCommand,     &kDemangleCommand, &kRunCommand,

@@ -10,6 +10,7 @@
 #include "binary/binary.h"
 #include "cli/jobs.h"
 #include "driver/driver.h"
+#include "driver/input.h"
 #include "support/files.h"
 
 namespace spirula::cli {
@@ -20,6 +21,13 @@ bool isFolder(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool isSameFile(const std::string& first, const std::string& second) {
+  struct stat one{}, other{};
+  return ::stat(second.c_str(), &other) == 0 && S_ISREG(other.st_mode) &&
+         ::stat(first.c_str(), &one) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}
+
 std::string withoutSuffix(const std::string& path) {
   const size_t dot = path.rfind('.'), name = path.rfind('/') + 1;
   return dot != std::string::npos && dot > name ? path.substr(0, dot) : path;
@@ -28,16 +36,22 @@ std::string withoutSuffix(const std::string& path) {
 // Without a file for it, a result goes beside its input, or into the given folder.
 std::vector<std::string> outputPaths(const Arguments& arguments) {
   const std::vector<std::string>& inputs = arguments.positionals;
-  const std::string given = arguments.value("--output");
-  if (!given.empty() && !isFolder(given)) {
-    if (inputs.size() > 1) throw UsageError{"with several inputs, -o must name an existing folder"};
+  std::string given = arguments.value("--output");
+  if (given.ends_with('/')) {
+    makeFolder(given);
+  } else if (isFolder(given)) {
+    given += '/';
+  } else if (!given.empty()) {
+    if (inputs.size() > 1) {
+      throw UsageError{fmt::format("with several inputs, -o must name a folder, as in {}/", given)};
+    }
     return {given};
   }
   std::vector<std::string> outputs;
   std::set<std::string> taken;
   for (const std::string& input : inputs) {
     std::string path = withoutSuffix(input) + ".spv";
-    if (!given.empty()) path = fmt::format("{}/{}", given, path.substr(path.rfind('/') + 1));
+    if (!given.empty()) path = given + path.substr(path.rfind('/') + 1);
     if (input == "-") path = "-";
     if (path == input && input != "-") {
       throw UsageError{fmt::format("the output would replace '{}'; name one with -o", input)};
@@ -81,6 +95,17 @@ void writeModules(std::vector<VerifiedModule>& modules, const std::string& outpu
   }
 }
 
+// For an input that includes nothing. Clang writes the rule for OpenCL C.
+std::string emptyRule(std::string_view output) {
+  std::string rule;
+  for (const char byte : output) {
+    if (byte == ' ' || byte == '#') rule += '\\';
+    if (byte == '$') rule += '$';
+    rule += byte;
+  }
+  return rule + ":\n";
+}
+
 int runCompile(const Arguments& arguments) {
   CompileOptions options = compileOptions(arguments);
   const std::vector<std::string> outputs = outputPaths(arguments);
@@ -95,42 +120,41 @@ int runCompile(const Arguments& arguments) {
   return forEachInput(arguments, [&](size_t index) {
     return withInput(
         arguments.positionals[index], [&](const Source& source, Diagnostics& diagnostics) {
+          if (!binary::hasMagic(source.bytes) && isSameFile(source.name, outputs[index])) {
+            fail({}, "the binary would replace its source; name another file with -o");
+          }
           std::vector<VerifiedModule> modules = compile(source, options, diagnostics);
           writeModules(modules, outputs[index], arguments.has("--big-endian"), diagnostics);
+          if (arguments.has("--depfile") && detectInput(source.bytes) != InputKind::OpenClC) {
+            writeOutput(arguments.value("--depfile"), emptyRule(outputs[index]));
+          }
         });
   });
 }
 
-constexpr Option kOptions[] = {
+constexpr Flag kFlags[] = {
     {"-o,--output", "PATH",
-     "A file, a folder, or - for standard output; by default beside the input"},
-    kTargetOption,
-    kExtOption,
-    kWithoutOption,
-    kLevelOption,
-    {"-g", "", "Keep source lines, as OpLine"},
-    kPushConstantsOption,
-    kModuleOption,
-    kDefineOption,
-    kIncludeOption,
-    kClStdOption,
-    {"--depfile", "FILE", "For OpenCL C, list the included headers, in the form of make"},
-    {"--big-endian", "", "Write words with their highest byte first"},
-    kJobsOption,
+     "A file, a folder (made if it ends in /), or - for standard output; by default beside the "
+     "input"},
+    {"--depfile", "FILE", "List the headers that OpenCL C includes, as a rule for make"},
+    kBigEndianFlag,
+    kJobsFlag,
 };
 
 }  // namespace
 
 constexpr Command kCompileCommand{
-    "compile",
-    "Compile MLIR, LLVM IR, OpenCL C or SPIR-V to a SPIR-V binary",
-    "IN",
-    1,
-    -1,
-    kOptions,
-    "spirula compile fft.mlir --target vulkan -o fft.spv\n"
-    "spirula compile saxpy.cl --target opencl -D WIDTH=4\n"
-    "spirula compile *.bc --target vulkan1.1 --without Int64 -o shaders/\n",
-    runCompile};
+    .name = "compile",
+    .summary = "Compile MLIR, LLVM IR, OpenCL C or SPIR-V to a SPIR-V binary",
+    .positional = "IN",
+    .maxPositionals = kAnyNumber,
+    .flags = kFlags,
+    .compiles = true,
+    .examples =
+        "spirula compile fft.mlir --target vulkan -o fft.spv\n"
+        "spirula compile saxpy.cl --target opencl -D WIDTH=4\n"
+        "spirula compile *.bc --target vulkan1.1 --without Int64 -o shaders/",
+    .run = runCompile,
+};
 
 }  // namespace spirula::cli

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "support/files.h"
 
 namespace spirula::cli {
 namespace {
 
 constexpr std::string_view kTargets =
-    "vulkan vulkan1.0 vulkan1.1 vulkan1.2 vulkan1.3 vulkan1.4 opencl opencl1.2 opencl2.0 opencl2.2 "
-    "opencl3.0 spv1.0 spv1.1 spv1.2 spv1.3 spv1.4 spv1.5 spv1.6";
+    "vulkan vulkan1.0 vulkan1.1 vulkan1.2 vulkan1.3 vulkan1.4 opencl opencl1.2 opencl2.0 opencl2.1 "
+    "opencl2.2 opencl3.0 spv1.0 spv1.1 spv1.2 spv1.3 spv1.4 spv1.5 spv1.6";
 
 std::string commandWords() {
   std::string words;
@@ -18,79 +17,98 @@ std::string commandWords() {
   return words + "--help --version";
 }
 
-std::string optionWords(const Command& command) {
-  std::string words;
-  for (const Option& option : command.options) words += fmt::format("{} ", option.names);
-  std::ranges::replace(words, ',', ' ');
-  return words + "--help";
+std::string withSpaces(std::string_view list, char separator) {
+  std::string words(list);
+  std::ranges::replace(words, separator, ' ');
+  return words;
 }
 
-// The cases of a switch on the command, which set `choices` to its options.
-std::string optionCases(std::string_view pattern) {
+// Each pattern makes a case of a switch from a word and what may follow it.
+struct Shell {
+  std::string_view name;
+  std::string_view script;  // Takes the commands, the cases for values, and those for flags.
+  std::string_view valueCase;
+  std::string_view flagCase;
+};
+
+std::string flagCases(const Shell& shell) {
   std::string cases;
   for (const Command* command : kCommands) {
-    cases += fmt::format(fmt::runtime(pattern), command->name, optionWords(*command));
+    std::string words;
+    for (const FlagList flags : {command->flags, command->sharedFlags()}) {
+      for (const Flag& flag : flags) words += withSpaces(flag.names, ',') + ' ';
+    }
+    cases += fmt::format(fmt::runtime(shell.flagCase), command->name, words + "--help");
   }
   return cases;
 }
 
-constexpr std::string_view kShellCase = "      {}) choices='{}' ;;\n";
+std::string valueCases(const Shell& shell) {
+  std::string cases = fmt::format(fmt::runtime(shell.valueCase), "target", kTargets);
+  for (const Command* command : kCommands) {
+    for (const Flag& flag : command->flags) {
+      if (!flag.hasChoices()) continue;
+      cases += fmt::format(fmt::runtime(shell.valueCase), flag.names.substr(2),
+                           withSpaces(flag.value, '|'));
+    }
+  }
+  return cases;
+}
 
 constexpr std::string_view kBash = R"sh(_spirula() {{
   local choices word=${{COMP_WORDS[COMP_CWORD]}}
-  if ((COMP_CWORD == 1)); then
-    choices='{}'
-  elif [[ ${{COMP_WORDS[COMP_CWORD - 1]}} == --target ]]; then
-    choices='{}'
-  elif [[ $word == -* ]]; then
-    case ${{COMP_WORDS[1]}} in
-{}    esac
-  fi
+  ((COMP_CWORD == 1)) && choices='{}'
+  case ${{COMP_WORDS[COMP_CWORD - 1]}} in
+{}  esac
+  [[ $word == -* ]] && case ${{COMP_WORDS[1]}} in
+{}  esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }}
 complete -o default -F _spirula spirula
 )sh";
 
 constexpr std::string_view kZsh = R"sh(#compdef spirula
+_spirula() {{
   local choices
-  if ((CURRENT == 2)); then
-    choices='{}'
-  elif [[ $words[CURRENT-1] == --target ]]; then
-    choices='{}'
-  elif [[ $PREFIX == -* ]]; then
-    case $words[2] in
-{}    esac
-  fi
+  ((CURRENT == 2)) && choices='{}'
+  case $words[CURRENT-1] in
+{}  esac
+  [[ $PREFIX == -* ]] && case $words[2] in
+{}  esac
   compadd -- ${{=choices}} || _files
+}}
+if [[ $funcstack[1] == _spirula ]]; then _spirula; else compdef _spirula spirula; fi
 )sh";
 
-constexpr std::string_view kFish = R"sh(complete -c spirula -n __fish_use_subcommand -f -a '{}'
-complete -c spirula -l target -x -a '{}'
-{})sh";
-constexpr std::string_view kFishCase =
-    "complete -c spirula -n '__fish_seen_subcommand_from {}; and string match -q -- \"-*\" "
-    "(commandline -ct)' -a '{}'\n";
+constexpr std::string_view kValueCase = "    --{}) choices='{}' ;;\n";
+constexpr std::string_view kFlagCase = "    {}) choices='{}' ;;\n";
+
+constexpr Shell kShells[] = {
+    {"bash", kBash, kValueCase, kFlagCase},
+    {"zsh", kZsh, kValueCase, kFlagCase},
+    {"fish", "complete -c spirula -n __fish_use_subcommand -f -a '{}'\n{}{}",
+     "complete -c spirula -l {} -x -a '{}'\n",
+     "complete -c spirula -n '__fish_seen_subcommand_from {}; and string match -q -- \"-*\" "
+     "(commandline -ct)' -a '{}'\n"},
+};
 
 int runCompletion(const Arguments& arguments) {
-  const std::string& shell = arguments.positionals[0];
-  if (shell != "bash" && shell != "zsh" && shell != "fish")
-    throw UsageError{"the shells are bash, zsh and fish"};
-  const std::string_view script = shell == "bash" ? kBash : shell == "zsh" ? kZsh : kFish;
-  return withText({}, [&](const Source&, Diagnostics&) {
-    writeOutput("-", fmt::format(fmt::runtime(script), commandWords(), kTargets,
-                                 optionCases(shell == "fish" ? kFishCase : kShellCase)));
-  });
+  for (const Shell& shell : kShells) {
+    if (shell.name != arguments.positionals[0]) continue;
+    return writeText("-", fmt::format(fmt::runtime(shell.script), commandWords(), valueCases(shell),
+                                      flagCases(shell)));
+  }
+  throw UsageError{"the shells are bash, zsh and fish"};
 }
 
 }  // namespace
 
-constexpr Command kCompletionCommand{"completion",
-                                     "Print the completion script for bash, zsh or fish",
-                                     "SHELL",
-                                     1,
-                                     1,
-                                     {},
-                                     "source <(spirula completion bash)\n",
-                                     runCompletion};
+constexpr Command kCompletionCommand{
+    .name = "completion",
+    .summary = "Print the completion script for bash, zsh or fish",
+    .positional = "SHELL",
+    .examples = "source <(spirula completion bash)",
+    .run = runCompletion,
+};
 
 }  // namespace spirula::cli

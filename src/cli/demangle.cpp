@@ -16,8 +16,7 @@ constexpr Command kDemangleCommand{
     .summary = "Give the OpenCL C signatures of mangled names",
     .positional = "NAME",
     .minPositionals = 0,
-    .maxPositionals = -1,
-    .options = {},
+    .maxPositionals = kAnyNumber,
     .examples =
         "spirula demangle _Z1fDv4_fPU3AS1S_\n"
         "spirula demangle < names.txt | spirula mangle",

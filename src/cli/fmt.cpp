@@ -18,18 +18,19 @@ int runFmt(const Arguments& arguments) {
   });
 }
 
-constexpr Option kOptions[] = {kOutputOption};
+constexpr Flag kFlags[] = {kOutputFlag};
 
 }  // namespace
 
-constexpr Command kFmtCommand{"fmt",
-                              "Bring spirv-dialect text of any age up to today's spelling",
-                              "IN",
-                              1,
-                              1,
-                              kOptions,
-                              "spirula fmt old.mlir                # to standard output\n"
-                              "spirula fmt old.mlir -o old.mlir    # in place\n",
-                              runFmt};
+constexpr Command kFmtCommand{
+    .name = "fmt",
+    .summary = "Bring spirv-dialect text of any age up to today's spelling",
+    .positional = "IN",
+    .flags = kFlags,
+    .examples =
+        "spirula fmt old.mlir                # to standard output\n"
+        "spirula fmt old.mlir -o old.mlir    # in place",
+    .run = runFmt,
+};
 
 }  // namespace spirula::cli

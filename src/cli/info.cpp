@@ -18,29 +18,20 @@ int runInfo(const Arguments& arguments) {
   });
 }
 
-constexpr Option kOptions[] = {{"--json", "", "Write versioned JSON, for programs"},
-                               kOutputOption,
-                               kTargetOption,
-                               kExtOption,
-                               kWithoutOption,
-                               kLevelOption,
-                               kPushConstantsOption,
-                               kModuleOption,
-                               kDefineOption,
-                               kIncludeOption,
-                               kClStdOption};
+constexpr Flag kFlags[] = {kJsonFlag, kOutputFlag};
 
 }  // namespace
 
 constexpr Command kInfoCommand{
-    "info",
-    "Show entry points, arguments, layouts, and what a device must offer",
-    "IN",
-    1,
-    1,
-    kOptions,
-    "spirula info shader.spv\n"
-    "spirula info fft.mlir --target vulkan --json\n",
-    runInfo};
+    .name = "info",
+    .summary = "Show entry points, arguments, layouts, and what a device must offer",
+    .positional = "IN",
+    .flags = kFlags,
+    .compiles = true,
+    .examples =
+        "spirula info shader.spv\n"
+        "spirula info fft.mlir --target vulkan --json",
+    .run = runInfo,
+};
 
 }  // namespace spirula::cli

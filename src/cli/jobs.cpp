@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <thread>
 
 #include "support/files.h"
@@ -16,13 +15,7 @@ size_t threadCount(const Arguments& arguments) {
   if (!arguments.has("--jobs")) {
     return arguments.positionals.size() > 1 ? std::thread::hardware_concurrency() : 1;
   }
-  const std::string text = arguments.value("--jobs");
-  const char* const end = text.data() + text.size();
-  size_t count = 0;
-  if (std::from_chars(text.data(), end, count).ptr != end || count == 0) {
-    throw UsageError{fmt::format("-j takes a number from 1 up, not '{}'", text)};
-  }
-  return count;
+  return parseCount(arguments.value("--jobs"), "-j");
 }
 
 }  // namespace

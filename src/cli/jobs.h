@@ -5,8 +5,8 @@
 
 namespace spirula::cli {
 
-inline constexpr Option kJobsOption{
-    "-j,--jobs", "N", "How many inputs to work on at once; by default one for each core"};
+inline constexpr Flag kJobsFlag{"-j,--jobs", "N",
+                                "How many inputs to work on at once; by default one for each core"};
 
 // Calls `job` with the index of each input, from several threads, and returns the worst exit
 // status. On a terminal, a line shows the progress.

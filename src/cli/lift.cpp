@@ -9,24 +9,25 @@ namespace spirula::cli {
 namespace {
 
 int runLiftToLlvm(const Arguments& arguments, const CompileOptions& options,
-                  const std::string& output) {
+                  const std::string& output, bool asBitcode) {
   const auto builtins = parseBuiltinNames(arguments.value("--builtins", "cl2.0"));
-  if (!builtins) throw UsageError{"--builtins takes cl1.2, cl2.0 or spv-ir"};
   if (arguments.has("--plain")) throw UsageError{"--plain is for --to mlir"};
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
     VerifiedModule verified = loadForLlvm(source, options, diagnostics);
-    writeOutput(output, liftToLlvm(verified, {.builtins = *builtins,
-                                              .bitcode = output.ends_with(".bc"),
-                                              .skipTearDown = true}));
+    writeOutput(
+        output,
+        liftToLlvm(verified, {.builtins = *builtins, .bitcode = asBitcode, .skipTearDown = true}));
   });
 }
 
 int runLift(const Arguments& arguments) {
   const CompileOptions options = compileOptions(arguments);
   const std::string output = arguments.value("--output", "-");
-  const std::string form = arguments.value("--to", "mlir");
-  if (form == "llvm") return runLiftToLlvm(arguments, options, output);
-  if (form != "mlir") throw UsageError{"--to takes mlir or llvm"};
+  const bool isNamedForLlvm = output.ends_with(".ll") || output.ends_with(".bc");
+  const std::string form = arguments.value("--to", isNamedForLlvm ? "llvm" : "mlir");
+  if (form != "mlir") {
+    return runLiftToLlvm(arguments, options, output, form == "bitcode" || output.ends_with(".bc"));
+  }
   if (arguments.has("--builtins")) throw UsageError{"--builtins is for --to llvm"};
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
     const VerifiedModule verified = compileOne(source, options, diagnostics);
@@ -34,30 +35,21 @@ int runLift(const Arguments& arguments) {
   });
 }
 
-constexpr Option kOptions[] = {
-    kOutputOption,
-    {"--to", "FORM",
-     "mlir, the default, or llvm: bitcode if the output ends in .bc, and else text"},
-    {"--builtins", "NAMES", "For LLVM IR, name builtins as cl1.2, cl2.0 (the default) or spv-ir"},
-    {"--plain", "", "Use only MLIR's own syntax, and drop debug instructions"},
-    kTargetOption,
-    kExtOption,
-    kWithoutOption,
-    kLevelOption,
-    kModuleOption,
-};
+constexpr Flag kFlags[] = {kOutputFlag, kToFlag, kBuiltinsFlag, kPlainFlag};
 
 }  // namespace
 
-constexpr Command kLiftCommand{"lift",
-                               "Turn SPIR-V into MLIR's spirv dialect, or a kernel into LLVM IR",
-                               "IN",
-                               1,
-                               1,
-                               kOptions,
-                               "spirula lift shader.spv -o shader.mlir\n"
-                               "spirula lift kernel.spv --to llvm -o kernel.bc\n"
-                               "spirula lift fft.mlir --target vulkan   # compiles it first\n",
-                               runLift};
+constexpr Command kLiftCommand{
+    .name = "lift",
+    .summary = "Turn SPIR-V into MLIR's spirv dialect, or a kernel into LLVM IR",
+    .positional = "IN",
+    .flags = kFlags,
+    .compiles = true,
+    .examples =
+        "spirula lift shader.spv -o shader.mlir\n"
+        "spirula lift kernel.spv --to llvm -o kernel.bc\n"
+        "spirula lift fft.mlir --target vulkan   # compiles it first",
+    .run = runLift,
+};
 
 }  // namespace spirula::cli

@@ -13,17 +13,18 @@ int runOps(const Arguments& arguments) {
   });
 }
 
-constexpr Option kOptions[] = {kOutputOption};
+constexpr Flag kFlags[] = {kOutputFlag};
 
 }  // namespace
 
-constexpr Command kOpsCommand{"ops",
-                              "List the MLIR ops that a kernel may hold, as Markdown",
-                              "",
-                              0,
-                              0,
-                              kOptions,
-                              "spirula ops | grep vector.contract\n",
-                              runOps};
+constexpr Command kOpsCommand{
+    .name = "ops",
+    .summary = "List the MLIR ops that a kernel may hold, as Markdown",
+    .minPositionals = 0,
+    .maxPositionals = 0,
+    .flags = kFlags,
+    .examples = "spirula ops | grep vector.contract",
+    .run = runOps,
+};
 
 }  // namespace spirula::cli

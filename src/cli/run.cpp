@@ -1,9 +1,8 @@
 // spirula run
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 
 #include "cli/command.h"
@@ -13,25 +12,12 @@
 #include "run/npy.h"
 #include "run/plan.h"
 #include "support/files.h"
+#include "support/numbers.h"
 
 namespace spirula::cli {
 namespace {
 
 using Assignments = std::vector<std::pair<std::string, std::string>>;
-
-// Whether all of the text is one number.
-bool readsAsNumber(std::string_view text, auto& number) {
-  return std::from_chars(text.data(), text.data() + text.size(), number).ptr ==
-         text.data() + text.size();
-}
-
-uint32_t parseCount(std::string_view text, std::string_view option) {
-  uint32_t count = 0;
-  if (!readsAsNumber(text, count) || count == 0) {
-    throw UsageError{fmt::format("{} takes numbers from 1 up, not '{}'", option, text)};
-  }
-  return count;
-}
 
 std::optional<run::Extent> extentOption(const Arguments& arguments, std::string_view option) {
   if (!arguments.has(option)) return std::nullopt;
@@ -59,18 +45,17 @@ Assignments assignments(const Arguments& arguments, std::string_view option,
   return pairs;
 }
 
-bool startsLikeNumber(std::string_view text) {
-  if (text.starts_with('-')) text.remove_prefix(1);
-  const std::string_view first = text.substr(0, text.find(','));
-  double ignored = 0;
-  return first == "true" || first == "false" ||
-         (first.starts_with("0x") && !text.ends_with(".npy")) ||
-         (!first.empty() && readsAsNumber(first, ignored));
+// A file may have a name like 1.npy, but a mistake like 2.5f is better reported as a number.
+bool isMeantAsNumbers(const std::string& text) {
+  const std::string_view first = std::string_view(text).substr(0, text.find(','));
+  if (first == "true" || first == "false" || parseNumber<double>(first)) return true;
+  return text.find_first_of("+-[0123456789") == 0 && text != "-" && !text.ends_with(".npy") &&
+         ::access(text.c_str(), F_OK) != 0;
 }
 
 run::Value parseValue(const std::string& text) {
   if (text == "zeros") return run::Zeros{};
-  if (startsLikeNumber(text)) return run::Numbers{text};
+  if (isMeantAsNumbers(text)) return run::Numbers{text};
   if (const size_t colon = text.find(':'); colon != std::string::npos) {
     const std::string kind = text.substr(0, colon), rest = text.substr(colon + 1);
     if (kind == "zeros") return run::parseZeros(rest);
@@ -117,7 +102,8 @@ std::vector<std::vector<std::string>> destinations(const run::Plan& plan,
   std::vector<std::vector<std::string>> paths(plan.results.size());
   for (const auto& output : outputs) {
     const auto found = std::find_if(plan.results.begin(), plan.results.end(), [&](const auto& r) {
-      return r.name == output.first || std::to_string(r.position) == output.first;
+      const std::string position = std::to_string(r.position);
+      return output.first == r.name || output.first == position || output.first == "arg" + position;
     });
     if (found == plan.results.end()) {
       fail({}, "the kernel has no buffer '{}'; `spirula info` lists its arguments", output.first);
@@ -173,9 +159,6 @@ int listDevices(const std::string& wantedApi) {
 
 int runRun(const Arguments& arguments) {
   const std::string api = arguments.value("--api");
-  if (!api.empty() && api != "vulkan" && api != "opencl") {
-    throw UsageError{fmt::format("--api takes vulkan or opencl, not '{}'", api)};
-  }
   if (arguments.has("--list-devices")) return listDevices(api);
   if (arguments.positionals.empty()) throw UsageError{"name a kernel's source or binary to run"};
   run::Request request{.entryPoint = arguments.value("--entry"),
@@ -204,7 +187,7 @@ int runRun(const Arguments& arguments) {
 
     run::Outcome outcome = run::execute(plan.launch);
     plan.collect(outcome);
-    if (!folder.empty()) ::mkdir(folder.c_str(), 0777);  // Writing reports what is wrong with it.
+    if (!folder.empty()) makeFolder(folder);
     for (size_t index = 0; index < paths.size(); ++index) {
       for (const std::string& path : paths[index]) {
         writeOutput(path, run::writeNpy(plan.results[index].array));
@@ -215,43 +198,37 @@ int runRun(const Arguments& arguments) {
   });
 }
 
-constexpr Option kOptions[] = {
-    {"--api", "API", "vulkan or opencl; by default that of the module or the target, else vulkan"},
+constexpr Flag kFlags[] = {
+    {"--api", "vulkan|opencl", "By default that of the module or the target, else vulkan"},
     {"--entry", "NAME", "Which kernel, if there are several"},
     {"--groups", "X[,Y,Z]", "The number of workgroups; by default 1"},
     {"--global", "X[,Y,Z]", "The number of work-items, in place of --groups"},
     {"--local", "X[,Y,Z]", "The size of a workgroup, if the kernel leaves it open"},
-    {"--spec", "ID=VALUE", "Set a specialization constant, by id or by name", true},
-    {"-o,--output", "ARG=FILE", "Write an array after the run, by position or by name", true},
+    {"--spec", "ID=VALUE", "Set a specialization constant, by id or by name"},
+    {"-o,--output", "ARG=FILE", "Write an array after the run, by position or by name"},
     {"--output-dir", "FOLDER", "Write each array after the run, as argN.npy"},
     {"--device", "DEVICE", "An index from --list-devices, or a part of a name"},
     {"--list-devices", "", "List the devices, and run nothing"},
     {"--repeat", "N", "Time N more runs"},
     {"--unchecked", "", "Pass arrays whatever their size and element type"},
-    kTargetOption,
-    kExtOption,
-    kWithoutOption,
-    kLevelOption,
-    kPushConstantsOption,
-    kModuleOption,
-    kDefineOption,
-    kIncludeOption,
-    kClStdOption,
 };
 
 }  // namespace
 
 constexpr Command kRunCommand{
-    "run",
-    "Run a kernel on .npy files, numbers, zeros[:4x8xf32] or local:BYTES",
-    "IN ARG",
-    0,
-    -1,
-    kOptions,
-    "spirula run saxpy.cl 2.5 x.npy y.npy --global 1024 --local 64 -o 2=result.npy\n"
-    "spirula run fft.mlir --api opencl signal.npy zeros:256xc64\n"
-    "spirula run square.spv 1,2,3,4 --groups 4 --repeat 100\n"
-    "spirula run --list-devices\n",
-    runRun};
+    .name = "run",
+    .summary = "Run a kernel on .npy files, numbers, zeros[:4x8xf32] or local:BYTES",
+    .positional = "IN ARG",
+    .minPositionals = 0,
+    .maxPositionals = kAnyNumber,
+    .flags = kFlags,
+    .compiles = true,
+    .examples =
+        "spirula run saxpy.cl 2.5 x.npy y.npy --global 1024 --local 64 -o 2=result.npy\n"
+        "spirula run fft.mlir --api opencl signal.npy zeros\n"
+        "spirula run square.spv 1,2,3,4 --groups 4 --repeat 100\n"
+        "spirula run --list-devices",
+    .run = runRun,
+};
 
 }  // namespace spirula::cli

@@ -15,18 +15,21 @@ int runType(const Arguments& arguments) {
                   });
 }
 
-constexpr Option kOptions[] = {kTargetOption, kExtOption, kWithoutOption};
+// Those that choose the target.
+constexpr FlagList kFlags = FlagList(kCompileFlags).first(3);
+static_assert(kFlags.back().names == "--without");
 
 }  // namespace
 
-constexpr Command kTypeCommand{"type",
-                               "Show the SPIR-V type of an MLIR type, and its layout",
-                               "TYPE",
-                               1,
-                               1,
-                               kOptions,
-                               "spirula type 'memref<4xcomplex<f16>>' --target vulkan\n"
-                               "spirula type 'memref<?xi8>' --without StorageBuffer8BitAccess\n",
-                               runType};
+constexpr Command kTypeCommand{
+    .name = "type",
+    .summary = "Show the SPIR-V type of an MLIR type, and its layout",
+    .positional = "TYPE",
+    .flags = kFlags,
+    .examples =
+        "spirula type 'memref<4xcomplex<f16>>' --target vulkan\n"
+        "spirula type 'memref<?xi8>' --without StorageBuffer8BitAccess",
+    .run = runType,
+};
 
 }  // namespace spirula::cli

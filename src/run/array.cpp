@@ -1,11 +1,12 @@
 #include "run/array.h"
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 #include <cstring>
 
 #include "support/bits.h"
 #include "support/diagnostics.h"
+#include "support/numbers.h"
 
 namespace spirula::run {
 namespace {
@@ -26,20 +27,12 @@ constexpr NamedType kNamedTypes[] = {
     {"f32", Kind::Float, 4},    {"f64", Kind::Float, 8},    {"c64", Kind::Complex, 8},
     {"c128", Kind::Complex, 16}};
 
-template <typename T, typename... Base>
-std::optional<T> parseWhole(std::string_view text, Base... base) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
 // The kernel's integers have no sign, so either reading of their bits will do.
 std::optional<uint64_t> parseInteger(std::string_view text, unsigned width) {
   const bool isNegative = text.starts_with('-');
   if (isNegative) text.remove_prefix(1);
   const bool isHex = text.starts_with("0x");
-  const auto magnitude = parseWhole<uint64_t>(text.substr(isHex ? 2 : 0), isHex ? 16 : 10);
+  const auto magnitude = parseNumber<uint64_t>(text.substr(isHex ? 2 : 0), isHex ? 16 : 10);
   if (!magnitude || *magnitude > (isNegative ? lowBits(width - 1) + 1 : lowBits(width))) {
     return std::nullopt;
   }
@@ -47,19 +40,23 @@ std::optional<uint64_t> parseInteger(std::string_view text, unsigned width) {
 }
 
 std::optional<uint64_t> parseScalar(std::string_view text, const ElementType& type) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  if (text.starts_with('+')) text.remove_prefix(1);
   if (type.isInteger() || type.kind == Kind::Bool) {
     if (text == "true" || text == "1") return 1;
     if (text == "false" || text == "0") return 0;
     if (type.kind == Kind::Bool) return std::nullopt;
     return parseInteger(text, static_cast<unsigned>(type.size * 8));
   }
-  const std::optional<double> value = parseWhole<double>(text);
+  const std::optional<double> value = parseNumber<double>(text);
   if (!value) return std::nullopt;
   const FloatFormat format = type.size == 8              ? kDouble
                              : type.size == 4            ? kSingle
                              : type.kind == Kind::BFloat ? kBFloat16
                                                          : kHalf;
-  return encodeFloat(*value, format);
+  const uint64_t bits = encodeFloat(*value, format);
+  if (std::isfinite(*value) && !std::isfinite(decodeFloat(bits, format))) return std::nullopt;
+  return bits;
 }
 
 std::string formatElement(const ElementType& element, std::string_view bytes) {
@@ -138,13 +135,17 @@ uint64_t byteCount(const ElementType& element, const std::vector<uint64_t>& shap
 Array parseZeros(std::string_view text) {
   Array array;
   for (size_t end = text.find('x'); end != std::string_view::npos; end = text.find('x')) {
-    const auto size = parseWhole<uint64_t>(text.substr(0, end));
+    const auto size = parseNumber<uint64_t>(text.substr(0, end));
     if (!size) break;
     array.shape.push_back(*size);
     text.remove_prefix(end + 1);
   }
   const std::optional<ElementType> element = findElementType(text);
-  if (!element) fail({}, "expected a shape and a type after 'zeros:', such as 4x8xf32");
+  if (!element) {
+    std::string names;
+    for (const NamedType& known : kNamedTypes) names += fmt::format(" {}", known.name);
+    fail({}, "expected a shape and a type after 'zeros:', such as 4x8xf32; the types are{}", names);
+  }
   array.element = *element;
   array.bytes.resize(byteCount(array.element, array.shape));
   return array;
@@ -184,8 +185,9 @@ std::string formatElements(const Array& array) {
   const uint64_t columns = array.shape.empty() ? 1 : array.shape.back();
   const auto formatRow = [&](uint64_t row) {
     return joinEnds(columns, kMostColumns, " ", [&](uint64_t column) {
-      return formatElement(array.element,
-                           array.bytes.substr((row * columns + column) * size, size));
+      return formatElement(
+          array.element,
+          std::string_view(array.bytes).substr((row * columns + column) * size, size));
     });
   };
   return "  " + joinEnds(array.bytes.size() / size / columns, kMostRows, "\n  ", formatRow) + '\n';

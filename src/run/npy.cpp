@@ -5,6 +5,7 @@
 
 #include "support/bits.h"
 #include "support/diagnostics.h"
+#include "support/numbers.h"
 
 namespace spirula::run {
 namespace {
@@ -81,11 +82,10 @@ std::vector<uint64_t> HeaderParser::parseShape() {
 
 ElementType HeaderParser::parseScalarType() {
   const std::string_view text = parseString();
-  const char* end = text.data() + text.size();
-  ElementType type;
   const size_t kind = text.size() > 2 ? kKindLetters.find(text[1]) : std::string_view::npos;
-  if (kind != std::string_view::npos &&
-      std::from_chars(text.data() + 2, end, type.size).ptr == end) {
+  const auto size = parseNumber<uint64_t>(text.substr(std::min<size_t>(text.size(), 2)));
+  if (kind != std::string_view::npos && size) {
+    ElementType type{.size = *size};
     type.kind = static_cast<Kind>(kind);
     isBigEndian |= text[0] == '>';
     if (findElementType(nameOf(type))) return type;

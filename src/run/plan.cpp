@@ -265,10 +265,13 @@ void Planner::bindBuffer(const Argument& argument, const Array& array) {
   Slot slot{
       argument.kind == ArgumentKind::UniformBuffer ? Slot::Kind::UniformBuffer : Slot::Kind::Buffer,
       argument.set.value_or(0), argument.binding.value_or(0)};
-  const bool isAnotherView = argument.binding && !slots.empty() && slots.back().set == slot.set &&
-                             slots.back().binding == slot.binding;
-  if (isAnotherView) {
-    if (argument.position) plan_.results.back().isReadOnly &= argument.isReadOnly;
+  const auto view = std::ranges::find_if(slots, [&](const Slot& other) {
+    return argument.binding && other.set == slot.set && other.binding == slot.binding;
+  });
+  if (view != slots.end()) {
+    for (Result& result : plan_.results) {
+      if (&slots[result.slot] == &*view) result.isReadOnly &= argument.isReadOnly;
+    }
     return;
   }
   if (argument.position) {
@@ -347,7 +350,6 @@ void Planner::checkElements(const Argument& argument, const Array& array) const 
   if (given.kind == ElementType::Kind::Record) return;
   if (wanted.isInteger()) {
     if (given.isInteger() && given.size == wanted.size) return;
-
     if (wanted.size == kWord && given.size < kWord) return;
   } else if (given.size == wanted.size && (given.size == 2 || !given.isInteger())) {
     return;
@@ -368,9 +370,15 @@ Array Planner::numbersFor(const Argument& argument, std::string_view text) const
   const bool isSplit = element.isInteger() && element.size == kWord &&
                        data.kind == TypeKind::Array && data.extent == 2 * kWord &&
                        text.find(',') == std::string_view::npos;
-  if (!isSplit) return parseNumbers(text, element);
   // Without Int64, a shader has a 64-bit integer as two words.
-  return {element, {2}, parseNumbers(text, {element.kind, 2 * kWord}).bytes};
+  if (isSplit) return {element, {2}, parseNumbers(text, {element.kind, 2 * kWord}).bytes};
+  Array array = parseNumbers(text, element);
+  // A shader's scalar is a buffer, which could be longer; but 2,5 must not pass for 2.
+  if (!description_.isKernel && data.element == kNoType && data.members.empty() &&
+      array.shape[0] != 1) {
+    fail({}, "it is one {}, but '{}' is {} numbers", data.spelling, text, array.shape[0]);
+  }
+  return array;
 }
 
 const Type& Planner::dataOf(const Argument& argument) const {

@@ -84,6 +84,38 @@ def test_a_failure_leaves_the_output_as_it_was(tmp_path):
     assert output.read_text() == "old" and list(tmp_path.iterdir()) == [output]
 
 
+def test_a_binary_never_replaces_its_source(tmp_path):
+    source = shutil.copy(EXAMPLES / "square.ll", tmp_path / "square.ll")
+    done = spirula("compile", source, "-o", f"{tmp_path}/./square.ll", status=1)
+    assert "would replace its source" in done.stderr
+    assert source.read_text() == (EXAMPLES / "square.ll").read_text()
+
+
+def test_a_folder_for_outputs_is_made_and_any_input_gets_a_rule(tmp_path):
+    rule = tmp_path / "rule"
+    spirula("compile", EXAMPLES / "square.ll", "-o", f"{tmp_path}/a b/c/", "--depfile", rule)
+    assert (tmp_path / "a b/c/square.spv").exists()
+    assert rule.read_text() == f"{tmp_path}/a\\ b/c/square.spv:\n"
+
+
+@pytest.mark.parametrize(
+    "name, start", [("k.mlir", b"spirv.module"), ("k.ll", b"target "), ("k.bc", b"BC\xc0\xde")]
+)
+def test_lift_writes_what_the_output_is_named(name, start, tmp_path):
+    spirula("lift", EXAMPLES / "square.ll", "-o", tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("command", ["check", "info", "lift", "graph"])
+def test_whatever_compiles_takes_the_options_for_it(command):
+    source = "kernel void NAME(global int* x, int y) { *x = y; }"
+    options = ["-DNAME=chosen", "-cl-std=CL1.2", "-gO0", "--push-constants", "--target=vulkan"]
+    output = spirula(command, "-", *options, stdin=source).stdout
+    assert command == "check" or "chosen" in output
+    usage = spirula("help", command).stdout
+    assert "--push-constants" in usage and usage == spirula(command, "-h").stdout
+
+
 def test_a_full_disk_is_an_error():
     done = spirula("compile", EXAMPLES / "fft.mlir", "-o", "/dev/full", status=1)
     assert "No space left on device" in done.stderr
@@ -119,6 +151,10 @@ def test_many_inputs_compile_in_parallel_and_a_bad_one_stops_none(tmp_path):
         ["compile", "a", "-O3"],
         ["compile", "a", "b", "-o", "c"],
         ["compile", "a.spv"],
+        ["compile", "a", "--target"],
+        ["compile", "a", "-gx"],
+        ["lift", "a", "--to", "c"],
+        ["help", "frobnicate"],
     ],
 )
 def test_a_bad_command_line_is_status_2(words):

@@ -29,3 +29,9 @@ def test_a_name_stays_a_name_in_svg():
 def test_an_unknown_function_is_an_error():
     done = spirula("graph", ROOT / "examples/fft.mlir", "--function", "none", status=1)
     assert "no function named 'none'" in done.stderr
+
+
+def test_the_output_name_chooses_the_format(tmp_path):
+    tool("dot")
+    spirula("graph", "-", "-o", tmp_path / "k.png", stdin=NAMED)
+    assert (tmp_path / "k.png").read_bytes().startswith(b"\x89PNG")

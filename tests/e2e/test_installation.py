@@ -1,6 +1,7 @@
 """The installed product and the examples, used from outside the checkout."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -73,9 +74,46 @@ def test_a_kernel_is_rebuilt_when_its_header_changes(prefix, tmp_path):
     assert result() == [0, 7, 14, 21]
 
 
+def test_a_project_that_fetches_the_sources_gets_the_targets_and_nothing_else(tmp_path):
+    """Only the plan of the build is checked, since the build itself takes minutes."""
+    fetch = ["-DSPIRULA_REPOSITORY=unused", f"-DFETCHCONTENT_SOURCE_DIR_SPIRULA={ROOT}"]
+    execute("cmake", "-G", "Ninja", "-S", EXAMPLES / "cmake", "-B", tmp_path, *fetch)
+    commands = execute("ninja", "-C", tmp_path, "-t", "commands", "all").stdout
+    assert re.search(r"_deps/spirula-build/bin/spirula compile \S+/scale.cl", commands)
+    assert "libspirula.so" in commands and "/tests/" not in commands
+
+
 def test_python_compiles_and_runs_a_kernel(prefix):
     require_driver("vulkan")
     assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in python(prefix, EXAMPLES / "python/saxpy.py")
+
+
+def test_python_takes_arguments_as_people_pass_them(prefix):
+    require_driver("vulkan")
+    script = f"""
+import numpy as np, pathlib, pytest, spirula
+source = '''gpu.module @m {{
+  gpu.func @add(%to: memref<2xf32>, %x: memref<2xf32>, %y: vector<2xf32>, %on: i1) kernel {{
+    %i = gpu.global_id x
+    %a = memref.load %x[%i] : memref<2xf32>
+    %b = vector.extract %y[%i] : f32 from vector<2xf32>
+    %sum = arith.addf %a, %b : f32
+    %chosen = arith.select %on, %sum, %a : f32
+    memref.store %chosen, %to[%i] : memref<2xf32>
+    gpu.return
+  }}
+}}'''
+x = np.float32([1, 0, 2])
+spirula.run(source, x[::2], x[::2], (10, 20.5), True, groups=np.int64([2, 1]))
+print(x.tolist())
+spirula.run(source, x.view("u1"), np.zeros(1), (1, 1), False, flags=["--unchecked"])
+print(x.tolist())
+path = {str(EXAMPLES / "square.ll")!r}
+assert spirula.lift(pathlib.Path(path), "bitcode").startswith(b"BC")
+pytest.raises(spirula.Error, spirula.compile, path).match("pathlib.Path")
+pytest.raises(ValueError, spirula.compile, source, flags="-O0").match("a list of words")
+"""
+    assert python(prefix, "-c", script) == "[11.0, 0.0, 22.5]\n[0.0, 0.0, 22.5]\n"
 
 
 def test_python_raises_diagnostics_as_data(prefix):
@@ -129,8 +167,30 @@ def test_the_manual_page_and_completions_are_installed(prefix):
     assert complete("li") == ["lift"]
     assert complete("compile", "--wi") == ["--without"]
     assert complete("check", "--target", "opencl3") == ["opencl3.0"]
+    assert complete("run", "--api", "") == ["vulkan", "opencl"]
 
 
 def test_the_translator_shadows_nothing(prefix):
     assert [path.name for path in (prefix / "bin").iterdir()] == ["spirula"]
     assert "spirula" in execute(prefix / "libexec/spirula/compat/llvm-spirv", "--version").stdout
+
+
+def test_the_debian_package_holds_a_working_installation(prefix, tmp_path):
+    require_driver("vulkan")
+    tool("dpkg-shlibdeps")
+    quickly = ["-D", "CPACK_DEBIAN_COMPRESSION_TYPE=none"]
+    execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, *quickly)
+    (package,) = tmp_path.glob("spirula_*.deb")
+    depends = execute("dpkg-deb", "--field", package, "Depends").stdout
+    assert "libc6" in depends and "llvm" not in depends.lower()
+    execute("dpkg-deb", "--extract", package, tmp_path / "root")
+    usr = tmp_path / "root/usr"
+
+    def files(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*") if path.suffix != ".pyc"}
+
+    assert {path for path in files(prefix) if path.name != "__pycache__"} == files(usr)
+    examples = usr / "share/doc/spirula/examples"
+    done = execute(usr / "bin/spirula", "run", examples / "saxpy.cl", 2, "1,2", "5,5", "--local", 2)
+    assert done.stdout.endswith("  7 9\n")
+    assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in python(usr, examples / "python/saxpy.py")

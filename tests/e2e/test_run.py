@@ -137,6 +137,15 @@ def test_writable_arrays_are_printed_and_runs_are_timed():
     assert re.search(r"3 runs on .*: median [\d.]+ us, fastest [\d.]+ us", done.stderr)
 
 
+def test_numbers_are_taken_as_people_type_them():
+    assert run(FIXED, "-.5, +2,-inf,1e3", "zeros").stdout.endswith("  -0.5 2 -inf 1000\n")
+
+
+def test_a_decimal_comma_is_not_taken_for_an_array(api):
+    arguments = ["1", "2,5", "0", "0", "local:4"]
+    assert "argument 1" in run(SCALE, *arguments, api=api, status=1).stderr
+
+
 def test_open_sizes_and_strides_come_from_the_shape(api, tmp_path):
     x = np.arange(15, dtype=np.float32).reshape(5, 3)
     assert run(SHAPE, saved(tmp_path, x), "zeros:2xf32", api=api).stdout.endswith("  13 0\n")
@@ -174,8 +183,8 @@ RECORD = np.dtype([("é", "u1"), ("b", "<f4", (3,)), ("c", [("d", "<i2")])], ali
     ids=lambda array: array.dtype.str,
 )
 def test_an_array_comes_back_with_its_values_and_shape(array, copy, tmp_path):
-    run(copy, saved(tmp_path, array), "--output-dir", tmp_path / "new")
-    back = np.load(tmp_path / "new/arg0.npy")
+    run(copy, saved(tmp_path, array), "--output-dir", tmp_path / "new/folder")
+    back = np.load(tmp_path / "new/folder/arg0.npy")
     assert back.shape == array.shape and back.dtype == array.dtype.newbyteorder("<")
     assert np.array_equal(back, array)
 
@@ -209,6 +218,9 @@ def test_a_bad_file_is_named(content, message, copy, tmp_path):
         (["zeros:3xf32", "zeros"], "0 (x): it is array<4 x f32>, of 16 bytes, but 3xf32 has"),
         (["zeros", "zeros:4xf64"], "1 (y): the kernel takes f32, but the array holds f64"),
         (["1,2,x,4", "zeros"], "'x' is not a value of type f32"),
+        (["1,2,3,1e39", "zeros"], "'1e39' is not a value of type f32"),
+        (["2.5f", "zeros"], "'2.5f' is not a value of type f32"),
+        (["[1,2,3,4]", "zeros"], "'[1' is not a value of type f32"),
         (["local:16", "zeros"], "argument 0 (x): it is not local memory"),
         (["zeros", "zeros", "--local", "8"], "fixes its workgroup size at 4 along x"),
         (["zeros", "zeros", "--global", "6"], "6 along x is no multiple of the workgroup size 4"),

@@ -68,7 +68,8 @@ TEST(Library, ReportsAsDataAndPrintsNothing) {
 }
 
 TEST(Library, RefusesBadArguments) {
-  for (const char* flag : {"--frobnicate", "--target=metal", "--target", "-O7", "--without=Int7"}) {
+  for (const char* flag : {"--frobnicate", "--target=metal", "--target", "-O7", "--without=Int7",
+                           "word", "--to=c", "--plain=1"}) {
     EXPECT_EQ(spirula::compile(kMlir, {flag}).status(), SPIRULA_BAD_ARGUMENT) << flag;
   }
   EXPECT_EQ(Result(spirula_compile(nullptr, 4, nullptr)).status(), SPIRULA_BAD_ARGUMENT);
@@ -98,6 +99,33 @@ TEST(Library, BuildsTypesAndInstructionsByName) {
 
   b.add("Decorate", {pair, "Blok"});
   EXPECT_TRUE(contains(b.finish().messages(), "(Decorate): there is no Decoration 'Blok'"));
+}
+
+TEST(Library, BuildsConstantsAndKeepsTheStringsOfOperands) {
+  spirula::ModuleBuilder b;
+  const std::vector constants{b.f32(1.5F), b.f64(-0.1), b.u64(uint64_t{5} << 32 | 1)};
+  const auto type = b.structType({b.floatType(32), b.floatType(64), b.intType(64)});
+  spirula::ModuleBuilder::Operands name{
+      b.value("Function", type, {"None", b.add("TypeFunction", {type})})};
+  name.emplace_back(std::string(40, 'f'));
+  const std::string other(40, 'g');
+  b.add("Name", name);
+  b.add("Label");
+  b.add("ReturnValue", {b.value("CompositeConstruct", type, {constants.begin(), constants.end()})});
+  b.add("FunctionEnd");
+  const std::vector<uint32_t> words = b.finish().words();
+  const std::string text = spirula::lift({words.data(), 4 * words.size()}).text();
+  for (const char* part : {"@ffffffff", "1.5", "21474836481 : i64"}) {
+    EXPECT_TRUE(contains(text, part)) << text;
+  }
+  EXPECT_TRUE(contains(text, "-0.1 : f64") || contains(text, "-1.000000e-01 : f64")) << text;
+}
+
+TEST(Library, TakesFlagsAsTheCommandDoes) {
+  const std::string binary = spirula::compile(kMlir, {"-g", "-O", "0", "--target=opencl"}).text();
+  EXPECT_EQ(spirula::compile(kMlir, {"-gO0", "--target", "opencl", "--plain"}).text(), binary);
+  EXPECT_EQ(spirula::compile(kMlir, {"--big-endian"}).words().at(0), 0x03022307U);
+  EXPECT_TRUE(spirula::reflect(kMlir, {"--json"}));
 }
 
 TEST(Library, GivesTheSameBytesFromManyThreads) {
