@@ -95,15 +95,28 @@ void writeModules(std::vector<VerifiedModule>& modules, const std::string& outpu
   }
 }
 
-// For an input that includes nothing. Clang writes the rule for OpenCL C.
-std::string emptyRule(std::string_view output) {
-  std::string rule;
-  for (const char byte : output) {
-    if (byte == ' ' || byte == '#') rule += '\\';
-    if (byte == '$') rule += '$';
-    rule += byte;
+std::string escapedForMake(std::string_view path) {
+  std::string text;
+  for (const char byte : path) {
+    if (byte == ' ' || byte == '#') text += '\\';
+    if (byte == '$') text += '$';
+    text += byte;
   }
-  return rule + ":\n";
+  return text;
+}
+
+// Clang has listed the headers of OpenCL C, but never sees the source as a file. Ninja takes a rule
+// without prerequisites for a missing one.
+void finishDepfile(const std::string& path, const Source& source, const std::string& input,
+                   const std::string& output) {
+  std::string rules;
+  if (detectInput(source.bytes) == InputKind::OpenClC) {
+    if (path.starts_with("/dev/")) return;  // It cannot be read back.
+    rules = InputFile(path).bytes();
+  }
+  rules +=
+      fmt::format("{}: {}\n", escapedForMake(output), input == "-" ? "" : escapedForMake(input));
+  writeOutput(path, rules);
 }
 
 int runCompile(const Arguments& arguments) {
@@ -114,21 +127,22 @@ int runCompile(const Arguments& arguments) {
   }
   if (arguments.has("--depfile")) {
     if (outputs.size() > 1) throw UsageError{"--depfile takes one input"};
+    if (arguments.value("--depfile") == "-") throw UsageError{"--depfile takes a file's name"};
     options.clangFlags.insert(options.clangFlags.end(),
                               {"-MMD", "-MF", arguments.value("--depfile"), "-MQ", outputs[0]});
   }
   return forEachInput(arguments, [&](size_t index) {
-    return withInput(
-        arguments.positionals[index], [&](const Source& source, Diagnostics& diagnostics) {
-          if (!binary::hasMagic(source.bytes) && isSameFile(source.name, outputs[index])) {
-            fail({}, "the binary would replace its source; name another file with -o");
-          }
-          std::vector<VerifiedModule> modules = compile(source, options, diagnostics);
-          writeModules(modules, outputs[index], arguments.has("--big-endian"), diagnostics);
-          if (arguments.has("--depfile") && detectInput(source.bytes) != InputKind::OpenClC) {
-            writeOutput(arguments.value("--depfile"), emptyRule(outputs[index]));
-          }
-        });
+    const std::string &input = arguments.positionals[index], &output = outputs[index];
+    return withInput(input, [&](const Source& source, Diagnostics& diagnostics) {
+      if (!binary::hasMagic(source.bytes) && isSameFile(input, output)) {
+        fail({}, "the binary would replace its source; name another file with -o");
+      }
+      std::vector<VerifiedModule> modules = compile(source, options, diagnostics);
+      writeModules(modules, output, arguments.has("--big-endian"), diagnostics);
+      if (arguments.has("--depfile")) {
+        finishDepfile(arguments.value("--depfile"), source, input, output);
+      }
+    });
   });
 }
 
@@ -136,7 +150,7 @@ constexpr Flag kFlags[] = {
     {"-o,--output", "PATH",
      "A file, a folder (made if it ends in /), or - for standard output; by default beside the "
      "input"},
-    {"--depfile", "FILE", "List the headers that OpenCL C includes, as a rule for make"},
+    {"--depfile", "FILE", "List the input and the headers that it includes, as rules for make"},
     kBigEndianFlag,
     kJobsFlag,
 };

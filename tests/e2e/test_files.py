@@ -92,10 +92,10 @@ def test_a_binary_never_replaces_its_source(tmp_path):
 
 
 def test_a_folder_for_outputs_is_made_and_any_input_gets_a_rule(tmp_path):
-    rule = tmp_path / "rule"
-    spirula("compile", EXAMPLES / "square.ll", "-o", f"{tmp_path}/a b/c/", "--depfile", rule)
+    rule, source = tmp_path / "rule", shutil.copy(EXAMPLES / "square.ll", tmp_path)
+    spirula("compile", source, "-o", f"{tmp_path}/a b/c/", "--depfile", rule)
     assert (tmp_path / "a b/c/square.spv").exists()
-    assert rule.read_text() == f"{tmp_path}/a\\ b/c/square.spv:\n"
+    assert rule.read_text() == f"{tmp_path}/a\\ b/c/square.spv: {source}\n"
 
 
 @pytest.mark.parametrize(

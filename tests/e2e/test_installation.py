@@ -74,6 +74,21 @@ def test_a_kernel_is_rebuilt_when_its_header_changes(prefix, tmp_path):
     assert result() == [0, 7, 14, 21]
 
 
+def test_a_kernel_without_headers_is_built_once(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
+project(kernels NONE)
+find_package(spirula 0.1 REQUIRED)
+spirula_add_kernel(fft SOURCE "{EXAMPLES}/fft.mlir" OUTPUT kernels/fft.spv FLAGS -O0)
+spirula_add_kernel(saxpy SOURCE "{EXAMPLES}/saxpy.cl")
+""")
+    build = tmp_path / "my build"
+    execute("cmake", "-G", "Ninja", "-S", tmp_path, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    execute("cmake", "--build", build)
+    validate(build / "kernels/fft.spv", "vulkan")
+    validate(build / "saxpy.spv", "opencl")
+    assert "no work to do" in execute("cmake", "--build", build).stdout
+
+
 def test_a_project_that_fetches_the_sources_gets_the_targets_and_nothing_else(tmp_path):
     """Only the plan of the build is checked, since the build itself takes minutes."""
     fetch = ["-DSPIRULA_REPOSITORY=unused", f"-DFETCHCONTENT_SOURCE_DIR_SPIRULA={ROOT}"]
