@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "from_mlir/value_range.h"
+
 namespace spirula::from_mlir {
 namespace {
 
@@ -23,17 +25,20 @@ Id passedType(Lowering& l, const TypeInfo& type) {
 }
 
 uint64_t allocatedElements(Lowering& l, const TypeInfo& type, const MemRef& memref) {
-  const auto known = [&](Id field) {
-    const std::optional<int64_t> value = constantSigned(l.m, field);
-    if (!value) {
+  const auto largest = [&](Id field) {
+    const std::optional<double> bound = upperBound(l.m, field);
+    if (!bound) {
       fail(l.loc, "a kernel cannot allocate '{}' with a size known only at run time; {}",
-           type.source.text(), "use an upper bound and a subview, or pass the memory in");
+           type.source.text(), "bound it with 'affine.min', or pass the memory in");
     }
-    return static_cast<double>(std::max<int64_t>(*value, 0));
+    return std::clamp<double>(*bound, 0, 8.0 * kMaxAllocationBytes);
   };
-  double span = known(memref.offset) + 1;
-  for (size_t i = 0; i < memref.sizes.size(); ++i) {
-    span += std::max(known(memref.sizes[i]) - 1, 0.0) * known(memref.strides[i]);
+  double span = largest(memref.offset) + 1;
+  for (size_t i = memref.sizes.size(); i-- > 0;) {
+    // In row-major order, a stride is the span of the dimensions after it.
+    const double stride = type.isIdentity ? span : largest(memref.strides[i]);
+    span = std::min(span + std::max(largest(memref.sizes[i]) - 1, 0.0) * stride,
+                    8.0 * kMaxAllocationBytes);
   }
   if (span * type.contents->storedBits / 8 > kMaxAllocationBytes) {
     fail(l.loc, "'{}' is too large to allocate in a kernel", type.source.text());

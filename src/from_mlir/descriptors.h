@@ -37,7 +37,7 @@ Id genericCast(Lowering& l, Id pointer);
 
 // `alignment` is what the source asks for, or zero.
 void alignVariable(Module& m, Id variable, const TypeInfo& type, uint64_t alignment);
-// A new variable for a memref of the given sizes, which must be constants. It is in
+// A new variable for a memref of the given sizes, which must have upper bounds. It is in
 // `storage` unless the type names workgroup memory.
 MemRef allocate(Lowering& l, const TypeInfo& type, StorageClass storage, Ids fields = {},
                 uint64_t alignment = 0);

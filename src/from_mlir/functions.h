@@ -9,7 +9,7 @@ namespace spirula::from_mlir {
 void lowerKernel(ModuleLowering& module, Operation source);
 
 // A function with its parameters. `storage` has the class of each memref argument.
-// The result type is final unless the function returns a memref.
+// If it returns a memref, `lowerFunction` may change the result type, so calls must be inlined.
 Function& declareFunction(ModuleLowering& module, Operation source,
                           const std::vector<StorageClass>& storage);
 void lowerFunction(ModuleLowering& module, Operation source, Function& function);

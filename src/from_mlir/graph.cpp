@@ -127,17 +127,12 @@ class GraphLowering {
   HandleMap<Node*> nodes_;
 };
 
-}  // namespace
-
-void lowerGraph(Lowering& l, SourceBlock entry, FunctionRef<void(Operation)> leave) {
-  GraphLowering(l).run(entry, leave);
-}
-
-Values inlineRegion(Lowering& l, Operation op, const Values& arguments) {
+Values inlineBlocks(Lowering& l, Operation op, SourceBlock entry, std::string_view exitSuffix,
+                    const Values& arguments) {
   Join after(l, resultTypes(l, op));
-  l.bindArguments(op.region(), arguments);
-  lowerGraph(l, op.region(), [&](Operation exit) {
-    bool matches = exit.name().ends_with(".yield") && exit.operandCount() == op.resultCount();
+  l.bindArguments(entry, arguments);
+  GraphLowering(l).run(entry, [&](Operation exit) {
+    bool matches = exit.name().ends_with(exitSuffix) && exit.operandCount() == op.resultCount();
     for (size_t i = 0; matches && i < op.resultCount(); ++i) {
       matches = exit.operand(i).type() == op.result(i).type();
     }
@@ -146,6 +141,27 @@ Values inlineRegion(Lowering& l, Operation op, const Values& arguments) {
   });
   l.moveTo(op);
   return after.start();
+}
+
+}  // namespace
+
+void lowerGraph(Lowering& l, SourceBlock entry, FunctionRef<void(Operation)> leave) {
+  GraphLowering(l).run(entry, leave);
+}
+
+Values inlineRegion(Lowering& l, Operation op, const Values& arguments) {
+  return inlineBlocks(l, op, op.region(), ".yield", arguments);
+}
+
+Values inlineCall(Lowering& l, Operation call, Operation callee, const Values& arguments) {
+  constexpr uint32_t kMaxDepth = 16;
+  if (++l.inlinedCalls > kMaxDepth) {
+    fail(l.loc, "functions that return memrefs may not recurse, nor call one another {} deep",
+         kMaxDepth);
+  }
+  Values results = inlineBlocks(l, call, callee.region(), ".return", arguments);
+  --l.inlinedCalls;
+  return results;
 }
 
 }  // namespace spirula::from_mlir

@@ -73,5 +73,7 @@ void appendCase(Module& m, std::vector<Operand>& operands, int64_t value, Id lab
 void lowerGraph(Lowering& l, SourceBlock entry, FunctionRef<void(Operation)> leave);
 // The same for the op's first region, where what leaves it gives values of the op's result types.
 Values inlineRegion(Lowering& l, Operation op, const Values& arguments);
+// The same for the body of a function, in place of the op that calls it.
+Values inlineCall(Lowering& l, Operation call, Operation callee, const Values& arguments);
 
 }  // namespace spirula::from_mlir

@@ -41,6 +41,7 @@ class Lowering : public Builder {
   std::vector<int64_t> workgroupSize;  // Three numbers, in a kernel that fixes them.
   Id dynamicSharedMemory;
   bool hasUnreachableBlocks = false;
+  uint32_t inlinedCalls = 0;  // Around the op at hand.
 
   const TypeInfo& convert(Type type) { return module.types.convert(type, loc); }
   const TypeInfo& operandType(Operation op, size_t index = 0) {

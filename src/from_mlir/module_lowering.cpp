@@ -1,22 +1,12 @@
 #include "from_mlir/module_lowering.h"
 
-#include <algorithm>
-
 #include "from_mlir/functions.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {
 namespace {
 
-// A function that returns a memref is lowered in the middle of its caller, on the stack.
-constexpr uint32_t kMaxEagerCalls = 16;
-
 bool isFunction(Operation op) { return op.name() == "gpu.func" || op.name() == "func.func"; }
-
-bool returnsBuffer(TypeConverter& types, Operation source, Loc loc) {
-  return std::ranges::any_of(source.attr("function_type").type().facts().results,
-                             [&](Type type) { return types.convert(type, loc).isBuffer(); });
-}
 
 }  // namespace
 
@@ -50,7 +40,6 @@ void ModuleLowering::run(Operation container) {
     try {
       action();
     } catch (Failure& failure) {
-      callDepth_ = 0;
       diagnostics.report(Severity::Error, failure.loc, std::move(failure.message));
     }
   };
@@ -59,7 +48,11 @@ void ModuleLowering::run(Operation container) {
     for (const Operation function : exports) attempt([&] { exportFunction(function); });
   }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
-  for (size_t i = 0; i < instances_.size(); ++i) attempt([&] { lowerInstance(instances_[i]); });
+  for (size_t i = 0; i < instances_.size(); ++i) {
+    const Instance& instance = instances_[i];
+    if (instance.source.region())
+      attempt([&] { lowerFunction(*this, instance.source, *instance.function); });
+  }
   diagnostics.abandonOnError();
   dropUnneededParams(m, layoutParams);
 }
@@ -91,28 +84,9 @@ Function& ModuleLowering::callee(Operation source, const std::vector<StorageClas
       fail(loc, "'@{}' has no body, and Vulkan cannot link modules; define it in this one", name);
     }
     instance = &instances_.emplace_back(Instance{source, &declareFunction(*this, source, storage)});
-    if (!source.region()) {
-      setLinkage(m, instance->function->id, name, LinkageType::Import);
-      instance->state = Instance::State::Done;
-    }
-  }
-  // Only the body tells what storage a returned memref is in.
-  if (instance->state != Instance::State::Done && returnsBuffer(types, source, loc)) {
-    if (instance->state == Instance::State::Started || ++callDepth_ > kMaxEagerCalls) {
-      fail(loc, "functions that return memrefs may not recurse, nor call one another {} deep",
-           kMaxEagerCalls);
-    }
-    lowerInstance(*instance);
-    --callDepth_;
+    if (!source.region()) setLinkage(m, instance->function->id, name, LinkageType::Import);
   }
   return *instance->function;
-}
-
-void ModuleLowering::lowerInstance(Instance& instance) {
-  if (instance.state != Instance::State::Waiting) return;
-  instance.state = Instance::State::Started;
-  lowerFunction(*this, instance.source, *instance.function);
-  instance.state = Instance::State::Done;
 }
 
 void ModuleLowering::exportFunction(Operation source) {

@@ -29,11 +29,8 @@ struct Input {
 // A function is lowered once for each choice of storage classes for its memref arguments, since a
 // memref without a memory space may be a kernel's argument, a global or an allocation.
 struct Instance {
-  enum class State : uint8_t { Waiting, Started, Done };
-
   Operation source;
   Function* function;
-  State state = State::Waiting;
 };
 
 class ModuleLowering {
@@ -45,7 +42,7 @@ class ModuleLowering {
 
   Operation symbol(std::string_view name, Loc loc) const;
   const OpRule& ruleFor(Operation op, Loc loc);
-  // `storage` has the class of each memref argument. The function's result type is final.
+  // `storage` has the class of each memref argument.
   Function& callee(Operation source, const std::vector<StorageClass>& storage, Loc loc);
 
   Module& m;
@@ -56,16 +53,15 @@ class ModuleLowering {
   std::optional<Module> spirvSymbols;  // Parsed when the first is used.
   // Sizes, strides and offsets that a parameter's type leaves open. Those not needed are dropped.
   std::vector<Id> layoutParams;
+  bool hasDroppedAssertion = false;
 
  private:
-  void lowerInstance(Instance& instance);
   void exportFunction(Operation source);
 
   std::unordered_map<std::string_view, Operation> symbols_;
   HandleMap<const OpRule*> rules_{256};
   std::deque<Instance> instances_;
   std::map<std::pair<const void*, std::vector<StorageClass>>, Instance*> instanceOf_;
-  uint32_t callDepth_ = 0;
 };
 
 bool isKernel(Operation op);

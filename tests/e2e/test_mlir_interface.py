@@ -5,7 +5,9 @@ import re
 import numpy as np
 import pytest
 
-from harness import ROOT, Module, execute, new_folder, spirula, tool, validate, write_source
+from harness import (
+    APIS, ROOT, Module, compile_file, execute, new_folder, spirula, tool, validate, write_source,
+)  # fmt: skip
 from mlir_kernels import SETTINGS, build, kernel
 
 
@@ -215,3 +217,78 @@ def test_the_page_of_ops_is_current_and_whole():
     page = spirula("ops").stdout
     assert "it has no rule" not in page
     assert page == (ROOT / "docs/mlir-ops.md").read_text(), "run: spirula ops -o docs/mlir-ops.md"
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_an_allocation_whose_size_has_a_bound(api):
+    body = """
+      %first = memref.load %x[%c3] : memref<16xi32>
+      %start = arith.index_cast %first : i32 to index
+      %rows = affine.min affine_map<(d) -> (4, 6 - d)>(%start)
+      %six = arith.muli %c2, %c3 : index
+      %columns = arith.ceildivsi %six, %c3 : index
+      %tile = memref.alloca(%rows, %columns) : memref<?x?xi32>
+      %view = memref.reinterpret_cast %x to offset: [8], sizes: [%rows, %columns], strides: [1, 3]
+          : memref<16xi32> to memref<?x?xi32, strided<[1, 3], offset: 8>>
+      memref.copy %view, %tile : memref<?x?xi32, strided<[1, 3], offset: 8>> to memref<?x?xi32>
+      %flat = memref.collapse_shape %tile [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+      %all = vector.load %flat[%c0] : memref<?xi32>, vector<6xi32>
+      vector.store %all, %x[%c0] : memref<16xi32>, vector<6xi32>"""
+    assert run_on_sixteen(api, body)[:7] == [8, 11, 9, 12, 10, 13, 6]
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_each_call_returns_memory_of_its_own(api):
+    helper = """func.func private @boxed(%v: i32) -> memref<i32> {
+      %box = memref.alloc() : memref<i32>
+      memref.store %v, %box[] : memref<i32>
+      return %box : memref<i32>
+    }"""
+    body = """
+      %two = memref.load %x[%c2] : memref<16xi32>
+      %three = memref.load %x[%c3] : memref<16xi32>
+      %a = func.call @boxed(%two) : (i32) -> memref<i32>
+      %b = func.call @boxed(%three) : (i32) -> memref<i32>
+      %unsigned = builtin.unrealized_conversion_cast %b : memref<i32> to memref<ui32>
+      %first = memref.load %a[] : memref<i32>
+      %bits = memref.load %unsigned[] : memref<ui32>
+      %second = builtin.unrealized_conversion_cast %bits : ui32 to i32
+      memref.store %first, %x[%c0] : memref<16xi32>
+      memref.store %second, %x[%c1] : memref<16xi32>"""
+    assert run_on_sixteen(api, body, before=helper)[:2] == [2, 3]
+
+
+def test_assertions_print_only_with_debug_information():
+    source = kernel({}, """
+      %id = gpu.global_id x
+      %two = index.constant 2
+      %fits = index.cmp ult(%id, %two)
+      cf.assert %fits, "100% in range"
+    """)  # fmt: skip
+    module = build("opencl", source, "-g")
+    output = spirula("run", module.path, "--api", "opencl", "--groups", "3").stdout
+    assert re.findall(r"input.mlir:(.*)", output) == ["10: assertion failed: 100% in range"]
+    assert "NonSemantic.DebugPrintf" in build("vulkan", source, "-g").disassemble()
+    assert "NonSemantic.DebugPrintf" not in build("vulkan", source).disassemble()
+    warning = spirula("check", write_source(source, ".mlir")).stderr
+    assert ":10:7: warning: assertions are not checked; with -g" in warning
+
+
+def test_floats_and_places_are_read_as_by_mlir():
+    """The parser takes shortcuts to both. Bytecode has what MLIR alone makes of the same text."""
+    literals = ["0.1", "4.9e-324", "2.2250738585072011e-308", "1.7976931348623157e308", "1.0e400",
+                "1.0e-400", "9007199254740993.0", "5.", "0." + "3" * 800]  # fmt: skip
+    body = "".join(
+        f"""%v{i} = arith.constant {text} : f64
+        %i{i} = index.constant {i}\r
+        \tmemref.store %v{i}, %x[%i{i}] : memref<9xf64> // stored\n"""
+        for i, text in enumerate(literals)
+    )
+    source = write_source(kernel({"x": "memref<9xf64>"}, body), ".mlir")
+    bytecode = source.with_suffix(".mlirbc")
+    execute(tool("mlir-opt"), source, "--emit-bytecode", "-o", bytecode)
+    ours, theirs = (
+        re.findall(r"(?:OpConstant %double|OpLine \S+) (.*)", module.disassemble())
+        for module in (compile_file(path, "vulkan", "-g") for path in (source, bytecode))
+    )
+    assert ours == theirs and len(ours) > 2 * len(literals) - 2

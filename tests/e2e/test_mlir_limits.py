@@ -25,6 +25,7 @@ INPUTS = {
     "types": (lambda: kernel({"x": "tuple<" * DEEP + ">" * DEEP}, ""), "nests more than"),
     "regions": (lambda: nested_ifs(DEEP), "nests more than"),
     "sums": (lambda: applying("d" + " + d floordiv 2" * DEEP), "nests more than"),
+    "divisions": (lambda: applying("d" + " mod 7 ceildiv 2" * DEEP), "nests more than"),
     "negations": (lambda: applying("- " * DEEP + "d"), "nests more than"),
     "alias chain": (lambda: aliases(DEEP, "tuple<T>"), "nests more than"),
     "alias tree": (lambda: aliases(200, "tuple<T, T>"), "stand for more than"),

@@ -364,6 +364,35 @@ TEST(Text, DamagedTextIsRefusedWithALocation) {
   EXPECT_GT(refused, 2000U);
 }
 
+TEST(Text, ASpellingThatRecursMeansTheSameOnlyIfItEndsTheSame) {
+  const auto problemIn = [](const std::string& body) {
+    return problemOf("spirv.func @f(%v: vector<2xi32>) \"None\" {\n" + body + "\nspirv.Return }");
+  };
+  const std::string one = "%a = spirv.Constant 1\n%b = spirv.Constant 1\n";
+  EXPECT_EQ(problemIn(one + "%c = spirv.IAdd %a, %b : i64"), "");
+  EXPECT_EQ(problemIn(one + ": i32\n%c = spirv.IAdd %b, %b : i32"), "");
+  EXPECT_EQ(problemIn("%c = spirv.Not %v : vector<2xi64>"),
+            "%v has type vector<2xi32>, but is used here as vector<2xi64>");
+  EXPECT_EQ(problemIn("%c = spirv.Not %v : vector<2xi32>\n%d = spirv.Not2 %v : vector<2xi32>"),
+            "'spirv.Not2' is not an op of the spirv dialect");
+}
+
+TEST(Text, TokensOfAnyLengthAreReadUpToTheEndOfTheText) {
+  for (size_t size = 1; size < 50; ++size) {
+    // The names differ only in the middle.
+    const std::string side(size, 'n'), a = side + "-" + side, b = side + "." + side;
+    const std::string space(size, ' '), comment = "//" + side;
+    const Module m = parseOne(
+        fmt::format("spirv.func @\"{0}\"(%{0}: i32, %{1}: f32) -> f32 \"None\" {{{2}{3}\r\n\t{2}"
+                    "spirv.ReturnValue %{1} : f32}}{3}",
+                    a, b, space, comment));
+    const Function& function = m.functions.at(0);
+    EXPECT_EQ(nameOf(m, function.id), a);
+    EXPECT_EQ(nameOf(m, function.params.at(1)), b);
+    EXPECT_EQ(m[function.blocks.at(0).terminator()].id(0), function.params.at(1));
+  }
+}
+
 TEST(Text, AFragmentIsOneTypeOrOneOp) {
   Module m;
   const Id type =

@@ -32,6 +32,16 @@ mlir::DialectRegistry makeRegistry() {
   return registry;
 }
 
+// MLIR's own advice is for those who write a tool.
+bool rewordUnknownDialect(std::string& message) {
+  const size_t open = message.find(" op '"), close = message.rfind('\'');
+  if (!message.starts_with("Dialect `") || open == std::string::npos) return false;
+  message =
+      fmt::format("{} is not supported in a kernel; lower it to the ops that `spirula ops` lists",
+                  message.substr(open + 4, close - open - 3));
+  return true;
+}
+
 // Bytecode has no brackets to count, and MLIR's verifier and destructors recurse over regions.
 bool nestsTooDeeply(mlir::Block& top) {
   std::vector<std::pair<mlir::Block*, uint32_t>> pending{{&top, 0}};
@@ -58,6 +68,7 @@ struct Document::State {
     context.getDiagEngine().registerHandler([this](mlir::Diagnostic& message) {
       if (message.getSeverity() != mlir::DiagnosticSeverity::Error) return;
       keep(Severity::Error, message);
+      if (rewordUnknownDialect(messages.back().message)) return;
       for (const mlir::Diagnostic& note : message.getNotes()) keep(Severity::Note, note);
     });
   }

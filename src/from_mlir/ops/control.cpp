@@ -1,4 +1,6 @@
 // The scf, cf, func and ub dialects.
+#include <algorithm>
+
 #include "from_mlir/descriptors.h"
 #include "from_mlir/join.h"
 #include "from_mlir/ops/rules.h"
@@ -81,6 +83,13 @@ Id forAll(Lowering& l, Operation op) {
 }
 
 Id callSymbol(Lowering& l, Operation op, std::string_view name, size_t firstArgument) {
+  const Operation callee = l.module.symbol(name, l.loc);
+  const Types types = resultTypes(l, op);
+  // Only the body tells where a returned memref is, which may be in memory that it allocates.
+  if (callee.name() == "func.func" && callee.region() &&
+      std::ranges::any_of(types, &TypeInfo::isBuffer)) {
+    return l.bindResults(op, inlineCall(l, op, callee, l.values(op, firstArgument)));
+  }
   std::vector<Id> arguments;
   std::vector<StorageClass> storage;
   for (size_t i = firstArgument; i < op.operandCount(); ++i) {
@@ -88,10 +97,8 @@ Id callSymbol(Lowering& l, Operation op, std::string_view name, size_t firstArgu
     if (value.memref) storage.push_back(storageOf(l.m, l.typeOf(value.memref->pointer)));
     appendFields(l, l.operandType(op, i), value, arguments);
   }
-  const Id result =
-      l.call(l.module.callee(l.module.symbol(name, l.loc), storage, l.loc).id, arguments);
+  const Id result = l.call(l.module.callee(callee, storage, l.loc).id, arguments);
 
-  const Types types = resultTypes(l, op);
   uint32_t count = 0;
   for (const TypeInfo* type : types) count += static_cast<uint32_t>(fieldCount(*type));
   std::vector<Id> fields;
@@ -131,7 +138,6 @@ constexpr OpRule kRules[] = {
     {"cf.br", lowerWithParent},
     {"cf.cond_br", lowerWithParent},
     {"cf.switch", lowerWithParent},
-    {"cf.assert", lowerToNothing, "Not checked, since SPIR-V cannot stop a kernel"},
     {"func.func", lowerWithParent,
      "No recursion. One without a body is an import, which Vulkan lacks"},
     {"func.return", lowerWithParent},

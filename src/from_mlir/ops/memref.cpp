@@ -136,7 +136,8 @@ Id getGlobal(Lowering& l, Operation op) {
 }
 
 constexpr std::string_view kFixedSize =
-    "Of a constant size. The memory is private unless the type names workgroup memory";
+    "Of a size with a constant upper bound. The memory is private unless the type names workgroup "
+    "memory";
 
 constexpr OpRule kRules[] = {
     {"memref.load", load},

@@ -1,5 +1,6 @@
 // Ops of the spirv dialect in a kernel, and the casts that connect them to the other dialects.
 #include <algorithm>
+#include <utility>
 
 #include "from_mlir/access.h"
 #include "from_mlir/ops/rules.h"
@@ -135,6 +136,13 @@ Id embedded(Lowering& l, Operation op) {
   return value;
 }
 
+// Whether two memrefs differ at most in their memory space and the signs of their elements.
+bool describeAlike(const TypeInfo& from, const TypeInfo& to) {
+  return from.kind == to.kind && from.contents->value == to.contents->value &&
+         from.contents->storedBits == to.contents->storedBits && from.isRanked == to.isRanked &&
+         from.shape == to.shape && from.strides == to.strides && from.offset == to.offset;
+}
+
 Id conversionCast(Lowering& l, Operation op) {
   if (op.operandCount() != 1 || op.resultCount() != 1)
     fail(l.loc, "a cast must have one operand and one result");
@@ -144,6 +152,11 @@ Id conversionCast(Lowering& l, Operation op) {
     return addressOf(l, {source.memref->element, source.memref->pointer, source.memref->offset});
   }
   if (to.value && from.value == to.value) return source.id;
+  if (source.memref && describeAlike(from, to)) {
+    MemRef view = *source.memref;
+    view.element = to.contents;
+    return l.bindMemRef(op, std::move(view));
+  }
   const auto isInteger = [](const TypeInfo& type) { return type.kind == TypeKind::Integer; };
   if ((from.kind == TypeKind::Index && isInteger(to)) ||
       (isInteger(from) && to.kind == TypeKind::Index)) {
