@@ -79,7 +79,7 @@ class BitField {
 
 Id updateStored(Lowering& l, const Place& place, Id address, Id ordering,
                 FunctionRef<Id(Id old)> update) {
-  const Id type = place.element->scalar->stored;
+  const Id type = storedType(l.m, *place.element->scalar);
   if (isShared(l, place)) {
     return expand::atomicUpdate(l, type, address, scopeAt(l, place), ordering, update);
   }
@@ -139,13 +139,13 @@ Id addressOf(Lowering& l, const Place& place) {
 }
 
 Id toStored(Lowering& l, const TypeInfo& scalar, Id value) {
-  if (scalar.stored == scalar.value) return value;
+  if (scalar.isStoredAsIs) return value;
   const Sign sign = scalar.kind == TypeKind::Index ? Sign::Signed : Sign::Unsigned;
-  return l.intCast(value, withScalar(l.m, l.typeOf(value), scalar.stored), sign);
+  return l.intCast(value, withScalar(l.m, l.typeOf(value), storedType(l.m, scalar)), sign);
 }
 
 Id fromStored(Lowering& l, const TypeInfo& scalar, Id stored) {
-  if (scalar.stored == scalar.value) return stored;
+  if (scalar.isStoredAsIs) return stored;
   if (scalar.width == 1) return l.compare(Op::INotEqual, stored, 0);
   return l.intCast(stored, withScalar(l.m, l.typeOf(stored), scalar.value));
 }
@@ -153,13 +153,13 @@ Id fromStored(Lowering& l, const TypeInfo& scalar, Id stored) {
 Id loadLanes(Lowering& l, const Place& place, uint32_t lanes) {
   const TypeInfo& scalar = *place.element->scalar;
   if (!scalar.isSubByte()) {
-    const Id type = flatType(l.m, scalar.stored, lanes);
+    const Id type = flatType(l.m, storedType(l.m, scalar), lanes);
     return fromStored(l, scalar, l.load(type, addressOf(l, place), alignmentAt(place, lanes)));
   }
   std::vector<Id> parts;
   for (uint32_t lane = 0; lane < lanes; ++lane) {
     const BitField field(l, place, lane);
-    parts.push_back(field.read(l.load(scalar.stored, field.address)));
+    parts.push_back(field.read(l.load(storedType(l.m, scalar), field.address)));
   }
   return fromLanes(l, parts);
 }
@@ -204,7 +204,7 @@ Id updateAtomically(Lowering& l, const Place& place, FunctionRef<Id(Id old)> upd
 Id combineAtomically(Lowering& l, const Place& place, std::optional<Combine> kind, Id value) {
   const TypeInfo& scalar = *place.element;
   const std::optional<Op> native = nativeAtomic(l, kind, scalar.value);
-  if (!native || scalar.stored != scalar.value || scalar.storedBits > 64 || !isShared(l, place)) {
+  if (!native || !scalar.isStoredAsIs || scalar.storedBits > 64 || !isShared(l, place)) {
     return updateAtomically(
         l, place, [&](Id old) { return kind ? expand::combine(l, *kind, old, value) : value; });
   }

@@ -136,8 +136,8 @@ Id addKernelParam(Lowering& l, const TypeInfo& type, Attr attributes) {
     }
     param = addParam(l, untypedPointerType(l.m, storage));
     hintPointee(l, param, type);
-  } else if (type.stored) {
-    param = addParam(l, type.stored);
+  } else if (const Id stored = storedType(l.m, type)) {
+    param = addParam(l, stored);
   } else {
     fail(l.loc, "the host cannot pass '{}' to a kernel; pass a memref", type.source.text());
   }

@@ -27,10 +27,10 @@ uint64_t boundedProduct(const std::vector<int64_t>& shape) {
 }
 
 // Two or four bits share a byte. All else takes a power of two of bytes.
-void setIntegerStorage(Module& m, TypeInfo& info) {
+void setIntegerStorage(TypeInfo& info) {
   const bool isPacked = info.width == 2 || info.width == 4;
   info.storedBits = isPacked ? info.width : std::max(8U, std::bit_ceil(info.width));
-  info.stored = intType(m, std::max(8U, info.storedBits));
+  info.isStoredAsIs = !isPacked && info.storedBits == info.width;
 }
 
 std::optional<StorageClass> numberedStorage(int64_t number) {
@@ -68,15 +68,21 @@ Id flatType(Module& m, Id scalar, size_t lanes) {
   return lanes == 1 ? scalar : vectorType(m, scalar, static_cast<uint32_t>(lanes));
 }
 
+Id storedType(Module& m, const TypeInfo& type) {
+  if (type.isStoredAsIs) return type.value;
+  if (type.storedBits == 0) return {};
+  return flatType(m, intType(m, std::max(8U, type.scalar->storedBits)), type.lanes);
+}
+
 Units unitsFor(Module& m, const TypeInfo& element, uint64_t count) {
   const uint64_t bits = std::max<uint64_t>(count, 1) * element.storedBits;
   const uint32_t scalarBits = element.scalar->storedBits;
   if (scalarBits < 8) return {intType(m, 8), ceilDiv(bits, 8)};
   if (scalarBits > 64) return {intType(m, 64), bits / 64};
   if (std::has_single_bit(element.lanes) && element.lanes <= 16) {
-    return {element.stored, bits / element.storedBits};
+    return {storedType(m, element), bits / element.storedBits};
   }
-  return {element.scalar->stored, bits / scalarBits};
+  return {storedType(m, *element.scalar), bits / scalarBits};
 }
 
 std::optional<uint64_t> staticSpan(const TypeInfo& buffer) {
@@ -106,7 +112,7 @@ const TypeInfo& TypeConverter::add(Type type, Loc loc) {
   case TypeKind::Integer: convertInteger(info, loc); break;
   case TypeKind::Index:
     info.value = indexType_;
-    info.stored = intType(m_, 64);
+    info.isStoredAsIs = bitWidth(m_, indexType_) == 64;
     info.storedBits = 64;
     break;
   case TypeKind::Float: convertFloat(info, loc); break;
@@ -117,7 +123,7 @@ const TypeInfo& TypeConverter::add(Type type, Loc loc) {
   case TypeKind::Matrix: convertMatrix(info, loc); break;
   case TypeKind::Spirv:
     info.value = importInto(m_, spirv_.parsed(), spirv_.parseType(info.name, loc));
-    info.stored = isPointer(m_, info.value) ? info.value : Id{};
+    info.isStoredAsIs = isPointer(m_, info.value);
     break;
   case TypeKind::Function: break;
   case TypeKind::Other: fail(loc, "the type '{}' has no counterpart in SPIR-V", type.text());
@@ -132,7 +138,7 @@ void TypeConverter::convertInteger(TypeInfo& info, Loc loc) {
          kMaxIntegerWidth);
   }
   info.value = info.width == 1 ? boolType(m_) : intType(m_, info.width);
-  setIntegerStorage(m_, info);
+  setIntegerStorage(info);
 }
 
 void TypeConverter::convertFloat(TypeInfo& info, Loc loc) {
@@ -145,7 +151,8 @@ void TypeConverter::convertFloat(TypeInfo& info, Loc loc) {
   if (info.name != "bf16" && info.name != "f16" && info.name != "f32" && info.name != "f64") {
     fail(loc, "SPIR-V has no '{}'; use f16, bf16, f32 or f64", info.name);
   }
-  info.value = info.stored = info.name == "bf16" ? bfloat16Type(m_) : floatType(m_, info.width);
+  info.isStoredAsIs = true;
+  info.value = info.name == "bf16" ? bfloat16Type(m_) : floatType(m_, info.width);
   info.storedBits = info.width;
 }
 
@@ -163,7 +170,7 @@ void TypeConverter::convertLanes(TypeInfo& info, uint64_t lanes, Loc loc) {
   }
   info.lanes = static_cast<uint32_t>(lanes);
   info.value = flatType(m_, info.scalar->value, lanes);
-  info.stored = flatType(m_, info.scalar->stored, lanes);
+  info.isStoredAsIs = info.scalar->isStoredAsIs;
   info.storedBits = info.scalar->storedBits * info.lanes;
 }
 

@@ -21,8 +21,8 @@ inline constexpr uint32_t kMaxLanes = 1U << 14;
 // A complex number is a vector of two.
 struct TypeInfo : TypeFacts {
   Type source;
-  Id value;   // None for a memref, a tensor or a function.
-  Id stored;  // What the bytes in memory are, which is the same on every target.
+  Id value;                          // None for a memref, a tensor or a function.
+  bool isStoredAsIs = false;         // Whether memory holds `value`; see `storedType`.
   const TypeInfo* scalar = nullptr;  // Of one lane; itself for a scalar.
   uint32_t lanes = 1;
   uint32_t storedBits = 0;  // From one element of a memref to the next; zero if it cannot be one.
@@ -35,6 +35,10 @@ struct TypeInfo : TypeFacts {
 
 // `scalar` itself for one lane.
 Id flatType(Module& m, Id scalar, size_t lanes);
+
+// What the bytes in memory are, which is the same on every target; none if there are no bytes.
+// It is made only on demand, since each integer type of a module costs the legaliser a pass.
+Id storedType(Module& m, const TypeInfo& type);
 
 // Memory for `count` elements is an array of `length` of these plain units.
 struct Units {

@@ -210,6 +210,6 @@ def test_an_outlined_launch_of_open_size(setting):
         source, "--convert-linalg-to-parallel-loops",
         "--scf-parallel-loop-tiling=parallel-loop-tile-sizes=4,4 no-min-max-bounds",
         "--gpu-map-parallel-loops", "--convert-parallel-loops-to-gpu", "--canonicalize",
-        "--gpu-launch-sink-index-computations", "--gpu-kernel-outlining", "--mlir-print-local-scope",
+        "--gpu-launch-sink-index-computations", "--gpu-kernel-outlining",
     )  # fmt: skip
     np.testing.assert_array_equal(build(setting, text).run(a, b, c, groups=(2, 2))[2], c + a @ b)

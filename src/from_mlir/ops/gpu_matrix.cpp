@@ -17,7 +17,7 @@ struct MatrixAccess {
   MatrixAccess(Lowering& l, Operation op, size_t at) {
     requireMatrices(l, op);
     const Place place = placeOfOperands(l, op, at);
-    pointer = l.typedPointer(addressOf(l, place), place.element->scalar->stored);
+    pointer = l.typedPointer(addressOf(l, place), storedType(l.m, *place.element->scalar));
     using enum CooperativeMatrixLayout;
     layout = u32Constant(
         l.m, static_cast<uint32_t>(op.attr("transpose") ? ColumnMajorKHR : RowMajorKHR));

@@ -144,7 +144,7 @@ Id bitcast(Lowering& l, Operation op) {
   Id value = l.operand(op);
   if (from.scalar->kind == TypeKind::Index) value = toStored(l, *from.scalar, value);
   if (to.scalar->kind != TypeKind::Index) return l.bitcast(value, to.value);
-  return fromStored(l, *to.scalar, l.bitcast(value, to.stored));
+  return fromStored(l, *to.scalar, l.bitcast(value, storedType(l.m, to)));
 }
 
 Id fromElements(Lowering& l, Operation op) { return fromLanes(l, l.operands(op)); }
