@@ -101,10 +101,15 @@ def upstream_mlir(source: bytes, api: str) -> bytes:
                    stdin=spirv_module(finished))
 
 
+def upstream_mlir_tuned(source: bytes, api: str) -> bytes:
+    """A longer pipeline, which takes more kernels but does not always make less of them."""
+    return execute(HERE / "upstream_mlir.sh", "-", "-", api, stdin=source)
+
+
 Compiler = Callable[[bytes, str], bytes]
 ROUTES: dict[tuple[str, str], tuple[Compiler, ...]] = {
-    (".mlir", "vulkan"): (upstream_mlir,),
-    (".mlir", "opencl"): (upstream_mlir,),
+    (".mlir", "vulkan"): (upstream_mlir, upstream_mlir_tuned),
+    (".mlir", "opencl"): (upstream_mlir, upstream_mlir_tuned),
     (".cl", "opencl"): (translator, llc),
 }
 
