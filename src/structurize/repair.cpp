@@ -40,7 +40,7 @@ bool DominanceRepair::mustRecompute(Id value) const {
   case Op::TypeSampler:
   case Op::TypeSampledImage:
   case Op::TypePointer:
-  case Op::TypeUntypedPointerKHR: return true;
+  case Op::TypeUntypedPointerKHR: return m_.addressingModel == AddressingModel::Logical;
   default: break;
   }
   // The target may have a narrow type only on its way to a buffer.

@@ -2,7 +2,7 @@
 //
 // Such a value goes through a variable, which costs one store and a load for each block that uses
 // it, however many joins lie between. Drivers put it back in a register. What no variable can hold,
-// such as a pointer, is computed again.
+// such as a shader's pointer, is computed again.
 #pragma once
 
 #include "analysis/dominators.h"

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "structurize/flatten_loops.h"
+#include "structurize/reducible.h"
 #include "structurize/repair.h"
 #include "structurize/rewire.h"
 #include "structurize/skeleton.h"
@@ -75,35 +76,36 @@ void placeLoopHints(Module& m, Function& function) {
   }
 }
 
+void structurize(Module& m, Function& function, DominanceRepair& repair) {
+  Cfg cfg(m, function);
+  if (cfg.reversePostorder().size() != cfg.size()) {
+    sortBlocks(m, function);
+    cfg = Cfg(m, function);
+  }
+  LoopForest loops(cfg);
+  const bool isFlattened = flattenDeepLoops(m, function, loops);
+  if (isFlattened) {
+    cfg = Cfg(m, function);
+    loops = LoopForest(cfg);
+  }
+  const Skeleton skeleton = buildSkeleton(cfg, scheduleBlocks(m, function, cfg, std::move(loops)));
+  rewire(m, function, cfg, skeleton);
+  if (isFlattened || skeleton.hasSharedNodes) repair.run(function);
+}
+
 }  // namespace
 
 void structurize(Module& m, const Target& target) {
   DominanceRepair repair(m);
+  IrreducibleLoops irreducible(m);
   for (Function& function : m.functions) {
     if (isStraightLine(m, function)) continue;
-    restrictHints(m, function, target);
-    Cfg cfg(m, function);
-    if (cfg.reversePostorder().size() != cfg.size()) {
-      sortBlocks(m, function);
-      cfg = Cfg(m, function);
+    const bool hasHints = m.mayHave(Op::LoopHint) && restrictHints(m, function, target);
+    if (target.isShader || irreducible.areIn(function)) {
+      structurize(m, function, repair);
+    } else if (hasHints) {
+      placeLoopHints(m, function);
     }
-    LoopForest loops(cfg);
-    const bool isFlattened = flattenDeepLoops(m, function, loops);
-    if (isFlattened) {
-      cfg = Cfg(m, function);
-      loops = LoopForest(cfg);
-    }
-    const Skeleton skeleton =
-        buildSkeleton(cfg, scheduleBlocks(m, function, cfg, std::move(loops)));
-    rewire(m, function, cfg, skeleton);
-    if (isFlattened || skeleton.hasSharedNodes) repair.run(function);
-  }
-}
-
-void placeLoopHints(Module& m, const Target& target) {
-  if (!m.mayHave(Op::LoopHint)) return;
-  for (Function& function : m.functions) {
-    if (restrictHints(m, function, target)) placeLoopHints(m, function);
   }
 }
 

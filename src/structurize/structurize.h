@@ -6,12 +6,13 @@
 
 namespace spirula {
 
-// Needs: functions without merges, and no pointer in a phi.
+// Needs: functions without merges and, in a shader, no pointer in a phi.
 // Guarantees: the structured control flow that shaders demand, with each loop hint in its
 // OpLoopMerge. No instruction is duplicated that other invocations can observe.
+// A kernel's function gets that only if it has an irreducible loop, which OpenCL's drivers need not
+// take. In any other, loop hints become merges where that is valid.
 void structurize(Module& m, const Target& target);
 
-// For kernels, which need no structure: turns loop hints into merges where that is valid.
-void placeLoopHints(Module& m, const Target& target);
+inline void placeLoopHints(Module& m, const Target& target) { structurize(m, target); }
 
 }  // namespace spirula
