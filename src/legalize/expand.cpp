@@ -51,7 +51,16 @@ Id countZeros(Builder& b, ClOp op, Id value) {
 
 Id floatExtreme(Builder& b, Id left, Id right, NanRule rule, bool wantsLeast) {
   Formula f(b);
+  if (isFixedConstant(b.m, left)) std::swap(left, right);
   const Expr x = f(left), y = f(right);
+  const std::optional<uint64_t> bits = splatBits(b.m, right);
+  if (const double bound = bits ? decodeFloat(*bits, y.format()) : 0; bits && !std::isnan(bound)) {
+    // Only a tie with the zero that loses can matter.
+    const bool losesTie = bound == 0 && std::signbit(bound) != wantsLeast;
+    const Expr low = wantsLeast ? x : y, high = wantsLeast ? y : x;
+    if (rule == NanRule::Ignore) return select(losesTie ? low <= high : low < high, x, y).id();
+    return select(losesTie ? low > high : low >= high, y, x).id();
+  }
   // Equal operands can differ only in the sign of zero.
   const Expr tie = (wantsLeast ? x.bits() | y.bits() : x.bits() & y.bits()).reinterpret(x.type());
   const Expr takesLeft = (wantsLeast ? x < y : x > y) || isNan(rule == NanRule::Propagate ? x : y);

@@ -1,5 +1,7 @@
 #include "opt/call_graph.h"
 
+#include <algorithm>
+
 #include "ir/annotations.h"
 
 namespace spirula::opt {
@@ -32,15 +34,15 @@ void CallGraph::markRoots(Roots roots) {
   }
 
   // Few instructions besides a call can name a function, and few modules have any.
-  std::bitset<0x10000> namesFunction;
+  std::vector<Op> namers;
   for (const spec::OpSpec& op : spec::allOps()) {
     const bool mayName = op.category == Category::Enqueue || op.category == Category::Cooperative ||
                          op.op == Op::ConstantFunctionPointerINTEL;
-    if (mayName && m_.mayHave(op.op)) namesFunction.set(static_cast<size_t>(op.op));
+    if (mayName && m_.mayHave(op.op)) namers.push_back(op.op);
   }
-  if (namesFunction.none()) return;
+  if (namers.empty()) return;
   for (Id id{1}; id.raw < m_.bound(); ++id.raw) {
-    if (namesFunction[static_cast<size_t>(m_.opOf(id))]) markReferences(m_[id]);
+    if (std::ranges::find(namers, m_.opOf(id)) != namers.end()) markReferences(m_[id]);
   }
 }
 

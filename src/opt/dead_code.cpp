@@ -1,6 +1,7 @@
 #include "opt/dead_code.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/rewriter.h"
 #include "opt/effects.h"
@@ -17,41 +18,49 @@ size_t interfaceStart(const Inst& entryPoint) { return 2 + stringWords(entryPoin
 
 }  // namespace
 
-void DeadCode::run(Function& function) {
-  live_ += 2;
-  deadCount_ = 0;
-  for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
-    for (size_t index = block->insts.size(); index-- > 0;) visit(block->insts[index]);
+// Says whether nothing needs one of them so far.
+bool DeadCode::markBackwards(Ids insts) {
+  // Copies, which no store can be thought to change.
+  uint32_t* const marks = marks_.data();
+  const uint32_t live = live_;
+  const Module& m = m_;
+  bool hasUnneeded = false;
+  for (const Id id : std::views::reverse(insts)) {
+    const Inst& inst = m[id];
+    if (marks[id.raw] != live) {
+      if (const Effect effect = effectOf(m, inst);
+          effect == Effect::Pure || effect == Effect::Reads) {
+        marks[id.raw] = live - 1;
+        hasUnneeded = true;
+        continue;
+      }
+    }
+    m.forEachId(inst, [this, marks, live](Id operand) __attribute__((always_inline)) {
+      if (std::exchange(marks[operand.raw], live) == live - 1) [[unlikely]]
+        revive(operand);
+    });
   }
-  for (const Id variable : function.variables) visit(variable);
+  return hasUnneeded;
+}
+
+[[gnu::noinline]] void DeadCode::revive(Id inst) { revived_.push_back(inst); }
+
+void DeadCode::run(Function& function) {
+  if (marks_.size() < m_.bound()) marks_.resize(m_.bound() + m_.bound() / 8);
+  live_ += 2;
+  suspects_.clear();
+  for (Block& block : std::views::reverse(function.blocks)) {
+    if (markBackwards(block.insts)) suspects_.push_back(&block.insts);
+  }
+  if (markBackwards(function.variables)) suspects_.push_back(&function.variables);
   while (!revived_.empty()) {
     const Id inst = revived_.back();
     revived_.pop_back();
-    --deadCount_;
-    markOperands(m_[inst]);
+    markBackwards({inst});
   }
-  if (deadCount_ == 0) return;
-  const auto isDead = [&](Id inst) { return marks_.get(inst) == live_ - 1; };
-  std::erase_if(function.variables, isDead);
-  for (Block& block : function.blocks) std::erase_if(block.insts, isDead);
-}
-
-void DeadCode::visit(Id inst) {
-  if (marks_[inst] != live_) {
-    const Effect effect = effectOf(m_, m_[inst]);
-    if (effect == Effect::Pure || effect == Effect::Reads) {
-      marks_[inst] = live_ - 1;
-      ++deadCount_;
-      return;
-    }
+  for (std::vector<Id>* insts : suspects_) {
+    std::erase_if(*insts, [&](Id inst) { return marks_[inst.raw] == live_ - 1; });
   }
-  markOperands(m_[inst]);
-}
-
-void DeadCode::markOperands(const Inst& inst) {
-  m_.forEachId(inst, [&](Id operand) {
-    if (std::exchange(marks_[operand], live_) == live_ - 1) revived_.push_back(operand);
-  });
 }
 
 bool DeadCode::isRemovableGlobal(Id global) const {
@@ -83,11 +92,16 @@ IdSet DeadCode::findUsedGlobals() const {
   const auto use = [&](Id id) {
     if (used.insert(id)) work.push_back(id);
   };
-  for (const Function& function : m_.functions) forEachInst(function, use);
+  if (m_.mayHave(Op::SpecConstantOp) || m_.mayHave(Op::SpecConstantComposite) ||
+      m_.mayHave(Op::ConstantComposite)) {
+    for (Id id{1}; id.raw < m_.bound(); ++id.raw) {
+      if (isMarked(id) && isConstantOp(m_.opOf(id))) use(id);
+    }
+  }
   for (const Id id : m_.executionModes) use(id);
   for (const Id id : m_.trailer) use(id);
   for (const Id id : m_.globals) {
-    if (!isRemovableGlobal(id)) use(id);
+    if (isMarked(id) || !isRemovableGlobal(id)) use(id);
   }
   while (!work.empty()) {
     const Inst& inst = m_[work.back()];
@@ -107,7 +121,7 @@ void DeadCode::removeGlobals() {
                                !hasDecoration(m_, id, Decoration::BuiltIn));
   });
 
-  const auto mayBeDead = [&](Id id) { return marks_.get(id) == 0 && isRemovableGlobal(id); };
+  const auto mayBeDead = [&](Id id) { return !isMarked(id) && isRemovableGlobal(id); };
   if (std::none_of(m_.globals.begin(), m_.globals.end(), mayBeDead)) return;
   const IdSet used = findUsedGlobals();
   std::erase_if(m_.globals, [&](Id id) { return !used.contains(id); });

@@ -9,7 +9,7 @@ namespace spirula::opt {
 // Make one for a pass.
 class DeadCode {
  public:
-  explicit DeadCode(Module& m) : m_(m), marks_(m.bound()) {}
+  explicit DeadCode(Module& m) : m_(m) {}
 
   // One walk from the end. Cycles of phis that feed only each other go too.
   void run(Function& function);
@@ -19,16 +19,17 @@ class DeadCode {
   void removeGlobals();
 
  private:
-  void visit(Id inst);
-  void markOperands(const Inst& inst);
+  bool markBackwards(Ids insts);
+  void revive(Id inst);
+  bool isMarked(Id id) const { return id.raw < marks_.size() && marks_[id.raw] != 0; }
   bool isRemovableGlobal(Id global) const;
   IdSet findUsedGlobals() const;
 
   Module& m_;
   // `live_` for what is needed, one less for what was visited and is not needed so far.
-  IdMap<uint32_t> marks_;
+  std::vector<uint32_t> marks_;
   uint32_t live_ = 0;
-  size_t deadCount_ = 0;
+  std::vector<std::vector<Id>*> suspects_;  // The lists that may hold something dead.
   std::vector<Id> revived_;
 };
 

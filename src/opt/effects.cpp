@@ -1,21 +1,17 @@
 #include "opt/effects.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "ir/types.h"
 
 namespace spirula::opt {
 namespace {
 
-Effect effectOfExtended(const Module& m, const Inst& inst) {
-  const std::string_view set = m[inst.id(0)].string(0);
-  if (set != "OpenCL.std" && set != "GLSL.std.450") return Effect::SideEffects;
-  bool touchesMemory = false;
-  m.forEachId(inst, [&](Id operand) {
-    const Id type = m.typeOf(operand);
-    touchesMemory |= type && isPointer(m, type);
-  });
-  return touchesMemory ? Effect::SideEffects : Effect::Pure;
+// Without a search for the name's end.
+template <size_t size>
+bool imports(const Inst& import, const char (&name)[size]) {
+  return 4 * size_t{import.size} >= size && std::memcmp(import.data, name, size) == 0;
 }
 
 Id skipNames(const Module& m, Id annotation) {
@@ -25,23 +21,12 @@ Id skipNames(const Module& m, Id annotation) {
 
 }  // namespace
 
-Effect effectOf(const Module& m, const Inst& inst) {
-  const Effect effect = spec::of(inst.op).effect;
-  if (effect == Effect::Extended) return effectOfExtended(m, inst);
-  return inst.op == Op::Load && !isPlainAccess(inst) ? Effect::SideEffects : effect;
-}
-
-MemoryAccess memoryAccessOf(const Inst& inst) {
-  uint32_t index = 3;
-  if (inst.op == Op::Load) index = 1;
-  if (inst.op == Op::Store) index = 2;
-  return index < inst.size ? inst.as<MemoryAccess>(index) : MemoryAccess::None;
-}
-
-bool isPlainAccess(const Inst& inst) {
-  constexpr auto kHints = static_cast<uint32_t>(MemoryAccess::Aligned) |
-                          static_cast<uint32_t>(MemoryAccess::Nontemporal);
-  return (static_cast<uint32_t>(memoryAccessOf(inst)) & ~kHints) == 0;
+Effect effectOfExtended(const Module& m, const Inst& inst) {
+  const Inst& set = m[inst.id(0)];
+  if (!imports(set, "OpenCL.std") && !imports(set, "GLSL.std.450")) return Effect::SideEffects;
+  bool touchesMemory = false;
+  m.forEachId(inst, [&](Id operand) { touchesMemory |= isPointer(m, m.typeOf(operand)); });
+  return touchesMemory ? Effect::SideEffects : Effect::Pure;
 }
 
 bool hasBindingDecoration(const Module& m, const Inst& inst) {

@@ -5,14 +5,24 @@
 
 namespace spirula::opt {
 
+// A load, a store or a bulk memory instruction that has no memory operands but those about
+// alignment and caching.
+inline bool isPlainAccess(const Inst& inst) {
+  constexpr auto kHints = static_cast<uint32_t>(MemoryAccess::Aligned) |
+                          static_cast<uint32_t>(MemoryAccess::Nontemporal);
+  const uint32_t index = inst.op == Op::Load ? 1 : inst.op == Op::Store ? 2 : 3;
+  return index >= inst.size || (inst.word(index) & ~kHints) == 0;
+}
+
+Effect effectOfExtended(const Module& m, const Inst& inst);
+
 // Like `OpSpec::effect`, but it looks into extended instructions and at volatile accesses, so it is
 // never `Extended`.
-Effect effectOf(const Module& m, const Inst& inst);
-
-// For a load, a store or a bulk memory instruction.
-MemoryAccess memoryAccessOf(const Inst& inst);
-// It has no memory operands but those about alignment and caching.
-bool isPlainAccess(const Inst& inst);
+inline Effect effectOf(const Module& m, const Inst& inst) {
+  const Effect effect = spec::of(inst.op).effect;
+  if (effect == Effect::Extended) return effectOfExtended(m, inst);
+  return inst.op == Op::Load && !isPlainAccess(inst) ? Effect::SideEffects : effect;
+}
 
 // It has a decoration that changes its result, or says something that must stay attached to it.
 bool hasBindingDecoration(const Module& m, const Inst& inst);

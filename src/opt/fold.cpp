@@ -1,5 +1,6 @@
 #include "opt/fold.h"
 
+#include <algorithm>
 #include "opt/effects.h"
 #include "opt/evaluate.h"
 
@@ -21,7 +22,13 @@ Op inverseComparison(Op op) {
   return Op::Nop;
 }
 
-bool Folder::canCompute(Id type) const {
+Folder::Folder(Module& m, const FoldOptions& options, Emit emit)
+    : m_(m),
+      options_(options),
+      emit_(emit),
+      computesAll_(std::ranges::all_of(m.types(), [&](Id type) { return hasArithmetic(type); })) {}
+
+bool Folder::hasArithmetic(Id type) const {
   const Inst& scalar = m_[scalarOf(m_, type)];
   if (scalar.op != Op::TypeInt && scalar.op != Op::TypeFloat) return true;
   const uint32_t width = scalar.word(0);
@@ -34,11 +41,9 @@ bool Folder::isTransparent(const Inst& inst) const {
   return canCompute(inst.type) && (!inst.annotations || !hasBindingDecoration(m_, inst));
 }
 
-Id Folder::fold(Inst& inst) {
-  const Id result = dispatch(inst);
-  // In SPIR-V input, an operand's signedness may differ from the result's.
-  if (!result || m_.typeOf(result) != inst.type) return {};
-  return hasBindingDecoration(m_, inst) ? Id{} : result;
+// In SPIR-V input, an operand's signedness may differ from the result's.
+bool Folder::canStandFor(Id value, const Inst& inst) const {
+  return m_.typeOf(value) == inst.type && !hasBindingDecoration(m_, inst);
 }
 
 Id Folder::dispatch(Inst& inst) {
@@ -57,13 +62,6 @@ Id Folder::dispatch(Inst& inst) {
   case Op::PtrAccessChain:
   case Op::InBoundsPtrAccessChain:
   case Op::GenericCastToPtr: return foldPointer(inst);
-  case Op::ReadBuiltIn:
-  case Op::ExtInst: return {};
-  default: break;
-  }
-  if (const Id result = foldConstants(inst)) return result;
-  if (inst.op >= Op::IEqual && inst.op <= Op::SLessThanEqual) return foldComparison(inst);
-  switch (inst.op) {
   case Op::IAdd:
   case Op::ISub:
   case Op::IMul:
@@ -89,7 +87,8 @@ Id Folder::dispatch(Inst& inst) {
   case Op::UConvert:
   case Op::SConvert: return foldIntegerCast(inst);
   case Op::Bitcast: return foldBitcast(inst);
-  default: return {};
+  default:
+    return inst.op >= Op::IEqual && inst.op <= Op::SLessThanEqual ? foldComparison(inst) : Id{};
   }
 }
 
@@ -170,6 +169,7 @@ Id Folder::foldSelect(const Inst& inst) {
     return emit_(Op::Select, inst.type, {negation->id(0), ifFalse, ifTrue});
   }
   if (m_.typeOf(condition) != inst.type) return {};
+  if (options_.spreadsUndefined && !(isConstant(ifTrue) && isConstant(ifFalse))) return {};
   if (bitsOf(ifFalse) == 0) return emit_(Op::LogicalAnd, inst.type, {condition, ifTrue});
   if (bitsOf(ifTrue) == 1) return emit_(Op::LogicalOr, inst.type, {condition, ifFalse});
   if (bitsOf(ifTrue) == 0 && bitsOf(ifFalse) == 1)

@@ -16,6 +16,8 @@ struct FoldOptions {
   // values must stay just as they are.
   bool hasInt8 = true, hasInt16 = true, hasFloat16 = true, hasOtherFloats = true;
   bool roundsToNearest = true;
+  // Whether the driver may let an undefined operand spoil a result that does not depend on it.
+  bool spreadsUndefined = false;
   bool prefersNarrowIndices = false;  // 64-bit arithmetic costs more than 32-bit.
 };
 
@@ -24,26 +26,33 @@ class Folder {
   // Simplifies a new instruction, places it before the one being folded, and returns its value.
   using Emit = FunctionRef<Id(Op, Id type, Operands)>;
 
-  Folder(Module& m, const FoldOptions& options, Emit emit)
-      : m_(m), options_(options), emit_(emit) {}
+  Folder(Module& m, const FoldOptions& options, Emit emit);
 
   // A simpler value that can stand for a pure instruction, or none. It may reorder the operands.
   // Needs: `canCompute` its type.
-  Id fold(Inst& inst);
+  Id fold(Inst& inst) {
+    Id result = (inst.idBits & 1) != 0 && isConstant(inst.id(0)) ? foldConstants(inst) : Id{};
+    if (!result) result = dispatch(inst);
+    return result && canStandFor(result, inst) ? result : Id{};
+  }
 
-  bool canCompute(Id type) const;
+  bool canCompute(Id type) const { return computesAll_ || hasArithmetic(type); }
 
  private:
   using Bits = std::optional<uint64_t>;
 
   // fold.cpp
+  bool hasArithmetic(Id type) const;
+  bool canStandFor(Id value, const Inst& inst) const;
   Id dispatch(Inst& inst);
-  bool isConstant(Id value) const {
-    const Op op = m_.opOf(value);
-    return op >= Op::ConstantTrue && op <= Op::ConstantNull;
-  }
+  bool isConstant(Id value) const { return isFixedConstant(m_, value); }
   // Of a scalar, or of each lane.
-  Bits bitsOf(Id value) const { return isConstant(value) ? splatBits(m_, value) : std::nullopt; }
+  Bits bitsOf(Id value) const {
+    const Inst& inst = m_[value];
+    if (inst.op == Op::Constant && inst.size == 1)
+      return inst.word(0) & lowBits(m_[inst.type].word(0));
+    return isConstant(value) ? splatBits(m_, value) : std::nullopt;
+  }
   // The instruction that makes `value`, if it is an `op` that a rule may look through.
   const Inst* match(Id value, Op op) const {
     return m_.opOf(value) == op && isTransparent(m_[value]) ? &m_[value] : nullptr;
@@ -89,6 +98,7 @@ class Folder {
   Module& m_;
   FoldOptions options_;
   Emit emit_;
+  bool computesAll_;  // Every type of the module has arithmetic.
 };
 
 // The comparison with the opposite result, or OpNop.

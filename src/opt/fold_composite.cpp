@@ -131,6 +131,7 @@ Id Folder::foldShuffle(const Inst& inst) {
   const Id source = shuffledLane(inst, 0).vector;
   bool isCopy = source && m_.typeOf(source) == inst.type;
   std::vector<Operand> parts;
+  parts.reserve(count);
   for (uint32_t at = 0; at < count; ++at) {
     auto [vector, index] = shuffledLane(inst, at);
     isCopy &= !vector || (vector == source && index == at);

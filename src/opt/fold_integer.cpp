@@ -82,8 +82,8 @@ Id Folder::foldArithmetic(Inst& inst) {
   if (isCommutative(inst.op) && isConstant(inst.id(0))) std::swap(inst.data[0], inst.data[1]);
   const Id left = inst.id(0);
   const Id right = inst.id(1);
-  if (m_.typeOf(left) != inst.type || !isInt(m_, inst.type) || bitWidth(m_, inst.type) > 64)
-    return {};
+  const Inst& scalar = m_[scalarOf(m_, inst.type)];
+  if (m_.typeOf(left) != inst.type || scalar.op != Op::TypeInt || scalar.word(0) > 64) return {};
   if (const Id narrow = options_.prefersNarrowIndices ? narrowArithmetic(inst) : Id{})
     return narrow;
   if (const Bits bits = bitsOf(right)) return foldWithConstant(inst, *bits);
@@ -277,6 +277,7 @@ Id Folder::convert(Op op, Id type, Id value) {
 Id Folder::foldIntegerCast(const Inst& inst) {
   const Inst& inner = m_[inst.id(0)];
   const Id type = inst.type;
+  if (inner.op != Op::UConvert && inner.op != Op::SConvert && inner.op != Op::Select) return {};
   if (!isUnsigned(m_, type) || !isUnsigned(m_, inner.type) || !isTransparent(inner)) return {};
   const uint32_t to = bitWidth(m_, type);
   const uint32_t middle = bitWidth(m_, inner.type);
@@ -286,7 +287,7 @@ Id Folder::foldIntegerCast(const Inst& inst) {
         Op::Select, type,
         {inner.id(0), emit_(inst.op, type, {inner.id(1)}), emit_(inst.op, type, {inner.id(2)})});
   }
-  if (inner.op != Op::UConvert && inner.op != Op::SConvert) return {};
+  if (inner.op == Op::Select) return {};
   const Id source = inner.id(0);
   if (!isUnsigned(m_, m_.typeOf(source)) || !canCompute(m_.typeOf(source))) return {};
   const uint32_t from = bitWidth(m_, m_.typeOf(source));

@@ -1,6 +1,8 @@
 #include "opt/narrow.h"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "analysis/cfg.h"
 #include "ir/constants.h"
@@ -43,9 +45,7 @@ bool Narrower::isTruncation(const Inst& inst) const {
 
 void Narrower::demandOperands(const Inst& inst) {
   m_.forEachId(inst, [&](Id operand) {
-    if (states_.get(operand) != State::Narrow) return;
-    states_[operand] = State::Wide;
-    demanded_.push_back(operand);
+    if (std::exchange(states_[operand], State::Wide) == State::Narrow) demanded_.push_back(operand);
   });
 }
 
@@ -59,33 +59,38 @@ Id Narrower::lowHalf(Id value, const Inst& user, std::vector<Id>& insts) {
   return cast;
 }
 
-bool Narrower::run(Function& function) {
-  candidates_.clear();
-  for (const Block& block : function.blocks) {
-    for (const Id inst : block.insts) {
-      if (!isCandidate(m_[inst])) continue;
-      states_[inst] = State::Narrow;
-      candidates_.push_back(inst);
+// Going backwards, only a phi's operand can turn out to be needed in full after it was seen.
+void Narrower::findNarrow(Function& function) {
+  for (Block& block : std::views::reverse(function.blocks)) {
+    bool mayChange = false;
+    for (const Id id : std::views::reverse(block.insts)) {
+      const Inst& inst = m_[id];
+      if (isCandidate(inst) && states_.get(id) != State::Wide) {
+        states_[id] = State::Narrow;
+        if (inst.op == Op::Phi) phis_.push_back(id);
+        mayChange = true;
+      } else if (isTruncation(inst)) {
+        mayChange = true;
+      } else {
+        demandOperands(inst);
+      }
     }
+    if (mayChange) blocks_.push_back(&block);
   }
-  if (candidates_.empty()) return false;
-  for (const Block& block : function.blocks) {
-    for (const Id inst : block.insts) {
-      if (states_.get(inst) == State::Other && !isTruncation(m_[inst])) demandOperands(m_[inst]);
-    }
-  }
-  size_t wideCount = 0;
-  for (; !demanded_.empty(); ++wideCount) {
+  while (!demanded_.empty()) {
     const Id inst = demanded_.back();
     demanded_.pop_back();
     demandOperands(m_[inst]);
   }
-  if (wideCount == candidates_.size()) return false;
+}
 
+void Narrower::run(Function& function) {
+  phis_.clear();
+  blocks_.clear();
+  findNarrow(function);
   narrowType_ = intType(m_, 32);
-  for (Block& block : function.blocks) narrowBlock(block);
+  for (Block* block : std::views::reverse(blocks_)) narrowBlock(*block);
   narrowPhis(function);
-  return true;
 }
 
 void Narrower::narrowBlock(Block& block) {
@@ -109,11 +114,10 @@ void Narrower::narrowBlock(Block& block) {
 }
 
 void Narrower::narrowPhis(Function& function) {
-  std::erase_if(candidates_,
-                [&](Id id) { return m_.opOf(id) != Op::Phi || states_.get(id) != State::Narrow; });
-  if (candidates_.empty()) return;
+  std::erase_if(phis_, [&](Id id) { return states_.get(id) != State::Narrow; });
+  if (phis_.empty()) return;
   const Cfg cfg(m_, function);
-  for (const Id id : candidates_) {
+  for (const Id id : phis_) {
     Inst& phi = m_[id];
     for (uint32_t index = 0; index < phi.size; index += 2) {
       std::vector<Id>& insts = function.blocks[cfg.indexOf(phi.id(index + 1))].insts;

@@ -1,6 +1,7 @@
 #include "opt/opt.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "opt/branches.h"
 #include "opt/inline.h"
@@ -11,18 +12,32 @@
 namespace spirula::opt {
 namespace {
 
-FoldOptions foldOptionsFor(FunctionRef<bool(Capability)> has) {
-  return {.hasInt8 = has(Capability::Int8),
-          .hasInt16 = has(Capability::Int16),
-          .hasFloat16 = has(Capability::Float16),
-          .hasOtherFloats = false};
-}
-
 bool roundsToNearest(const Module& m) {
   return std::ranges::none_of(m.executionModes, [&](Id id) {
     const auto mode = m[id].as<ExecutionMode>(1);
     return mode == ExecutionMode::RoundingModeRTZ || mode == ExecutionMode::RoundingModeRTPINTEL ||
            mode == ExecutionMode::RoundingModeRTNINTEL;
+  });
+}
+
+// With arithmetic on every type.
+FoldOptions foldOptionsFor(const Module& m, const Target& target) {
+  return {.roundsToNearest = roundsToNearest(m),
+          .spreadsUndefined = !target.isShader,
+          .prefersNarrowIndices = target.isShader};
+}
+
+FoldOptions withLegalTypes(FoldOptions options, FunctionRef<bool(Capability)> has) {
+  options.hasInt8 = has(Capability::Int8);
+  options.hasInt16 = has(Capability::Int16);
+  options.hasFloat16 = has(Capability::Float16);
+  options.hasOtherFloats = false;
+  return options;
+}
+
+bool hasIntegers(const Module& m, FunctionRef<bool(uint32_t width)> ofWidth) {
+  return std::ranges::any_of(m.types(), [&](Id type) {
+    return m.opOf(type) == Op::TypeInt && ofWidth(bitWidth(m, type));
   });
 }
 
@@ -47,25 +62,27 @@ void prepare(Module& m, const Target& target, bool optimize) {
 
   DeadCode deadCode(m);
   Promoter promoter(m, target.isShader);
-  Simplifier simplifier(
-      m, {.roundsToNearest = roundsToNearest(m), .prefersNarrowIndices = target.isShader}, true);
+  std::optional<Simplifier> simplifier;
+  // `finish` simplifies too. Doing it here as well pays only where it may free a variable, or spare
+  // a shader the emulation of an integer.
+  const bool mayEmulate =
+      target.isShader && hasIntegers(m, [](uint32_t width) { return width != 32; });
   for (Function& function : m.functions) {
-    if (function.blocks.empty()) continue;
-    // A kernel's legalisation gains little from it otherwise, and `finish` does the same work.
-    if (!target.isShader && function.variables.empty()) continue;
+    if (function.blocks.empty() || (!target.isShader && function.variables.empty())) continue;
+    const bool simplifies = optimize && (mayEmulate || !function.variables.empty());
     promoter.run(function, deadCode);
-    if (optimize) simplifier.run(function);
+    if (simplifies && !simplifier) simplifier.emplace(m, foldOptionsFor(m, target), true);
+    if (simplifies) simplifier->run(function);
     deadCode.run(function);
     // Folding may have made an index constant.
-    if (optimize) promoter.run(function, deadCode);
+    if (simplifies) promoter.run(function, deadCode);
   }
   if (target.isShader) deadCode.removeGlobals();
 }
 
 void finish(Module& m, const Target& target, bool optimize) {
-  FoldOptions options = foldOptionsFor([&](Capability each) { return target.allows(each); });
-  options.roundsToNearest = roundsToNearest(m);
-  options.prefersNarrowIndices = target.isShader;
+  const FoldOptions options = withLegalTypes(foldOptionsFor(m, target),
+                                             [&](Capability each) { return target.allows(each); });
   // Legalisation puts its longer expansions in functions.
   if (optimize && m.mayHave(Op::FunctionCall)) inlineCalls(m, {.wherePaying = true});
 
@@ -73,28 +90,28 @@ void finish(Module& m, const Target& target, bool optimize) {
   Replacements promoted;
   Simplifier simplifier(m, options, true);
   Narrower narrower(m);
+  const bool narrows = target.isShader && target.allows(Capability::Int64) &&
+                       hasIntegers(m, [](uint32_t width) { return width == 64; });
   for (Function& function : m.functions) {
     if (function.blocks.empty()) continue;
     if (optimize) {
       // Legalisation turns a math function's pointer argument into a store.
       if (target.isShader) promoteTyped(m, function, promoted);
+      if (narrows) narrower.run(function);
       simplifier.run(function);
     }
     deadCode.run(function);
-    if (optimize && target.isShader && narrower.run(function)) {
-      simplifier.run(function);
-      deadCode.run(function);
-    }
   }
   if (optimize || target.isShader) deadCode.removeGlobals();
 }
 
 void optimizeModule(Module& m) {
   if (hasDebugInstructions(m)) return;
-  FoldOptions options = foldOptionsFor([&](Capability each) {
+  const auto has = [&](Capability each) {
     return std::ranges::find(m.capabilities, each) != m.capabilities.end();
-  });
-  options.roundsToNearest = roundsToNearest(m);
+  };
+  const FoldOptions options = withLegalTypes(
+      {.roundsToNearest = roundsToNearest(m), .spreadsUndefined = has(Capability::Kernel)}, has);
 
   for (Function& function : m.functions) {
     if (!function.blocks.empty()) removeUnreachable(m, function);

@@ -1,6 +1,7 @@
 #include "opt/simplify.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "opt/branches.h"
 #include "opt/effects.h"
@@ -10,22 +11,22 @@ namespace {
 
 // One rule may make an instruction that the next takes up. This bounds the stack.
 constexpr unsigned kMaxEmitDepth = 8;
+// The one state of the memory that nothing writes.
+constexpr uint32_t kFixedMemory = ~0U;
 
 }  // namespace
 
 void Simplifier::run(Function& function) {
   const Cfg cfg(m_, function);
   const Dominators dominators(cfg);
-  size_t size = 0;
-  hasMerges_ = foldedBranch_ = false;
-  for (const Block& block : function.blocks) {
-    size += block.insts.size();
-    hasMerges_ |= bool(block.merge);
-  }
+  foldedBranch_ = hasReplaced_ = false;
+  hasMerges_ =
+      (m_.mayHave(Op::SelectionMerge) || m_.mayHave(Op::LoopMerge)) &&
+      std::ranges::any_of(function.blocks, [](const Block& block) { return bool(block.merge); });
   function_ = &function;
   cfg_ = &cfg;
   dominators_ = &dominators;
-  values_.reset(dominators, size);
+
   states_.assign(cfg.size(), {});
   phis_.clear();
 
@@ -57,34 +58,42 @@ bool Simplifier::isLiveEdge(BlockIndex from) const {
 bool Simplifier::enterBlock() {
   const auto sources = cfg_->predecessors(block_);
   memory_ = sources.size() == 1 ? states_[sources[0]].memoryAtEnd : ++lastMemory_;
-  if (!foldedBranch_) return true;
-  return !states_[dominators_->parent(block_)].isDead &&
-         std::ranges::any_of(sources, [&](BlockIndex source) {
-           return isLiveEdge(source) && !dominators_->dominates(block_, source);
-         });
+  const BlockIndex parent = dominators_->parent(block_);
+  if (parent != kNoBlock && states_[parent].isDead) return false;
+  values_.truncate(parent == kNoBlock ? 0 : states_[parent].valuesAtEnd);
+  return !foldedBranch_ || std::ranges::any_of(sources, [&](BlockIndex source) {
+    return isLiveEdge(source) && !dominators_->dominates(block_, source);
+  });
 }
 
 void Simplifier::simplifyBlock() {
   Block& block = function_->blocks[block_];
+  // Up to `copied`, what stays is in `kept_`. Most blocks do not change, and are never copied.
   kept_.clear();
-  for (const Id id : block.insts) {
+  const Id* copied = block.insts.data();
+  for (const Id& id : block.insts) {
     Inst& inst = m_[id];
     current_ = &inst;
     resolveOperands(inst);
-    const Id value = simplify(id);
-    if (value == id) {
-      kept_.push_back(id);
-    } else {
-      replacements_[id] = value;
-    }
+    const Id value = simplify(id, inst);
+    if (value == id && emitted_.empty()) continue;
+    kept_.insert(kept_.end(), copied, &id);
+    kept_.insert(kept_.end(), emitted_.begin(), emitted_.end());
+    emitted_.clear();
+    copied = value == id ? &id : &id + 1;
+    if (value != id) replacements_[id] = value;
+    hasReplaced_ = true;
   }
-  block.insts = kept_;
+  if (copied != block.insts.data() || !kept_.empty()) {
+    kept_.insert(kept_.end(), copied, std::to_address(block.insts.cend()));
+    block.insts = kept_;
+  }
   states_[block_].memoryAtEnd = memory_;
+  states_[block_].valuesAtEnd = values_.size();
   simplifyBranch(block);
 }
 
-Id Simplifier::simplify(Id id) {
-  Inst& inst = m_[id];
+[[gnu::always_inline]] inline Id Simplifier::simplify(Id id, Inst& inst) {
   if (inst.op == Op::Phi) return simplifyPhi(id);
   if (inst.op == Op::Load || inst.op == Op::Store) return simplifyAccess(id);
   switch (effectOf(m_, inst)) {
@@ -93,7 +102,7 @@ Id Simplifier::simplify(Id id) {
     if (emitDepth_ < kMaxEmitDepth) {
       if (const Id folded = folder_.fold(inst)) return folded;
     }
-    return values_.number(id, block_);
+    return values_.number(id, inst);
   case Effect::SideEffects:
   case Effect::Convergent: memory_ = ++lastMemory_; return id;
   default: return id;
@@ -137,7 +146,10 @@ Id Simplifier::simplifyAccess(Id id) {
   if (isStore || !isPlain) memory_ = ++lastMemory_;
   const Id type = isStore ? m_.typeOf(inst.id(1)) : inst.type;
   if (!sharesLoads_ || !isPlain || !folder_.canCompute(type)) return id;
-  const Id value = values_.numberAccess(id, block_, memory_);
+  const Inst& pointer = m_[inst.id(0)];
+  const bool isBuiltIn =
+      pointer.op == Op::Variable && pointer.as<StorageClass>(0) == StorageClass::Input;
+  const Id value = values_.numberAccess(id, isBuiltIn ? kFixedMemory : memory_);
   return isStore ? id : value;
 }
 
@@ -145,9 +157,9 @@ Id Simplifier::emit(Op op, Id type, Operands operands) {
   const Id id = m_.create(op, type, operands, current_->loc);
   m_[id].line = current_->line;
   ++emitDepth_;
-  const Id value = simplify(id);
+  const Id value = simplify(id, m_[id]);
   --emitDepth_;
-  if (value == id) kept_.push_back(id);
+  if (value == id) emitted_.push_back(id);
   return value;
 }
 

@@ -14,7 +14,11 @@ class Simplifier {
  public:
   // `sharesLoads` needs memory whose volatility shows in each access, not in a decoration.
   Simplifier(Module& m, const FoldOptions& options, bool sharesLoads)
-      : m_(m), folder_(m, options, emit_), values_(m), sharesLoads_(sharesLoads) {}
+      : m_(m),
+        folder_(m, options, emit_),
+        values_(m),
+        sharesLoads_(sharesLoads),
+        replacements_(m.bound() + m.bound() / 8) {}
   Simplifier(const Simplifier&) = delete;
   Simplifier& operator=(const Simplifier&) = delete;
   ~Simplifier() = default;
@@ -27,6 +31,7 @@ class Simplifier {
     bool isDead = false;
     Id onlyTarget;             // If its branch was folded.
     uint32_t memoryAtEnd = 0;  // See `memory_`.
+    uint32_t valuesAtEnd = 0;
   };
   struct Emit {
     Simplifier* owner;
@@ -35,17 +40,16 @@ class Simplifier {
     }
   };
 
-  Id resolve(Id id) const {
-    while (const Id next = replacements_.get(id)) id = next;
-    return id;
-  }
-  void resolveOperands(Inst& inst) {
-    m_.forEachIdOperand(inst, [&](Operand& operand) { operand = resolve(operand.id()); });
+  [[gnu::always_inline]] void resolveOperands(Inst& inst) {
+    if (!hasReplaced_) return;
+    m_.forEachIdOperand(inst, [&](Operand& operand) {
+      while (const Id next = replacements_.get(operand.id())) operand = next;
+    });
   }
   bool isLiveEdge(BlockIndex from) const;
   bool enterBlock();
   void simplifyBlock();
-  Id simplify(Id id);
+  Id simplify(Id id, Inst& inst);
   Id simplifyPhi(Id id);
   Id simplifyAccess(Id id);
   Id emit(Op op, Id type, Operands operands);
@@ -65,9 +69,10 @@ class Simplifier {
   const Cfg* cfg_ = nullptr;
   const Dominators* dominators_ = nullptr;
   std::vector<BlockState> states_;
-  std::vector<Id> phis_, kept_;
+  std::vector<Id> phis_, kept_, emitted_;
   bool hasMerges_ = false;
   bool foldedBranch_ = false;
+  bool hasReplaced_ = false;
 
   BlockIndex block_ = 0;
   const Inst* current_ = nullptr;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "opt/effects.h"
 
@@ -34,70 +33,68 @@ bool isCommutative(Op op) {
 
 }  // namespace
 
-void ValueTable::reset(const Dominators& dominators, size_t expected) {
-  dominators_ = &dominators;
-  entries_.assign(std::bit_ceil(expected + expected / 2 + 8), {});
-  count_ = 0;
-}
-
-void ValueTable::grow() {
-  const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(2 * entries_.size()));
-  const size_t mask = entries_.size() - 1;
-  for (const Entry& entry : old) {
-    if (!entry.inst) continue;
-    size_t index = entry.hash & mask;
-    while (entries_[index].inst) index = (index + 1) & mask;
-    entries_[index] = entry;
+// Older entries go in first, so that forgetting the newer ones breaks no run of slots.
+void ValueTable::makeRoom() {
+  room_ = std::max(2 * room_, 256U);
+  entries_.resize(room_);
+  slots_.assign(2 * size_t{room_}, ~0U);
+  const uint32_t mask = 2 * room_ - 1;
+  for (uint32_t index = 0; index < size_; ++index) {
+    Entry& entry = entries_[index];
+    if ((entry.place & kHashed) == 0) continue;
+    uint32_t slot = entry.hash & mask;
+    while (slots_[slot] != ~0U) slot = (slot + 1) & mask;
+    slots_[slot] = index;
+    entry.place = kHashed | slot;
   }
 }
 
-template <typename IsEqual>
-Id ValueTable::findOrAdd(const Entry& entry, IsEqual isEqual) {
-  if (4 * count_ >= 3 * entries_.size()) grow();
-  const size_t mask = entries_.size() - 1;
-  for (size_t index = entry.hash & mask;; index = (index + 1) & mask) {
-    Entry& found = entries_[index];
-    if (!found.inst) {
-      ++count_;
-    } else if (found.hash != entry.hash || found.memory != entry.memory || !isEqual(found.inst)) {
-      continue;
-    } else if (dominators_->dominates(found.block, entry.block)) {
-      return found.inst;
+template <typename Hash, typename IsEqual>
+Id ValueTable::findOrAdd(Id id, Id operand, uint32_t memory, Hash hashOf, IsEqual isEqual) {
+  const auto matches = [&](const Entry& entry) {
+    return entry.memory == memory && isEqual(entry.inst);
+  };
+  if (const Entry& first = entries_[byOperand_[operand]]; matches(first)) return first.inst;
+  if (size_ == room_) makeRoom();
+  const uint32_t hash = hashOf(), mask = 2 * room_ - 1;
+  for (uint32_t slot = hash & mask;; slot = (slot + 1) & mask) {
+    if (!isCurrent(slots_[slot], kHashed | slot)) {
+      slots_[slot] = push({id, memory, kHashed | slot, hash});
+      return id;
     }
-    // The walk never returns to a subtree that it has left, so the older one is of no more use.
-    found = entry;
-    return entry.inst;
+    const Entry& entry = entries_[slots_[slot]];
+    if (entry.hash == hash && matches(entry)) return entry.inst;
   }
 }
 
-Id ValueTable::number(Id id, BlockIndex block) {
+Id ValueTable::findValue(Id id, Id newest) {
   const Inst& inst = m_[id];
-  const bool commutes = isCommutative(inst.op);
-  uint64_t hash = mix(static_cast<uint64_t>(inst.op), inst.type.raw);
-  if (commutes) {
-    hash =
-        mix(mix(hash, std::min(inst.word(0), inst.word(1))), std::max(inst.word(0), inst.word(1)));
-  } else {
+  const auto hashOf = [&] {
+    uint64_t hash = mix(static_cast<uint64_t>(inst.op), inst.type.raw);
+    if (isCommutative(inst.op)) {
+      return finish(mix(mix(hash, std::min(inst.word(0), inst.word(1))), newest.raw));
+    }
     for (const Operand operand : inst.operands()) hash = mix(hash, operand.word);
-  }
-  return findOrAdd({id, finish(hash), block}, [&](Id candidate) {
+    return finish(hash);
+  };
+  return findOrAdd(id, newest, 0, hashOf, [&](Id candidate) {
     const Inst& other = m_[candidate];
     if (other.op != inst.op || other.type != inst.type) return false;
-    const bool isSwapped = commutes && other.id(0) == inst.id(1) && other.id(1) == inst.id(0);
+    const bool isSwapped =
+        isCommutative(inst.op) && other.id(0) == inst.id(1) && other.id(1) == inst.id(0);
     return (isSwapped || std::ranges::equal(other.operands(), inst.operands())) &&
            haveSameDecorations(m_, inst, other);
   });
 }
 
-Id ValueTable::numberAccess(Id id, BlockIndex block, uint32_t memory) {
+Id ValueTable::findAccess(Id id, uint32_t memory) {
   const auto valueOf = [&](Id access) {
     return m_.opOf(access) == Op::Store ? m_[access].id(1) : access;
   };
   const Id pointer = m_[id].id(0);
-  const Id type = m_.typeOf(valueOf(id));
-  const uint32_t hash = finish(mix(mix(memory, pointer.raw), type.raw));
-  return valueOf(findOrAdd({id, hash, block, memory}, [&](Id other) {
-    return m_[other].id(0) == pointer && m_.typeOf(valueOf(other)) == type;
+  const auto hashOf = [&] { return finish(mix(mix(0, memory), pointer.raw)); };
+  return valueOf(findOrAdd(id, pointer, memory, hashOf, [&](Id other) {
+    return m_[other].id(0) == pointer && m_.typeOf(valueOf(other)) == m_.typeOf(valueOf(id));
   }));
 }
 

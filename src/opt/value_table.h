@@ -1,38 +1,75 @@
 // The values that a walk down the dominator tree has met, by what they compute.
+//
+// They form a stack, which holds just those that dominate the walk's place. An instruction is filed
+// under its newest operand, and hashed only if that place is taken. Most values have one user, made
+// soon after them, so a large function is numbered without reaching all over a large table.
 #pragma once
 
-#include "analysis/dominators.h"
+#include <algorithm>
+#include <vector>
+
+#include "ir/id_map.h"
+#include "ir/module.h"
 
 namespace spirula::opt {
 
 class ValueTable {
  public:
-  explicit ValueTable(const Module& m) : m_(m) {}
+  explicit ValueTable(const Module& m) : m_(m), byOperand_(m.bound() + m.bound() / 8) {}
 
-  // `dominators` must outlive the calls that follow, which must come in its preorder.
-  void reset(const Dominators& dominators, size_t expected);
+  uint32_t size() const { return size_; }
+  // Forgets all but the first `size` values.
+  void truncate(uint32_t size) { size_ = size; }
 
-  // An equal instruction that dominates `block`, or else `id` itself, which is remembered.
-  Id number(Id id, BlockIndex block);
-  // The same for a load or a store in one state of memory: the result is the value in memory.
-  Id numberAccess(Id id, BlockIndex block, uint32_t memory);
+  // An equal instruction, or else `id` itself, which is remembered.
+  [[gnu::always_inline]] Id number(Id id, const Inst& inst) {
+    uint32_t newest = 0;
+    m_.forEachId(inst, [&](Id operand) { newest = std::max(newest, operand.raw); });
+    return addIfFirst(id, Id{newest}, 0) ? id : findValue(id, Id{newest});
+  }
+  // The same for a load or a store in one state of memory. For a load, the result may be a stored
+  // value.
+  Id numberAccess(Id id, uint32_t memory) {
+    return addIfFirst(id, m_[id].id(0), memory) ? id : findAccess(id, memory);
+  }
 
  private:
   struct Entry {
     Id inst;
-    uint32_t hash = 0;
-    BlockIndex block = 0;
-    uint32_t memory = 0;  // Zero unless it is an access.
+    uint32_t memory;  // Zero unless it is an access.
+    // The operand that it is filed under, or `kHashed` and its slot. An index into `entries_` is
+    // current only if the entry points back, so nothing has to be erased.
+    uint32_t place;
+    uint32_t hash;
   };
+  static constexpr uint32_t kHashed = 1U << 31;
 
-  template <typename IsEqual>
-  Id findOrAdd(const Entry& entry, IsEqual isEqual);
-  void grow();
+  bool isCurrent(uint32_t index, uint32_t place) const {
+    return index < size_ && entries_[index].place == place;
+  }
+  uint32_t push(const Entry& entry) {
+    if (size_ == room_) [[unlikely]]
+      makeRoom();
+    entries_[size_] = entry;
+    return size_++;
+  }
+  [[gnu::always_inline]] bool addIfFirst(Id id, Id operand, uint32_t memory) {
+    uint32_t& first = byOperand_[operand];
+    if (isCurrent(first, operand.raw)) return false;
+    first = push({id, memory, operand.raw, 0});
+    return true;
+  }
+  Id findValue(Id id, Id newest);
+  Id findAccess(Id id, uint32_t memory);
+  template <typename Hash, typename IsEqual>
+  Id findOrAdd(Id id, Id operand, uint32_t memory, Hash hashOf, IsEqual isEqual);
+  void makeRoom();
 
   const Module& m_;
-  const Dominators* dominators_ = nullptr;
   std::vector<Entry> entries_;
-  size_t count_ = 0;
+  uint32_t size_ = 0, room_ = 0;
+  IdMap<uint32_t> byOperand_;
+  std::vector<uint32_t> slots_;
 };
 
 }  // namespace spirula::opt

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from harness import clang_bitcode, compile_file, refusal, require_new_tools
+from harness import clang_bitcode, compile_file, compile_text, refusal, require_new_tools
 
 LOCALS = """
 typedef struct { char tag; global int *data; short pair[2]; } View;
@@ -97,3 +97,100 @@ def test_invocations_meet_again_after_each_statement(clang_level):
     # Subgroups of lavapipe have four or eight invocations, by the processor.
     assert set(out[:, [2, 4, 6, 7]].flat) in ({4}, {8})
     assert len(re.findall("OpGroupNonUniformIAdd", module.disassemble())) == 4
+
+
+def test_a_kernel_gets_no_irreducible_loop(api, level):
+    source = """
+        kernel void test(global int *x, global int *y) {
+          int i = get_global_id(0), v = x[i];
+          global int *to = x;
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          if (v & 1) goto second;
+        first:
+          v = v * 3 + 1;
+          to = v & 4 ? y : x;
+        second:
+          v += 7;
+          if (v < 100) goto first;
+          to[i] = v;
+        }
+    """
+    start = [1, 2, 3, 4, 95, 96, 30, 31]
+    expected = {0: list(start), 4: [0] * 8}
+    for i, v in enumerate(start):
+        to, skips = 0, v & 1
+        while True:
+            if not skips:
+                v = v * 3 + 1
+                to = v & 4
+            v, skips = v + 7, False
+            if v >= 100:
+                break
+        expected[to][i] = v
+    module = compile_file(clang_bitcode(source), api, level)
+    assert "OpLoopMerge" in module.disassemble()
+    x, y = module.run(np.array(start, np.int32), np.zeros(8, np.int32), local=8)
+    assert (x.tolist(), y.tolist()) == (expected[0], expected[4])
+
+
+@pytest.mark.parametrize("name", ["minimum", "maximum", "minimumnum", "maximumnum"])
+def test_extremes_with_a_constant_order_zeros_and_nans(name, api):
+    bounds = [0.0, -0.0, 1.5]
+    steps = "".join(f"""
+          %r{k} = call float @llvm.{name}.f32(float %x, float {bound})
+          %p{k} = getelementptr [3 x float], ptr addrspace(1) %out, i64 %i, i64 {k}
+          store float %r{k}, ptr addrspace(1) %p{k}""" for k, bound in enumerate(bounds))
+    source = f"""
+        target triple = "spir64"
+        declare spir_func i64 @_Z13get_global_idj(i32)
+        define spir_kernel void @test(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
+          %i = call spir_func i64 @_Z13get_global_idj(i32 0)
+          %p = getelementptr float, ptr addrspace(1) %in, i64 %i
+          %x = load float, ptr addrspace(1) %p{steps}
+          ret void
+        }}
+    """
+    xs = np.array([0.0, -0.0, np.nan, 1.5, -2, 3, np.inf, -np.inf], np.float32)
+
+    def extreme(x, bound):
+        if np.isnan(x):
+            return bound if name.endswith("num") else x
+        return (min if name.startswith("min") else max)(x, bound, key=lambda v: (v, ~np.signbit(v)))
+
+    _, out = compile_text(source, api, suffix=".ll").run(xs, np.zeros((8, 3), np.float32), local=8)
+    expected = np.array([[extreme(x, bound) for bound in bounds] for x in xs], np.float32)
+    assert str(out.tolist()) == str(expected.tolist())
+
+
+def test_special_floats_are_preserved_on_request():
+    source = clang_bitcode("kernel void test(global float *x) { x[0] = x[0] * 0; x[1] += 0; }")
+    assert "SignedZeroInfNanPreserve" not in compile_file(source, "vulkan").disassemble()
+    module = compile_file(source, "vulkan", "--ext", "SPV_KHR_float_controls")
+    assert re.findall(r"SignedZeroInfNanPreserve (\d+)", module.disassemble()) == ["32"]
+    [x] = module.run(np.array([np.inf, -0.0], np.float32), local=1)
+    assert str(x.tolist()) == "[nan, 0.0]"
+
+
+def test_opencl_1_2_has_no_written_globals():
+    source = """
+        target triple = "spir64"
+        @table = addrspace(1) global [4 x i32] zeroinitializer
+        define spir_kernel void @test(ptr addrspace(1) %out, i32 %i) {
+          %p = getelementptr i32, ptr addrspace(1) @table, i32 %i
+          %v = load i32, ptr addrspace(1) %p
+          store i32 %v, ptr addrspace(1) %out
+          ret void
+        }
+    """
+    compile_text(source, "opencl1.2", suffix=".ll")
+    written = source.replace("ret void", "store i32 1, ptr addrspace(1) %p\nret void")
+    compile_text(written, "opencl2.0", suffix=".ll")
+    assert "writes to the global variable 'table'" in refusal(written, "opencl1.2", suffix=".ll")
+
+
+def test_a_literal_target_keeps_its_subgroup_arithmetic():
+    target = ("#spirv.vce<v1.3, [Kernel, Addresses, Int64, GroupNonUniformArithmetic, "
+              "GroupNonUniformShuffle, GroupNonUniformBallot], []>")
+    source = clang_bitcode(RECONVERGENCE)
+    assert "OpGroupNonUniformIAdd" in compile_file(source, target).disassemble()
+    assert "OpGroupNonUniformIAdd" not in compile_file(source, "opencl").disassemble()

@@ -39,25 +39,31 @@ Id untypedPointer(Builder& b, Id pointer) {
   return b.bitcast(pointer, untypedPointerType(m, storageOf(m, m.typeOf(pointer))));
 }
 
+void InstLowering::watchOnly(ListRef<Op> ops, bool andAnnotated) {
+  isIgnored_.fill(true);
+  for (const Op op : ops) isIgnored_[static_cast<size_t>(op) % kFilterSize] = false;
+  watchesAnnotated_ = andAnnotated;
+}
+
 void InstLowering::run() {
   // Helpers are appended on the way, which an iterator would not survive.
   for (size_t next = 0; next < m.functions.size();) {
     Function& function = m.functions[next++];
     beforeFunction(function);
-    if (wantsAnyOf(function)) rewrite(function, [&](Id inst) { return visit(inst); });
+    if (wantsAnyOf(function))
+      rewrite(function, [&](Id inst) { return hasWork(inst) ? visit(inst) : inst; });
     afterFunction();
   }
 }
 
 bool InstLowering::wantsAnyOf(const Function& function) {
   return std::ranges::any_of(function.blocks, [&](const Block& block) {
-    return std::ranges::any_of(block.insts, [&](Id inst) { return wants(inst); });
+    return std::ranges::any_of(block.insts, [&](Id inst) { return hasWork(inst); });
   });
 }
 
 // The depth of the recursion is that of the lowering rules, not of the input.
 Id InstLowering::visit(Id inst) {
-  if (!wants(inst)) return inst;
   const size_t startBlock = blockIndex(), start = block().insts.size();
   f.clear();
   const Id result = lower(inst);
@@ -65,11 +71,11 @@ Id InstLowering::visit(Id inst) {
 
   std::vector<Id>& insts = block().insts;
   const auto first = std::find_if(insts.begin() + static_cast<ptrdiff_t>(start), insts.end(),
-                                  [&](Id emitted) { return wants(emitted); });
+                                  [&](Id emitted) { return hasWork(emitted); });
   const std::vector<Id> pending(first, insts.end());
   insts.erase(first, insts.end());
   for (const Id emitted : pending) {
-    const Id replacement = visit(emitted);
+    const Id replacement = hasWork(emitted) ? visit(emitted) : emitted;
     if (replacement == emitted) {
       append(emitted);
     } else if (replacement) {

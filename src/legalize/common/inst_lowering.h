@@ -2,6 +2,7 @@
 // functions for the replacements that are too large to repeat.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <string_view>
@@ -52,6 +53,8 @@ class InstLowering : public Rewriter {
   Id computeInSingle(const Inst& inst);
 
  protected:
+  // After this, `wants` is asked only about these operations, and perhaps all that is decorated.
+  void watchOnly(ListRef<Op> ops, bool andAnnotated = false);
   // A quick test of whether `lower` may have something to do.
   virtual bool wants(Id inst) = 0;
   // As the visitor of `Rewriter::rewrite`. What it emits is lowered in turn, unless it makes
@@ -61,9 +64,19 @@ class InstLowering : public Rewriter {
   virtual void afterFunction() {}
 
  private:
+  static constexpr size_t kFilterSize = 512;
+
+  bool hasWork(Id id) {
+    const Inst& inst = m[id];
+    const bool isWatched = !isIgnored_[static_cast<size_t>(inst.op) % kFilterSize] ||
+                           (inst.annotations && watchesAnnotated_);
+    return isWatched && wants(id);
+  }
   Id visit(Id inst);
   bool wantsAnyOf(const Function& function);
 
+  std::array<bool, kFilterSize> isIgnored_{};  // By the low bits of an opcode.
+  bool watchesAnnotated_ = false;
   std::map<std::tuple<std::string, Id, Id>, Id> helpers_;
 };
 

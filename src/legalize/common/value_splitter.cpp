@@ -7,8 +7,8 @@ namespace spirula::legalize {
 bool ValueSplitter::mayHaveWork() {
   // Splitting a type may make others, which moves the list.
   const std::vector<Id> types = m.types();
-  return std::ranges::any_of(types,
-                             [&](Id type) { return !isAggregate(m, type) && !isLegal(type); });
+  return std::ranges::any_of(
+      types, [&](Id type) { return !isAggregate(m, type) && !splitType(type).empty(); });
 }
 
 uint32_t ValueSplitter::entryOf(Id type) {

@@ -18,7 +18,9 @@ class ValueSplitter : public InstLowering {
   using InstLowering::InstLowering;
   using Parts = std::vector<Id>;
 
-  bool isLegal(Id type) { return !type || entryOf(type) == kLegal; }
+  bool isLegal(Id type) {
+    return !type || typeEntries_.get(type) == kLegal || entryOf(type) == kLegal;
+  }
   // Whether the module has ever had an illegal type.
   bool mayHaveWork();
 

@@ -42,10 +42,10 @@ class Subgroup {
 }  // namespace
 
 bool prefersShuffles(const Target& target, Op op) {
-  const bool hasOwn = target.allows(spec::of(op).availability);
-  const bool hasBoth = target.allows(Capability::GroupNonUniformShuffle) &&
-                       target.allows(Capability::GroupNonUniformBallot);
-  return hasBoth && (!target.isShader || !hasOwn);
+  const bool isForAnyOpenCl = !target.isShader && target.apiVersion != 0;
+  return (isForAnyOpenCl || !target.allows(spec::of(op).availability)) &&
+         target.allows(Capability::GroupNonUniformShuffle) &&
+         target.allows(Capability::GroupNonUniformBallot);
 }
 
 Id lowerToShuffle(InstLowering& pass, const Inst& inst) {

@@ -5,7 +5,7 @@
 namespace spirula::legalize {
 
 // Whether to build a non-uniform operation from OpGroupNonUniformShuffle and a ballot: where the
-// target lacks it, and for OpenCL always, since some drivers can link only those two.
+// target lacks it, and for a named OpenCL version, since some drivers can link only those two.
 bool prefersShuffles(const Target& target, Op op);
 
 // A vote, an election, a broadcast or a relative shuffle in that form. None for anything else.

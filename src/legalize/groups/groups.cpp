@@ -38,11 +38,10 @@ constexpr std::array<ArithmeticOps, 16> kArithmetic{{
 }};
 
 // A kernel's barriers stay as they are.
-bool isGroupOp(const Target& target, Op op) {
-  if (!target.isShader && (op == Op::ControlBarrier || op == Op::MemoryBarrier)) return false;
-  const Category category = spec::of(op).category;
-  return category == Category::Barrier || category == Category::Group ||
-         category == Category::NonUniform;
+bool isGroupOp(const Target& target, const spec::OpSpec& row) {
+  if (row.category != Category::Barrier)
+    return row.category == Category::Group || row.category == Category::NonUniform;
+  return target.isShader || (row.op != Op::ControlBarrier && row.op != Op::MemoryBarrier);
 }
 
 const ArithmeticOps* findArithmetic(Op op) {
@@ -54,10 +53,15 @@ const ArithmeticOps* findArithmetic(Op op) {
 
 class GroupLowering final : public InstLowering {
  public:
-  using InstLowering::InstLowering;
+  GroupLowering(Module& module, const Target& lowerFor, ListRef<Op> groupOps)
+      : InstLowering(module, lowerFor) {
+    if (!m.mayHave(Op::TypeEvent)) watchOnly(groupOps);
+  }
 
  private:
-  bool wants(Id id) override { return isGroupOp(target, m.opOf(id)) || movesEvent(m[id]); }
+  bool wants(Id id) override {
+    return isGroupOp(target, spec::of(m.opOf(id))) || movesEvent(m[id]);
+  }
 
   // A shader's copies need no events, and it has no type for them.
   bool movesEvent(const Inst& inst) const {
@@ -69,7 +73,7 @@ class GroupLowering final : public InstLowering {
   Id lower(Id id) override {
     const Inst& inst = m[id];
     if (const ArithmeticOps* ops = findArithmetic(inst.op)) return lowerArithmetic(id, *ops);
-    if (isGroupOp(target, inst.op) && prefersShuffles(target, inst.op)) {
+    if (isGroupOp(target, spec::of(inst.op)) && prefersShuffles(target, inst.op)) {
       if (const Id result = lowerToShuffle(*this, inst)) return result;
     }
     switch (inst.op) {
@@ -260,12 +264,12 @@ class GroupLowering final : public InstLowering {
 }  // namespace
 
 void groups(Module& m, const Target& target) {
-  const auto isPresent = [&](const spec::OpSpec& row) {
-    return m.mayHave(row.op) && isGroupOp(target, row.op);
-  };
-  if (std::ranges::any_of(spec::allOps(), isPresent)) {
-    GroupLowering(m, target).run();
+  std::vector<Op> ops;
+  for (const spec::OpSpec& row : spec::allOps()) {
+    if (isGroupOp(target, row)) ops.push_back(row.op);
   }
+  if (std::ranges::any_of(ops, [&](Op op) { return m.mayHave(op); }))
+    GroupLowering(m, target, ops).run();
 }
 
 }  // namespace spirula::legalize

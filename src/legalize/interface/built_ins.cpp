@@ -39,7 +39,8 @@ int64_t valueBeyond(BuiltIn builtIn) {
 // The workgroup sizes of a module's shaders, as constants of type vector<3xi32>.
 class WorkgroupSizes {
  public:
-  WorkgroupSizes(Module& module, const Target& target, const std::vector<Kernel>& kernels)
+  WorkgroupSizes(Module& module, const Target& target, const std::vector<Kernel>& kernels,
+                 SpecIds used)
       : m_(module), kernels_(kernels), type_(vectorType(module, intType(module, 32), 3)) {
     for (const Id mode : m_.executionModes) {
       const Inst& inst = m_[mode];
@@ -52,7 +53,7 @@ class WorkgroupSizes {
     const auto open = std::find_if(kernels.begin(), kernels.end(), [&](const Kernel& kernel) {
       return !sizes_.contains(kernel.function->id);
     });
-    if (open != kernels.end()) specialize(target, *open);
+    if (open != kernels.end()) specialize(target, *open, used);
     common_ = commonSize();
   }
 
@@ -92,10 +93,10 @@ class WorkgroupSizes {
   }
 
   // The WorkgroupSize built-in works everywhere, but overrides the size of every kernel.
-  void specialize(const Target& target, const Kernel& open) {
+  void specialize(const Target& target, const Kernel& open, SpecIds used) {
     const Loc loc = m_[open.function->id].loc;
     const std::string_view name = m_[open.entryPoint].string(2);
-    if (const std::vector<uint32_t> used = usedSpecIds(m_); !used.empty() && used[0] < 3) {
+    if (!used.empty() && used[0] < 3) {
       fail(loc,
            "'{}' takes its workgroup size from specialization constants 0, 1 and 2, but the module "
            "has its own constant {}; give the kernel a size, or renumber the constant",
@@ -154,7 +155,9 @@ class BuiltInLowering : public Builder {
       std::vector<Id>& insts = function.blocks[index].insts;
       if (std::none_of(insts.begin(), insts.end(), isQuery)) continue;
       resumeBlock(index);
-      for (const Id id : std::exchange(insts, {})) {
+      pending_.assign(insts.begin(), insts.end());
+      insts.clear();
+      for (const Id id : pending_) {
         if (isQuery(id)) {
           replaceQuery(id);
         } else {
@@ -263,14 +266,16 @@ class BuiltInLowering : public Builder {
   WorkgroupSizes* sizes_;
   Id word_;
   std::vector<std::pair<BuiltIn, Id>> variables_;
+  std::vector<Id> pending_;
   Replacements replacements_;
 };
 
 }  // namespace
 
-void lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels) {
+void lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
+                   SpecIds used) {
   std::optional<WorkgroupSizes> sizes;
-  if (target.isShader) sizes.emplace(m, target, kernels);
+  if (target.isShader) sizes.emplace(m, target, kernels, used);
   if (!m.mayHave(Op::ReadBuiltIn)) return;
   BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr);
   for (Function& function : m.functions) lowering.run(function);

@@ -2,6 +2,7 @@
 
 #include "ir/rewriter.h"
 #include "legalize/annotation_filter.h"
+#include "legalize/common/inst_lowering.h"
 #include "legalize/interface/steps.h"
 #include "legalize/passes.h"
 
@@ -70,6 +71,26 @@ bool isAllowedDecoration(const Target& target, const Inst& note) {
   return decoration != Decoration::FuncParamAttr && known && target.allows(known->availability);
 }
 
+// Without this mode, a Vulkan driver may assume that there are no NaNs and infinities, and ignore
+// the sign of zero. Not every device has it, so the user must name its extension.
+void preserveSpecialFloats(Module& m, const Target& target) {
+  if (!target.allows(Extension::SPV_KHR_float_controls) ||
+      !target.allows(Capability::SignedZeroInfNanPreserve))
+    return;
+  uint32_t widths = 0;
+  for (const Id type : m.types()) {
+    // Narrower floats may be computed with as f32.
+    if (m.opOf(type) == Op::TypeFloat)
+      widths |= 32 | (canCompute(m, target, type) ? bitWidth(m, type) : 0);
+  }
+  for (const Id entryPoint : m.entryPoints) {
+    for (const uint32_t width : {16U, 32U, 64U}) {
+      if ((widths & width) != 0)
+        addExecutionMode(m, m[entryPoint].id(1), ExecutionMode::SignedZeroInfNanPreserve, {width});
+    }
+  }
+}
+
 // Drops what only kernels have, and refuses what would need a linker.
 void makeShader(Module& m, const Target& target) {
   const bool canLink = target.allows(Capability::Linkage);
@@ -84,14 +105,21 @@ void makeShader(Module& m, const Target& target) {
     return !known || !target.allows(known->availability) ||
            std::ranges::count(known->availability.capabilities, Capability::Kernel) != 0;
   });
+  const bool choosesOwnModes = std::ranges::any_of(m.executionModes, [&](Id mode) {
+    const auto kind = m[mode].as<ExecutionMode>(1);
+    return kind == ExecutionMode::SignedZeroInfNanPreserve ||
+           kind == ExecutionMode::FPFastMathDefault;
+  });
+  if (!choosesOwnModes) preserveSpecialFloats(m, target);
   const auto unwanted = [&](const Inst& note) { return !isAllowedDecoration(target, note); };
+  const auto isDeclaration = [](const Function& function) { return function.blocks.empty(); };
   IdSet declarations;
   for (const Function& function : m.functions) {
     if (function.blocks.empty()) declarations.insert(function.id);
     dropAnnotations(m, function.id, unwanted);
     for (const Id param : function.params) dropAnnotations(m, param, unwanted);
   }
-  if (canLink) return;
+  if (canLink || std::ranges::none_of(m.functions, isDeclaration)) return;
   for (const Function& function : m.functions) {
     forEachInst(function, [&](Id id) {
       if (m.opOf(id) == Op::FunctionCall && declarations.contains(m[id].id(0))) {
@@ -100,10 +128,8 @@ void makeShader(Module& m, const Target& target) {
       }
     });
   }
-  std::erase_if(m.functions, [](const Function& function) { return function.blocks.empty(); });
+  std::erase_if(m.functions, isDeclaration);
 }
-
-}  // namespace
 
 std::vector<uint32_t> usedSpecIds(const Module& m) {
   std::vector<uint32_t> ids;
@@ -119,11 +145,14 @@ std::vector<uint32_t> usedSpecIds(const Module& m) {
   return ids;
 }
 
+}  // namespace
+
 void kernelInterface(Module& m, const Target& target, bool pushConstants) {
   const std::vector<Kernel> kernels = findKernels(m);
-  lowerBuiltIns(m, target, kernels);
+  const std::vector<uint32_t> specIds = usedSpecIds(m);
+  lowerBuiltIns(m, target, kernels, specIds);
   if (target.isShader) {
-    bindShaderArguments(m, target, kernels, pushConstants);
+    bindShaderArguments(m, target, kernels, specIds, pushConstants);
     makeShader(m, target);
   } else {
     m.memoryModel = MemoryModel::OpenCL;

@@ -54,13 +54,13 @@ bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
 
 class ArgumentBinder : public Builder {
  public:
-  ArgumentBinder(Module& module, const Target& target, bool pushConstants)
+  ArgumentBinder(Module& module, const Target& target, SpecIds used, bool pushConstants)
       : Builder(module),
         target_(target),
         pushConstants_(pushConstants),
         layout_(module),
         word_(intType(module, 32)),
-        usedSpecIds_(usedSpecIds(module)) {}
+        usedSpecIds_(used) {}
 
   void bind(const Kernel& kernel) {
     Function& function = *kernel.function;
@@ -283,7 +283,7 @@ class ArgumentBinder : public Builder {
   bool pushConstants_;
   Layout layout_;
   Id word_;
-  std::vector<uint32_t> usedSpecIds_;
+  SpecIds usedSpecIds_;
   Replacements replacements_;
   // Of the kernel at hand.
   std::vector<Id> interface_;
@@ -294,8 +294,8 @@ class ArgumentBinder : public Builder {
 }  // namespace
 
 void bindShaderArguments(Module& m, const Target& target, const std::vector<Kernel>& kernels,
-                         bool pushConstants) {
-  ArgumentBinder binder(m, target, pushConstants);
+                         SpecIds used, bool pushConstants) {
+  ArgumentBinder binder(m, target, used, pushConstants);
   for (const Kernel& kernel : kernels) binder.bind(kernel);
 }
 

@@ -217,9 +217,11 @@ Expr tanh(Expr x) {
   }
   // A convergent of Lambert's continued fraction, less x.
   const Expr square = x * x;
-  const Expr ratio = square * (315 + 14 * square) / (945 + square * (420 + 15 * square));
+  const Expr divisor =
+      builtin(ClOp::mad, {builtin(ClOp::mad, {square, 15.0 / 14, 30}), square, 67.5});
+  const Expr small = x * (1 - square * (square + 22.5) / divisor);
   const Expr large = 1 - 2 / (builtin(ClOp::exp, {size + size}) + 1);
-  return copySign(select(size < 0.75, size - size * ratio, large), x);
+  return select(size < 0.75, small, large * glsl(GlslOp::FSign, {x}));
 }
 
 namespace {

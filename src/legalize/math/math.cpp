@@ -12,43 +12,18 @@
 namespace spirula::legalize {
 namespace {
 
-constexpr std::array kCandidates{
-    Op::ExtInst,
-    Op::SRem,
-    Op::SMod,
-    Op::FRem,
-    Op::FMod,
-    Op::IsFinite,
-    Op::IsNormal,
-    Op::SignBitSet,
-    Op::Ordered,
-    Op::Unordered,
-    Op::LessOrGreater,
-    Op::BitCount,
-    Op::BitReverse,
-    Op::BitFieldInsert,
-    Op::BitFieldSExtract,
-    Op::BitFieldUExtract,
-    Op::IAddCarry,
-    Op::ISubBorrow,
-    Op::UMulExtended,
-    Op::SMulExtended,
-    Op::SatConvertSToU,
-    Op::SatConvertUToS,
-    Op::IsNan,
-    Op::IsInf,
-    Op::Dot,
-    Op::FConvert,
-    Op::ConvertSToF,
-    Op::ConvertUToF,
-    Op::ConvertFToS,
-    Op::ConvertFToU,
-    Op::Decorate,
-    Op::FmaKHR,
-    Op::AssumeTrueKHR,
-    Op::ExpectKHR,
-    Op::ArithmeticFenceEXT,
-};
+// A kernel keeps these unless its target lacks one of their types.
+constexpr std::array kKernelOps{
+    Op::ExtInst,    Op::SRem,           Op::SMod,           Op::FRem,        Op::FMod,
+    Op::IsFinite,   Op::IsNormal,       Op::SignBitSet,     Op::Ordered,     Op::Unordered,
+    Op::BitCount,   Op::SatConvertSToU, Op::SatConvertUToS, Op::IsNan,       Op::IsInf,
+    Op::Dot,        Op::FConvert,       Op::ConvertSToF,    Op::ConvertUToF, Op::ConvertFToS,
+    Op::ConvertFToU};
+constexpr std::array kOptionalOps{
+    Op::LessOrGreater,     Op::BitReverse, Op::BitFieldInsert, Op::BitFieldSExtract,
+    Op::BitFieldUExtract,  Op::IAddCarry,  Op::ISubBorrow,     Op::UMulExtended,
+    Op::SMulExtended,      Op::FmaKHR,     Op::AssumeTrueKHR,  Op::ExpectKHR,
+    Op::ArithmeticFenceEXT};
 
 Sign signIf(bool isSigned) { return isSigned ? Sign::Signed : Sign::Unsigned; }
 
@@ -76,7 +51,19 @@ Expr roundToWhole(Expr x, FPRoundingMode mode) {
 
 class MathLowering final : public InstLowering {
  public:
-  using InstLowering::InstLowering;
+  MathLowering(Module& module, const Target& lowerFor) : InstLowering(module, lowerFor) {
+    const auto isOptional = [&](Op op) { return m.mayHave(op); };
+    const auto isForeign = [&](Id type) {
+      return !hasLibraryFor(type) || !staysWhole(m, target, type);
+    };
+    std::vector<Op> ops(kOptionalOps.begin(), kOptionalOps.end());
+    // Expanding an optional operation may bring in any type.
+    if (target.isShader || std::ranges::any_of(kOptionalOps, isOptional) ||
+        std::ranges::any_of(m.types(), isForeign)) {
+      ops.insert(ops.end(), kKernelOps.begin(), kKernelOps.end());
+    }
+    watchOnly(ops, true);
+  }
 
  private:
   bool wants(Id id) override {
@@ -303,10 +290,6 @@ class MathLowering final : public InstLowering {
 
 }  // namespace
 
-void math(Module& m, const Target& target) {
-  if (std::ranges::any_of(kCandidates, [&](Op op) { return m.mayHave(op); })) {
-    MathLowering(m, target).run();
-  }
-}
+void math(Module& m, const Target& target) { MathLowering(m, target).run(); }
 
 }  // namespace spirula::legalize

@@ -7,10 +7,6 @@
 namespace spirula::legalize {
 namespace {
 
-bool isFloatArithmetic(Op op) {
-  return op == Op::AtomicFAddEXT || op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
-}
-
 bool hasResult(Op op) { return op != Op::AtomicStore && op != Op::AtomicFlagClear; }
 
 // Vulkan has no sequential consistency, and wants storage classes named exactly when there is an
@@ -125,11 +121,6 @@ Id emitRetrying(Builder& b, const Atomic& atomic, const Span& span) {
 }
 
 }  // namespace
-
-bool isAtomicOp(Op op) {
-  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || isFloatArithmetic(op) ||
-         op == Op::AtomicFlagTestAndSet || op == Op::AtomicFlagClear;
-}
 
 Atomic decodeAtomic(Module& m, const Inst& inst) {
   Atomic atomic{inst.op, inst.type, inst.id(0), inst.id(1), inst.id(2)};

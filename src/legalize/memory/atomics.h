@@ -16,7 +16,13 @@ struct Atomic {
   Id comparator{};
 };
 
-bool isAtomicOp(Op op);
+inline bool isFloatArithmetic(Op op) {
+  return op == Op::AtomicFAddEXT || op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
+}
+inline bool isAtomicOp(Op op) {
+  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || isFloatArithmetic(op) ||
+         op == Op::AtomicFlagTestAndSet || op == Op::AtomicFlagClear;
+}
 Atomic decodeAtomic(Module& m, const Inst& inst);
 // The bytes that it works on. Refuses a size that the target cannot update atomically.
 uint32_t atomicSize(const Module& m, const Target& target, const Atomic& atomic, Loc loc);

@@ -48,7 +48,10 @@ class PointerResolver : public Rewriter {
       updateFunctionType(m, function);
       if (function.blocks.empty()) continue;
       preparePhis(function);
-      rewrite(function, [&](Id id) { return visit(id); });
+      const bool mayUseAddresses = m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::ConvertPtrToU);
+      rewrite(function, [&](Id id) {
+        return mayUseAddresses || !computesNumber(m.opOf(id)) ? visit(id) : id;
+      });
       fillPhis();
     }
   }
@@ -80,9 +83,10 @@ class PointerResolver : public Rewriter {
       const Id initializer = initializerOf(m, object.variable);
       initializers_.push_back(initializer ? plainValue(initializer) : Id{});
     }
+    VariableDefiner definer(m, target_);
     for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
       const Object& object = trace_.objects[index];
-      defineVariable(m, target_, layout_, object.variable, shapes_[index], initializers_[index]);
+      definer.define(object.variable, shapes_[index], initializers_[index]);
       if (shapes_[index].storage != StorageClass::StorageBuffer) continue;
       if (!object.firstWrite) decorate(m, object.variable, Decoration::NonWritable);
       if (object.isVolatile || (trace_.ordersBuffers && object.isRead && object.firstWrite)) {
@@ -98,7 +102,7 @@ class PointerResolver : public Rewriter {
   }
 
   Value& valueOf(Id pointer) { return values_[trace_.derivationIndices.get(pointer)]; }
-  bool isTraced(Id value) const { return trace_.derivationOf(value).origin != 0; }
+  bool isTraced(Id value) const { return trace_.derivationIndices.get(value) != 0; }
 
   Id tagValue(Id pointer) {
     const Origin& origin = trace_.originOf(pointer);
@@ -389,6 +393,24 @@ class PointerResolver : public Rewriter {
     return accessFlagsOf(inst).hints & MemoryAccess::Volatile;
   }
 
+  // The usual access is to an element of one known object, and only gets another pointer. Says
+  // whether this is one.
+  bool retarget(Id id, Id type) {
+    const Inst& inst = m[id];
+    const Id pointer = inst.id(0);
+    const std::vector<ObjectIndex>& objects = trace_.originOf(pointer).objects;
+    if (objects.size() != 1 || shapes_[objects[0]].element != type ||
+        hintsOf(inst) != MemoryAccess::None)
+      return false;
+    const Id element = elementAt(*this, {trace_.objects[objects[0]].variable, shapes_[objects[0]],
+                                         offsetOf(pointer), trace_.offsetOf(pointer)});
+    if (!element) return false;
+    const Operand operands[] = {element, inst.op == Op::Store ? plainValue(inst.id(1)) : Id{}};
+    m.define(id, inst.op, inst.type, std::span(operands, inst.op == Op::Store ? 2 : 1));
+    m[id].annotations = {};
+    return true;
+  }
+
   Id visitLoad(Id id) {
     const Inst& inst = m[id];
     const Id type = types_.map(inst.type);
@@ -402,7 +424,7 @@ class PointerResolver : public Rewriter {
 
   void visitStore(const Inst& inst) {
     const Id value = plainValue(inst.id(1));
-    if (m.opOf(value) == Op::Undef) return;
+
     atEachPlace(inst.id(0), promisedAlignment(m, layout_, inst), {}, [&](const Place& place) {
       storeAt(place, value, hintsOf(inst));
       return Id{};
@@ -471,7 +493,7 @@ class PointerResolver : public Rewriter {
   }
 
   Id visitOther(Id id) {
-    m.forEachIdOperand(m[id], [&](Operand& operand) {
+    m.forEachIdOperand(m[id], [&](Operand& operand) __attribute__((always_inline)) {
       const Inst& value = m[operand.id()];
       if (isTraced(operand.id())) {
         const bool isTyped = value.op == Op::Bitcast && pointeeOf(m, value.type);
@@ -503,13 +525,15 @@ class PointerResolver : public Rewriter {
     return {};
   }
 
-  Id visit(Id id) {
+  [[gnu::noinline]] Id visit(Id id) {
     if (isTraced(id)) return definePointer(id);
     const Inst& inst = m[id];
     switch (inst.op) {
-    case Op::Load: return isTraced(inst.id(0)) ? visitLoad(id) : id;
+    case Op::Load: return !isTraced(inst.id(0)) || retarget(id, inst.type) ? id : visitLoad(id);
     case Op::Store:
       if (!isTraced(inst.id(0))) return id;
+      if (m.opOf(inst.id(1)) == Op::Undef) return {};
+      if (retarget(id, m.typeOf(inst.id(1)))) return id;
       visitStore(inst);
       return {};
     case Op::CopyMemorySized:

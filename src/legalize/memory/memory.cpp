@@ -21,6 +21,7 @@ void memory(Module& m, const Target& target) {
       }
     }
   } else {
+    refuseWrittenGlobals(m, target);
     StorableTypes storable(m, target);
     splitAccesses(m, target, storable);
     typePointers(m, target, storable, inferPointees(m, storable));

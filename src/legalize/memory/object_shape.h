@@ -47,8 +47,27 @@ class ShapeChooser {
 // A variable of three lanes has room for four, but the host need not give it that.
 uint64_t objectSize(const Module& m, Layout& layout, Id declared, const Shape& shape);
 
-// Makes the object's variable an OpVariable of that shape. `initializer` holds no pointer.
-void defineVariable(Module& m, const Target& target, Layout& layout, Id variable,
-                    const Shape& shape, Id initializer);
+class VariableDefiner {
+ public:
+  VariableDefiner(Module& module, const Target& target)
+      : m_(module), target_(target), layout_(module) {}
+
+  // Makes the object's variable an OpVariable of that shape. `initializer` holds no pointer.
+  // `shape` must outlive this.
+  void define(Id variable, const Shape& shape, Id initializer);
+
+ private:
+  struct Made {
+    const Shape* shape = nullptr;
+    Id pointerType;
+  };
+
+  Id makePointerType(Id variable, const Shape& shape);
+
+  Module& m_;
+  const Target& target_;
+  Layout layout_;
+  IdHashMap<Made> latest_;  // By declared type, since most buffers are alike.
+};
 
 }  // namespace spirula::legalize

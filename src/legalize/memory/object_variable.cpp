@@ -38,6 +38,11 @@ Id shapedType(Module& m, Layout& layout, Id variable, const Shape& shape) {
   return arrayType(m, shape.element, std::max<uint64_t>(ceilDiv(bytes, shape.stride), 1), stride);
 }
 
+bool haveSameType(const Shape& a, const Shape& b) {
+  return a.storage == b.storage && a.element == b.element && a.stride == b.stride &&
+         a.isArray == b.isArray;
+}
+
 bool keepsInitializer(const Module& m, const Target& target, Id variable, const Shape& shape,
                       Id initializer) {
   if (!initializer || m.opOf(initializer) == Op::Undef || shape.isOpaque) return false;
@@ -58,31 +63,35 @@ uint64_t objectSize(const Module& m, Layout& layout, Id declared, const Shape& s
   return shape.isBlock ? accessSize(m, layout, declared) : layout.sizeOf(declared);
 }
 
-void defineVariable(Module& m, const Target& target, Layout& layout, Id variable,
-                    const Shape& shape, Id initializer) {
-  Id type = shapedType(m, layout, variable, shape);
-  StorageClass storage = shape.storage;
-  if (shape.isBlock) {
-    const bool isOldStyle = storage == StorageClass::StorageBuffer &&
-                            target.maxVersion < spirvVersion(3) &&
-                            !target.allows(Extension::SPV_KHR_storage_buffer_storage_class);
-    if (isOldStyle) storage = StorageClass::Uniform;
-    const Decoration kind = isOldStyle ? Decoration::BufferBlock : Decoration::Block;
-    type = structType(m, {type}, {0}, prependAnnotation(m, {}, Op::Decorate, {kind}));
-  }
-  const bool isImported = linkageOf(m, variable) == LinkageType::Import;
-  if (isImported && storage == StorageClass::Private) {
-    fail(m[variable].loc, "'{}' is declared but not defined, and {} cannot link",
-         nameOf(m, variable), target.name);
+Id VariableDefiner::makePointerType(Id variable, const Shape& shape) {
+  const Id type = shapedType(m_, layout_, variable, shape);
+  if (!shape.isBlock) return pointerType(m_, type, shape.storage);
+  const bool isOldStyle = shape.storage == StorageClass::StorageBuffer &&
+                          target_.maxVersion < spirvVersion(3) &&
+                          !target_.allows(Extension::SPV_KHR_storage_buffer_storage_class);
+  const Decoration kind = isOldStyle ? Decoration::BufferBlock : Decoration::Block;
+  const Id block = structType(m_, {type}, {0}, prependAnnotation(m_, {}, Op::Decorate, {kind}));
+  return pointerType(m_, block, isOldStyle ? StorageClass::Uniform : shape.storage);
+}
+
+void VariableDefiner::define(Id variable, const Shape& shape, Id initializer) {
+  const Loc loc = m_[variable].loc;
+  Made& made = latest_[dataTypeOf(m_, variable)];
+  if (!made.shape || !haveSameType(*made.shape, shape))
+    made = {&shape, makePointerType(variable, shape)};
+  const StorageClass storage = storageOf(m_, made.pointerType);
+  if (storage == StorageClass::Private && linkageOf(m_, variable) == LinkageType::Import) {
+    fail(loc, "'{}' is declared but not defined, and {} cannot link", nameOf(m_, variable),
+         target_.name);
   }
   std::vector<Operand> operands{storage};
-  if (keepsInitializer(m, target, variable, shape, initializer)) {
+  if (keepsInitializer(m_, target_, variable, shape, initializer)) {
     const Pieces pieces =
-        storage == StorageClass::Workgroup ? Pieces{} : splitConstant(m, layout, initializer);
-    operands.emplace_back(packConstant(m, layout, type, pieces, m[variable].loc));
+        storage == StorageClass::Workgroup ? Pieces{} : splitConstant(m_, layout_, initializer);
+    operands.emplace_back(packConstant(m_, layout_, pointeeOf(m_, made.pointerType), pieces, loc));
   }
-  m.define(variable, Op::Variable, pointerType(m, type, storage), operands);
-  dropAnnotations(m, variable, [](const Inst& note) {
+  m_.define(variable, Op::Variable, made.pointerType, operands);
+  dropAnnotations(m_, variable, [](const Inst& note) {
     if (note.op == Op::Name) return false;
     if (note.op != Op::Decorate) return true;
     const auto decoration = note.as<Decoration>(0);

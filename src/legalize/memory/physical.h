@@ -12,9 +12,12 @@ namespace spirula::legalize {
 class StorableTypes {
  public:
   StorableTypes(Module& module, const Target& target)
-      : m_(module), target_(target), layout_(module), answers_(module.bound()) {}
+      : m_(module), target_(target), layout_(module) {}
 
-  bool contains(Id type);
+  bool contains(Id type) {
+    const Answer known = answers_.get(type);
+    return known == Answer::Unknown ? decide(type) : known == Answer::Yes;
+  }
   // The type itself, or integers that cover its bytes.
   Id standIn(Id type);
   // What a pointer points to if nothing says more.
@@ -23,11 +26,17 @@ class StorableTypes {
  private:
   enum class Answer : uint8_t { Unknown, Yes, No };
 
+  bool decide(Id type);
+
   Module& m_;
   const Target& target_;
   Layout layout_;
   IdMap<Answer> answers_;
 };
+
+// OpenCL 1.2 has no global variables but constants. A write through a choice of pointers, or in a
+// callee, is not seen.
+void refuseWrittenGlobals(const Module& m, const Target& target);
 
 // Guarantees: variables, loads and stores have storable types, and the target has each atomic.
 // Pointers are still untyped.

@@ -20,9 +20,8 @@ class AccessSplitter : public Rewriter {
     for (const Id global : m.globals) legalizeVariable(global);
     for (Function& function : m.functions) {
       for (const Id variable : function.variables) legalizeVariable(variable);
-      bool hasWork = false;
-      forEachInst(function, [&](Id id) { hasWork = hasWork || needsSplit(m[id]); });
-      if (hasWork) rewrite(function, [&](Id id) { return needsSplit(m[id]) ? split(m[id]) : id; });
+      if (hasWork(function))
+        rewrite(function, [&](Id id) { return needsSplit(m[id]) ? split(m[id]) : id; });
     }
   }
 
@@ -42,6 +41,17 @@ class AccessSplitter : public Rewriter {
         !hasDecoration(m, variable, Decoration::Alignment)) {
       decorate(m, variable, Decoration::Alignment, {alignment});
     }
+  }
+
+  bool hasWork(const Function& function) {
+    for (const Block& block : function.blocks) {
+      for (const Id id : block.insts) {
+        const Inst& inst = m[id];
+        const bool isAccess = inst.op == Op::Load || inst.op == Op::Store || isAtomicOp(inst.op);
+        if (isAccess && needsSplit(inst)) return true;
+      }
+    }
+    return false;
   }
 
   bool needsSplit(const Inst& inst) {
@@ -132,10 +142,7 @@ class AccessSplitter : public Rewriter {
 
 }  // namespace
 
-bool StorableTypes::contains(Id type) {
-  if (const Answer known = answers_.get(type); known != Answer::Unknown) {
-    return known == Answer::Yes;
-  }
+bool StorableTypes::decide(Id type) {
   const Inst& inst = m_[type];
   bool isStorable = true;
   if (inst.op == Op::TypeStruct) {

@@ -13,6 +13,14 @@ bool isInBounds(Op op) { return op == Op::InBoundsAccessChain || op == Op::InBou
 
 }  // namespace
 
+ChainBuilder::ChainBuilder(Builder& builder, const Target& target)
+    : b_(builder),
+      m_(builder.m),
+      target_(target),
+      layout_(builder.m),
+      word_(intType(m_, 32)),
+      wide_(target.allows(Capability::Int64) ? sizeType(m_) : word_) {}
+
 Id ChainBuilder::make(Op op, Id type, Operands operands) {
   if (!makesConstants) return b_.emit(op, type, operands);
   std::vector<Operand> words{op};
@@ -27,29 +35,34 @@ Id ChainBuilder::firstLeafOf(Id pointer) const {
 }
 
 uint64_t ChainBuilder::sizeOf(Id type) {
+  if (m_.opOf(type) == Op::TypeInt || m_.opOf(type) == Op::TypeFloat)
+    return ceilDiv(m_[type].word(0), 8);
   const bool isSized = isAggregate(m_, type) || bitWidth(m_, type) != 0;
   return isSized ? layout_.sizeOf(type) : 0;
 }
 
 // A driver may extend a narrow index with zeros, so one that is not small has an address's width.
 Id ChainBuilder::indexConstant(int64_t value) {
-  const bool isNarrow = (value >= 0 && value <= INT32_MAX) || !target_.allows(Capability::Int64);
-  return intConstant(m_, isNarrow ? intType(m_, 32) : sizeType(m_), value);
+  if (value < 0 || value > INT32_MAX) return intConstant(m_, wide_, value);
+  return m_.intern(Op::Constant, word_, {static_cast<uint32_t>(value)});
 }
 
 Id ChainBuilder::scaledIndex(Id index, uint64_t factor) {
-  const Id wide = target_.allows(Capability::Int64) ? sizeType(m_) : intType(m_, 32);
-  const uint32_t width = bitWidth(m_, m_.typeOf(index));
-  if (makesConstants) {
-    if (width != bitWidth(m_, wide)) index = make(Op::SConvert, wide, {index});
-  } else if (factor != 1 || width != 32) {
-    index = b_.intCast(index, wide, Sign::Signed);
+  const Id type = m_.typeOf(index);
+  if (type != wide_ && makesConstants) {
+    index = make(Op::SConvert, wide_, {index});
+  } else if (type != wide_ && (factor != 1 || type != word_)) {
+    index = b_.intCast(index, wide_, Sign::Signed);
   }
-  return factor == 1 ? index : make(Op::IMul, wide, {index, bitsConstant(m_, wide, factor)});
+  return factor == 1 ? index : make(Op::IMul, wide_, {index, bitsConstant(m_, wide_, factor)});
 }
 
 // `element` steps over whole pointees, and is none to stay in this one.
 Id ChainBuilder::chain(Id pointer, Id element, const Indices& indices, Id result, bool inBounds) {
+  if (element && indices.empty()) {
+    return make(inBounds ? Op::InBoundsPtrAccessChain : Op::PtrAccessChain, m_.typeOf(pointer),
+                {pointer, element});
+  }
   const Id type = pointerType(m_, result, storageOf(m_, m_.typeOf(pointer)));
   const Inst& base = m_[pointer];
   const bool continues =
@@ -70,9 +83,8 @@ Id ChainBuilder::chain(Id pointer, Id element, const Indices& indices, Id result
   return make(inBounds ? Op::InBoundsAccessChain : Op::AccessChain, type, operands);
 }
 
-Id ChainBuilder::cast(Id pointer, Id wanted) {
+Id ChainBuilder::convert(Id pointer, Id wanted) {
   Id type = pointee(pointer);
-  if (type == wanted) return pointer;
   const Id result = pointerType(m_, wanted, storageOf(m_, m_.typeOf(pointer)));
   const Inst& source = m_[pointer];
   if (source.op == Op::ConstantNull) return nullConstant(m_, result);
@@ -135,11 +147,17 @@ Id ChainBuilder::offsetByConstant(Id pointer, int64_t bytes, bool inBounds, Id w
   return chain(cast(pointer, unit), element, {}, unit, inBounds);
 }
 
+bool ChainBuilder::stepsDirectly(Id pointer, Id index, uint32_t stride) {
+  const Id type = m_.typeOf(index);
+  return (type == word_ || type == wide_) && !isFixedConstant(m_, index) && stride != 0 &&
+         sizeOf(pointee(pointer)) == stride;
+}
+
 Id ChainBuilder::offset(Id pointer, Id index, uint32_t stride, bool inBounds, Id wanted) {
   if (stride == 0) return pointer;
-  if (const std::optional<int64_t> known = constantSigned(m_, index)) {
+  if (const auto known = isFixedConstant(m_, index) ? constantSigned(m_, index) : std::nullopt) {
     const uint64_t bytes = static_cast<uint64_t>(*known) * stride;
-    return offsetByConstant(pointer, signExtend(bytes, bitWidth(m_, sizeType(m_))), inBounds,
+    return offsetByConstant(pointer, signExtend(bytes, bitWidth(m_, m_.typeOf(pointer))), inBounds,
                             wanted);
   }
   Id type = pointee(pointer);

@@ -1,10 +1,12 @@
 // Chooses pointee types in one backward walk. Any choice gives right code, since a use that wants
 // another type gets a cast; a good one saves casts and shows the host what an argument is.
+#include <ranges>
 #include <utility>
 
 #include "ir/rewriter.h"
 #include "legalize/memory/atomics.h"
 #include "legalize/memory/physical.h"
+#include "legalize/memory/pointer_types.h"
 
 namespace spirula::legalize {
 namespace {
@@ -26,7 +28,9 @@ class PointeeInference {
     for (const Function& function : m_.functions) {
       for (size_t block = function.blocks.size(); block-- > 0;) {
         const std::vector<Id>& insts = function.blocks[block].insts;
-        for (size_t index = insts.size(); index-- > 0;) visit(function, insts[index]);
+        for (const Id id : std::views::reverse(insts)) {
+          if (!computesNumber(m_.opOf(id))) visit(function, id);
+        }
       }
     }
     // Twice, for callers that come before their callees and for those that come after.
@@ -68,6 +72,7 @@ class PointeeInference {
 
   // For memory that holds `value`, which may be a pointer itself.
   void wantHolderOf(Id pointer, Id value) {
+    if (pointees_.get(pointer)) return;
     const Id type = m_.typeOf(value);
     if (!isUntypedPointer(m_, type)) {
       want(pointer, type);
@@ -77,9 +82,9 @@ class PointeeInference {
   }
 
   void visitOffset(const Inst& inst, Id pointee) {
-    if (!pointee) return;
+    if (!pointee || pointees_.get(inst.id(0))) return;
     const uint64_t size = layout_.sizeOf(pointee);
-    const bool isFixed = constantBits(m_, inst.id(1)).has_value();
+    const bool isFixed = isFixedConstant(m_, inst.id(1));
     if (size != 0 && (isFixed || inst.word(2) % size == 0)) want(inst.id(0), pointee);
   }
 
@@ -113,7 +118,8 @@ class PointeeInference {
       want(inst.id(2), pointee);
       break;
     case Op::Phi:
-      for (uint32_t index = 0; index < inst.size; index += 2) want(inst.id(index), pointee);
+      for (uint32_t index = 0; pointee && index < inst.size; index += 2)
+        want(inst.id(index), pointee);
       break;
     case Op::ReturnValue: want(inst.id(0), pointees_.get(function.id)); break;
     case Op::FunctionCall: visitCall(inst, pointee); break;

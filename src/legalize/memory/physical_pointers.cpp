@@ -13,11 +13,7 @@ namespace spirula::legalize {
 namespace {
 
 bool takesOnlyNumbers(Op op) {
-  const Category category = spec::of(op).category;
-  return category == Category::Arithmetic || category == Category::Bit ||
-         (op >= Op::ConvertFToU && op <= Op::FConvert) ||
-         (op >= Op::Any && op <= Op::FUnordGreaterThanEqual && op != Op::Select) ||
-         op == Op::Branch || op == Op::BranchConditional;
+  return computesNumber(op) || op == Op::Branch || op == Op::BranchConditional;
 }
 
 class PointerTyper : public Rewriter {
@@ -31,8 +27,8 @@ class PointerTyper : public Rewriter {
         types_(module, [this](Id type) { return pointerType(m, byte_, storageOf(m, type)); }),
         chains_(*this, target),
         functions_(indexFunctions(module)),
-        wasUntyped_(module.bound()),
-        typed_(module.bound()) {}
+
+        typed_(module.bound() + module.bound() / 8) {}
 
   void run() {
     for (const Id global : m.globals) typeVariable(global);
@@ -43,7 +39,10 @@ class PointerTyper : public Rewriter {
       for (const Id variable : function.variables) typeVariable(variable);
       for (const Id variable : function.variables) typeInitializer(variable);
       hasPointerPhis_ = false;
-      rewrite(function, [&](Id id) { return visit(id); });
+      const bool mayUseAddresses = m.mayHave(Op::SpecConstantOp);
+      rewrite(function, [&](Id id) {
+        return mayUseAddresses || !takesOnlyNumbers(m.opOf(id)) ? visit(id) : id;
+      });
       if (hasPointerPhis_) castPhiOperands(function);
     }
   }
@@ -51,7 +50,7 @@ class PointerTyper : public Rewriter {
  private:
   Id pointeeOfValue(Id pointer) const { return pointeeOf(m, m.typeOf(pointer)); }
   bool isUntyped(Id value) const {
-    return wasUntyped_.contains(value) || isUntypedPointer(m, m.typeOf(value));
+    return typed_.get(value) == value || isUntypedPointer(m, m.typeOf(value));
   }
   Id wantedPointee(Id value) { return types_.map(pointees_.get(value)); }
 
@@ -59,7 +58,7 @@ class PointerTyper : public Rewriter {
   Id retype(Id value, Id pointee) {
     Inst& inst = m[value];
     if (isUntypedPointer(m, inst.type)) {
-      wasUntyped_.insert(value);
+      typed_[value] = value;
       inst.type = pointerType(m, pointee ? pointee : byte_, storageOf(m, inst.type));
     } else {
       inst.type = types_.map(inst.type);
@@ -86,7 +85,7 @@ class PointerTyper : public Rewriter {
   }
 
   void typeInitializer(Id variable) {
-    if (!wasUntyped_.contains(variable) || !initializerOf(m, variable)) return;
+    if (!typed_.get(variable) || !initializerOf(m, variable)) return;
     loc = m[variable].loc;
     chains_.makesConstants = true;
     m[variable].set(1, valueAs(initializerOf(m, variable), pointeeOfValue(variable)));
@@ -127,12 +126,20 @@ class PointerTyper : public Rewriter {
   // What stands for a value now, with whatever pointee it has.
   Id typed(Id value) {
     const Op op = m.opOf(value);
+    return op == Op::Undef || op == Op::ConstantFunctionPointerINTEL ||
+                   (op >= Op::ConstantComposite && op <= Op::SpecConstantOp)
+               ? typedConstant(value)
+               : current(value);
+  }
+
+  Id typedConstant(Id value) {
+    const Op op = m.opOf(value);
     if (op == Op::ConstantFunctionPointerINTEL && types_.changes(m.typeOf(value))) {
       return m.intern(op, types_.map(m.typeOf(value)), m[value].operands());
     }
     if (op != Op::Undef && op != Op::ConstantNull && op != Op::ConstantComposite &&
         op != Op::SpecConstantComposite && op != Op::SpecConstantOp) {
-      return current(value);
+      return value;
     }
     const bool madeConstants = std::exchange(chains_.makesConstants, true);
     const Id result = op == Op::SpecConstantOp
@@ -199,7 +206,7 @@ class PointerTyper : public Rewriter {
     return chains_.make(op, result, {source, operands[1]});
   }
 
-  Id visit(Id id) {
+  [[gnu::noinline]] Id visit(Id id) {
     Inst& inst = m[id];
     switch (inst.op) {
     case Op::Load: return visitLoad(id);
@@ -224,7 +231,7 @@ class PointerTyper : public Rewriter {
       inst.set(1, 0U);
       return m.opOf(inst.id(0)) == Op::Variable ? id : Id{};
     case Op::CopyMemorySized: return visitCopy(id);
-    case Op::PtrOffset:
+    case Op::PtrOffset: return visitOffset(id);
     case Op::PtrCastToGeneric:
     case Op::GenericCastToPtr:
     case Op::GenericCastToPtrExplicit:
@@ -233,23 +240,36 @@ class PointerTyper : public Rewriter {
       return result ? replacePointer(id, result) : visitOther(id);
     }
     default:
-      if (takesOnlyNumbers(inst.op) && !m.mayHave(Op::SpecConstantOp)) return id;
+
       if (!isAtomicOp(inst.op)) return visitOther(id);
       inst.set(0, pointerTo(inst.id(0), decodeAtomic(m, inst).type));
       return visitOther(id, inst.id(0));
     }
   }
 
+  Id visitOffset(Id id) {
+    const Inst& inst = m[id];
+    const Id base = typed(inst.id(0)), index = typed(inst.id(1));
+    const bool inBounds = inst.word(3) != 0;
+    if (!chains_.stepsDirectly(base, index, inst.word(2))) {
+      return replacePointer(id,
+                            chains_.offset(base, index, inst.word(2), inBounds, wantedPointee(id)));
+    }
+    m.define(id, inBounds ? Op::InBoundsPtrAccessChain : Op::PtrAccessChain, m.typeOf(base),
+             {base, index});
+    return typed_[id] = id;
+  }
+
   Id visitOther(Id id, Id done = {}) {
-    m.forEachIdOperand(m[id], [&](Operand& operand) {
+    Inst& inst = m[id];
+    m.forEachIdOperand(inst, [&](Operand& operand) __attribute__((always_inline)) {
       const Inst& value = m[operand.id()];
-      if (operand.id() == done || value.op == Op::Function) return;
-      if (typed_.get(operand.id()) || wasUntyped_.contains(operand.id()) ||
-          types_.changes(value.type) || value.op == Op::SpecConstantOp) {
+      const bool changes =
+          types_.changes(value.type) || typed_.get(operand.id()) || value.op == Op::SpecConstantOp;
+      if (changes && operand.id() != done && value.op != Op::Function)
         operand = asStored(operand.id());
-      }
     });
-    return retype(id, {});
+    return types_.changes(inst.type) ? retype(id, {}) : id;
   }
 
   // The type in which memory at `pointer` holds a value of `type`. A pointer keeps the pointee
@@ -264,7 +284,10 @@ class PointerTyper : public Rewriter {
     Inst& inst = m[id];
     const Id pointer = typed(inst.id(0));
     const bool loadsPointer = isUntypedPointer(m, inst.type);
-    retype(id, loadsPointer ? pointeeOf(m, heldType(pointer, inst.type, wantedPointee(id))) : Id{});
+    if (types_.changes(inst.type)) {
+      retype(id,
+             loadsPointer ? pointeeOf(m, heldType(pointer, inst.type, wantedPointee(id))) : Id{});
+    }
     inst.set(0, chains_.cast(pointer, inst.type));
     return id;
   }
@@ -303,6 +326,8 @@ class PointerTyper : public Rewriter {
 
   Id visitPhi(Id id) {
     Inst& inst = m[id];
+    if (!isPointer(m, inst.type) && !types_.changes(inst.type) && !m.mayHave(Op::SpecConstantOp))
+      return id;
     for (uint32_t index = 0; index < inst.size; index += 2) {
       if (isGlobalValue(m, inst.id(index))) inst.set(index, typed(inst.id(index)));
     }
@@ -371,8 +396,7 @@ class PointerTyper : public Rewriter {
   PointerTypeMap types_;
   ChainBuilder chains_;
   IdHashMap<Function*> functions_;
-  IdSet wasUntyped_;
-  IdMap<Id> typed_;
+  IdMap<Id> typed_;  // What stands for a pointer now: itself if it got its type in place.
   IdHashMap<Id> constants_;
   bool hasPointerPhis_ = false;
 };

@@ -167,10 +167,13 @@ class Tracer {
     if (!isKernel) nodes_[escapes_].edges.push_back({kModuleEscapes, 1});
     for (const Id variable : function.variables) addObject(variable);
     for (const Id variable : function.variables) traceInitializer(variable);
+    const bool mayUseAddresses = m_.mayHave(Op::SpecConstantOp);
     const size_t firstRecovered = recovered_.size();
     phis_.clear();
     for (const Block& block : function.blocks) {
-      for (const Id id : block.insts) visit(current_ = id);
+      for (const Id id : block.insts) {
+        if (mayUseAddresses || !computesNumber(m_.opOf(id))) visit(current_ = id);
+      }
     }
     for (const Id phi : phis_) {
       const Inst& inst = m_[current_ = phi];

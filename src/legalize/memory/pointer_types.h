@@ -11,12 +11,11 @@ namespace spirula::legalize {
 class PointerTypeMap {
  public:
   // `standIn` gives the type that replaces an untyped pointer type, with the same size.
-  PointerTypeMap(Module& m, std::function<Id(Id)> standIn)
-      : m_(m), standIn_(std::move(standIn)), mapped_(m.bound()) {}
+  PointerTypeMap(Module& m, std::function<Id(Id)> standIn) : m_(m), standIn_(std::move(standIn)) {}
 
   // The type itself if it holds no untyped pointer.
   Id map(Id type) {
-    if (!type) return type;
+    if (m_.opOf(type) <= Op::TypeVector) return type;  // None, or made of numbers.
     const Id known = mapped_.get(type);
     return known ? known : compute(type);
   }
@@ -30,9 +29,14 @@ class PointerTypeMap {
 
   Module& m_;
   std::function<Id(Id)> standIn_;
-  IdMap<Id> mapped_;
-  IdHashMap<Id> constants_;
+  IdHashMap<Id> mapped_, constants_;
 };
+
+// Arithmetic, a comparison or a conversion, which neither takes nor makes a pointer.
+inline bool computesNumber(Op op) {
+  return (op >= Op::SNegate && op <= Op::BitCount && op != Op::Select) ||
+         (op >= Op::ConvertFToU && op <= Op::FConvert);
+}
 
 // A constant, an OpUndef or a module-level variable.
 bool isGlobalValue(const Module& m, Id value);

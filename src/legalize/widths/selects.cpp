@@ -12,7 +12,9 @@ constexpr uint64_t kMaxLeaves = 8;
 
 class SelectLowering final : public InstLowering {
  public:
-  using InstLowering::InstLowering;
+  SelectLowering(Module& module, const Target& lowerFor) : InstLowering(module, lowerFor) {
+    watchOnly({Op::Select});
+  }
 
  private:
   bool wants(Id id) override {

@@ -65,7 +65,7 @@ class WidthSplitter final : public ValueSplitter {
 
  private:
   bool wants(Id inst) override {
-    if (target.isShader && openClOpOf(m, m[inst])) return true;
+    if (target.isShader && m.opOf(inst) == Op::ExtInst && openClOpOf(m, m[inst])) return true;
     return ValueSplitter::wants(inst) && !heldOnly_.contains(inst);
   }
 
