@@ -51,7 +51,7 @@ std::vector<std::string> outputPaths(const Arguments& arguments) {
   std::set<std::string> taken;
   for (const std::string& input : inputs) {
     std::string path = withoutSuffix(input) + ".spv";
-    if (!given.empty()) path = given + path.substr(path.rfind('/') + 1);
+    if (!given.empty()) path.replace(0, path.rfind('/') + 1, given);
     if (input == "-") path = "-";
     if (path == input && input != "-") {
       throw UsageError{fmt::format("the output would replace '{}'; name one with -o", input)};

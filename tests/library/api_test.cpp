@@ -108,7 +108,7 @@ TEST(Library, BuildsConstantsAndKeepsTheStringsOfOperands) {
   spirula::ModuleBuilder::Operands name{
       b.value("Function", type, {"None", b.add("TypeFunction", {type})})};
   name.emplace_back(std::string(40, 'f'));
-  const std::string other(40, 'g');
+  b.add("String", {std::string(40, 'g')});  // It would take the first one's memory.
   b.add("Name", name);
   b.add("Label");
   b.add("ReturnValue", {b.value("CompositeConstruct", type, {constants.begin(), constants.end()})});
