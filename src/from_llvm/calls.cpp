@@ -84,7 +84,7 @@ FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
   Callee& callee = callees_[symbol];
   const Symbol& declaration = context_.bitcode.symbols[symbol];
   if (std::exchange(callee.isResolved, true) || declaration.isDefined) return callee;
-  if (!declaration.name.starts_with("llvm.")) {
+  if (!declaration.name.starts_with("llvm.") && declaration.name != kAtExit) {
     callee.builtin = opencl::Builtin::resolve(declaration.name);
     return callee;
   }
@@ -102,7 +102,7 @@ void FunctionImporter::lowerArguments(const Signature& signature) {
   arguments_.clear();
   for (size_t index = 0; index < signature.parameters.size(); ++index) {
     require(static_cast<bool>(signature.parameters[index]), "a function takes metadata");
-    arguments_.push_back(value(argumentNumbers_[index]));
+    arguments_.push_back(withCacheControls(value(argumentNumbers_[index]), index));
     expectType(m_, arguments_.back(), signature.parameters[index]);
   }
 }
@@ -143,7 +143,7 @@ Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,
       arguments_.push_back(symbols_.function(*function).id);
       continue;
     }
-    arguments_.push_back(value(number));
+    arguments_.push_back(withCacheControls(value(number), index));
     if (type) expectType(m_, arguments_.back(), type);
   }
   const Symbol& declaration = context_.bitcode.symbols[symbol];

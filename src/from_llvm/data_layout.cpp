@@ -74,7 +74,7 @@ Id DataLayout::emptyArray(Id element) {
   if (const Id known = emptyArrays_.get(element)) return known;
   const Id type = m_.create(Op::TypeStruct, {}, {});
   const uint32_t alignment = alignmentOf(element);
-  entries_[type] = {.alignment = alignment};
+  addEntry(type, {.alignment = alignment});
   emptyArrayElements_[type] = element;
   return emptyArrays_[element] = type;
 }
@@ -90,10 +90,11 @@ uint64_t DataLayout::offsetOf(Id type, uint64_t index) {
   return offsets_[first + index];
 }
 
-DataLayout::Entry DataLayout::addEntry(Id type) {
-  const Entry measured = measure(type);
+DataLayout::Entry& DataLayout::addEntry(Id type, const Entry& measured) {
   if (measured.size >= kMaxSize) refuse("{} is too large for memory", describeType(m_, type));
-  return entries_[type] = measured;
+  entries_.push_back(measured);
+  places_[type] = static_cast<uint32_t>(entries_.size());
+  return entries_.back();
 }
 
 DataLayout::Entry DataLayout::measure(Id type) {
@@ -148,14 +149,14 @@ Id DataLayout::wordsOfSize(uint64_t bytes) {
 }
 
 DataLayout::Storage DataLayout::storage(Id type) {
-  if (const Storage* known = storage_.find(type)) return *known;
+  if (const Storage known = entry(type).storage; known.alignment != 0) return known;
   const Storage found = findStorage(type);
-  return storage_[type] = found;
+  return entry(type).storage = found;
 }
 
 DataLayout::Storage DataLayout::findStorage(Id type) {
   const uint64_t size = sizeOf(type);
-  if (size == 0) return {};
+  if (size == 0) return {.alignment = 1};
   if (m_.opOf(type) == Op::TypeStruct) return findStructStorage(type);
   if (isVector(m_, type)) return findVectorStorage(type);
   if (isArray(m_, type)) {
@@ -163,8 +164,9 @@ DataLayout::Storage DataLayout::findStorage(Id type) {
     return {m_.intern(Op::TypeArray, {}, {element.type, m_[type].id(1)}), element.alignment};
   }
   const uint32_t width = bitWidth(m_, type);
-  return width == 0 || (isPlainScalar(m_, type) && width == 8 * size) ? Storage{type, size}
-                                                                      : findWordStorage(type);
+  return width == 0 || (isPlainScalar(m_, type) && width == 8 * size)
+             ? Storage{type, static_cast<uint32_t>(size)}
+             : findWordStorage(type);
 }
 
 DataLayout::Storage DataLayout::findWordStorage(Id type) {
@@ -175,18 +177,20 @@ DataLayout::Storage DataLayout::findWordStorage(Id type) {
 DataLayout::Storage DataLayout::findVectorStorage(Id type) {
   const Id lane = scalarOf(m_, type);
   if (!isPlainScalar(m_, lane)) return findWordStorage(type);
-  const uint64_t size = sizeOf(type), laneSize = bitWidth(m_, lane) / 8;
-  const uint32_t lanes = laneCount(m_, type);
-  if (isPlainLength(lanes) && !isPointer(m_, lane) && size == laneSize * std::bit_ceil(lanes)) {
-    return {type, size};
+  const uint64_t size = sizeOf(type);
+  const uint32_t lanes = laneCount(m_, type), laneSize = bitWidth(m_, lane) / 8;
+  if (isPlainLength(lanes) && !isPointer(m_, lane) &&
+      size == uint64_t{laneSize} * std::bit_ceil(lanes)) {
+    return {type, static_cast<uint32_t>(size)};
   }
   return {arrayType(m_, lane, size / laneSize), laneSize};
 }
 
 // The struct's alignment if OpenCL C would lay it out as LLVM does, and else zero.
-uint64_t DataLayout::naturalAlignment(Id type) {
+uint32_t DataLayout::naturalAlignment(Id type) {
   if (hasDecoration(m_, type, Decoration::CPacked)) return 0;
-  uint64_t end = 0, alignment = 1;
+  uint64_t end = 0;
+  uint32_t alignment = 1;
   for (uint32_t index = 0; index < m_[type].size; ++index) {
     const Id member = m_[type].id(index);
     const Storage stored = storage(member);
@@ -198,8 +202,7 @@ uint64_t DataLayout::naturalAlignment(Id type) {
   return alignUp(end, alignment) == sizeOf(type) ? alignment : 0;
 }
 
-std::vector<DataLayout::Field> DataLayout::fieldsOf(Id type) {
-  const bool needsPadding = naturalAlignment(type) == 0;
+std::vector<DataLayout::Field> DataLayout::fieldsOf(Id type, bool needsPadding) {
   std::vector<Field> fields;
   uint64_t end = 0;
   const auto padTo = [&](uint64_t offset) {
@@ -218,9 +221,9 @@ std::vector<DataLayout::Field> DataLayout::fieldsOf(Id type) {
 }
 
 DataLayout::Storage DataLayout::findStructStorage(Id type) {
+  const uint32_t alignment = naturalAlignment(type);
   std::vector<Id> members;
-  for (const Field& field : fieldsOf(type)) members.push_back(field.type);
-  const uint64_t alignment = naturalAlignment(type);
+  for (const Field& field : fieldsOf(type, alignment == 0)) members.push_back(field.type);
   if (alignment == 0) return {packedStructType(m_, members), 1};
   return {structType(m_, members), alignment};
 }

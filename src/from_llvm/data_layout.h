@@ -37,30 +37,32 @@ class DataLayout {
 
   // A plain type of the same size, with each part at the same offset. None if the size is zero.
   Id storageType(Id type) { return storage(type).type; }
-  std::vector<Field> fieldsOf(Id type);
+  std::vector<Field> fieldsOf(Id type) { return fieldsOf(type, naturalAlignment(type) == 0); }
   // An integer or an array of them.
   Id wordsOfSize(uint64_t bytes);
 
  private:
   using Alignments = std::map<uint64_t, uint32_t>;  // In bytes, by width in bits.
 
+  struct Storage {
+    Id type;
+    uint32_t alignment = 0;  // In OpenCL C, which LLVM need not agree with. Zero until it is found.
+  };
   struct Entry {
     uint64_t size = 0;
     uint64_t leaves = 1;
     uint32_t alignment = 1;
     uint32_t firstOffset = 0;
-  };
-  struct Storage {
-    Id type;
-    uint64_t alignment = 1;  // In OpenCL C, which LLVM need not agree with.
+    Storage storage{};
   };
 
   void parseItem(std::string_view item);
-  Entry entry(Id type) {
-    const Entry* known = entries_.find(type);
-    return known != nullptr ? *known : addEntry(type);
+  // The reference lasts until the next call.
+  Entry& entry(Id type) {
+    const uint32_t place = places_.get(type);
+    return place != 0 ? entries_[place - 1] : addEntry(type, measure(type));
   }
-  Entry addEntry(Id type);
+  Entry& addEntry(Id type, const Entry& measured);
   Entry measure(Id type);
   Entry measureStruct(Id type);
   uint32_t scalarAlignment(Id type, uint64_t bits) const;
@@ -69,15 +71,16 @@ class DataLayout {
   Storage findVectorStorage(Id type);
   Storage findWordStorage(Id type);
   Storage findStructStorage(Id type);
-  uint64_t naturalAlignment(Id type);
+  std::vector<Field> fieldsOf(Id type, bool needsPadding);
+  uint32_t naturalAlignment(Id type);
 
   Module& m_;
   Alignments integers_{{8, 1}, {16, 2}, {32, 4}, {64, 4}};
   Alignments floats_, vectors_;
   uint32_t structAlignment_ = 1;
   IdHashMap<Id> emptyArrayElements_, emptyArrays_;
-  IdHashMap<Entry> entries_;
-  IdHashMap<Storage> storage_;
+  IdMap<uint32_t> places_;  // In `entries_`, plus one.
+  std::vector<Entry> entries_;
   std::vector<uint64_t> offsets_;
 };
 

@@ -102,10 +102,27 @@ bool isReserved(Decoration decoration) {
          decoration == Decoration::Offset;
 }
 
+// Cache controls are meant to, once for each level, but spirv-val does not accept that.
 bool mayRepeat(Decoration decoration) {
-  return decoration == Decoration::FuncParamAttr || decoration == Decoration::UserSemantic ||
-         decoration == Decoration::CacheControlLoadINTEL ||
-         decoration == Decoration::CacheControlStoreINTEL;
+  return decoration == Decoration::FuncParamAttr || decoration == Decoration::UserSemantic;
+}
+
+bool isCacheControl(std::optional<int64_t> number) {
+  return number == static_cast<int64_t>(Decoration::CacheControlLoadINTEL) ||
+         number == static_cast<int64_t>(Decoration::CacheControlStoreINTEL);
+}
+
+// From a decoration's number and its parameters.
+void applyDecoration(const Context& context, Id target, std::span<const MetadataRef> words) {
+  const auto number = words.empty() ? std::nullopt : context.bitcode.integer(words[0]);
+  if (!number) return;
+  const auto decoration = static_cast<Decoration>(*number);
+  const std::optional<std::vector<Operand>> parameters =
+      decodeEnumerant(context, OperandKind::Decoration, *number, words.subspan(1));
+  if (!parameters || isReserved(decoration)) return;
+  if (mayRepeat(decoration) || !hasDecoration(context.m, target, decoration)) {
+    decorate(context.m, target, decoration, *parameters);
+  }
 }
 
 FPFastMathMode fastMathMode(uint64_t flags) {
@@ -148,16 +165,30 @@ std::optional<std::vector<Operand>> decodeEnumerant(const Context& context, Oper
 void applyDecorations(const Context& context, Id target, MetadataRef list) {
   const Metadata& metadata = context.bitcode.metadata;
   for (const MetadataRef item : metadata.tuple(list)) {
-    const std::optional<int64_t> number = context.bitcode.integer(metadata.element(item, 0));
-    if (!number) continue;
-    const auto decoration = static_cast<Decoration>(*number);
-    const std::optional<std::vector<Operand>> parameters =
-        decodeEnumerant(context, OperandKind::Decoration, *number, metadata.tuple(item).subspan(1));
-    if (!parameters || isReserved(decoration)) continue;
-    if (mayRepeat(decoration) || !hasDecoration(context.m, target, decoration)) {
-      decorate(context.m, target, decoration, *parameters);
+    applyDecoration(context, target, metadata.tuple(item));
+  }
+}
+
+Id applyCacheControls(Builder& b, const Context& context, Id pointer, Id pointee, MetadataRef list,
+                      std::optional<int64_t> operand) {
+  Module& m = b.m;
+  if (list == 0 || context.target.isShader || !isPointer(m, m.typeOf(pointer))) return pointer;
+  const Id carrier = m.create(Op::Nop, {}, {}, b.loc);
+  for (const MetadataRef item : context.bitcode.metadata.tuple(list)) {
+    const std::span<const MetadataRef> words = context.bitcode.metadata.tuple(item);
+    if (words.empty() || !isCacheControl(context.bitcode.integer(words[0]))) continue;
+    if (!operand) {
+      applyDecoration(context, carrier, words);
+    } else if (context.bitcode.integer(words.back()) == operand) {
+      applyDecoration(context, carrier, words.first(words.size() - 1));
     }
   }
+  if (!m[carrier].annotations) return pointer;
+
+  const bool isNumber = pointee && isPlainScalar(m, pointee) && !isPointer(m, pointee);
+  const Id typed = b.typedPointer(pointer, isNumber ? pointee : intType(m, 8));
+  m.define(carrier, Op::PtrAccessChain, m.typeOf(typed), {typed, u32Constant(m, 0)});
+  return b.bitcast(b.append(carrier), m.typeOf(pointer));
 }
 
 Id loopHint(const Context& context, MetadataRef loop, Loc loc) {

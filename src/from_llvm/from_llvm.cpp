@@ -5,6 +5,7 @@
 
 #include "from_llvm/assembler.h"
 #include "from_llvm/builtin_variables.h"
+#include "from_llvm/constructors.h"
 #include "from_llvm/function_importer.h"
 #include "from_llvm/initializers.h"
 #include "from_llvm/kernel_metadata.h"
@@ -43,6 +44,7 @@ void importSymbols(Context& context, Locations& locations) {
   FunctionImporter functions(context, symbols, constants, locations, contraction);
 
   symbols.addRoots();
+  addConstructorKernels(context, symbols, constants, contraction);
   if (m.entryPoints.empty() && context.target.isShader) {
     refuse("the module has no kernel; a shader needs a function that is 'spir_kernel'");
   }

@@ -1,5 +1,7 @@
 #include "from_llvm/function_importer.h"
 
+#include <llvm/Bitcode/LLVMBitCodes.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -103,10 +105,10 @@ void FunctionImporter::importBlock(BlockIndex block) {
     moveTo(index);
     if (context_.options.debugLines) b_.line = lineOfInstruction();
     firstFreshId_ = m_.bound();
-    const Id result = lowerInstruction();
+    Id result = lowerInstruction();
     if (!instruction_->hasResult) continue;
+    if (instruction_->attachments != 0) result = applyAttachments(result);
     values_[number_] = {result, blockOrder_, dominatedCount};
-    if (instruction_->attachments != 0 && isFresh(result)) applyAttachments(result);
   }
   blocks_[block].last = b_.currentLabel();
 }
@@ -123,8 +125,14 @@ Id FunctionImporter::lineOfInstruction() {
   return lineOf(m_, file_, location.line, location.column);
 }
 
-void FunctionImporter::applyAttachments(Id result) {
-  applyDecorations(context_, result, attachment(MetadataKind::Decorations));
+Id FunctionImporter::applyAttachments(Id result) {
+  const MetadataRef decorations = attachment(MetadataKind::Decorations);
+  if (record_.code == llvm::bitc::FUNC_CODE_INST_GEP) {
+    return applyCacheControls(b_, context_, result, context_.types.valueType(record_[1]),
+                              decorations);
+  }
+  if (!isFresh(result)) return result;
+  applyDecorations(context_, result, decorations);
 
   const Metadata& metadata = context_.bitcode.metadata;
   const auto error = metadata.value(metadata.element(attachment(MetadataKind::FpMath), 0));
@@ -134,6 +142,7 @@ void FunctionImporter::applyAttachments(Id result) {
                {static_cast<uint32_t>(encodeFloat(*ulps, kSingle))});
     }
   }
+  return result;
 }
 
 void FunctionImporter::applyNames() {

@@ -72,7 +72,12 @@ class FunctionImporter {
     b_.loc = Loc{firstLoc_.raw + instruction};
   }
   Id lineOfInstruction();
-  void applyAttachments(Id result);
+  Id applyAttachments(Id result);
+  // A pointer that is the instruction's operand of this index.
+  Id withCacheControls(Id pointer, size_t operand, Id pointee = {}) {
+    const MetadataRef list = attachment(MetadataKind::CacheControls);
+    return list == 0 ? pointer : applyCacheControls(b_, context_, pointer, pointee, list, operand);
+  }
   void applyNames();
   Id value(uint64_t number) {
     if (number < body_.valueCount) {

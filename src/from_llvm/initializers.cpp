@@ -1,6 +1,7 @@
 #include "from_llvm/initializers.h"
 
 #include "from_llvm/locations.h"
+#include "from_llvm/long_constants.h"
 
 namespace spirula::from_llvm {
 
@@ -54,9 +55,10 @@ void Initializers::initialize(size_t variable) {
     const bool isUndefined = m.opOf(value) == Op::Undef;
     if (isUndefined && storage != StorageClass::UniformConstant) return;
     const bool isEmpty = isUndefined || context_.layout.sizeOf(m.typeOf(value)) == 0;
-    value = isEmpty ? nullConstant(m, dataType) : toStorage(value);
+    value =
+        isEmpty ? nullConstant(m, dataType) : splitLongArrays(m, context_.layout, toStorage(value));
     if (!isFixedConstant(m, value)) holdersOfAddresses_.push_back(id);
-    m.define(id, Op::UntypedVariableKHR, m.typeOf(id), {storage, dataType, value});
+    m.define(id, Op::UntypedVariableKHR, m.typeOf(id), {storage, m.typeOf(value), value});
   });
 }
 

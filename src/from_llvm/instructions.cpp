@@ -182,7 +182,7 @@ Id FunctionImporter::lowerLoad() {
   if (record_.code == bitc::FUNC_CODE_INST_LOADATOMIC) {
     return atomicLoad(b_, type, pointer, takeSynchronization());
   }
-  return loadValue(b_, context_.layout, type, pointer, access);
+  return loadValue(b_, context_.layout, type, withCacheControls(pointer, 0, type), access);
 }
 
 // Typed pointer, typed value, access, [synchronization].
@@ -193,7 +193,8 @@ Id FunctionImporter::lowerStore() {
   if (record_.code == bitc::FUNC_CODE_INST_STOREATOMIC) {
     atomicStore(b_, pointer, stored, takeSynchronization());
   } else {
-    storeValue(b_, context_.layout, pointer, stored, access);
+    storeValue(b_, context_.layout, withCacheControls(pointer, 1, m_.typeOf(stored)), stored,
+               access);
   }
   return {};
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "from_llvm/decorations.h"
 #include "from_llvm/locations.h"
@@ -91,12 +92,6 @@ StorageClass storageOfVariable(Context& context, const Symbol& symbol) {
              : StorageClass::CrossWorkgroup;
 }
 
-void checkSpecialVariable(const Bitcode& bitcode, const Symbol& symbol) {
-  if (symbol.name != "llvm.global_ctors" && symbol.name != "llvm.global_dtors") return;
-  if (bitcode.typeRecord(symbol.type).orZero(0) == 0) return;
-  refuse("no device runs '{}'; call the functions that it lists from a kernel", symbol.name);
-}
-
 }  // namespace
 
 Id attributedPointee(Context& context, const Symbol& function, size_t parameter) {
@@ -123,10 +118,8 @@ void Symbols::addRoots() {
     const Symbol& symbol = symbols[number];
     if (symbol.kind == Symbol::Kind::Function) {
       if (isExported(symbol) || (symbol.isKernel && symbol.isDefined)) function(number);
-    } else if (isDeviceVariable(symbol)) {
-      if (isExported(symbol)) variable(number);
-    } else {
-      locateFailures(locOfSymbol(number), [&] { checkSpecialVariable(context_.bitcode, symbol); });
+    } else if (isDeviceVariable(symbol) && isExported(symbol)) {
+      variable(number);
     }
   }
 }
@@ -168,8 +161,14 @@ Function& Symbols::declareFunction(size_t number) {
   Function& function = addFunction(m, signature.result, signature.parameters, locOfSymbol(number));
   m[function.id].set(0, controlOf(context_, symbol));
   annotateSignature(symbol, function);
-  if (context_.bitcode.attributes[symbol.attributes].ofFunction().referencedIndirectly &&
-      !symbol.isKernel && context_.welcomes(Decoration::ReferencedIndirectlyINTEL)) {
+  const Attributes& attributes = context_.bitcode.attributes[symbol.attributes].ofFunction();
+  if (attributes.vectorCompute && !std::exchange(hasMetVectorCompute_, true)) {
+    context_.diagnostics.warning(locOfSymbol(number),
+                                 "Intel's vector-compute attributes (\"VC...\") are dropped, so "
+                                 "the module is compiled as ordinary OpenCL");
+  }
+  if (attributes.referencedIndirectly && !symbol.isKernel &&
+      context_.welcomes(Decoration::ReferencedIndirectlyINTEL)) {
     decorate(m, function.id, Decoration::ReferencedIndirectlyINTEL);
   }
   if (symbol.isKernel && symbol.isDefined) {

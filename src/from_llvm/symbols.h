@@ -49,6 +49,7 @@ class Symbols {
   std::vector<Entry> entries_;
   std::vector<size_t> definitions_;
   size_t finishedCount_ = 0;
+  bool hasMetVectorCompute_ = false;
   IdHashMap<BuiltInVariable> builtInVariables_;
   // For a function type and an attribute list: the annotations of each parameter and the result.
   std::map<std::pair<uint64_t, uint64_t>, std::vector<Id>> signatureAnnotations_;

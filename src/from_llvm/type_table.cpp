@@ -138,7 +138,8 @@ Id TypeTable::convertRecord(uint64_t index, uint32_t depth) {
   case bitc::TYPE_CODE_X86_FP80:
   case bitc::TYPE_CODE_FP128:
   case bitc::TYPE_CODE_PPC_FP128: refuse("SPIR-V has no float of more than 64 bits; use double");
-  case bitc::TYPE_CODE_TOKEN: refuse("SPIR-V has no type like 'token'");
+  // Only intrinsics and operand bundles take tokens, and none that we know reads one.
+  case bitc::TYPE_CODE_TOKEN: return boolType(m_);
   case bitc::TYPE_CODE_X86_MMX:
   case bitc::TYPE_CODE_X86_AMX: refuse("SPIR-V has none of x86's types");
   default: damaged("a value has a type that no value can have");

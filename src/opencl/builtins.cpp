@@ -70,7 +70,10 @@ void prepare(Lowering& call, const Row& row) {
   call.require(row.takes(call.arguments.size()), "it has the wrong number of arguments");
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     const bool isFunction = call.m.opOf(call.arguments[index]) == Op::Function;
-    if (!fitsArgument(call.m, call.typeOf(index), row.parameter(index)) ||
+    // `any` and `all` take bools too.
+    const Parameter parameter =
+        row.form == Form::SignTest ? Parameter::Predicate : row.parameter(index);
+    if (!fitsArgument(call.m, call.typeOf(index), parameter) ||
         (isFunction && row.form != Form::Enqueue)) {
       call.refuse(fmt::format("argument {} cannot be of type {}", index + 1,
                               describeType(call.m, call.typeOf(index))));

@@ -63,11 +63,14 @@ Id lowerCompareExchange(Lowering& call, Id pointer) {
   const Id type = intType(call.m, bitWidth(call.m, call.typeOf(2)));
   const Id expectedPointer = call.beforeGenericCast(call.arguments[1]);
   const Id expected = b.load(type, expectedPointer);
-  const Id found = b.emit(Op::AtomicCompareExchange, type,
-                          {pointer, call.scopeConstant(scopeAt(call, 5, Scope::Device)),
-                           atomicSemantics(call, pointer, orderAt(call, 3)),
-                           atomicSemantics(call, pointer, withoutRelease(orderAt(call, 4))),
-                           b.bitcast(call.arguments[2], type), expected});
+  Operand operands[] = {pointer,
+                        call.scopeConstant(scopeAt(call, 5, Scope::Device)),
+                        atomicSemantics(call, pointer, orderAt(call, 3)),
+                        atomicSemantics(call, pointer, withoutRelease(orderAt(call, 4))),
+                        b.bitcast(call.arguments[2], type),
+                        expected};
+  reconcileOrders(call, operands);
+  const Id found = b.emit(Op::AtomicCompareExchange, type, std::span<Operand>(operands));
   const Id succeeded = b.compare(Op::IEqual, found, expected);
   // Other work-items may read `*expected` once the exchange has published it, so success must not
   // write there, unless it is private.
@@ -80,6 +83,27 @@ Id lowerCompareExchange(Lowering& call, Id pointer) {
 }
 
 }  // namespace
+
+void reconcileOrders(Lowering& call, std::span<Operand> operands) {
+  using enum MemorySemantics;
+  constexpr Semantics kOrders = Acquire | Release | AcquireRelease | SequentiallyConsistent;
+  constexpr size_t kSuccess = 2, kFailure = 3;
+  const auto given = [&](size_t index) {
+    return static_cast<Semantics>(constantBits(call.m, operands[index].id()).value_or(0));
+  };
+  const auto flagsOf = [&](size_t index) {
+    return static_cast<Semantics>(static_cast<uint32_t>(given(index)) &
+                                  ~static_cast<uint32_t>(kOrders));
+  };
+  const Semantics failure = withoutRelease(given(kFailure) & kOrders);
+  Semantics success = given(kSuccess) & kOrders;
+  if (failure == SequentiallyConsistent || success == None) success = failure;
+  if (failure == Acquire && success == Release) success = AcquireRelease;
+  const Semantics flags =
+      failure == None ? flagsOf(kSuccess) : flagsOf(kSuccess) | flagsOf(kFailure);
+  operands[kSuccess] = call.semanticsConstant(success | flags);
+  operands[kFailure] = call.semanticsConstant(failure | flagsOf(kFailure));
+}
 
 Id lowerBarrier(Lowering& call) {
   const auto op = call.code.as<Op>();

@@ -307,11 +307,14 @@ Id resultTypeOf(Lowering& call, Op op, Operands operands) {
 
 Id lowerInstruction(Lowering& call, Op op) {
   Module& m = call.m;
+  // It means the same as the strong one, and ends with SPIR-V 1.3.
+  if (op == Op::AtomicCompareExchangeWeak) op = Op::AtomicCompareExchange;
   if (op == Op::SpecConstant) return lowerSpecConstant(call);
   if (op == Op::SpecConstantComposite) return lowerSpecConstantComposite(call);
   if (spec::nameOf(op).find("AccessChain") != std::string_view::npos) return lowerAccessChain(call);
   if (op == Op::CooperativeMatrixLengthKHR) return lowerMatrixLength(call);
-  const std::vector<Operand> operands = OperandReader(call, op).run();
+  std::vector<Operand> operands = OperandReader(call, op).run();
+  if (op == Op::AtomicCompareExchange) reconcileOrders(call, operands);
   if (!spec::of(op).hasType) return call.emit(op, operands);
   const Id type = resultTypeOf(call, op, operands);
   if (isConstantOp(op)) return m.intern(op, type, operands);

@@ -92,6 +92,9 @@ Id lowerBarrier(Lowering& call);
 Id lowerFence(Lowering& call);
 Id lowerLegacyAtomic(Lowering& call);
 Id lowerAtomic(Lowering& call);
+// Mends the two constant semantics of a compare-exchange. C++ allows any pair, but in SPIR-V a
+// failure releases nothing, and is no stronger than a success.
+void reconcileOrders(Lowering& call, std::span<Operand> operands);
 Id lowerAddressSpaceQuery(Lowering& call);
 
 Id lowerImageRead(Lowering& call);

@@ -2,10 +2,10 @@
 // there or not, and any name that is not a builtin type is a user's.
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "opencl/mangling.h"
 #include "support/diagnostics.h"
+#include "support/numbers.h"
 
 namespace spirula::opencl {
 namespace {
@@ -113,12 +113,8 @@ class Parser {
 
   uint32_t readCountInParentheses() {
     expect("(");
-    uint32_t count = 0;
-    const char* end = token_.data() + token_.size();
-    if (std::from_chars(token_.data(), token_.data() + token_.size(), count).ptr != end ||
-        count == 0) {
-      expected("a positive number");
-    }
+    const uint32_t count = parseNumber<uint32_t>(token_).value_or(0);
+    if (count == 0) expected("a positive number");
     advance();
     expect(")");
     return count;

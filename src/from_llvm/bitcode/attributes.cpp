@@ -76,7 +76,9 @@ class GroupParser {
   }
 
   void parseKey(Form form) {
-    if (takeString() == "referenced-indirectly") attributes_.referencedIndirectly = true;
+    const std::string key = takeString();
+    if (key == "referenced-indirectly") attributes_.referencedIndirectly = true;
+    if (key.starts_with("VC")) attributes_.vectorCompute = true;
     if (form == Form::KeyAndValue) takeString();
   }
 

@@ -23,6 +23,7 @@ struct Attributes {
   bool noInline : 1 = false;
   bool optimizeNone : 1 = false;
   bool referencedIndirectly : 1 = false;
+  bool vectorCompute : 1 = false;  // Any of Intel's "VC..." attributes.
   uint64_t alignment = 0;
   std::optional<uint64_t> pointee{};  // The type of `byval`, `sret` or `byref`.
 };

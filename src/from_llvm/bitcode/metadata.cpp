@@ -19,6 +19,7 @@ constexpr std::pair<std::string_view, MetadataKind> kKindNames[] = {
     {"nontemporal", MetadataKind::Nontemporal},
     {"fpmath", MetadataKind::FpMath},
     {"spirv.Decorations", MetadataKind::Decorations},
+    {"spirv.DecorationCacheControlINTEL", MetadataKind::CacheControls},
     {"spirv.ParameterDecorations", MetadataKind::ParameterDecorations},
     {"kernel_arg_base_type", MetadataKind::ArgumentBaseTypes},
     {"kernel_arg_access_qual", MetadataKind::ArgumentAccess},

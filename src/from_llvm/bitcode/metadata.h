@@ -20,6 +20,7 @@ enum class MetadataKind : uint8_t {
   Nontemporal,
   FpMath,
   Decorations,
+  CacheControls,
   ParameterDecorations,
   ArgumentBaseTypes,
   ArgumentAccess,

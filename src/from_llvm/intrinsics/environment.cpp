@@ -60,13 +60,21 @@ Id castFromGeneric(const IntrinsicCall& call) {
                      {call[0], storageOf(call.b.m, call.type)});
 }
 
+Id dropExitHandler(const IntrinsicCall& call) {
+  call.context.diagnostics.warning(call.b.loc,
+                                   "a device never exits, so this destructor never runs");
+  return ignore(call);
+}
+
 constexpr Intrinsic kIntrinsics[] = {
+    {kAtExit, "n:*", dropExitHandler},
     {"allow.runtime.check", "n:*", giveOne},
     {"allow.ubsan.check", "n:*", giveOne},
     {"annotation", "t:t*", passThrough},
     {"arithmetic.fence", "t:t", passThrough},
     {"assume", "?:n", assume},
     {"codeview.annotation", "?:*", ignore},
+    {"convergence", "n:", ignore},
     {"dbg", "?:*", ignore},
     {"debugtrap", "?:", ignore},
     {"donothing", "?:", ignore},

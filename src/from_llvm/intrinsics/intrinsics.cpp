@@ -52,36 +52,6 @@ bool isNamed(std::string_view name, std::string_view stem) {
   return name.starts_with(stem) && (name.size() == stem.size() || name[stem.size()] == '.');
 }
 
-// `nearest` narrows a float with ties to even. It differs only halfway between two neighbours.
-Id roundTiesAway(Builder& b, Id nearest) {
-  Module& m = b.m;
-  const Id exact = m[nearest].id(0), type = m.typeOf(nearest), wide = m.typeOf(exact);
-  const Id inner = b.emit(Op::FConvert, type, {exact});
-  decorate(m, inner, Decoration::FPRoundingMode, {FPRoundingMode::RTZ});
-  const Id bits = b.bitcast(inner, withScalar(m, type, intType(m, bitWidth(m, type))));
-  const Id outer = b.bitcast(b.binary(Op::IAdd, bits, 1), type);
-  const Id below = b.binary(Op::FSub, exact, b.floatCast(inner, wide));
-  const Id above = b.binary(Op::FSub, b.floatCast(outer, wide), exact);
-  return b.select(b.compare(Op::FOrdEqual, below, above), outer, nearest);
-}
-
-Id applyRounding(Builder& b, std::string_view mode, Id result) {
-  if (!mode.starts_with("round.") || mode == "round.tonearest" || mode == "round.dynamic") {
-    return result;
-  }
-  const Op op = b.m.opOf(result);
-  const bool tiesAway = mode == "round.tonearestaway";
-  if (op != Op::FConvert && (tiesAway || (op != Op::ConvertSToF && op != Op::ConvertUToF))) {
-    refuse("SPIR-V cannot apply '{}' to this operation", mode);
-  }
-  if (tiesAway) return roundTiesAway(b, result);
-  FPRoundingMode rounding = FPRoundingMode::RTZ;
-  if (mode == "round.upward") rounding = FPRoundingMode::RTP;
-  if (mode == "round.downward") rounding = FPRoundingMode::RTN;
-  decorate(b.m, result, Decoration::FPRoundingMode, {rounding});
-  return result;
-}
-
 }  // namespace
 
 uint64_t IntrinsicCall::immediate(size_t index) const {
@@ -109,7 +79,7 @@ const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Sig
   const Intrinsic* best = nullptr;
   size_t longest = 0;
   for (const auto table : {integerIntrinsics(), floatIntrinsics(), vectorIntrinsics(),
-                           memoryIntrinsics(), environmentIntrinsics()}) {
+                           matrixIntrinsics(), memoryIntrinsics(), environmentIntrinsics()}) {
     for (const Intrinsic& intrinsic : table) {
       if (intrinsic.name.size() < longest || !isNamed(name, intrinsic.name)) continue;
       if (intrinsic.name.size() > longest) best = nullptr;
@@ -120,9 +90,13 @@ const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Sig
   return best;
 }
 
-Id lowerIntrinsic(const Intrinsic& intrinsic, const IntrinsicCall& call) {
-  const Id result = intrinsic.lower(call);
-  return result ? applyRounding(call.b, call.option, result) : result;
+Id gatherLanes(Builder& b, Id type, FunctionRef<Id(uint32_t)> laneAt) {
+  std::vector<Id> lanes(laneCount(b.m, type));
+  for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
+    lanes[lane] = laneAt(lane);
+    expectType(b.m, lanes[lane], scalarOf(b.m, type));
+  }
+  return b.construct(type, lanes);
 }
 
 Id makePair(Builder& b, Id first, Id second) {

@@ -52,17 +52,23 @@ struct Intrinsic {
   bool reads(size_t parameter) const;
 };
 
+// The one function of the C++ runtime that counts as an intrinsic.
+inline constexpr std::string_view kAtExit = "__cxa_atexit";
+
 // Null if there is none of that name and signature.
 const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Signature& signature);
-// The caller checks the result's type.
+// Rounds as the call's option says. The caller checks the result's type.
 Id lowerIntrinsic(const Intrinsic& intrinsic, const IntrinsicCall& call);
 
 std::span<const Intrinsic> integerIntrinsics();
 std::span<const Intrinsic> floatIntrinsics();
 std::span<const Intrinsic> vectorIntrinsics();
+std::span<const Intrinsic> matrixIntrinsics();
 std::span<const Intrinsic> memoryIntrinsics();
 std::span<const Intrinsic> environmentIntrinsics();
 
+// A vector of `type` whose lanes come from `laneAt`, in order.
+Id gatherLanes(Builder& b, Id type, FunctionRef<Id(uint32_t)> laneAt);
 // A struct of the two values.
 Id makePair(Builder& b, Id first, Id second);
 

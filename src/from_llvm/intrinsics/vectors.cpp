@@ -15,16 +15,6 @@ Id reduce(const IntrinsicCall& call) {
                              hasStart ? call[0] : Id{});
 }
 
-// A vector of `type` whose lanes come from `laneAt`.
-Id gatherLanes(Builder& b, Id type, FunctionRef<Id(uint32_t)> laneAt) {
-  std::vector<Id> lanes(laneCount(b.m, type));
-  for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
-    lanes[lane] = laneAt(lane);
-    expectType(b.m, lanes[lane], scalarOf(b.m, type));
-  }
-  return b.construct(type, lanes);
-}
-
 Id laneOf(Builder& b, Id vector, uint64_t lane) {
   require(lane < laneCount(b.m, b.m.typeOf(vector)), "a lane is out of range");
   return b.extract(vector, static_cast<uint32_t>(lane));
@@ -127,10 +117,23 @@ Id extractLastActive(const IntrinsicCall& call) {
   return result;
 }
 
+// The chosen lanes move to the front, and the last argument gives the others.
+Id compress(const IntrinsicCall& call) {
+  Builder& b = call.b;
+  Id result = call[2], count = u32Constant(b.m, 0);
+  for (uint32_t lane = 0; lane < laneCount(b.m, call.type); ++lane) {
+    const Id isChosen = b.extract(call[1], lane);
+    result = b.select(isChosen, insertElement(b, result, b.extract(call[0], lane), count), result);
+    count = b.binary(Op::IAdd, count, b.intCast(isChosen, b.m.typeOf(count)));
+  }
+  return result;
+}
+
 constexpr Intrinsic kIntrinsics[] = {
     {"cttz.elts", "n:i_", countTrailingZeroLanes},
     {"get.active.lane.mask", "v:nn", activeLaneMask},
     {"stepvector", "v:", stepVector},
+    {"vector.compress", "v:vMv", compress},
     {"vector.deinterleave2", "?:v", deinterleave},
     {"vector.extract", "v:Vn", extractSubvector},
     {"vector.extract.last.active", "e:vMe", extractLastActive},

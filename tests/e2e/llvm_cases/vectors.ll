@@ -70,3 +70,13 @@ define internal i64 @case.first.set.lane(i64 %a, i64 %b, i64 %c) {
   %r = call i64 @llvm.experimental.cttz.elts(<4 x i1> %mask, i1 false)
   ret i64 %r
 }
+
+define internal i64 @case.compress(i64 %a, i64 %b, i64 %c) {
+  %v = bitcast i64 %a to <4 x i16>
+  %bits = trunc i64 %b to i4
+  %mask = bitcast i4 %bits to <4 x i1>
+  %rest = bitcast i64 %c to <4 x i16>
+  %z = call <4 x i16> @llvm.experimental.vector.compress(<4 x i16> %v, <4 x i1> %mask, <4 x i16> %rest)
+  %r = bitcast <4 x i16> %z to i64
+  ret i64 %r
+}

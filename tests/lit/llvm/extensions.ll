@@ -10,6 +10,9 @@ define internal i32 @twice(i32 %x) {
   ret i32 %y
 }
 
+; CHECK-DAG: OpDecorate [[LOADED:%.*]] CacheControlLoadINTEL 0 CachedINTEL
+; CHECK-DAG: OpDecorate [[STORED:%.*]] CacheControlStoreINTEL 0 WriteThroughINTEL
+; CHECK-DAG: OpDecorate [[STEPPED:%.*]] CacheControlStoreINTEL 1 WriteBackINTEL
 ; CHECK: OpConstantFunctionPointerINTEL %{{.*}} %twice
 ; CHECK: OpAssumeTrueKHR
 ; CHECK: OpSaveMemoryINTEL
@@ -28,3 +31,20 @@ define spir_kernel void @test(ptr addrspace(1) %slot, i32 %n) {
   call void @llvm.stackrestore(ptr %mark)
   ret void
 }
+
+; CHECK: %cached = OpFunction
+; CHECK: OpLoad %uint [[LOADED]]
+; CHECK: OpStore [[STORED]]
+; CHECK: OpStore [[STEPPED]]
+define spir_kernel void @cached(ptr addrspace(1) %p) {
+  %x = load i32, ptr addrspace(1) %p, !spirv.DecorationCacheControlINTEL !{!0, !1}
+  store i32 %x, ptr addrspace(1) %p, !spirv.DecorationCacheControlINTEL !{!2}
+  %q = getelementptr i32, ptr addrspace(1) %p, i64 1, !spirv.Decorations !{!3}
+  store i32 %x, ptr addrspace(1) %q
+  ret void
+}
+
+!0 = !{i32 6442, i32 0, i32 1, i32 0}
+!1 = !{i32 6442, i32 1, i32 0, i32 0}
+!2 = !{i32 6443, i32 0, i32 1, i32 1}
+!3 = !{i32 6443, i32 1, i32 2}
