@@ -292,3 +292,21 @@ def test_floats_and_places_are_read_as_by_mlir():
         for module in (compile_file(path, "vulkan", "-g") for path in (source, bytecode))
     )
     assert ours == theirs and len(ours) > 2 * len(literals) - 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "scf.for %i = %n to %n step %n {}",
+        "scf.parallel (%i) = (%n) to (%n) step (%n) {}",
+        "scf.forall (%i) in (%n) {}",
+        "affine.for %i = 0 to 4 {}",
+        "memref.alloca_scope {}",
+        "vector.mask %m { vector.transfer_write %v, %x[%n] : vector<2xf32>, memref<8xf32> }"
+        " : vector<2xi1>",
+        '%sum = "arith.\\61ddi"(%n, %n) : (index, index) -> index',
+    ],
+)
+def test_ops_whose_names_the_text_does_not_spell(body):
+    arguments = {"n": "index", "m": "vector<2xi1>", "v": "vector<2xf32>", "x": "memref<8xf32>"}
+    assert "OpEntryPoint" in build("vulkan", kernel(arguments, body)).disassemble()

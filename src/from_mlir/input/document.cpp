@@ -14,10 +14,12 @@
 #include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
 
+#include <optional>
 #include <utility>
 
 #include "from_mlir/input/dialects.h"
 #include "from_mlir/input/line_index.h"
+#include "from_mlir/input/op_filter.h"
 #include "from_mlir/input/quick_verifier.h"
 #include "from_mlir/input/text_locations.h"
 #include "from_mlir/input/unwrap.h"
@@ -34,11 +36,12 @@ mlir::DialectRegistry makeRegistry() {
 
 // MLIR's own advice is for those who write a tool.
 bool rewordUnknownDialect(std::string& message) {
-  const size_t open = message.find(" op '"), close = message.rfind('\'');
+  const size_t open = message.find(" op '");
   if (!message.starts_with("Dialect `") || open == std::string::npos) return false;
+  const size_t start = open + 5;
   message =
-      fmt::format("{} is not supported in a kernel; lower it to the ops that `spirula ops` lists",
-                  message.substr(open + 4, close - open - 3));
+      fmt::format("'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists",
+                  message.substr(start, message.find('\'', start) - start));
   return true;
 }
 
@@ -125,6 +128,8 @@ Operation Document::parse(const Source& source) {
   mlir::Block* top = state.root->getBody();
   mlir::FallbackAsmResourceMap otherResources;
   const mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false, &otherResources);
+  std::optional<OpFilter> filter;
+  if (!isBytecode(source.bytes)) filter.emplace(source.bytes);
   state.require(state.locations.during(state.context, source.bytes, [&] {
     return mlir::succeeded(mlir::parseSourceFile(state.sources, top, config));
   }));
