@@ -20,6 +20,9 @@ OPTIONAL = {
     "opencl": "Int8,Int16,Float16,Vector16",
 }
 NOT_IN_DRIVER = {"vulkan": "", "opencl": "Float16"}
+# The invocations share nothing but words of memory. On lavapipe they run as the lanes of one
+# workgroup. PoCL miscompiles some of the loops that it makes of a workgroup, so each gets its own.
+GRID_FLAG = {"vulkan": "--local", "opencl": "--groups"}
 TIMEOUT_SECONDS = 300
 
 
@@ -92,7 +95,9 @@ class Campaign:
             wrong = self.find_wrong(programs, configuration)
             if not wrong:
                 return []
-            problem, groups = "wrong result", [[program] for program in wrong]
+            seeds = " ".join(str(program.seed) for program in wrong)
+            problem = "wrong result" + f" of {seeds}" * (len(programs) > 1)
+            groups = [[program] for program in wrong]
         except StepFailed as failure:
             half = len(programs) // 2
             problem, groups = str(failure), [programs[:half], programs[half:]]
@@ -123,8 +128,8 @@ class Campaign:
         # The validator's OpenCL environments stop at SPIR-V 1.2.
         execute("spirv-val", module, "--target-env", "vulkan1.3" if api == "vulkan" else "spv1.4")
         inputs = [self.scratch / f"{buffer.name}.npy" for buffer in BUFFERS]
-        execute(self.spirula, "run", module, "--api", api, "--groups", "1",
-                "--local", str(INVOCATIONS), "--output-dir", self.scratch, "--", *inputs)
+        execute(self.spirula, "run", module, "--api", api, GRID_FLAG[api], str(INVOCATIONS),
+                "--output-dir", self.scratch, "--", *inputs)
         return {buffer.name: np.load(self.scratch / f"arg{index}.npy").tobytes()
                 for index, buffer in enumerate(BUFFERS)}
 

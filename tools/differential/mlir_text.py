@@ -193,8 +193,7 @@ class MlirPrinter(Printer):
 def print_mlir(programs: Sequence[Program]) -> str:
     printer = MlirPrinter(len(programs))
     buffers = ", ".join(f"%{buffer.name}: {printer.memref(buffer)}" for buffer in BUFFERS)
-    size = f"known_block_size = array<i32: {INVOCATIONS}, 1, 1>"
-    outer = printer.begin_function(f"gpu.func @test({buffers}) kernel attributes {{{size}}}")
+    outer = printer.begin_function(f"gpu.func @test({buffers}) kernel")
     invocation = printer.temporary("gpu.global_id x")
     length = printer.temporary(f"arith.constant {SLICE} : index")
     own = printer.temporary(f"arith.muli {invocation}, {length} : index")
