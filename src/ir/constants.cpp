@@ -149,11 +149,15 @@ Id lineOf(Module& m, Id file, uint32_t line, uint32_t column) {
 }
 
 Id importOf(Module& m, ExtSet set) {
+  if (set == ExtSet::GlslStd450 && m.glslImport()) return m.glslImport();
+  if (set == ExtSet::OpenClStd && m.openClImport()) return m.openClImport();
   return internString(m, Op::ExtInstImport, spec::of(set).importName);
 }
 
 const spec::ExtSetSpec* extSetOf(const Module& m, const Inst& extInst) {
-  return spec::findExtSet(m[extInst.id(0)].string(0));
+  const Id import = extInst.id(0);
+  if (!m.isMathImport(import)) return spec::findExtSet(m[import].string(0));
+  return &spec::of(import == m.glslImport() ? ExtSet::GlslStd450 : ExtSet::OpenClStd);
 }
 
 }  // namespace spirula

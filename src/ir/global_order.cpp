@@ -14,16 +14,16 @@ class Orderer {
   explicit Orderer(const Module& m) : m_(m), states_(m.bound()) {}
 
   GlobalOrder run() && {
-    for (const Id id : m_.globals) states_[id] = State::Listed;
+    for (const Id id : m_.globals) stateOf(id) = State::Listed;
     // Marking what functions define spares a look at each operand's record.
     for (const Function& function : m_.functions) {
-      states_[function.id] = State::Done;
-      for (const Id param : function.params) states_[param] = State::Done;
-      for (const Block& block : function.blocks) states_[block.label] = State::Done;
-      forEachInst(function, [&](Id id) { states_[id] = State::Done; });
+      stateOf(function.id) = State::Done;
+      for (const Id param : function.params) stateOf(param) = State::Done;
+      for (const Block& block : function.blocks) stateOf(block.label) = State::Done;
+      forEachInst(function, [&](Id id) { stateOf(id) = State::Done; });
     }
-    for (const Id id : m_.trailer) states_[id] = State::Done;
-    states_[Id{}] = State::Done;
+    for (const Id id : m_.trailer) stateOf(id) = State::Done;
+    stateOf(Id{}) = State::Done;
 
     for (const Id id : m_.globals) place(id);
     for (const Id id : m_.entryPoints) placeUses(id);
@@ -49,7 +49,9 @@ class Orderer {
     size_t firstUse;  // Its uses are those of `uses_` from here on.
   };
 
-  void forEachUse(Id id, auto visit) const {
+  State& stateOf(Id id) { return states_[id.raw]; }
+
+  [[gnu::always_inline]] void forEachUse(Id id, auto visit) const {
     const Inst& inst = m_[id];
     visit(inst.type);
     m_.forEachId(inst, visit);
@@ -59,14 +61,15 @@ class Orderer {
     }
   }
 
-  void placeUses(Id id) {
-    forEachUse(id, [&](Id used) {
-      if (states_.get(used) != State::Done) place(used);
+  [[gnu::always_inline]] void placeUses(Id id) {
+    forEachUse(id, [&](Id used) __attribute__((always_inline)) {
+      if (stateOf(used) != State::Done) [[unlikely]]
+        place(used);
     });
   }
 
   void open(Id id) {
-    states_[id] = State::Open;
+    stateOf(id) = State::Open;
     stack_.push_back({id, uses_.size()});
     const Inst& inst = m_[id];
     if (inst.op == Op::TypeForwardPointer) {
@@ -77,7 +80,7 @@ class Orderer {
     // Debug information refers forward, and keeps the order that it came in.
     const bool mayReferForward = inst.op == Op::ExtInst || inst.op == Op::ExtInstWithForwardRefsKHR;
     forEachUse(id, [&](Id used) {
-      const State state = states_.get(used);
+      const State state = stateOf(used);
       const bool isLaterDebugInfo =
           mayReferForward && state != State::New && m_.opOf(used) == Op::ExtInst;
       if (state != State::Done && !isLaterDebugInfo) uses_.push_back(used);
@@ -89,20 +92,20 @@ class Orderer {
     return isTypeOp(m_.opOf(user)) && m_.opOf(user) != Op::TypeFunction;
   }
 
-  void place(Id root) {
-    if (states_.get(root) == State::Done) return;
+  [[gnu::noinline]] void place(Id root) {
+    if (stateOf(root) == State::Done) return;
     open(root);
     while (!stack_.empty()) {
       const Frame frame = stack_.back();
       if (uses_.size() == frame.firstUse) {
-        states_[frame.id] = State::Done;
+        stateOf(frame.id) = State::Done;
         order_.insts.push_back(frame.id);
         stack_.pop_back();
         continue;
       }
       const Id used = uses_.back();
       uses_.pop_back();
-      const State state = states_.get(used);
+      const State state = stateOf(used);
       if (state == State::Done || (declared_.contains(used) && mayUseDeclared(frame.id))) continue;
       if (state == State::Open) {
         breakCycle(used);
@@ -122,7 +125,7 @@ class Orderer {
         order_.forwards.push_back({order_.insts.size(), frame.id});
         if (frame.id == start) return;
         for (size_t above = depth; above < stack_.size(); ++above) {
-          states_[stack_[above].id] = State::New;
+          stateOf(stack_[above].id) = State::New;
         }
         stack_.resize(depth);
         uses_.resize(frame.firstUse);
@@ -134,8 +137,8 @@ class Orderer {
   }
 
   const Module& m_;
-  IdMap<State> states_;
-  IdSet declared_;  // Pointer types that other types may use before they are defined.
+  std::vector<State> states_;  // By id.
+  IdSet declared_;             // Pointer types that other types may use before they are defined.
   std::vector<Frame> stack_;
   std::vector<Id> uses_;
   std::vector<Id> postponed_;

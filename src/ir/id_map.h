@@ -85,7 +85,7 @@ class IdHashMap {
   size_t indexOf(Id id) const {
     const size_t mask = slots_.size() - 1;
     size_t index = (id.raw * 0x9e3779b97f4a7c15ULL >> 32) & mask;
-    while (slots_[index].key && slots_[index].key != id) index = (index + 1) & mask;
+    while (slots_[index].key != id && slots_[index].key) index = (index + 1) & mask;
     return index;
   }
   [[gnu::noinline]] void rehash(size_t expected) {

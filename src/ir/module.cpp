@@ -1,6 +1,7 @@
 #include "ir/module.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 #include <new>
 
@@ -58,9 +59,20 @@ bool haveSameDecorations(const Module& m, Id first, Id second) {
 
 // Whether an OpExtInst is one of the usual math functions, without a literal among its arguments.
 bool takesOnlyIds(const Module& m, const Inst& inst) {
-  if (inst.word(0) >= m.bound() || m.opOf(inst.id(0)) != Op::ExtInstImport) return false;
-  const std::string_view set = m[inst.id(0)].string(0);
-  return set == "GLSL.std.450" || (set == "OpenCL.std" && inst.as<ClOp>(1) < ClOp::vloadn);
+  return m.isMathImport(inst.id(0)) &&
+         (inst.id(0) == m.glslImport() || inst.as<ClOp>(1) < ClOp::vloadn);
+}
+
+bool takesId(Decoration decoration) {
+  const spec::Enumerant* row =
+      spec::findEnumerant(OperandKind::Decoration, static_cast<uint32_t>(decoration));
+  return row != nullptr && std::ranges::any_of(row->parameters, [](const auto& parameter) {
+           return spec::of(parameter.kind).kindClass == spec::KindClass::Id;
+         });
+}
+
+bool isImportOf(const Inst& inst, ExtSet set) {
+  return inst.op == Op::ExtInstImport && inst.string(0) == spec::of(set).importName;
 }
 
 // The uniqued instructions, by the hash of their form.
@@ -150,6 +162,15 @@ Id Module::reserve(Id type) {
   return Id{bound_++};
 }
 
+[[gnu::always_inline]] inline uint16_t Module::findIrregularIdBits(const Inst& inst,
+                                                                   uint16_t present) const {
+  // The commonest of the rest, without a walk: the first three memory operands take no id.
+  if (inst.op == Op::Load && (inst.size < 2 || inst.word(1) < 8)) return 0b01 & present;
+  if (inst.op == Op::Store && (inst.size < 3 || inst.word(2) < 8)) return 0b11 & present;
+  if (inst.op == Op::ExtInst && inst.size >= 2 && takesOnlyIds(*this, inst)) return ~0b10 & present;
+  return walkForIdBits(inst);
+}
+
 [[gnu::always_inline]] inline void Module::fill(Id id, Inst& inst, Op op, Operands operands) {
   // Fresh words, so that a view of the old operands stays true.
   Operand* data = allocate(operands.size());
@@ -157,16 +178,24 @@ Id Module::reserve(Id type) {
   inst.data = data;
   inst.size = static_cast<uint32_t>(operands.size());
   inst.op = op;
-  opsMade_[static_cast<size_t>(op)] = true;
+  const uint16_t rowIndex = spec::rowIndexOf(op);
+  opsMade_[rowIndex] = true;
 
-  const spec::OpSpec& row = spec::of(op);
-  const auto present =
-      static_cast<uint16_t>(inst.size > kMaskedOperands ? ~0U : (1U << inst.size) - 1);
+  const spec::OpSpec& row = spec::kOps[rowIndex];
+  const auto present = static_cast<uint16_t>((1U << std::min(inst.size, kMaskedOperands + 1)) - 1);
   inst.idBits = row.isRegular ? row.idBits & present : findIrregularIdBits(inst, present);
-  if (row.category == Category::Type) types_.push_back(id);
-  if ((row.category == Category::Type || row.category == Category::Constant) && inst.idBits != 0) {
-    noteNesting(id);
+  if (row.category == Category::Type || row.category == Category::Constant ||
+      op == Op::ExtInstImport) {
+    noteDeclaration(id, row);
   }
+}
+
+[[gnu::noinline]] void Module::noteDeclaration(Id id, const spec::OpSpec& row) {
+  const Inst& inst = (*this)[id];
+  if (row.category == Category::Type) types_.push_back(id);
+  if (inst.idBits != 0) noteNesting(id);
+  mayImportOtherSets_ |= inst.op == Op::ExtInstImport && !isImportOf(inst, ExtSet::GlslStd450) &&
+                         !isImportOf(inst, ExtSet::OpenClStd);
 }
 
 Id Module::create(Op op, Id type, Operands operands, Loc loc) {
@@ -207,38 +236,48 @@ Id Module::clone(Id id) {
 
 Id Module::intern(Op op, Id type, Operands operands, Id annotations) {
   // Most calls ask again for one of a few scalar types and small constants.
-  const bool isSmall = operands.size() <= 2 && !annotations;
+  if (operands.size() > 2 || annotations) return internByTable(op, type, operands, annotations);
   const Operand first = operands.empty() ? Operand() : operands.front();
-  Id& recent = recent_[mix(static_cast<uint32_t>(op) + 31 * type.raw, first.word) % kRecentCount];
-  if (const Inst& inst = (*this)[recent];
-      isSmall && inst.op == op && inst.type == type && inst.size == operands.size() &&
-      (operands.empty() ||
-       (inst.data[0] == first && inst.data[inst.size - 1] == operands.back()))) {
-    return recent;
+  const Operand last = operands.empty() ? Operand() : operands.back();
+  const Recent wanted{static_cast<uint32_t>(operands.size() << 16) | static_cast<uint32_t>(op),
+                      type, first, last};
+  const uint32_t hash =
+      (wanted.head + 31 * type.raw + 977 * first.word + (last.word << 9)) * 0x9e3779b1U;
+  Recent& recent = recent_[hash >> (32 - kRecentBits)];
+  if (std::memcmp(&recent, &wanted, offsetof(Recent, id)) != 0) [[unlikely]] {
+    const Id id = internByTable(op, type, operands, {});
+    recent = wanted;
+    recent.id = id;
   }
+  return recent.id;
+}
 
+[[gnu::noinline]] Id Module::internByTable(Op op, Id type, Operands operands, Id annotations) {
   Id& known = storage_->interned.find(*this, op, type, operands, annotations);
   if (!known) {
     known = create(op, type, operands);
     (*this)[known].annotations = annotations;
+    noteInterned(known);
   }
-  if (isSmall) recent = known;
   return known;
 }
 
 Id Module::adopt(Id id) {
   const Inst& inst = (*this)[id];
   Id& known = storage_->interned.find(*this, inst.op, inst.type, inst.operands(), inst.annotations);
-  if (!known) known = id;
+  if (!known) noteInterned(known = id);
   return known;
 }
 
-uint16_t Module::findIrregularIdBits(const Inst& inst, uint16_t present) const {
-  // The commonest of the rest, without a walk: the first three memory operands take no id.
-  if (inst.op == Op::Load && (inst.size < 2 || inst.word(1) < 8)) return 0b01 & present;
-  if (inst.op == Op::Store && (inst.size < 3 || inst.word(2) < 8)) return 0b11 & present;
-  if (inst.op == Op::ExtInst && inst.size >= 2 && takesOnlyIds(*this, inst)) return ~0b10 & present;
+void Module::noteInterned(Id id) {
+  const Inst& inst = (*this)[id];
+  if (inst.op != Op::ExtInstImport || inst.annotations) return;
+  if (isImportOf(inst, ExtSet::GlslStd450)) glslImport_ = id;
+  if (isImportOf(inst, ExtSet::OpenClStd)) openClImport_ = id;
+}
 
+uint16_t Module::walkForIdBits(const Inst& inst) const {
+  if (inst.op == Op::Decorate && inst.size != 0 && !takesId(inst.as<Decoration>(0))) return 0;
   uint32_t bits = 0, lateIds = 0;
   walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
     if (!operand.isId()) return;

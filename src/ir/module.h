@@ -8,8 +8,8 @@
 //  - OpLine is a field of the instructions that it covers.
 #pragma once
 
+#include <array>
 #include <bit>
-#include <bitset>
 #include <cassert>
 #include <deque>
 #include <memory>
@@ -121,7 +121,14 @@ class Module {
 
   // These tell a pass that it has nothing to do. Both cover all that was ever made, used or not.
   const std::vector<Id>& types() const { return types_; }
-  bool mayHave(Op op) const { return opsMade_[static_cast<size_t>(op)]; }
+  bool mayHave(Op op) const { return opsMade_[spec::rowIndexOf(op)]; }
+
+  // The imports that `intern` knows for the two sets of math functions, if any. They spare most
+  // extended instructions a look at the name of their set.
+  Id glslImport() const { return glslImport_; }
+  Id openClImport() const { return openClImport_; }
+  bool isMathImport(Id id) const { return id && (id == glslImport_ || id == openClImport_); }
+  bool mayImportOtherSets() const { return mayImportOtherSets_; }
 
   // Calls `visit(size_t)` with the index of each operand that is an id. The result type is not one.
   template <typename Visit>
@@ -150,7 +157,14 @@ class Module {
   static constexpr uint32_t kMaskedOperands = 15;
   static constexpr uint16_t kIrregular = 1U << kMaskedOperands;
 
-  static constexpr uint32_t kRecentCount = 256;
+  // A form of at most two operands that was asked for lately.
+  struct Recent {
+    uint32_t head = 0;  // The number of operands, and the opcode.
+    Id type;
+    Operand first, last;
+    Id id{};
+  };
+  static constexpr uint32_t kRecentBits = 8;
 
   struct Storage;
 
@@ -158,16 +172,22 @@ class Module {
   Operand* allocate(size_t count);
   void fill(Id id, Inst& inst, Op op, Operands operands);
   uint16_t findIrregularIdBits(const Inst& inst, uint16_t present) const;
+  uint16_t walkForIdBits(const Inst& inst) const;
   void visitIrregular(const Inst& inst, FunctionRef<void(size_t)> visit) const;
+  Id internByTable(Op op, Id type, Operands operands, Id annotations);
+  void noteDeclaration(Id id, const spec::OpSpec& row);
   void noteNesting(Id id);
+  void noteInterned(Id id);
 
   std::vector<Inst*> chunks_;
   uint32_t bound_ = 0;
   Operand* freeOperands_ = nullptr;
   size_t freeOperandCount_ = 0;
-  Id recent_[kRecentCount];  // A direct-mapped cache before the table of `intern`.
+  std::array<Recent, 1U << kRecentBits> recent_;  // A cache before the table of `intern`.
   std::vector<Id> types_;
-  std::bitset<0x10000> opsMade_;
+  Id glslImport_, openClImport_;
+  bool mayImportOtherSets_ = false;
+  std::array<bool, spec::kMaxRows> opsMade_{};
   std::unique_ptr<Storage> storage_;
 };
 

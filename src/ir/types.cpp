@@ -171,22 +171,6 @@ std::optional<uint64_t> partCount(const Module& m, Id type) {
   }
 }
 
-Id partType(const Module& m, Id type, uint64_t index) {
-  const Inst& inst = m[type];
-  switch (inst.op) {
-  case Op::TypeVector:
-  case Op::TypeVectorIdEXT:
-  case Op::TypeMatrix:
-  case Op::TypeArray:
-  case Op::TypeRuntimeArray:
-  case Op::TypeNodePayloadArrayAMDX:
-  case Op::TypeCooperativeMatrixKHR:
-  case Op::TypeCooperativeMatrixNV: return inst.id(0);
-  case Op::TypeStruct: return index < inst.size ? inst.id(index) : Id{};
-  default: return {};
-  }
-}
-
 std::string describeType(const Module& m, Id type) {
   std::string text;
   describe(m, type, text);

@@ -80,7 +80,21 @@ inline bool isVariableOp(Op op) { return op == Op::Variable || op == Op::Untyped
 // How many parts a vector, matrix, array or struct has, unless that is left open.
 std::optional<uint64_t> partCount(const Module& m, Id type);
 // The type of one part, or none if the type has no parts or the struct no such member.
-Id partType(const Module& m, Id type, uint64_t index = 0);
+inline Id partType(const Module& m, Id type, uint64_t index = 0) {
+  const Inst& inst = m[type];
+  switch (inst.op) {
+  case Op::TypeVector:
+  case Op::TypeVectorIdEXT:
+  case Op::TypeMatrix:
+  case Op::TypeArray:
+  case Op::TypeRuntimeArray:
+  case Op::TypeNodePayloadArrayAMDX:
+  case Op::TypeCooperativeMatrixKHR:
+  case Op::TypeCooperativeMatrixNV: return inst.id(0);
+  case Op::TypeStruct: return index < inst.size ? inst.id(index) : Id{};
+  default: return {};
+  }
+}
 
 // For messages, in the manner of MLIR: "vector<4xf32>".
 std::string describeType(const Module& m, Id type);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace spirula {
 namespace spec {
@@ -10,6 +11,7 @@ namespace spec {
 
 namespace {
 
+static_assert(std::size(kOps) <= kMaxRows);
 constexpr size_t kPublicOpCount = std::ranges::find_if(kOps, &OpSpec::isInternal) - kOps;
 constexpr uint32_t kOpcodeBound = static_cast<uint32_t>(kOps[kPublicOpCount - 1].op) + 1;
 
@@ -34,7 +36,10 @@ const Row* findSorted(std::span<const Row> rows, Key key, Key Row::* field) {
 template <typename Row>
 const Row* findNumbered(std::span<const Row> rows, uint32_t number, uint32_t Row::* field) {
   const size_t guess = rows.empty() ? 0 : number - rows[0].*field;
-  if (guess < rows.size() && rows[guess].*field == number) return &rows[guess];
+  // A few numbers may have been left out before it.
+  for (size_t index = guess; index < rows.size() && index + 4 > guess; --index) {
+    if (rows[index].*field == number) return &rows[index];
+  }
   return findSorted(rows, number, field);
 }
 
@@ -56,7 +61,11 @@ const OpSpec* findOp(std::string_view name) {
 }
 
 const Enumerant* findEnumerant(OperandKind kind, uint32_t value) {
-  return findNumbered(of(kind).enumerants, value, &Enumerant::value);
+  const std::span<const Enumerant> rows = of(kind).enumerants;
+  // Most masks start with zero and a dense run of bits.
+  const size_t guess = std::bit_width(value);
+  if (guess < rows.size() && rows[guess].value == value) return &rows[guess];
+  return findNumbered(rows, value, &Enumerant::value);
 }
 
 const Enumerant* findEnumerant(OperandKind kind, std::string_view name) {
@@ -82,8 +91,6 @@ std::optional<Extension> findExtension(std::string_view name) {
 }
 
 std::span<const ExtSetSpec> allExtSets() { return kExtSets; }
-
-const ExtSetSpec& of(ExtSet set) { return kExtSets[static_cast<size_t>(set)]; }
 
 const ExtSetSpec* findExtSet(std::string_view importName) {
   for (const ExtSet common : {ExtSet::OpenClStd, ExtSet::GlslStd450}) {
@@ -114,20 +121,5 @@ std::string versionName(Version version) {
 }
 
 bool isSpecConstantOp(Op op) { return spec::nameOf(op).starts_with("SpecConstant"); }
-
-bool isAnnotationOp(Op op) {
-  switch (op) {
-  case Op::Name:
-  case Op::MemberName:
-  case Op::Decorate:
-  case Op::DecorateId:
-  case Op::DecorateString:
-  case Op::MemberDecorate:
-  case Op::MemberDecorateString:
-  case Op::MemberDecorateIdEXT:
-  case Op::PointeeHint: return true;
-  default: return false;
-  }
-}
 
 }  // namespace spirula

@@ -92,14 +92,18 @@ struct ExtSetSpec {
 // For `of`, which every pass calls for every instruction. The internal opcodes are the highest, and
 // wrap round to the first places of the index.
 inline constexpr uint16_t kInternalOpcodes = 0x100;
+inline constexpr size_t kMaxRows = 1024;
 extern const OpSpec kOps[];
 extern const KindSpec kKinds[];
+extern const ExtSetSpec kExtSets[];
 extern const uint16_t* const kRowIndex;
 
 std::span<const OpSpec> allOps();
-inline const OpSpec& of(Op op) {
-  return kOps[kRowIndex[static_cast<uint16_t>(static_cast<uint16_t>(op) + kInternalOpcodes)]];
+// A dense number for each opcode, below `kMaxRows`.
+inline uint16_t rowIndexOf(Op op) {
+  return kRowIndex[static_cast<uint16_t>(static_cast<uint16_t>(op) + kInternalOpcodes)];
 }
+inline const OpSpec& of(Op op) { return kOps[rowIndexOf(op)]; }
 const OpSpec* findOp(uint32_t opcode);        // Never an internal one.
 const OpSpec* findOp(std::string_view name);  // Without "Op"; aliases count.
 
@@ -124,7 +128,7 @@ std::optional<Enum> parseEnum(std::string_view name) {
 }
 
 std::span<const ExtSetSpec> allExtSets();
-const ExtSetSpec& of(ExtSet set);
+inline const ExtSetSpec& of(ExtSet set) { return kExtSets[static_cast<size_t>(set)]; }
 const ExtSetSpec* findExtSet(std::string_view importName);
 const ExtInstSpec* findExtInst(const ExtSetSpec& set, uint32_t number);
 const ExtInstSpec* findExtInst(const ExtSetSpec& set, std::string_view name);
@@ -137,6 +141,19 @@ inline bool isConstantOp(Op op) { return spec::of(op).category == Category::Cons
 inline bool isTerminator(Op op) { return spec::of(op).effect == Effect::Terminator; }
 bool isSpecConstantOp(Op op);
 // One that hangs on its target in the IR: a name, a decoration or a hint.
-bool isAnnotationOp(Op op);
+constexpr bool isAnnotationOp(Op op) {
+  switch (op) {
+  case Op::Name:
+  case Op::MemberName:
+  case Op::Decorate:
+  case Op::DecorateId:
+  case Op::DecorateString:
+  case Op::MemberDecorate:
+  case Op::MemberDecorateString:
+  case Op::MemberDecorateIdEXT:
+  case Op::PointeeHint: return true;
+  default: return false;
+  }
+}
 
 }  // namespace spirula

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 namespace spirula {
@@ -9,6 +10,10 @@ namespace spirula {
 uint64_t encodeFloat(double value, FloatFormat format) {
   const auto wide = std::bit_cast<uint64_t>(value);
   if (format == kDouble) return wide;
+  // Not for denormals, which a host program may have told the processor to flush.
+  if (format == kSingle && std::fabs(value) >= FLT_MIN && std::fabs(value) <= FLT_MAX) {
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  }
   const unsigned fractionBits = format.fractionBits;
   const uint64_t sign = wide >> 63 << (format.exponentBits + fractionBits);
   const uint64_t infinity = lowBits(format.exponentBits) << fractionBits;
@@ -30,6 +35,8 @@ uint64_t encodeFloat(double value, FloatFormat format) {
 
 double decodeFloat(uint64_t bits, FloatFormat format) {
   if (format == kDouble) return std::bit_cast<double>(bits);
+  const auto single = std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (format == kSingle && std::isnormal(single)) return single;
   const unsigned fractionBits = format.fractionBits;
   const bool negative = (bits >> (format.exponentBits + fractionBits) & 1) != 0;
   const uint64_t exponent = bits >> fractionBits & lowBits(format.exponentBits);

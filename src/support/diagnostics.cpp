@@ -59,11 +59,13 @@ Position Diagnostics::locate(Loc loc) const {
 }
 
 void Diagnostics::report(Severity severity, Loc loc, std::string message) {
-  report(severity, locate(loc), std::move(message));
+  if (!drops(severity)) report(severity, locate(loc), std::move(message));
 }
 
 void Diagnostics::report(Severity severity, Position position, std::string message) {
+  if (drops(severity)) return;
   record(severity, std::move(position), std::move(message));
+  if (drops(severity)) record(Severity::Note, {}, "further warnings are left out");
   if (errorCount_ >= kMaxErrors) throw Abandoned{};
 }
 
@@ -74,6 +76,7 @@ void Diagnostics::record(Severity severity, Position position, std::string messa
     line = lineText(source_.bytes, position.line);
   }
   if (severity == Severity::Error) ++errorCount_;
+  if (severity == Severity::Warning) ++warningCount_;
   all_.push_back({severity, std::move(position), std::move(message), std::move(line)});
 }
 

@@ -67,6 +67,8 @@ class Diagnostics {
 
   // Past this many errors, `error` gives up and throws `Abandoned`.
   static constexpr size_t kMaxErrors = 20;
+  // Further ones are dropped, as finding each one's line takes time in proportion to the input.
+  static constexpr size_t kMaxWarnings = 100;
 
   explicit Diagnostics(Source source = {}) : source_(std::move(source)) {}
 
@@ -97,6 +99,9 @@ class Diagnostics {
   void abandonOnError() const;
 
   bool hasErrors() const { return errorCount_ != 0; }
+  bool drops(Severity severity) const {
+    return severity == Severity::Warning && warningCount_ >= kMaxWarnings;
+  }
   const std::vector<Diagnostic>& all() const { return all_; }
   Position locate(Loc loc) const;
 
@@ -108,6 +113,7 @@ class Diagnostics {
   std::forward_list<std::string> kept_;
   std::vector<Diagnostic> all_;
   size_t errorCount_ = 0;
+  size_t warningCount_ = 0;
 };
 
 // `file:line:column: error: message`, then the source line with a caret. Ends with a newline.

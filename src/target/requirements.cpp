@@ -1,6 +1,7 @@
 #include "target/requirements.h"
 
 #include <algorithm>
+#include <bitset>
 #include <set>
 
 #include "ir/id_map.h"

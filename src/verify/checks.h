@@ -50,7 +50,7 @@ bool isNonSemanticSet(const Module& m, Id set);
 // Debug information and the like, whose operands may be anything.
 inline bool isNonSemantic(const Context& c, const Inst& inst) {
   return isAnyOf(inst.op, Op::ExtInst, Op::ExtInstWithForwardRefsKHR) &&
-         !isAnyOf(inst.id(0), c.glslImport, c.openClImport) && isNonSemanticSet(c.m, inst.id(0));
+         !c.m.isMathImport(inst.id(0)) && isNonSemanticSet(c.m, inst.id(0));
 }
 
 // functions.cpp

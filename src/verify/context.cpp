@@ -20,11 +20,6 @@ Context::Context(const Module& module, const GlobalOrder& order, const Target& g
       facts_(1) {
   for (const Capability capability : m.capabilities) capabilities.insertWithImplied(capability);
   isShader = has(Capability::Shader);
-  for (const Id id : globals.insts) {
-    if (m.opOf(id) != Op::ExtInstImport) continue;
-    if (m[id].string(0) == spec::of(ExtSet::GlslStd450).importName) glslImport = id;
-    if (m[id].string(0) == spec::of(ExtSet::OpenClStd).importName) openClImport = id;
-  }
 }
 
 bool Context::hasExtension(std::string_view name) const {
@@ -75,6 +70,7 @@ bool Context::attempt(Id subject, FunctionRef<void()> check, Severity severity) 
 
 void Context::report(Severity severity, Id subject, std::string_view message) {
   hasFaults_ |= severity == Severity::Error;
+  if (diagnostics_.drops(severity)) return;
   if (!subject) {
     const Loc loc = m.entryPoints.empty() ? Loc{} : m[m.entryPoints[0]].loc;
     return diagnostics_.report(severity, loc, std::string(message));

@@ -90,9 +90,6 @@ class Context {
   CapabilitySet capabilities;  // With those that they imply.
   bool isShader = false;       // It declares the Shader capability.
 
-  Id glslImport,
-      openClImport;  // One import of each, to spare most instructions a look at the name.
-
   const Function* function = nullptr;  // None outside functions.
   Id current;
   StaticUses uses;

@@ -220,9 +220,7 @@ bool isNonSemanticSet(const Module& m, Id set) {
 
 void checkExtended(Context& c, const Inst& inst) {
   require(c.m.opOf(inst.id(0)) == Op::ExtInstImport, "the set must be an OpExtInstImport");
-  const spec::ExtSetSpec* set = inst.id(0) == c.openClImport ? &spec::of(ExtSet::OpenClStd)
-                                : inst.id(0) == c.glslImport ? &spec::of(ExtSet::GlslStd450)
-                                                             : extSetOf(c.m, inst);
+  const spec::ExtSetSpec* set = extSetOf(c.m, inst);
   if (set == nullptr || !isAnyOf(set->set, ExtSet::GlslStd450, ExtSet::OpenClStd)) return;
   const spec::ExtInstSpec* found = spec::findExtInst(*set, inst.word(1));
   if (found == nullptr) reject("{} has no instruction {}", set->importName, inst.word(1));
