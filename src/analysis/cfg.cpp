@@ -28,75 +28,79 @@ void dropUnreachableOperands(Module& m, const Cfg& cfg, const Block& block) {
 
 }  // namespace
 
-Graph::Graph(size_t size, std::span<const Edge> edges) : orderIndex_(size, kNoBlock) {
-  std::vector<uint32_t>& starts = successors_.starts;
-  std::vector<BlockIndex>& targets = successors_.nodes;
-  starts.resize(size + 1);
-  targets.resize(edges.size());
-  for (const Edge edge : edges) ++starts[edge.from];
-  accumulate(starts);
-  for (size_t index = edges.size(); index-- > 0;) {
-    targets[--starts[edges[index].from]] = edges[index].to;
-  }
-
-  // Drops repeated edges; until `findOrder`, `orderIndex_` holds each node's latest predecessor.
+template <typename AddEdges>
+void Graph::build(size_t size, size_t expectedEdges, AddEdges addEdges) {
+  // Until `findOrder`, this holds each node's latest predecessor, which shows a repeated edge.
+  orderIndex_.assign(size, kNoBlock);
   predecessors_.starts.resize(size + 1);
-  uint32_t count = 0;
+  successors_.starts.resize(size + 1);
+  successors_.nodes.reserve(expectedEdges);
   for (BlockIndex node = 0; node < size; ++node) {
-    const uint32_t end = starts[node + 1];
-    for (uint32_t index = std::exchange(starts[node], count); index < end; ++index) {
-      const BlockIndex target = targets[index];
-      if (std::exchange(orderIndex_[target], node) == node) continue;
-      targets[count++] = target;
+    addEdges(node, [&](BlockIndex target) __attribute__((always_inline)) {
+      if (std::exchange(orderIndex_[target], node) == node) return;
+      successors_.nodes.push_back(target);
       ++predecessors_.starts[target];
-    }
+    });
+    successors_.starts[node + 1] = static_cast<uint32_t>(successors_.nodes.size());
   }
-  starts[size] = count;
+  findPredecessors();
+  findOrder();
+}
 
+Graph::Graph(size_t size, std::span<const Edge> edges) {
+  Adjacency given{std::vector<uint32_t>(size + 1), std::vector<BlockIndex>(edges.size())};
+  for (const Edge edge : edges) ++given.starts[edge.from];
+  accumulate(given.starts);
+  for (size_t index = edges.size(); index-- > 0;) {
+    given.nodes[--given.starts[edges[index].from]] = edges[index].to;
+  }
+  build(size, edges.size(), [&](BlockIndex node, auto link) {
+    for (const BlockIndex target : given.of(node)) link(target);
+  });
+}
+
+void Graph::findPredecessors() {
   accumulate(predecessors_.starts);
-  predecessors_.nodes.resize(count);
-  for (auto node = static_cast<BlockIndex>(size); node-- > 0;) {
+  predecessors_.nodes.resize(successors_.nodes.size());
+  for (auto node = static_cast<BlockIndex>(size()); node-- > 0;) {
     for (const BlockIndex target : successors(node)) {
       predecessors_.nodes[--predecessors_.starts[target]] = node;
     }
   }
-  findOrder();
 }
 
 void Graph::findOrder() {
   std::ranges::fill(orderIndex_, kNoBlock);
   if (size() == 0) return;
-  // During the walk, `orderIndex_` holds how many of a node's successors are still to be seen.
-  std::vector<BlockIndex> stack;
-  stack.reserve(size());
-  order_.reserve(size());
+  // During the walk, `orderIndex_` holds how many of a node's successors are still to be seen. The
+  // open nodes are a stack at the front of `order_`, and the finished ones fill it from the back.
+  order_.resize(size());
+  BlockIndex* const bottom = order_.data();
+  BlockIndex *top = bottom, *finished = bottom + size();
   const auto enter = [&](BlockIndex node) {
     orderIndex_[node] = static_cast<uint32_t>(successors(node).size());
-    stack.push_back(node);
+    *top++ = node;
   };
   enter(0);
-  while (!stack.empty()) {
-    const BlockIndex node = stack.back();
+  while (top != bottom) {
+    const BlockIndex node = top[-1];
     if (orderIndex_[node] == 0) {
-      order_.push_back(node);
-      stack.pop_back();
+      *--finished = *--top;
     } else if (const BlockIndex next = successors(node)[--orderIndex_[node]]; !isReachable(next)) {
       enter(next);
     }
   }
-  std::ranges::reverse(order_);
+  order_.erase(order_.begin(), order_.begin() + (finished - bottom));
   for (uint32_t index = 0; index < order_.size(); ++index) orderIndex_[order_[index]] = index;
 }
 
 Cfg::Cfg(const Module& m, const Function& function, Edges kind) : indices_(function.blocks.size()) {
   const std::vector<Block>& blocks = function.blocks;
   for (BlockIndex index = 0; index < blocks.size(); ++index) indices_[blocks[index].label] = index;
-  std::vector<Edge> edges;
-  edges.reserve(2 * blocks.size());
-  for (BlockIndex index = 0; index < blocks.size(); ++index) {
+  build(blocks.size(), 2 * blocks.size(), [&](BlockIndex index, auto addEdge) {
     const auto link = [&](Operand label) {
       const BlockIndex target = indexOf(label.id());
-      if (target != kNoBlock) edges.push_back({index, target});
+      if (target != kNoBlock) addEdge(target);
     };
     const Block& block = blocks[index];
     if (!block.insts.empty()) forEachTarget(m[block.terminator()], link);
@@ -106,8 +110,7 @@ Cfg::Cfg(const Module& m, const Function& function, Edges kind) : indices_(funct
       if (merge.op == Op::LoopMerge) link(merge.id(1));
       link(merge.id(0));
     }
-  }
-  static_cast<Graph&>(*this) = Graph(blocks.size(), edges);
+  });
 }
 
 void sortBlocks(Module& m, Function& function) {

@@ -41,6 +41,12 @@ class Graph {
   uint32_t orderOf(BlockIndex node) const { return orderIndex_[node]; }
   bool isReachable(BlockIndex node) const { return orderIndex_[node] != kNoBlock; }
 
+ protected:
+  // For a graph whose edges come node by node. `addEdges(node, link)` calls `link(target)` for
+  // each.
+  template <typename AddEdges>
+  void build(size_t size, size_t expectedEdges, AddEdges addEdges);
+
  private:
   struct Adjacency {
     std::vector<uint32_t> starts;
@@ -50,6 +56,7 @@ class Graph {
     }
   };
 
+  void findPredecessors();
   void findOrder();
 
   Adjacency successors_, predecessors_;
