@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 #include "binary/binary.h"
 #include "binary/sections.h"
+#include "binary/shapes.h"
 #include "ir/annotations.h"
 #include "ir/id_map.h"
 #include "ir/operand_walk.h"
@@ -13,26 +13,8 @@
 namespace spirula::binary {
 namespace {
 
-class Words {
- public:
-  explicit Words(std::string_view bytes) : bytes_(bytes) {
-    swapped_ = size() != 0 && (*this)[0] != kMagic;
-  }
-
-  size_t size() const { return bytes_.size() / 4; }
-  uint32_t operator[](size_t index) const {
-    uint32_t word = 0;
-    std::memcpy(&word, bytes_.data() + 4 * index, 4);
-    return swapped_ ? __builtin_bswap32(word) : word;
-  }
-
- private:
-  std::string_view bytes_;
-  bool swapped_ = false;
-};
-
 // A location is a word offset plus one.
-Position locateWord(const Words& words, Loc loc) {
+Position locateWord(WordView words, Loc loc) {
   const size_t offset = loc.raw - 1;
   const bool isInstruction = offset >= kHeaderWords && offset < words.size();
   const spec::OpSpec* row = isInstruction ? spec::findOp(words[offset] & 0xffff) : nullptr;
@@ -40,27 +22,39 @@ Position locateWord(const Words& words, Loc loc) {
                          : fmt::format("word {}", offset)};
 }
 
-// Whether `count` words are right for operands that are only plain ids and integers.
-bool fitsPlainly(std::span<const spec::OperandSpec> operands, size_t count) {
-  for (size_t index = 0; index < operands.size(); ++index) {
-    const spec::OperandSpec& operand = operands[index];
-    if (operand.kind != OperandKind::IdRef && operand.kind != OperandKind::LiteralInteger) {
-      return false;
-    }
-    if (operand.quantifier == spec::Quantifier::Many) return count >= index;
+bool decidesLayout(OperandKind kind) {
+  const spec::KindClass kindClass = spec::of(kind).kindClass;
+  return kindClass == spec::KindClass::ValueEnum || kindClass == spec::KindClass::BitEnum ||
+         kind == OperandKind::LiteralExtInstInteger ||
+         kind == OperandKind::LiteralSpecConstantOpInteger;
+}
+
+bool isOrdinary(const spec::OpSpec& row) {
+  switch (row.op) {
+  case Op::Function:
+  case Op::FunctionParameter:
+  case Op::FunctionEnd:
+  case Op::Label:
+  case Op::Line:
+  case Op::NoLine:
+  case Op::SelectionMerge:
+  case Op::LoopMerge: return false;
+  default:
+    return sectionOf(row.op) == Section::Globals && row.category != Category::Type &&
+           row.category != Category::Constant && row.effect != Effect::Terminator &&
+           !isVariableOp(row.op);
   }
-  return count == operands.size();
 }
 
 class Reader {
  public:
-  explicit Reader(Words words) : words_(words) {}
+  explicit Reader(WordView words) : words_(words) {}
 
   Module run() && {
     readHeader();
     for (size_t offset = kHeaderWords; offset < words_.size(); offset += words_[offset] >> 16) {
       loc_ = Loc{static_cast<uint32_t>(offset + 1)};
-      if (!readLikeEarlier(offset)) readInstruction(offset);
+      readInstruction(offset);
     }
     if (function_) fail(loc_, "the module ends inside a function");
     if (!hasMemoryModel_) fail(loc_, "the module has no OpMemoryModel");
@@ -94,13 +88,16 @@ class Reader {
     return ids_[Id{number}];
   }
 
-  Id use(uint32_t number) {
+  [[gnu::always_inline]] Id use(uint32_t number) {
+    const Id id = ids_.get(Id{number});
+    return id ? id : useEarly(number);
+  }
+
+  [[gnu::noinline]] Id useEarly(uint32_t number) {
     Id& id = slotOf(number);
-    if (!id) {
-      id = m_.reserve();
-      m_[id].loc = loc_;
-      usedEarly_.emplace_back(id, number);
-    }
+    id = m_.reserve();
+    m_[id].loc = loc_;
+    usedEarly_.emplace_back(id, number);
     return id;
   }
 
@@ -110,104 +107,99 @@ class Reader {
     return type;
   }
 
-  Id newResult(uint32_t number) {
+  // Without a result, `number` is ignored.
+  [[gnu::always_inline]] Id make(const spec::OpSpec& row, Id type, uint32_t number,
+                                 Operands operands) {
+    if (!row.hasResult) return m_.create(row.op, type, operands, loc_);
     Id& id = slotOf(number);
-    if (!id) id = m_.reserve();
+    if (!id) return id = m_.create(row.op, type, operands, loc_);
     if (m_.opOf(id) != Op::Nop) fail(loc_, "%{} is defined twice", number);
+    m_[id].loc = loc_;
+    m_.define(id, row.op, type, operands);
+    if (forwardPointers_.contains(id) && !isPointer(m_, id)) {
+      fail(loc_, "this was declared as a pointer type");
+    }
     return id;
   }
 
-  // Most of a function's instructions start with the same word as an earlier one, which passed the
-  // same checks, so only their ids are left to look up. False if this one needs the whole
-  // treatment.
-  bool readLikeEarlier(size_t offset) {
-    const uint32_t head = words_[offset], count = head >> 16;
-    const Shape& shape = shapes_[head % kShapeCount];
-    if (shape.head != head || head == 0 || !inBlock_ || hasMerge_ ||
-        offset + count > words_.size()) {
-      return false;
-    }
-    Operand words[kLongestShape];
-    for (uint32_t index = 1; index < count; ++index) {
-      const uint32_t word = words_[offset + index];
-      words[index] = (shape.idBits >> index & 1) != 0 ? ids_.get(Id{word}).raw : word;
-      if ((shape.idBits >> index & 1) != 0 && words[index].word == 0) return false;
-    }
-    const Id type = shape.isValue ? words[1].id() : Id{};
-    const uint32_t number = shape.isValue ? words[2].word : 0;
-    if (shape.isValue && (!isTypeOp(m_.opOf(type)) || slotOf(number))) return false;
+  void readInstruction(size_t offset) {
+    const uint32_t count = words_[offset] >> 16;
+    if (count == 0 || offset + count > words_.size()) refuseLength(offset);
+    const WordView inst = words_.slice(offset, count);
+    Shape& shape = shapes_.slotFor(inst);
+    if (!shape.fits(inst)) return readByGrammar(inst, shape);
 
-    const uint32_t first = shape.isValue ? 3 : 1;
-    const Id id = m_.create(static_cast<Op>(head & 0xffff), type,
-                            std::span(words + first, count - first), loc_);
-    if (shape.isValue) slotOf(number) = id;
+    const spec::OpSpec& row = *shape.row;
+    const Id type = row.hasType ? useType(inst[1]) : Id{};
+    const std::span operands(few_.data(), count - shape.firstOperand);
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const uint32_t word = inst[shape.firstOperand + index];
+      operands[index] = (shape.idBits >> index & 1) != 0 ? use(word).raw : word;
+    }
+    const uint32_t subject = inst[shape.firstOperand - 1];
+    if (!shape.isOrdinary || !inBlock_ || hasMerge_) return take(row, type, subject, operands);
+    const Id id = make(row, type, subject, operands);
     m_[id].line = line_;
     pending_.push_back(id);
-    return true;
   }
 
-  void rememberShape(const spec::OpSpec& row, const Inst& inst) {
-    const uint32_t first = row.hasType ? 3 : 1, count = first + inst.size;
-    const bool onlyIds = inst.idBits == lowBits(inst.size);
-    if (count >= kLongestShape || row.hasType != row.hasResult ||
-        row.effect == Effect::Terminator || isVariableOp(row.op) ||
-        sectionOf(row.op) != Section::Globals || isConstantOp(row.op) ||
-        !(onlyIds || fitsPlainly(row.operands, inst.size))) {
-      return;
-    }
-    const uint32_t head = count << 16 | static_cast<uint32_t>(row.op);
-    const auto idBits = static_cast<uint16_t>(inst.idBits << first | (row.hasType ? 0b10 : 0));
-    shapes_[head % kShapeCount] = {head, idBits, row.hasType};
+  const spec::OpSpec& rowOf(uint32_t head) const {
+    const spec::OpSpec* row = spec::findOp(head & 0xffff);
+    if (!row) fail(loc_, "there is no instruction with the opcode {}", head & 0xffff);
+    return *row;
   }
 
-  void readInstruction(size_t offset) {
-    const uint32_t count = words_[offset] >> 16, opcode = words_[offset] & 0xffff;
-    const spec::OpSpec* row = spec::findOp(opcode);
-    if (!row) fail(loc_, "there is no instruction with the opcode {}", opcode);
-    const size_t end = offset + count;
-    if (end > words_.size()) fail(loc_, "the module ends inside this instruction");
-    const bool hasTarget = isAnnotationOp(row->op);
-    if (count < 1U + row->hasType + row->hasResult + hasTarget) {
-      fail(loc_, "a word count of {} is too small", count);
-    }
-
-    size_t next = offset + 1;
-    const Id type = row->hasType ? useType(words_[next++]) : Id{};
-    const Id result = row->hasResult ? newResult(words_[next++]) : Id{};
-    const Id target = hasTarget ? use(words_[next++]) : Id{};
-    operands_.resize(end - next);
-    for (Operand& operand : operands_) operand = words_[next++];
-    translateOperands(*row);
-    checkSection(*row);
-
-    if (hasTarget) {
-      annotate(m_, target, row->op, operands_, loc_);
-    } else if (!takeStructure(row->op)) {
-      place(*row, result ? result : m_.reserve(), type);
-    }
+  [[noreturn]] void refuseLength(size_t offset) const {
+    rowOf(words_[offset]);
+    const uint32_t count = words_[offset] >> 16;
+    if (offset + count > words_.size()) fail(loc_, "the module ends inside this instruction");
+    fail(loc_, "a word count of {} is too small", count);
   }
 
-  void translateOperands(const spec::OpSpec& row) {
-    const size_t count = operands_.size();
-    if (row.isRegular && count < 16 && !isAnnotationOp(row.op) &&
-        fitsPlainly(row.operands, count)) {
-      for (size_t index = 0; index < count; ++index) {
-        if (row.idBits >> index & 1) operands_[index] = use(operands_[index].word);
-      }
-      return;
-    }
+  // Leaves the instruction's shape in `slot`, if others can have it too.
+  [[gnu::noinline]] void readByGrammar(WordView inst, Shape& slot) {
+    const spec::OpSpec& row = rowOf(inst[0]);
+    const uint8_t first = 1 + row.hasType + row.hasResult + isAnnotationOp(row.op);
+    if (inst.size() < first) refuseLength(loc_.raw - 1);
+    const Id type = row.hasType ? useType(inst[1]) : Id{};
+    operands_.resize(inst.size() - first);
+    for (size_t index = first; index < inst.size(); ++index) operands_[index - first] = inst[index];
+
+    Shape shape{.row = &row, .head = inst[0], .firstOperand = first, .isOrdinary = isOrdinary(row)};
+    bool canRecur = inst.size() <= Shape::kLongest && row.op != Op::Switch;
     // The other operands of these depend on the first.
-    const bool firstDecides = count != 0 && (row.op == Op::Switch || row.op == Op::ExtInst ||
-                                             row.op == Op::ExtInstWithForwardRefsKHR);
+    const bool firstDecides =
+        !operands_.empty() &&
+        (row.op == Op::Switch || row.op == Op::ExtInst || row.op == Op::ExtInstWithForwardRefsKHR);
     if (firstDecides) operands_[0] = use(operands_[0].word);
-    if (row.op == Op::Switch && count > 2) widenCases();
+    if (row.op == Op::Switch && operands_.size() > 2) widenCases();
     const std::string_view problem =
         walkOperands(m_, row.op, operands_, [&](const DecodedOperand& operand) {
-          if (operand.isId() && !(firstDecides && operand.index == 0)) {
+          const bool isDecider = firstDecides && operand.index == 0;
+          if (operand.isId() && !isDecider) {
             operands_[operand.index] = use(operands_[operand.index].word);
+          }
+          canRecur &= operand.kind != OperandKind::LiteralString;
+          if (!canRecur) return;
+          if (operand.isId()) shape.idBits |= 1U << operand.index;
+          if (isDecider || decidesLayout(operand.kind)) {
+            shape.choiceBits |= 1U << (first + operand.index);
+            shape.words[first + operand.index] = inst[first + operand.index];
           }
         });
     if (!problem.empty()) fail(loc_, "{}", problem);
+    if (canRecur) slot = shape;
+    take(row, type, inst[first - 1], operands_);
+  }
+
+  // `subject` is the number of the result, or of an annotation's target.
+  void take(const spec::OpSpec& row, Id type, uint32_t subject, Operands operands) {
+    checkSection(row);
+    if (isAnnotationOp(row.op)) {
+      annotate(m_, use(subject), row.op, operands, loc_);
+    } else if (!takeStructure(row.op, operands)) {
+      place(row, make(row, type, subject, operands));
+    }
   }
 
   void widenCases() {
@@ -233,7 +225,7 @@ class Reader {
       if (!isDeclaration) return;
     }
     if (section < section_) fail(loc_, "this instruction belongs in an earlier part of the module");
-    if (section > Section::Annotations) {
+    if (section > Section::Annotations && !grouped_.empty()) {
       for (const Id target : std::exchange(grouped_, {})) dropRepeatedAnnotations(target);
     }
     section_ = section;
@@ -253,22 +245,22 @@ class Reader {
   }
 
   // Takes the instructions that have no record in the IR.
-  bool takeStructure(Op op) {
+  bool takeStructure(Op op, Operands operands) {
     switch (op) {
-    case Op::Capability: m_.capabilities.push_back(Capability{operands_[0].word}); break;
-    case Op::Extension: m_.extensions.emplace_back(readString(operands_)); break;
+    case Op::Capability: m_.capabilities.push_back(Capability{operands[0].word}); break;
+    case Op::Extension: m_.extensions.emplace_back(readString(operands)); break;
     case Op::MemoryModel:
       if (std::exchange(hasMemoryModel_, true)) fail(loc_, "the module has a memory model already");
-      m_.addressingModel = AddressingModel{operands_[0].word};
-      m_.memoryModel = MemoryModel{operands_[1].word};
+      m_.addressingModel = AddressingModel{operands[0].word};
+      m_.memoryModel = MemoryModel{operands[1].word};
       break;
     case Op::Line:
-      if (m_.opOf(operands_[0].id()) != Op::String) fail(loc_, "the file is not an OpString");
-      line_ = m_.intern(Op::Line, {}, operands_);
+      if (m_.opOf(operands[0].id()) != Op::String) fail(loc_, "the file is not an OpString");
+      line_ = m_.intern(Op::Line, {}, operands);
       break;
     case Op::NoLine: line_ = {}; break;
     case Op::GroupDecorate:
-    case Op::GroupMemberDecorate: expandGroup(op == Op::GroupMemberDecorate); break;
+    case Op::GroupMemberDecorate: expandGroup(operands, op == Op::GroupMemberDecorate); break;
     case Op::FunctionEnd:
       if (!function_) fail(loc_, "there is no function to end");
       requireClosedBlock();
@@ -280,18 +272,18 @@ class Reader {
     return true;
   }
 
-  void expandGroup(bool onMembers) {
-    const Id group = operands_[0].id();
+  void expandGroup(Operands operands, bool onMembers) {
+    const Id group = operands[0].id();
     if (m_.opOf(group) != Op::DecorationGroup) fail(loc_, "the group is not an OpDecorationGroup");
     const std::vector<Id> notes = annotationsOf(m_, group);
-    for (size_t index = 1; index < operands_.size(); index += onMembers ? 2 : 1) {
-      const Id target = operands_[index].id();
+    for (size_t index = 1; index < operands.size(); index += onMembers ? 2 : 1) {
+      const Id target = operands[index].id();
       if (isGrouped_.insert(target)) grouped_.push_back(target);
       for (const Id note : notes) {
         const Inst& inst = m_[note];
         if (!isDecorationOp(inst.op)) continue;
         if (onMembers) {
-          decorateMember(m_, target, operands_[index + 1].word, inst.as<Decoration>(0),
+          decorateMember(m_, target, operands[index + 1].word, inst.as<Decoration>(0),
                          inst.operands(1));
         } else {
           annotate(m_, target, inst.op, inst.operands(), loc_);
@@ -300,13 +292,8 @@ class Reader {
     }
   }
 
-  void place(const spec::OpSpec& row, Id id, Id type) {
-    m_[id].loc = loc_;
-    m_.define(id, row.op, type, operands_);
+  void place(const spec::OpSpec& row, Id id) {
     if (row.op != Op::Label) m_[id].line = line_;
-    if (forwardPointers_.contains(id) && !isPointer(m_, id)) {
-      fail(loc_, "this was declared as a pointer type");
-    }
     if (function_) return placeInFunction(row, id);
     switch (row.op) {
     case Op::Function: function_ = &m_.functions.emplace_back(Function{id}); break;
@@ -374,7 +361,6 @@ class Reader {
       function_->variables.push_back(id);
     } else {
       pending_.push_back(id);
-      rememberShape(row, m_[id]);
     }
     hasMerge_ = block.merge == id;
     if (row.effect == Effect::Terminator) {
@@ -388,16 +374,9 @@ class Reader {
     if (inBlock_) fail(loc_, "the block before this has no branch or return at its end");
   }
 
-  struct Shape {
-    uint32_t head = 0;    // The word count and the opcode.
-    uint16_t idBits = 0;  // Which words name earlier ids.
-    bool isValue = false;
-  };
-  static constexpr uint32_t kShapeCount = 509, kLongestShape = 12;
-
-  Words words_;
+  WordView words_;
   Module m_;
-  Shape shapes_[kShapeCount];
+  Shapes shapes_;
   uint32_t bound_ = 0;
   IdMap<Id> ids_;  // By the number in the binary.
   std::vector<std::pair<Id, uint32_t>> usedEarly_;
@@ -405,7 +384,8 @@ class Reader {
   IdSet isGrouped_;
   std::vector<Id> grouped_;  // The targets of decoration groups.
   std::vector<Operand> operands_;
-  std::vector<Id> pending_;  // The open block's instructions.
+  std::array<Operand, Shape::kLongest> few_;  // The same for an instruction of a known shape.
+  std::vector<Id> pending_;                   // The open block's instructions.
   Function* function_ = nullptr;
   Section section_ = Section::Capabilities;
   Loc loc_{kHeaderWords + 1};
@@ -417,10 +397,19 @@ class Reader {
 
 }  // namespace
 
-bool hasMagic(std::string_view bytes) { return bytes.size() >= 4 && Words(bytes)[0] == kMagic; }
+bool hasMagic(std::string_view bytes) {
+  return bytes.size() >= 4 &&
+         (WordView(bytes)[0] == kMagic || WordView(bytes)[0] == __builtin_bswap32(kMagic));
+}
 
 Module read(const Source& source, Diagnostics& diagnostics) {
-  const Words words(source.bytes);
+  WordView words(source.bytes);
+  if (words.size() != 0 && words[0] != kMagic) {
+    std::string swapped(source.bytes);
+    for (size_t index = 0; index < words.size(); ++index)
+      std::reverse(&swapped[4 * index], &swapped[4 * index] + 4);
+    words = WordView(diagnostics.keep(std::move(swapped)));
+  }
   diagnostics.setLocator([words](Loc loc) { return locateWord(words, loc); });
   if (!hasMagic(source.bytes)) fail(Loc{1}, "this is not SPIR-V: the magic number is missing");
   if (source.bytes.size() % 4 != 0) {
