@@ -81,19 +81,21 @@ std::string_view Declarations::symbolOf(Id id) {
   Declaration& declaration = entry(id).declaration;
   if (!declaration.text.empty()) return declaration.text;
   const std::optional<std::string_view> name = firstName(m, id);
-  const std::string_view role = name ? "" : keep(roleOf(m, id) + "$0");
   if (name) {
     setSymbol(declaration, claim(symbols_, *name));
-  } else if (role != "$0" && symbols_[role]++ == 0) {
-    setSymbol(declaration, std::string(role));
+  } else if (const std::string role = roleOf(m, id);
+             !role.empty() && symbols_[keep(role + "$0")]++ == 0) {
+    setSymbol(declaration, role + "$0");
   } else {
-    setSymbol(declaration, fmt::format("_{}", ++unnamedCount_));
+    setSymbol(declaration, '_' + std::to_string(++unnamedCount_));
   }
   return declaration.text;
 }
 
 void Declarations::setSymbol(Declaration& declaration, const std::string& symbol) {
   declaration.text = keep('@' + asSymbol(symbol));
+  declaration.hint = declaration.text.substr(1);
+  if (declaration.hint[0] != '"' && symbol.find('$') == std::string::npos) return;
   std::string hint = symbol.substr(0, symbol.rfind('$'));
   std::erase_if(hint, [](char c) { return !isWordCharacter(c) || c == '$'; });
   declaration.hint = keep(isWord(hint) ? hint : "global");

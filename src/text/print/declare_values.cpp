@@ -179,20 +179,20 @@ bool Declarations::declareVariable(Id id) {
   }
   Notes notes(m, id, plain);
   notes.takeFirstName();
-  std::string line = fmt::format("  spirv.GlobalVariable {}", symbolOf(id));
+  Output line;
+  line << "  spirv.GlobalVariable " << symbolOf(id);
   std::string entries;
-  if (inst.size > 1) line += initializerText(inst.id(1), entries);
+  if (inst.size > 1) line << initializerText(inst.id(1), entries);
   const bool isBound = notes.has(Decoration::DescriptorSet) && notes.has(Decoration::Binding);
   if (isBound) {
-    const uint32_t set = notes.takeValue(Decoration::DescriptorSet).value_or(0);
-    line += fmt::format(" bind({}, {})", set, notes.takeValue(Decoration::Binding).value_or(0));
+    line << " bind(" << notes.takeValue(Decoration::DescriptorSet).value_or(0) << ", "
+         << notes.takeValue(Decoration::Binding).value_or(0) << ')';
   }
   if (const std::optional<uint32_t> value = notes.takeValue(Decoration::BuiltIn)) {
     const BuiltIn builtIn{*value};
     const std::string_view name = dialectName(builtIn);
     if (plain && name.empty()) failNotPlain(inst.loc, "the built-in " + spec::nameOf(builtIn));
-    line +=
-        fmt::format(" built_in(\"{}\")", name.empty() ? spec::nameOf(builtIn) : std::string(name));
+    line << " built_in(\"" << (name.empty() ? spec::nameOf(builtIn) : std::string(name)) << "\")";
   }
   // Those clauses are attributes too, so a repeat of one needs a marker.
   addEntry(entries, notes.takeAttributes([&](Decoration decoration) {
@@ -200,8 +200,8 @@ bool Declarations::declareVariable(Id id) {
     return !isBound ||
            (decoration != Decoration::DescriptorSet && decoration != Decoration::Binding);
   }));
-  if (!entries.empty()) line += " {" + entries + '}';
-  definitions << line << " : " << text(inst.type) << '\n';
+  if (!entries.empty()) line << " {" << entries << '}';
+  definitions << line.view() << " : " << text(inst.type) << '\n';
   entry(id).declaration.spelling = Spelling::Variable;
   markLater(id, std::move(notes));
   return true;

@@ -1,249 +1,117 @@
 #include "text/print/form_printer.h"
 
-#include "ir/annotations.h"
-#include "ir/constants.h"
 #include "ir/types.h"
 #include "text/dialect_enums.h"
 
 namespace spirula::text {
 
-std::optional<Decoration> aliasingDemand(Declarations& declarations, Id pointer) {
-  const Module& m = declarations.m;
-  const auto isNative = [&](Id type) { return declarations.of(type).traits == kPointers; };
-  if (!isNative(pointer)) return std::nullopt;
-  Id inner = pointeeOf(m, pointer);
-  if (m.opOf(inner) == Op::TypeArray && declarations.of(inner).traits != kStandIns)
-    inner = partType(m, inner);
-  if (isNative(inner) && storageOf(m, inner) == StorageClass::PhysicalStorageBuffer) {
-    return Decoration::AliasedPointer;
+FormPrinter::FormPrinter(Declarations& declarations, Locals& locals)
+    : declarations_(declarations),
+      m_(declarations.m),
+      locals_(locals),
+      matcher_(declarations, locals) {
+  for (const OpRow& row : allRows()) {
+    looksAtConstants_[spec::rowIndexOf(row.op)] |= FormMatcher::looksAtConstants(row);
   }
-  if (storageOf(m, pointer) == StorageClass::PhysicalStorageBuffer) return Decoration::Aliased;
-  return std::nullopt;
 }
 
-const OpRow* FormPrinter::findRowOf(const Inst& inst) {
-  if (inst.op != Op::ExtInst) return findRow(inst.op);
-  const spec::ExtSetSpec* set = extSetOf(m_, inst);
-  if (set == nullptr || declarations_.of(inst.id(0)).spelling != Spelling::Inline) return nullptr;
-  return findRow(set->set, inst.word(1));
-}
-
-const OpRow* FormPrinter::match(const Inst& inst) {
-  inst_ = &inst;
-  row_ = findRowOf(inst);
-  if (row_ == nullptr || !shareOperands() || (inst.type && !hasTraits(inst.type))) return nullptr;
-  for (uint8_t index = 0; index < slotCount_; ++index) {
-    if (!matchSlot(index)) return nullptr;
-  }
-  return matchType(inst.type, row_->form->result) && passesUpstreamChecks() ? row_ : nullptr;
-}
-
-bool FormPrinter::shareOperands() {
-  std::span<const Operand> rest = inst_->operands(row_->op == Op::ExtInst ? 2 : 0);
-  const std::array<Slot, kMaxSlots>& slots = row_->form->slots;
-  for (slotCount_ = 0; slotCount_ < kMaxSlots && slots[slotCount_].kind != SlotKind::None;
-       ++slotCount_) {
-    const Slot& slot = slots[slotCount_];
-    size_t count = 1;
-    if (slot.kind == SlotKind::Values || slot.kind == SlotKind::Indices) {
-      count = rest.size();
-    } else if (slot.kind == SlotKind::Alignment) {
-      const std::span<const Operand> access = slots_[slotCount_ - 1];
-      count =
-          !access.empty() && hasBits(MemoryAccess{access[0].word}, MemoryAccess::Aligned) ? 1 : 0;
-    } else if (rest.empty() && slot.isOptional()) {
-      count = 0;
+FormPrinter::Key FormPrinter::keyOf(const Inst& inst) const {
+  constexpr uint32_t kItself = 1U << 31;
+  const bool looksAtConstants = looksAtConstants_[spec::rowIndexOf(inst.op)];
+  Key key{inst.size << 16 | static_cast<uint32_t>(inst.op), inst.type.raw};
+  for (uint32_t index = 0; index < inst.size; ++index) {
+    uint32_t word = inst.word(index);
+    if ((inst.idBits >> index & 1) != 0) {
+      const Inst& operand = m_[Id{word}];
+      const bool isAnyValue = operand.type && operand.op != Op::Function &&
+                              !(looksAtConstants && isConstantOp(operand.op));
+      word = isAnyValue ? operand.type.raw : word | kItself;
     }
-    if (count > rest.size()) return false;
-    slots_[slotCount_] = rest.first(count);
-    rest = rest.subspan(count);
+    key[2 + index] = word;
   }
-  return rest.empty();
+  return key;
 }
 
-bool FormPrinter::matchSlot(uint8_t index) {
-  const Slot& slot = row_->form->slots[index];
-  if (slot.holdsValues()) return matchValues(index);
-  if (slots_[index].empty()) return slot.kind != SlotKind::Indices;
-  const Operand first = slots_[index][0];
-  switch (slot.kind) {
-  case SlotKind::EnumConstant: {
-    const std::optional<uint32_t> value = declarations_.plainWord(first.id());
-    return value && dialectHas(slot.enumKind, *value);
+bool FormPrinter::match(const Inst& inst) {
+  Stencil* stencil = &unkeyed_;
+  if (inst.size > kKeyedOperands) {
+    cut(*stencil, inst);
+  } else {
+    const Key key = keyOf(inst);
+    uint32_t hash = 0;
+    for (const uint32_t word : key) hash = std::rotl(hash, 7) + word;
+    std::unique_ptr<Stencil>& slot = recent_[(hash * 0x9e3779b1U >> 16) % recent_.size()];
+    if (!slot || std::memcmp(&slot->key, &key, sizeof key) != 0) {
+      if (!slot) slot = std::make_unique<Stencil>();
+      cut(*slot, inst);
+      slot->key = key;
+    }
+    stencil = slot.get();
   }
-  case SlotKind::Enum:
-  case SlotKind::OptionalEnum:
-  case SlotKind::QuotedMask: return matchEnum(slot, first.word);
-  case SlotKind::Symbol: return m_.opOf(first.id()) == Op::Function;
-  case SlotKind::Type: return isTypeOp(m_.opOf(first.id())) && hasTraits(first.id());
-  case SlotKind::ResultStorage:
-    return declarations_.of(inst_->type).traits == kPointers &&
-           storageOf(m_, inst_->type) == StorageClass{first.word};
-  default: return true;
-  }
-}
-
-bool FormPrinter::matchEnum(const Slot& slot, uint32_t value) const {
-  if (slot.enumKind == OperandKind::MemoryAccess) return isPlainAccess(value);
-  if (slot.enumKind != OperandKind::ImageOperands) return dialectHas(slot.enumKind, value);
-  // Upstream's verifier knows only these.
-  const ImageOperands mask{value};
-  if (mask == ImageOperands::Lod || mask == ImageOperands::Grad) {
-    return inst_->op == Op::ImageSampleExplicitLod;
-  }
-  return mask == ImageOperands::None || mask == ImageOperands::Bias;
-}
-
-bool FormPrinter::matchValues(uint8_t index) {
-  const Slot& slot = row_->form->slots[index];
-  for (const Operand operand : slots_[index]) {
-    const Inst& value = m_[operand.id()];
-    if (!value.type || value.op == Op::Function) return false;
-    const uint16_t traits = declarations_.of(value.type).traits;
-    if ((traits & (~row_->traits | kVoid)) != 0) return false;
-    if (slot.rule.kind != TypeRule::None && !matchType(value.type, slot.rule)) return false;
-    if (slot.demand == Demand::Unsigned && (traits & kSigned) != 0) return false;
-    if (slot.demand == Demand::Constant && !isConstant(operand.id())) return false;
-    if (slot.demand == Demand::Size && (!isConstant(operand.id()) || (traits & kVectors) != 0))
-      return false;
-  }
-  return true;
-}
-
-bool FormPrinter::isConstant(Id value) {
-  return !locals_.isLocal(value) && declarations_.of(value).spelling == Spelling::Inline;
-}
-
-// Upstream cannot look inside a stand-in, and selects a member only by a plain constant.
-Id FormPrinter::walk(Id type, Operands indices, bool areLiterals) {
-  for (const Operand index : indices) {
-    if (!type || isStandIn(type)) return {};
-    if (!areLiterals && m_.opOf(type) == Op::TypeStruct && !isConstant(index.id())) return {};
-    type = partByRule(m_, areLiterals ? TypeRule::Extracted : TypeRule::Indexed, type, {index});
-  }
-  return type;
-}
-
-bool FormPrinter::matchType(Id type, TypeRule rule) {
-  if (rule.kind == TypeRule::None) return true;
-  if (rule.kind == TypeRule::Bool) return declarations_.of(type).traits == kBools;
-  if (rule.kind == TypeRule::Int32) return declarations_.of(type).traits == kInt32s;
-  const Id from = typeOf(rule.from);
-  if (rule.kind == TypeRule::Same) return declarations_.isSameType(type, from);
-  if (!from || isStandIn(from)) return false;
-  const Operands indices = slots_[slotCount_ - 1];
-  switch (rule.kind) {
-  case TypeRule::BoolsLike: return isBool(m_, type) && laneCount(m_, type) == laneCount(m_, from);
-  case TypeRule::Extracted: return declarations_.isSameType(type, walk(from, indices, true));
-  case TypeRule::SamePointee:
-    return pointeeOf(m_, type) &&
-           declarations_.isSameType(pointeeOf(m_, type), pointeeOf(m_, from));
-  case TypeRule::Indexed:
-    return pointeeOf(m_, type) && pointeeOf(m_, from) &&
-           storageOf(m_, type) == storageOf(m_, from) &&
-           declarations_.isSameType(pointeeOf(m_, type), walk(pointeeOf(m_, from), indices, false));
-  default: return declarations_.isSameType(type, partByRule(m_, rule.kind, from, {}));
-  }
-}
-
-// Where upstream's verifier is stricter than SPIR-V in ways that a row does not say.
-bool FormPrinter::passesUpstreamChecks() {
-  const Id type = inst_->type;
-  switch (inst_->op) {
-  case Op::AccessChain: return !slots_[1].empty();
-  case Op::CompositeConstruct: return !isStandIn(type) && inst_->size != 0;
-  case Op::CompositeInsert: return declarations_.isSameType(typeOf(0), walk(type, slots_[2], true));
-  case Op::Bitcast:
-    return !declarations_.isSameType(type, typeOf(0)) &&
-           isPointer(m_, type) == isPointer(m_, typeOf(0));
-  case Op::SDot:
-  case Op::UDot:
-  case Op::SUDot:
-  case Op::SDotAccSat:
-  case Op::UDotAccSat:
-  case Op::SUDotAccSat:
-    return bitWidth(m_, type) >= bitWidth(m_, typeOf(0)) * laneCount(m_, typeOf(0));
-  case Op::CopyMemory:  // The parser makes two equal accesses one.
-    return slots_[4].empty() || slots_[2][0] != slots_[4][0] ||
-           (!slots_[3].empty() && slots_[3][0] != slots_[5][0]);
-  case Op::VectorTimesScalar: return laneCount(m_, type) <= 4;
-  case Op::SubgroupBlockReadINTEL: return pointeeOf(m_, typeOf(0)) == scalarOf(m_, type);
-  case Op::CooperativeMatrixMulAddKHR:
-    return slots_[3].empty() || std::all_of(inst_->data, inst_->data + 3, [&](Operand matrix) {
-             return isInt(m_, partType(m_, m_.typeOf(matrix.id())));
-           });
-  case Op::FConvert: return bitWidth(m_, type) != bitWidth(m_, typeOf(0));
-  case Op::ConvertPtrToU: return !isVector(m_, type);
-  case Op::CooperativeMatrixLoadKHR:
-  case Op::CooperativeMatrixStoreKHR:
-    return pointeeOf(m_, typeOf(0)) && bitWidth(m_, pointeeOf(m_, typeOf(0))) != 0;
-  case Op::LogicalAnd:
-  case Op::LogicalOr:
-  case Op::LogicalEqual:
-  case Op::LogicalNotEqual:
-  case Op::LogicalNot: return isBool(m_, typeOf(0));
-  default: break;
-  }
-  if ((row_->traits & kImages) != 0 && (row_->traits & kAggregates) == 0)
-    return passesImageChecks();
-  return passesGroupChecks();
-}
-
-bool FormPrinter::passesGroupChecks() {
-  if (row_->form->slots[0].kind != SlotKind::EnumConstant || !inst_->type) return true;
-  const Scope scope{declarations_.plainWord(inst_->id(0)).value_or(0)};
-  switch (inst_->op) {
-  case Op::GroupNonUniformAll:
-  case Op::GroupNonUniformAny:
-  case Op::GroupNonUniformAllEqual:
-  case Op::GroupNonUniformBallotBitCount: return scope == Scope::Subgroup;
-  case Op::GroupNonUniformQuadSwap:
-    return scope == Scope::Subgroup && (declarations_.of(typeOf(2)).traits & kSigned) == 0;
-  default: return scope == Scope::Subgroup || scope == Scope::Workgroup;
-  }
-}
-
-bool FormPrinter::passesImageChecks() {
-  if (inst_->op == Op::Image || inst_->op == Op::ImageQuerySize) return true;
-  Id image = typeOf(0);
-  if (m_.opOf(image) == Op::TypeSampledImage) image = m_[image].id(0);
-  const Id texel = inst_->op == Op::ImageWrite ? typeOf(2) : inst_->type;
-  if (m_.opOf(image) != Op::TypeImage || scalarOf(m_, texel) != m_[image].id(0)) return false;
-  // SPIR-V allows a coordinate more components than its gradients and its layer need.
-  const bool hasGradients = inst_->op == Op::ImageSampleExplicitLod && slots_[3].size() == 2;
-  return !hasGradients || laneCount(m_, typeOf(3)) + m_[image].word(3) == laneCount(m_, typeOf(1));
+  matched_ = stencil;
+  return stencil->row != nullptr;
 }
 
 bool FormPrinter::takesAttribute(Decoration decoration) const {
-  if (!row_->form->syntax.hasDictionary()) return false;
+  const Form& form = *matched_->row->form;
+  if (!form.syntax.hasDictionary()) return false;
   // That key is the op's own.
   return decoration != Decoration::Alignment ||
-         std::none_of(row_->form->slots.begin(), row_->form->slots.end(),
-                      [](const Slot& slot) { return slot.kind == SlotKind::Alignment; });
+         std::ranges::none_of(form.slots,
+                              [](const Slot& slot) { return slot.kind == SlotKind::Alignment; });
 }
 
-void FormPrinter::write(Output& out, std::string_view entries) {
-  out << "spirv." << row_->name;
+void FormPrinter::write(Output& out, const Inst& inst, std::string_view entries) {
+  const Stencil& stencil = *matched_;
+  for (const Hole& hole : stencil.holes) {
+    out.append(stencil.text, hole.before);
+    if (hole.operand != kDictionary) {
+      locals_.write(out, inst.id(hole.operand));
+    } else if (!entries.empty()) {
+      out << " {" << entries << '}';
+    }
+  }
+  out.append(stencil.text, stencil.last);
+}
+
+void FormPrinter::cut(Stencil& stencil, const Inst& inst) {
+  stencil.row = matcher_.match(inst);
+  if (stencil.row == nullptr) return;
+  const Form& form = *stencil.row->form;
+  Output& out = stencil.text;
+  out.clear();
+  stencil.holes.clear();
+  size_t start = 0;
+  const auto leaveHole = [&](uint32_t operand) {
+    stencil.holes.push_back({out.pieceFrom(std::exchange(start, out.size())), operand});
+  };
+
+  out << (inst.type && m_.opOf(inst.type) != Op::TypeVoid ? " = spirv." : "spirv.")
+      << stencil.row->name;
   for (size_t at = 0;; ++at) {
-    const Step& step = row_->form->syntax[at];
-    out.appendPrefix(step.characters, step.size);
+    const Step& step = form.syntax[at];
+    out << step.text();
     switch (step.kind) {
-    case Step::End: return;
-    case Step::Values:
-      for (const Operand& value : slots_[step.slot]) {
-        if (&value != slots_[step.slot].data()) out << ", ";
-        locals_.write(out, value.id());
+    case Step::End: stencil.last = (out << '\n').pieceFrom(start); return;
+    case Step::Values: {
+      Comma comma;
+      for (const Operand& value : matcher_.operandsOf(step.slot)) {
+        out << comma();
+        leaveHole(static_cast<uint32_t>(&value - inst.data));
       }
       break;
+    }
     case Step::Types: writeTypes(out, step.slot); break;
-    case Step::Attribute: writeAttribute(out, step.slot); break;
-    case Step::Storage: out << '"' << dialectName(storageOf(m_, typeOf(step.slot))) << '"'; break;
-    case Step::Pointee: out << declarations_.text(pointeeOf(m_, typeOf(step.slot))); break;
-    case Step::Dictionary:
-      if (!entries.empty()) out << " {" << entries << '}';
+    case Step::Attribute:
+      writeAttribute(out, form.slots[step.slot], matcher_.operandsOf(step.slot));
       break;
+    case Step::Storage:
+      out << '"' << dialectName(storageOf(m_, matcher_.typeOf(step.slot))) << '"';
+      break;
+    case Step::Pointee: out << declarations_.text(pointeeOf(m_, matcher_.typeOf(step.slot))); break;
+    case Step::Dictionary: leaveHole(kDictionary); break;
     case Step::Optional:
-      if (slots_[step.slot].empty()) at = step.partEnd;
+      if (matcher_.operandsOf(step.slot).empty()) at = step.partEnd;
       break;
     default: break;
     }
@@ -252,18 +120,18 @@ void FormPrinter::write(Output& out, std::string_view entries) {
 
 void FormPrinter::writeTypes(Output& out, uint8_t slot) {
   if (slot == kResultSlot) {
-    const Declaration& type = declarations_.of(inst_->type);
+    const Declaration& type = declarations_.of(matcher_.typeOf(slot));
     out << (type.traits == kVoid ? "()" : type.text);
     return;
   }
   Comma comma;
-  for (const Operand value : slots_[slot])
+  for (const Operand value : matcher_.operandsOf(slot)) {
     out << comma() << declarations_.text(m_.typeOf(value.id()));
+  }
 }
 
-void FormPrinter::writeAttribute(Output& out, uint8_t index) {
-  const Slot& slot = row_->form->slots[index];
-  const Operand first = slots_[index][0];
+void FormPrinter::writeAttribute(Output& out, const Slot& slot, Operands operands) {
+  const Operand first = operands[0];
   switch (slot.kind) {
   case SlotKind::Alignment: out << first.word; break;
   case SlotKind::Symbol:
@@ -276,7 +144,7 @@ void FormPrinter::writeAttribute(Output& out, uint8_t index) {
   case SlotKind::Indices: {
     Comma comma;
     out << '[';
-    for (const Operand each : slots_[index]) {
+    for (const Operand each : operands) {
       (each.word == ~0U ? out << comma() << "-1" : out << comma() << each.word) << " : i32";
     }
     out << ']';

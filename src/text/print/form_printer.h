@@ -1,54 +1,56 @@
-// An instruction in upstream's syntax, by its row of the op table.
+// Instructions in upstream's syntax. Those that differ only in which values they take have the same
+// text around their operands, so that text is worked out once, as a stencil.
 #pragma once
 
-#include "text/print/locals.h"
+#include <memory>
+
+#include "text/print/form_matcher.h"
 
 namespace spirula::text {
 
 class FormPrinter {
  public:
-  FormPrinter(Declarations& declarations, Locals& locals)
-      : declarations_(declarations), m_(declarations.m), locals_(locals) {}
+  FormPrinter(Declarations& declarations, Locals& locals);
 
-  // The row whose syntax says exactly this instruction, in a way that upstream accepts; or null.
-  const OpRow* match(const Inst& inst);
+  // Whether some op's syntax says exactly this instruction, in a way that upstream accepts.
+  bool match(const Inst& inst);
   // Whether the op that matched can have this decoration as an attribute.
   bool takesAttribute(Decoration decoration) const;
-  // From the name of the op that matched, to the end of its types.
-  void write(Output& out, std::string_view entries);
+  // The instruction that matched, from the end of its result's name to the end of its line.
+  void write(Output& out, const Inst& inst, std::string_view entries);
 
  private:
-  const OpRow* findRowOf(const Inst& inst);
-  bool shareOperands();
-  bool matchSlot(uint8_t index);
-  bool matchValues(uint8_t index);
-  bool matchEnum(const Slot& slot, uint32_t value) const;
-  bool matchType(Id type, TypeRule rule);
-  Id walk(Id type, Operands indices, bool areLiterals);
-  bool isConstant(Id value);
-  bool hasTraits(Id type) { return (declarations_.of(type).traits & ~row_->traits) == 0; }
-  bool isStandIn(Id type) { return declarations_.of(type).traits == kStandIns; }
-  Id typeOf(uint8_t slot) const {
-    return slot == kResultSlot ? inst_->type : m_.typeOf(slots_[slot][0].id());
-  }
-  bool passesUpstreamChecks();
-  bool passesGroupChecks();
-  bool passesImageChecks();
+  // All that an instruction's text depends on: its opcode and size, its type, and its operands.
+  using Key = std::array<uint32_t, 8>;
+  static constexpr uint32_t kKeyedOperands = 6;
 
-  void writeAttribute(Output& out, uint8_t index);
+  struct Hole {
+    Output::Piece before;
+    uint32_t operand;  // Or `kDictionary`.
+  };
+  static constexpr uint32_t kDictionary = ~0U;
+
+  struct Stencil {
+    Key key{};
+    const OpRow* row = nullptr;  // None if there is no such op.
+    Output text;
+    std::vector<Hole> holes;
+    Output::Piece last;
+  };
+
+  Key keyOf(const Inst& inst) const;
+  void cut(Stencil& stencil, const Inst& inst);
+  void writeAttribute(Output& out, const Slot& slot, Operands operands);
   void writeTypes(Output& out, uint8_t slot);
 
   Declarations& declarations_;
   const Module& m_;
   Locals& locals_;
-  const Inst* inst_ = nullptr;
-  const OpRow* row_ = nullptr;
-  std::array<std::span<const Operand>, kMaxSlots> slots_{};
-  uint8_t slotCount_ = 0;
+  FormMatcher matcher_;
+  std::array<bool, spec::kMaxRows> looksAtConstants_{};
+  std::array<std::unique_ptr<Stencil>, 512> recent_;  // By the hash of the key.
+  Stencil unkeyed_;                                   // For an instruction with more operands.
+  const Stencil* matched_ = nullptr;
 };
-
-// Upstream wants each pointer into a physical buffer declared as aliased or as restricted: gives
-// the first of the two decorations that would do for a variable or an argument of this type.
-std::optional<Decoration> aliasingDemand(Declarations& declarations, Id pointer);
 
 }  // namespace spirula::text

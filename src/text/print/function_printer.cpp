@@ -26,7 +26,7 @@ FunctionPrinter::FunctionPrinter(Declarations& declarations, Output& out)
       out_(out),
       locals_(declarations),
       forms_(declarations, locals_),
-      mayUseVoid_(m_.mayHave(Op::ExtInst) || m_.mayHave(Op::AliasDomainDeclINTEL)) {}
+      mayUseVoid_(m_.mayImportOtherSets() || m_.mayHave(Op::AliasDomainDeclINTEL)) {}
 
 Notes FunctionPrinter::notesOf(Id id, bool isNamedInText) {
   if (!m_[id].annotations) return {};
@@ -109,8 +109,7 @@ std::string FunctionPrinter::parameterAttributes(Id parameter, Notes& notes) {
 }
 
 void FunctionPrinter::printBody(std::vector<Notes>& parameterNotes) {
-  const auto blockOf = [&](Id id) { return locals_.blockOf(id); };
-  const Regions regions(m_, *function_, blockOf);
+  const Regions regions(m_, *function_, locals_);
   regions_ = &regions;
   findTagsAndVoidUses();
   out_ << " {\n";
@@ -377,7 +376,7 @@ bool FunctionPrinter::printForm(Id id, Notes& notes) {
   const bool isShared = !hasResult || inst.op == Op::Undef;
   if (isShared && !declarations_.plain && (inst.annotations || isUsedVoid_.contains(id)))
     return false;
-  if (forms_.match(inst) == nullptr) return false;
+  if (!forms_.match(inst)) return false;
   if (inst.op == Op::Variable && aliasingDemand(declarations_, inst.type) &&
       !notes.has(Decoration::AliasedPointer) && !notes.has(Decoration::RestrictPointer)) {
     return false;
@@ -388,12 +387,8 @@ bool FunctionPrinter::printForm(Id id, Notes& notes) {
         [&](Decoration decoration) { return forms_.takesAttribute(decoration); });
   }
   newLine();
-  if (hasResult) {
-    locals_.write(out_, id);
-    out_ << " = ";
-  }
-  forms_.write(out_, entries);
-  out_ << '\n';
+  if (hasResult) locals_.write(out_, id);
+  forms_.write(out_, inst, entries);
   return true;
 }
 

@@ -1,20 +1,20 @@
 #include "text/print/locals.h"
 
 #include "text/names.h"
-#include "text/print/form_printer.h"
+#include "text/print/form_matcher.h"
 
 namespace spirula::text {
 
 void Locals::enter(const Function& function) {
   ++function_;
-  valueCount_ = 0;
-  labelCount_ = 1;
+  values_.count = 0;
+  labels_.count = 1;
   prologue.clear();
-  for (const Id id : function.params) locals_[id] = {function_, 0};
-  for (const Id id : function.variables) locals_[id] = {function_, 0};
+  for (const Id id : function.params) locals_[id.raw] = {function_, 0};
+  for (const Id id : function.variables) locals_[id.raw] = {function_, 0};
   for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
-    locals_[function.blocks[index].label] = {function_, index};
-    for (const Id id : function.blocks[index].insts) locals_[id] = {function_, index};
+    locals_[function.blocks[index].label.raw] = {function_, index};
+    for (const Id id : function.blocks[index].insts) locals_[id.raw] = {function_, index};
   }
 }
 
@@ -23,41 +23,45 @@ bool Locals::spellsName(Id id) const {
   return own && (own->empty() || isLocalName(*own));
 }
 
-Locals::Name Locals::claim(std::string_view stem, bool needsSuffix) {
-  const uint32_t index = stems_.indexOf(stem);
-  Claims& claims = stems_.at(index);
-  if (claims.function != function_) claims = {function_, 0};
+Locals::Name Locals::claim(char sigil, std::string_view stem, bool needsSuffix) {
+  Claims& claims = stems_[stem];
+  if (std::exchange(claims.function, function_) != function_) claims.count = 0;
   if (claims.count == 0 && needsSuffix) claims.count = 1;
-  return {index + 1, ++claims.count};
+  const uint32_t suffix = claims.count++;
+  const bool isBareValue = suffix == 0 && sigil == values_.sigil;
+  if (isBareValue && claims.bareValue.size != 0) return claims.bareValue;
+  const size_t start = names_.size();
+  names_ << sigil << stem;
+  if (suffix != 0) names_ << '$' << suffix;
+  if (isBareValue) claims.bareValue = names_.pieceFrom(start);
+  return names_.pieceFrom(start);
 }
 
-Locals::Name Locals::newName(Id id, uint32_t& counter) {
-  if (!m_[id].annotations || !spellsName(id)) return {0, ++counter};
-  const std::string_view own = firstName(m_, id).value_or("");
-  return claim(own, localNeedsSuffix(own));
-}
-
-void Locals::writeBare(Output& out, Name name) {
-  if (name.stem != 0) {
-    out << stems_.nameAt(name.stem - 1);
-    if (name.number == 1) return;
-    out << '$';
+Locals::Name Locals::nextNumber(Kind& kind) {
+  while (kind.count >= kind.numbered.size()) {
+    const size_t start = names_.size();
+    names_ << kind.numberPrefix << static_cast<uint32_t>(kind.numbered.size());
+    kind.numbered.push_back(names_.pieceFrom(start));
   }
-  out << name.number - 1;
+  return kind.numbered[kind.count++];
 }
 
-void Locals::write(Output& out, Id value) {
-  Local& local = locals_[value];
-  if (local.function != function_) materialize(value);
-  if (local.name.number == 0) local.name = newName(value);
-  write(out, local.name);
+Locals::Name Locals::newName(Id id, Kind& kind) {
+  if (!m_[id].annotations || !spellsName(id)) return nextNumber(kind);
+  const std::string_view own = firstName(m_, id).value_or("");
+  return claim(kind.sigil, own, localNeedsSuffix(own));
+}
+
+void Locals::giveName(Id value) {
+  if (locals_[value.raw].function != function_) return materialize(value);
+  setName(value, newName(value));
 }
 
 void Locals::writeLabel(Output& out, Id label) {
   if (!isLocal(label)) fail(m_[label].loc, "a branch leads to a block of another function");
-  Name& name = locals_[label].name;
-  if (name.number == 0) name = newName(label, labelCount_);
-  writeBare(out << (name.stem == 0 ? "^bb" : "^"), name);
+  Name& name = locals_[label.raw].name;
+  if (name.size == 0) name = newName(label, labels_);
+  write(out, name);
 }
 
 void Locals::materialize(Id value) {
@@ -67,8 +71,9 @@ void Locals::materialize(Id value) {
   const std::string_view type = declarations_.text(inst.type);
   const std::string computed = declaration.spelling == Spelling::Computed ? computation(inst) : "";
 
-  locals_[value] = {function_, kNoBlock, claim(declaration.hint, false)};
-  write(prologue.indent(2), locals_[value].name);
+  const Name name = claim(values_.sigil, declaration.hint, false);
+  locals_[value.raw] = {function_, kNoBlock, name};
+  write(prologue.indent(2), name);
   switch (declaration.spelling) {
   case Spelling::Inline:
     prologue << " = spirv.Constant " << declaration.text;
@@ -112,7 +117,7 @@ std::string Locals::computation(const Inst& constant) {
   operation.op = constant.as<Op>(0);
   ++operation.data;
   --operation.size;
-  const OpRow* row = FormPrinter(declarations_, *this).match(operation);
+  const OpRow* row = FormMatcher(declarations_, *this).match(operation);
   if (row == nullptr || count != operation.size) {
     failNotPlain(constant.loc,
                  fmt::format("this Op{} of specialization constants", spec::nameOf(operation.op)));

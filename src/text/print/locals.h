@@ -15,21 +15,22 @@ class Locals {
   void enter(const Function& function);
   bool isLocal(Id id) const { return blockOf(id) != kNoBlock; }
   BlockIndex blockOf(Id id) const {
-    const Local local = locals_.get(id);
+    const Local& local = locals_[id.raw];
     return local.function == function_ ? local.block : kNoBlock;
   }
 
-  struct Name {
-    uint32_t stem = 0;    // In `stems_`, plus one; zero if it is just a number.
-    uint32_t number = 0;  // Plus one; after a stem, its suffix.
-  };
+  using Name = Output::Piece;  // With its sigil.
   // One that the function does not have yet: after the id's OpName, or else a number.
-  Name newName(Id id) { return newName(id, valueCount_); }
-  void setName(Id id, Name name) { locals_[id].name = name; }
-  void write(Output& out, Name name) { writeBare(out << '%', name); }
+  Name newName(Id id) { return newName(id, values_); }
+  void setName(Id id, Name name) { locals_[id.raw].name = name; }
+  void write(Output& out, Name name) { out.append(names_, name); }
 
-  // With its sigil. The first use of a module's value adds its op to `prologue`.
-  void write(Output& out, Id value);
+  // The first use of a module's value adds its op to `prologue`.
+  [[gnu::always_inline]] void write(Output& out, Id value) {
+    const Local& local = locals_[value.raw];
+    if (local.function != function_ || local.name.size == 0) giveName(value);
+    write(out, local.name);
+  }
   void writeLabel(Output& out, Id label);
   // Whether the text's name for it says its first OpName.
   bool spellsName(Id id) const;
@@ -46,21 +47,31 @@ class Locals {
   struct Claims {
     uint32_t function = 0;
     uint32_t count = 0;
+    Name bareValue{};  // Without a suffix, as a value's name; once it has been one.
   };
 
-  Name claim(std::string_view stem, bool needsSuffix);
-  Name newName(Id id, uint32_t& counter);
-  void writeBare(Output& out, Name name);
+  // Values or blocks.
+  struct Kind {
+    char sigil;
+    std::string_view numberPrefix;
+    uint32_t count = 0;  // Of the numbers that the function at hand has used.
+    std::vector<Name> numbered{};
+  };
+
+  Name claim(char sigil, std::string_view stem, bool needsSuffix);
+  Name newName(Id id, Kind& kind);
+  Name nextNumber(Kind& kind);
+  void giveName(Id value);
   void materialize(Id value);
   std::string computation(const Inst& constant);
 
   Declarations& declarations_;
   const Module& m_;
-  IdMap<Local> locals_;  // Never grows.
+  std::vector<Local> locals_;  // By id.
   NameTable<Claims> stems_;
+  Output names_;
+  Kind values_{'%', "%"}, labels_{'^', "^bb"};
   uint32_t function_ = 0;
-  uint32_t valueCount_ = 0;
-  uint32_t labelCount_ = 0;
 };
 
 }  // namespace spirula::text

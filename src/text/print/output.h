@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -14,6 +13,10 @@ namespace spirula::text {
 
 class Output {
  public:
+  struct Piece {
+    uint32_t offset = 0, size = 0;
+  };
+
   Output() = default;
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -32,15 +35,23 @@ class Output {
     at_ = std::to_chars(begin, at_, number).ptr;
     return *this;
   }
-  // The first `count` characters.
-  template <size_t Size>
-  void appendPrefix(const std::array<char, Size>& characters, size_t count) {
-    std::memcpy(take(Size), characters.data(), Size);
-    at_ -= Size - count;
+  // A piece of another text.
+  [[gnu::always_inline]] Output& append(const Output& other, Piece piece) {
+    const char* from = other.buffer_.data() + piece.offset;
+    char* to = take(piece.size);
+    std::memcpy(to, from, kSlack);
+    if (piece.size > kSlack) std::memcpy(to + kSlack, from + kSlack, piece.size - kSlack);
+    return *this;
   }
   Output& indent(size_t depth) {
-    std::memset(take(2 * depth), ' ', 2 * depth);
+    char* to = take(2 * depth);
+    std::memset(to, ' ', kSlack);
+    if (2 * depth > kSlack) std::memset(to, ' ', 2 * depth);
     return *this;
+  }
+  // From `offset` to the end.
+  Piece pieceFrom(size_t offset) const {
+    return {static_cast<uint32_t>(offset), static_cast<uint32_t>(size() - offset)};
   }
 
   void insert(size_t offset, std::string_view text) {
@@ -48,10 +59,11 @@ class Output {
     std::copy_backward(buffer_.data() + offset, oldEnd, at_);
     std::copy(text.begin(), text.end(), buffer_.data() + offset);
   }
-  // Only while it is empty. Pages are not touched until they are written.
+  // Pages are not touched until they are written.
   void reserve(size_t capacity) {
+    const size_t used = size();
     buffer_.reserve(capacity);
-    at_ = end_ = buffer_.data();
+    moveTo(used);
   }
   void clear() { at_ = buffer_.data(); }
   size_t size() const { return static_cast<size_t>(at_ - buffer_.data()); }
@@ -62,6 +74,9 @@ class Output {
   }
 
  private:
+  // The buffer goes on for this long past `end_`, so that a short piece takes one fixed copy.
+  static constexpr size_t kSlack = 32;
+
   // Most pieces are so short that a call to memcpy would take longer than the copy.
   [[gnu::always_inline]] static void copy(const char* from, size_t count, char* to) {
     if (count > 16) {
@@ -85,16 +100,19 @@ class Output {
     return std::exchange(at_, at_ + count);
   }
   [[gnu::noinline]] void grow(size_t count) {
-    constexpr size_t kStep = 4096;
+    constexpr size_t kLargestStep = 4096;
     const size_t used = size();
-    buffer_.resize(used + count + kStep);
-    at_ = buffer_.data() + used;
-    end_ = buffer_.data() + buffer_.size();
+    buffer_.resize(used + count + std::min(used, kLargestStep) + kSlack);
+    moveTo(used);
+  }
+  void moveTo(size_t offset) {
+    at_ = buffer_.data() + offset;
+    end_ = buffer_.data() + buffer_.size() - kSlack;
   }
 
-  std::string buffer_;
+  std::string buffer_ = std::string(4 * kSlack, '\0');
   char* at_ = buffer_.data();
-  char* end_ = at_;
+  char* end_ = at_ + buffer_.size() - kSlack;
 };
 
 // Writes nothing the first time, and ", " after that.

@@ -17,19 +17,16 @@ bool hasPlainControl(const Inst& merge) {
 
 }  // namespace
 
-Regions::Regions(const Module& m, const Function& function, BlockOf blockOf)
-    : m_(m),
-      function_(function),
-      blockOf_(blockOf),
-      constructs_(1),
-      facts_(function.blocks.size()) {
+Regions::Regions(const Module& m, const Function& function, const Locals& locals)
+    : m_(m), function_(function), locals_(locals), constructs_(1), facts_(function.blocks.size()) {
   const std::vector<Block>& blocks = function.blocks;
   if (std::any_of(blocks.begin(), blocks.end(), [](const Block& block) { return block.merge; })) {
     const Dominators dominators(Cfg(m, function, Cfg::Edges::Structural));
     findConstructs(dominators);
     for (BlockIndex from = 0; from < blocks.size(); ++from) {
-      forEachTarget(m[blocks[from].terminator()],
-                    [&](Operand label) { checkEdge(from, blockOf(label.id()), dominators); });
+      forEachTarget(m[blocks[from].terminator()], [&](Operand label) {
+        checkEdge(from, locals.blockOf(label.id()), dominators);
+      });
     }
     const std::vector<Escape> escapes = findEscapes(dominators);
     checkUnreachable(escapes, dominators);
@@ -65,8 +62,8 @@ void Regions::addConstruct(BlockIndex header, const Dominators& dominators) {
   const bool isLoop = merge.op == Op::LoopMerge;
   BlockFacts& facts = facts_[header];
   Construct construct{.header = header,
-                      .merge = blockOf_(merge.id(0)),
-                      .continueTarget = isLoop ? blockOf_(merge.id(1)) : kNoBlock,
+                      .merge = locals_.blockOf(merge.id(0)),
+                      .continueTarget = isLoop ? locals_.blockOf(merge.id(1)) : kNoBlock,
                       .parent = facts.owner,
                       .depth = constructs_[facts.owner].depth + 1};
   const Op branch = m_.opOf(function_.blocks[header].terminator());
@@ -115,7 +112,7 @@ std::vector<bool> Regions::findReachable() const {
     const Inst& terminator = m_[function_.blocks[worklist.back()].terminator()];
     worklist.pop_back();
     forEachTarget(terminator, [&](Operand label) {
-      const BlockIndex target = blockOf_(label.id());
+      const BlockIndex target = locals_.blockOf(label.id());
       if (target == kNoBlock || isReachable[target]) return;
       isReachable[target] = true;
       worklist.push_back(target);
@@ -127,7 +124,7 @@ std::vector<bool> Regions::findReachable() const {
 std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) const {
   std::vector<Escape> escapes;
   const auto note = [&](Id value, BlockIndex use) {
-    const BlockIndex definition = blockOf_(value);
+    const BlockIndex definition = locals_.blockOf(value);
     if (definition == use || definition == kNoBlock || use == kNoBlock) return;
     if (!contains(facts_[definition].owner, use, dominators)) escapes.push_back({value, use});
   };
@@ -136,7 +133,7 @@ std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) 
       const Inst& inst = m_[id];
       if (inst.op == Op::Phi) {
         for (size_t at = 0; at + 1 < inst.size; at += 2)
-          note(inst.id(at), blockOf_(inst.id(at + 1)));
+          note(inst.id(at), locals_.blockOf(inst.id(at + 1)));
       } else if (inst.op == Op::BranchConditional || inst.op == Op::Switch) {
         note(inst.id(0), block);
       } else if (inst.op != Op::Branch) {
@@ -157,7 +154,7 @@ void Regions::checkUnreachable(const std::vector<Escape>& escapes, const Dominat
     forEachTarget(m_[merge.terminator()], [&](Operand) { construct.fits = false; });
   }
   for (const auto [value, use] : escapes) {
-    uint32_t index = facts_[blockOf_(value)].owner;
+    uint32_t index = facts_[locals_.blockOf(value)].owner;
     for (; !contains(index, use, dominators); index = constructs_[index].parent) {
       Construct& construct = constructs_[index];
       if (!isReachable[use] || !dominators.dominates(construct.merge, use)) construct.fits = false;
@@ -189,7 +186,7 @@ void Regions::addYields(const std::vector<Escape>& escapes, const Dominators& do
   IdHashMap<uint32_t> reaches;  // The construct to which each value has been handed out so far.
   for (const auto [value, use] : escapes) {
     const uint32_t* known = reaches.find(value);
-    uint32_t index = known != nullptr ? *known : facts_[blockOf_(value)].owner;
+    uint32_t index = known != nullptr ? *known : facts_[locals_.blockOf(value)].owner;
     for (; !contains(index, use, dominators); index = constructs_[index].parent) {
       if (constructs_[index].fits) constructs_[index].yields.push_back(value);
     }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/dominators.h"
-#include "support/function_ref.h"
+#include "text/print/locals.h"
 
 namespace spirula::text {
 
@@ -32,10 +32,8 @@ struct Construct {
 
 class Regions {
  public:
-  // The block that has this label or defines this value; kNoBlock for all else.
-  using BlockOf = FunctionRef<BlockIndex(Id)>;
-
-  Regions(const Module& m, const Function& function, BlockOf blockOf);
+  // Needs: `locals` has entered the function.
+  Regions(const Module& m, const Function& function, const Locals& locals);
 
   const Construct& body() const { return constructs_[0]; }
   // The region that holds the block's terminator as its first block, if there is one.
@@ -69,7 +67,7 @@ class Regions {
 
   const Module& m_;
   const Function& function_;
-  BlockOf blockOf_;                    // Only while the constructor runs.
+  const Locals& locals_;
   std::vector<Construct> constructs_;  // The function's body first, and each after its parent.
   std::vector<BlockFacts> facts_;
 };
