@@ -1,9 +1,9 @@
 #include "driver/clang.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 
+#include "support/numbers.h"
 #include "support/process.h"
 
 namespace spirula {
@@ -47,12 +47,10 @@ std::string namedText(const Source& source) {
 // Takes `:number` off the end of `place`.
 uint32_t takeNumber(std::string_view& place) {
   const size_t colon = place.rfind(':');
-  uint32_t number = 0;
-  if (colon != std::string_view::npos &&
-      std::from_chars(place.data() + colon + 1, place.end(), number).ptr == place.end()) {
-    place = place.substr(0, colon);
-  }
-  return number;
+  if (colon == std::string_view::npos) return 0;
+  const std::optional<uint32_t> number = parseNumber<uint32_t>(place.substr(colon + 1));
+  if (number) place = place.substr(0, colon);
+  return number.value_or(0);
 }
 
 void reportMessage(std::string_view line, Diagnostics& diagnostics) {

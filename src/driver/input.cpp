@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <initializer_list>
 
 #include "binary/binary.h"
@@ -76,10 +77,15 @@ std::string_view firstWord(std::string_view text) {
 
 // Whether MLIR text has the word outside a comment.
 bool mentions(std::string_view text, std::string_view word) {
-  for (size_t at = text.find(word); at != kNone; at = text.find(word, at)) {
+  // Unlike string_view's search, this does not stop at each first letter.
+  const auto find = [&](size_t from) {
+    const void* found = ::memmem(text.data() + from, text.size() - from, word.data(), word.size());
+    return found != nullptr ? static_cast<const char*>(found) - text.data() : kNone;
+  };
+  for (size_t at = find(0); at != kNone; at = find(at)) {
     const size_t lineStart = text.rfind('\n', at) + 1;
     if (text.substr(lineStart, at - lineStart).find("//") == kNone) return true;
-    at = text.find('\n', at);
+    at = std::min(text.find('\n', at), text.size());
   }
   return false;
 }

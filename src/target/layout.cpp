@@ -36,9 +36,10 @@ uint64_t Layout::partAt(Id type, uint64_t offset) {
 }
 
 Layout::Entry Layout::entry(Id type) {
-  if (const Entry* known = entries_.find(type)) return *known;
+  if (const uint32_t* known = indices_.find(type)) return entries_[*known];
   const Entry computed = compute(type);
-  return entries_[type] = computed;
+  indices_[type] = static_cast<uint32_t>(entries_.size());
+  return entries_.emplace_back(computed);
 }
 
 Layout::Entry Layout::compute(Id type) {

@@ -49,7 +49,9 @@ class Layout {
 
   const Module& m_;
   LayoutRules rules_;
-  IdHashMap<Entry> entries_;
+  // Apart, since a table of whole entries would be mostly gaps, and fall out of the cache.
+  IdHashMap<uint32_t> indices_;
+  std::vector<Entry> entries_;
   std::vector<uint64_t> offsets_;
 };
 

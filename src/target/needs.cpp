@@ -1,7 +1,7 @@
 #include "target/needs.h"
 
 #include <algorithm>
-#include <bitset>
+#include <array>
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
@@ -23,6 +23,9 @@ constexpr Extension kRelaxedPrintf[] = {Extension::SPV_EXT_relaxed_printf_string
 
 // The scalars narrower than a word that a type holds, not counting what it points to.
 enum Narrow : uint8_t { kInt8 = 1, kInt16 = 2, kFloat16 = 4 };
+
+// What further instructions with an opcode may add to the needs of the earlier ones.
+enum class Left : uint8_t { All, Enumerants /* and special cases */, SpecialCases, Nothing };
 
 bool onlyMovesBits(Op op) {
   return op == Op::Load || op == Op::Store || op == Op::CopyObject || op == Op::UConvert ||
@@ -76,7 +79,7 @@ class NeedFinder {
     return std::ranges::count(m_.extensions, spec::nameOf(extension)) != 0;
   }
 
-  void visit(Id id) {
+  [[gnu::always_inline]] void visit(Id id) {
     const Inst& inst = m_[id];
     user_ = id;
     instruction(inst);
@@ -84,21 +87,40 @@ class NeedFinder {
     if (unreportedNarrow_ != 0) narrowValues(inst);
   }
 
-  void instruction(const Inst& inst) {
-    const auto index = static_cast<size_t>(inst.op);
-    if (!isPlain_[index] && !hasBasicMemoryOperands(inst)) inspect(inst, index);
+  [[gnu::always_inline]] void instruction(const Inst& inst) {
+    Left& left = leftToTell_[spec::rowIndexOf(inst.op)];
+    if (left != Left::Nothing && !hasBasicMemoryOperands(inst)) inspect(inst, left);
   }
 
-  void inspect(const Inst& inst, size_t index) {
+  [[gnu::noinline]] void inspect(const Inst& inst, Left& left) {
     const spec::OpSpec& row = spec::of(inst.op);
-    if (!isSeen_[index]) opcode(row);
-    isSeen_[index] = true;
-    const bool hasRule = specialCases(inst, row);
-    const bool hasEnumerants = std::ranges::any_of(row.operands, [](const auto& operand) {
-      return !spec::of(operand.kind).enumerants.empty();
-    });
-    isPlain_[index] = !hasRule && !hasEnumerants;
-    if (hasEnumerants) enumerants(inst);
+    if (left == Left::All) {
+      opcode(row);
+      left = std::ranges::any_of(
+                 row.operands,
+                 [](const auto& operand) { return !spec::of(operand.kind).enumerants.empty(); })
+                 ? Left::Enumerants
+                 : Left::SpecialCases;
+    }
+    if (!specialCases(inst, row) && left == Left::SpecialCases) left = Left::Nothing;
+    if (left == Left::Enumerants && !repeatsLiterals(inst)) enumerants(inst);
+  }
+
+  // Whether a recent instruction differed from this one in nothing but its ids.
+  bool repeatsLiterals(const Inst& inst) {
+    constexpr uint32_t kLongest = 8;
+    if (inst.size > kLongest) return false;
+    const auto literal = [](const Inst& of, uint32_t index) {
+      return (of.idBits >> index & 1) != 0 ? 0 : of.word(index);
+    };
+    auto hash = static_cast<uint32_t>(inst.op);
+    for (uint32_t index = 0; index < inst.size; ++index) hash = 31 * hash + literal(inst, index);
+    const Inst* recent = std::exchange(recentInsts_[hash % recentInsts_.size()], &inst);
+    if (!recent || recent->op != inst.op || recent->size != inst.size) return false;
+    for (uint32_t index = 0; index < inst.size; ++index) {
+      if (literal(*recent, index) != literal(inst, index)) return false;
+    }
+    return true;
   }
 
   static bool hasBasicMemoryOperands(const Inst& inst) {
@@ -183,7 +205,10 @@ class NeedFinder {
     case Op::Dot:
       if (isBFloat16(m_, inst.type)) anyOf<C::BFloat16DotProductKHR>("a dot product of bf16");
       break;
-    case Op::ExtInst: printfFormat(inst); break;
+    case Op::ExtInst:
+      if (!isKernel_) return false;
+      printfFormat(inst);
+      break;
     case Op::ImageRead:
     case Op::ImageWrite: storageImage(inst); break;
     case Op::ControlBarrier:
@@ -194,7 +219,7 @@ class NeedFinder {
   }
 
   void printfFormat(const Inst& inst) {
-    if (!isKernel_ || inst.as<ClOp>(1) != ClOp::printf || inst.size < 3) return;
+    if (inst.as<ClOp>(1) != ClOp::printf || inst.size < 3) return;
     const spec::ExtSetSpec* set = extSetOf(m_, inst);
     const Id format = m_.typeOf(inst.id(2));
     if (set && set->set == ExtSet::OpenClStd && isPointer(m_, format) &&
@@ -395,8 +420,10 @@ class NeedFinder {
   bool isKernel_;
   FunctionRef<void(const Need&)> report_;
   Id user_;
-  std::bitset<0x10000> isSeen_, isPlain_;  // A plain opcode has no more to tell once it is seen.
-  uint64_t recentEnumerants_[127] = {};    // Spares most of the repeated reports.
+  std::array<Left, spec::kMaxRows> leftToTell_{};
+  // These spare most of the repeated reports.
+  std::array<const Inst*, 61> recentInsts_{};
+  uint64_t recentEnumerants_[127] = {};
   IdHashMap<uint8_t> narrow_;
   uint8_t unreportedNarrow_ = 0;
 };

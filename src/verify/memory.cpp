@@ -119,8 +119,11 @@ void checkLoadOrStore(Context& c, const Inst& inst) {
   if (!isLoad && value.isPointer() && (value.traits & kLogicalPointer) != 0) {
     checkLogicalPointer(c, inst, value.id, true);
   }
-  checkAccess(c, inst, isLoad ? 1 : 2, isLoad ? Direction::Read : Direction::Write,
-              storageOf(c.m, pointer));
+  const uint32_t access = isLoad ? 1 : 2;
+  const StorageClass storage = storageOf(c.m, pointer);
+  if (inst.size > access || storage == StorageClass::PhysicalStorageBuffer) {
+    checkAccess(c, inst, access, isLoad ? Direction::Read : Direction::Write, storage);
+  }
 }
 
 void checkCopyMemory(Context& c, const Inst& inst) {

@@ -162,7 +162,10 @@ void Walker::checkInstruction(Id id) {
   const bool isFree =
       op.typing == Typing::Phi || (op.typing == Typing::Extended && isNonSemantic(c_, inst));
   uint16_t traits = isFree ? 0 : checkOperands(inst, op);
+  // The commonest users of a logical pointer need no second look.
+  if (op.typing == Typing::LoadOrStore) traits &= ~kLogicalPointer;
   traits |= define(id, inst);
+  if (inst.op == Op::AccessChain) traits &= ~kLogicalPointer;
   if (op.category == Category::Constant) {
     checkConstant(c_, inst);
   } else {
