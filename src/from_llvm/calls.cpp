@@ -27,8 +27,8 @@ bool isPlainMath(const Inst& inst, Ids arguments, const Signature& signature) {
 
 // The header, a typed callee, a value for each parameter, and typed values for any further ones.
 Id FunctionImporter::lowerCall() {
-  const CallHeader header = readCallHeader(record_);
-  position_ = header.size;
+  const CallHeader header = readCallHeader(record());
+  next_ += header.size;
   const uint32_t target = takeTypedNumber();
   const Inst* precedent = target < callees_.size() ? callees_[target].precedent : nullptr;
   if (precedent != nullptr && context_.bitcode.symbols[target].type == header.functionType) {

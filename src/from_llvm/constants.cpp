@@ -120,6 +120,15 @@ std::optional<size_t> Constants::findFunction(uint64_t number) const {
   return std::nullopt;
 }
 
+Id Constants::get(uint64_t number, Loc loc) {
+  if (const std::optional<Entry> entry = findEntry(number)) {
+    const Id type = context_.types.valueType(entry->type);
+    if (const Id plain = convertPlainNumber(context_.m, entry->record, type)) return plain;
+  }
+  b_.loc = loc;
+  return convert(number, 0);
+}
+
 Id Constants::convert(uint64_t number, uint32_t depth) {
   require(number < values_.size(), "a constant does not exist");
   if (values_[number]) return values_[number];
@@ -133,9 +142,7 @@ Id Constants::convert(uint64_t number, uint32_t depth) {
     const std::optional<Entry> entry = findEntry(number);
     require(entry.has_value(), "a constant does not exist");
     const Id type = context_.types.valueType(entry->type);
-    if (const Id plain = convertPlainNumber(context_.m, entry->record, type)) {
-      return values_[number] = plain;
-    }
+
     value = convertRecord(entry->record, type, depth + 1);
     expectType(context_.m, value, type);
   }

@@ -23,11 +23,7 @@ class Constants {
   void discardInstructions();
 
   // By value number. New instructions get the place `loc`.
-  Id get(uint64_t number, Loc loc) {
-    if (number < values_.size() && values_[number]) return values_[number];
-    b_.loc = loc;
-    return convert(number, 0);
-  }
+  Id get(uint64_t number, Loc loc);
 
   // The function that a value is, once casts and aliases are taken off.
   std::optional<size_t> findFunction(uint64_t number) const;

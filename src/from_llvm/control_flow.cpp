@@ -113,8 +113,8 @@ void FunctionImporter::lowerSwitch() {
 // The position of the case that matches, or a number that none has.
 Id FunctionImporter::narrowSelector(Id selector) {
   Id position = u32Constant(m_, ~0U);
-  for (size_t index = kFirstCase; index < record_.size(); index += 2) {
-    const Id constant = value(record_[index]);
+  for (size_t index = kFirstCase; index < record().size(); index += 2) {
+    const Id constant = value(record()[index]);
     expectType(m_, constant, m_.typeOf(selector));
     const Id matches = b_.compare(Op::IEqual, selector, constant);
     const auto number = static_cast<uint32_t>((index - kFirstCase) / 2);
@@ -140,7 +140,7 @@ void FunctionImporter::applyLoopHint() {
 Id FunctionImporter::startPhi() {
   const auto index = static_cast<uint32_t>(instruction_ - body_.instructions.data());
   require(block_ != 0 && (index == body_.blockStarts[block_] ||
-                          instruction_[-1].record.code == bitc::FUNC_CODE_INST_PHI),
+                          instruction_[-1].record->code == bitc::FUNC_CODE_INST_PHI),
           "a phi does not open its block");
   const Id phi = b_.emit(Op::Phi, takeType(), {});
   phis_.push_back({phi, index, block_});
@@ -160,14 +160,15 @@ void FunctionImporter::finishPhis() {
     moveTo(phi.instruction);
     const Id type = m_.typeOf(phi.id);
     operands_.clear();
-    for (size_t position = 1; position + 1 < record_.size(); position += 2) {
+    for (take(); rest().size() >= 2;) {
+      const uint64_t incomingNumber = number_ - decodeSigned(take());
       // A block is listed once for each of its edges, and may be unreachable.
-      const uint64_t from = record_[position + 1];
+      const uint64_t from = take();
       if (from >= blocks_.size() || blocks_[from].phiMark != expected) continue;
       blocks_[from].phiMark = met;
       --missing;
       enterBlock(static_cast<BlockIndex>(from));
-      const Id incoming = value(number_ - decodeSigned(record_[position]));
+      const Id incoming = value(incomingNumber);
       expectType(m_, incoming, type);
       operands_.emplace_back(incoming);
       operands_.emplace_back(blocks_[from].last);

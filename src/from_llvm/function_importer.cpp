@@ -101,9 +101,10 @@ void FunctionImporter::importBlock(BlockIndex block) {
   blocks_[block].index = b_.blockIndex();
   const uint32_t first = body_.blockStarts[block], end = body_.blockStarts[block + 1];
   b_.block().insts.reserve(end - first + 2);
+  const bool hasLines = context_.options.debugLines;
   for (uint32_t index = first; index < end; ++index) {
     moveTo(index);
-    if (context_.options.debugLines) b_.line = lineOfInstruction();
+    if (hasLines) b_.line = lineOfInstruction();
     firstFreshId_ = m_.bound();
     Id result = lowerInstruction();
     if (!instruction_->hasResult) continue;
@@ -127,8 +128,8 @@ Id FunctionImporter::lineOfInstruction() {
 
 Id FunctionImporter::applyAttachments(Id result) {
   const MetadataRef decorations = attachment(MetadataKind::Decorations);
-  if (record_.code == llvm::bitc::FUNC_CODE_INST_GEP) {
-    return applyCacheControls(b_, context_, result, context_.types.valueType(record_[1]),
+  if (code() == llvm::bitc::FUNC_CODE_INST_GEP) {
+    return applyCacheControls(b_, context_, result, context_.types.valueType(record()[1]),
                               decorations);
   }
   if (!isFresh(result)) return result;

@@ -64,11 +64,14 @@ class FunctionImporter {
   Id ownCopy(const Symbol& symbol, size_t index);
   void enterBlock(BlockIndex block);
   void importBlock(BlockIndex block);
+  Record record() const { return body_.recordOf(*instruction_); }
+  uint32_t code() const { return instruction_->record->code; }
   void moveTo(uint32_t instruction) {
     instruction_ = &body_.instructions[instruction];
     number_ = instruction_->number;
-    record_ = body_.recordOf(*instruction_);
-    position_ = 0;
+    const Record record = this->record();
+    next_ = record.operands.data();
+    end_ = next_ + record.size();
     b_.loc = Loc{firstLoc_.raw + instruction};
   }
   Id lineOfInstruction();
@@ -95,13 +98,17 @@ class FunctionImporter {
 
   // The current record's operands, one after another. A value counts back from the instruction's
   // own number. Where the record says "typed", a type follows a value that comes later.
-  uint64_t take() { return record_[position_++]; }
-  uint64_t takeOptional() { return record_.orZero(position_++); }
-  bool hasMore() const { return position_ < record_.size(); }
+  uint64_t take() {
+    require(hasMore(), "a record is too short");
+    return *next_++;
+  }
+  uint64_t takeOptional() { return hasMore() ? *next_++ : 0; }
+  bool hasMore() const { return next_ != end_; }
+  std::span<const uint64_t> rest() const { return {next_, end_}; }
   uint32_t takeNumber() { return static_cast<uint32_t>(number_ - take()); }
   uint32_t takeTypedNumber() {
     const uint32_t number = takeNumber();
-    if (number >= number_) ++position_;
+    if (number >= number_) take();
     return number;
   }
   Id takeValue() { return value(takeNumber()); }
@@ -179,8 +186,8 @@ class FunctionImporter {
   bool hasTrapped_ = false;
   const Instruction* instruction_ = nullptr;
   uint32_t number_ = 0;
-  Record record_;
-  size_t position_ = 0;
+  const uint64_t* next_ = nullptr;
+  const uint64_t* end_ = nullptr;
   uint32_t firstFreshId_ = 0;
 
   std::vector<Graph::Edge> edges_;

@@ -9,7 +9,7 @@ namespace spirula::from_llvm {
 namespace bitc = llvm::bitc;
 
 Id FunctionImporter::lowerInstruction() {
-  switch (record_.code) {
+  switch (code()) {
   case bitc::FUNC_CODE_INST_UNOP: return lowerUnary();
   case bitc::FUNC_CODE_INST_BINOP: return lowerBinary();
   case bitc::FUNC_CODE_INST_CAST: return lowerCast();
@@ -44,7 +44,7 @@ Id FunctionImporter::lowerInstruction() {
   case bitc::FUNC_CODE_INST_INDIRECTBR:
   case bitc::FUNC_CODE_INST_CALLBR: refuse("SPIR-V cannot branch to an address; use a switch");
   case bitc::FUNC_CODE_INST_VAARG: refuse("SPIR-V has no variadic functions");
-  default: refuse("an instruction of this kind (bitcode record {}) is not supported", record_.code);
+  default: refuse("an instruction of this kind (bitcode record {}) is not supported", code());
   }
   return {};
 }
@@ -124,31 +124,31 @@ Id FunctionImporter::lowerElementPointer() {
 // Typed vector, a value unless it extracts, typed index or mask.
 Id FunctionImporter::lowerVectorOperation() {
   const Id vector = takeTypedValue();
-  if (record_.code == bitc::FUNC_CODE_INST_EXTRACTELT) {
+  if (code() == bitc::FUNC_CODE_INST_EXTRACTELT) {
     return extractElement(b_, vector, takeTypedValue());
   }
   const Id second = takeValue();
   const Id third = takeTypedValue();
-  return record_.code == bitc::FUNC_CODE_INST_INSERTELT ? insertElement(b_, vector, second, third)
-                                                        : shuffleVector(b_, vector, second, third);
+  return code() == bitc::FUNC_CODE_INST_INSERTELT ? insertElement(b_, vector, second, third)
+                                                  : shuffleVector(b_, vector, second, third);
 }
 
 // Typed aggregate, a typed value if it inserts, indices.
 Id FunctionImporter::lowerAggregateOperation() {
   const Id aggregate = takeTypedValue();
-  if (record_.code == bitc::FUNC_CODE_INST_EXTRACTVAL) {
-    return extractValue(b_, aggregate, record_.from(position_));
+  if (code() == bitc::FUNC_CODE_INST_EXTRACTVAL) {
+    return extractValue(b_, aggregate, rest());
   }
   const Id part = takeTypedValue();
-  return insertValue(b_, aggregate, part, record_.from(position_));
+  return insertValue(b_, aggregate, part, rest());
 }
 
 // Type, the count's type, the count's absolute number, alignment and flags, [address space].
 Id FunctionImporter::lowerAlloca() {
-  const Id type = context_.types.valueType(record_[0]);
-  const Id count = value(record_[2]);
-  const uint64_t alignment = (record_[3] & 0x1f) | (record_[3] >> 8 & 0x7) << 5;
-  const Id pointerType = context_.types.pointerType(record_.orZero(4));
+  const Id type = context_.types.valueType(record()[0]);
+  const Id count = value(record()[2]);
+  const uint64_t alignment = (record()[3] & 0x1f) | (record()[3] >> 8 & 0x7) << 5;
+  const Id pointerType = context_.types.pointerType(record().orZero(4));
   const StorageClass storage = storageOf(m_, pointerType);
   if (storage != StorageClass::Function && storage != StorageClass::Generic) {
     refuse("an alloca must be in the private address space");
@@ -179,7 +179,7 @@ Id FunctionImporter::lowerLoad() {
   const Id pointer = takeTypedValue();
   const Id type = takeType();
   const Access access = takeAccess(type);
-  if (record_.code == bitc::FUNC_CODE_INST_LOADATOMIC) {
+  if (code() == bitc::FUNC_CODE_INST_LOADATOMIC) {
     return atomicLoad(b_, type, pointer, takeSynchronization());
   }
   return loadValue(b_, context_.layout, type, withCacheControls(pointer, 0, type), access);
@@ -190,7 +190,7 @@ Id FunctionImporter::lowerStore() {
   const Id pointer = takeTypedValue();
   const Id stored = takeTypedValue();
   const Access access = takeAccess(m_.typeOf(stored));
-  if (record_.code == bitc::FUNC_CODE_INST_STOREATOMIC) {
+  if (code() == bitc::FUNC_CODE_INST_STOREATOMIC) {
     atomicStore(b_, pointer, stored, takeSynchronization());
   } else {
     storeValue(b_, context_.layout, withCacheControls(pointer, 1, m_.typeOf(stored)), stored,
@@ -202,8 +202,7 @@ Id FunctionImporter::lowerStore() {
 // Typed pointer, value (typed since LLVM 13), operation, whether it is volatile, synchronization.
 Id FunctionImporter::lowerAtomicModify() {
   const Id pointer = takeTypedValue();
-  const Id operand =
-      record_.code == bitc::FUNC_CODE_INST_ATOMICRMW ? takeTypedValue() : takeValue();
+  const Id operand = code() == bitc::FUNC_CODE_INST_ATOMICRMW ? takeTypedValue() : takeValue();
   const uint64_t operation = take();
   take();
   return atomicModify(b_, operation, pointer, operand, takeSynchronization());

@@ -92,9 +92,8 @@ void prepare(Lowering& call, const Row& row) {
                          row.form == Form::Atomic ||
                          (row.form == Form::Direct && row.parameter(0) == Parameter::Scalar &&
                           !row.has(trait::kRelational));
-  const size_t value = row.parameters.find_first_of("xy");
-  if (keepsType && call.type && value != std::string_view::npos &&
-      !row.parameters.starts_with("XX")) {
+  const size_t value = keepsType ? row.parameters.find_first_of("xy") : std::string_view::npos;
+  if (call.type && value != std::string_view::npos && !row.parameters.starts_with("XX")) {
     call.require(call.type == call.typeOf(value), "it must return the type that it takes");
   }
   call.code = row.codeFor(number);

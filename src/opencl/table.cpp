@@ -516,20 +516,20 @@ const Row* findRowWith(Code code, Fits fits) {
 
 }  // namespace
 
-Parameter Row::parameter(size_t index) const {
-  if (index >= parameters.find('|')) ++index;
-  return index < parameters.size() ? static_cast<Parameter>(parameters[index]) : Parameter::Rest;
-}
-
 bool Row::takes(size_t count) const {
-  const size_t required = std::min(parameters.find_first_of("|*"), parameters.size());
+  size_t required = 0;
+  while (required < parameters.size() && parameters[required] != '|' && parameters[required] != '*')
+    ++required;
   if (count <= required) return count == required;
   return parameters.ends_with('*') || count < parameters.size();
 }
 
 std::optional<size_t> Row::overloadedParameter() const {
-  const size_t index = parameters.find_first_of("xyX");
-  return index == std::string_view::npos ? std::nullopt : std::optional(index);
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    const char letter = parameters[index];
+    if (letter == 'x' || letter == 'y' || letter == 'X') return index;
+  }
+  return std::nullopt;
 }
 
 std::span<const Row> allRows() { return kRows; }

@@ -113,7 +113,12 @@ struct Row {
   Code codeFor(Number number) const {
     return codes[number == Number::None ? 0 : static_cast<size_t>(number)];
   }
-  Parameter parameter(size_t index) const;
+  Parameter parameter(size_t index) const {
+    for (const char letter : parameters) {
+      if (letter != '|' && index-- == 0) return static_cast<Parameter>(letter);
+    }
+    return Parameter::Rest;
+  }
   bool takes(size_t count) const;
   // The first parameter whose type chooses among the codes.
   std::optional<size_t> overloadedParameter() const;

@@ -65,17 +65,23 @@ class BitCursor {
   [[gnu::always_inline]] uint64_t variable(unsigned width) {
     const uint64_t chunk = fixed(width);
     const uint64_t more = uint64_t{1} << (width - 1);
-    return chunk < more ? chunk : finishVariable(chunk, width, more);
+    if (chunk < more) [[likely]] {
+      return chunk;
+    }
+    return finishVariable(chunk, width, more);
   }
   // After a first chunk whose top bit, `more`, is set.
   [[gnu::always_inline]] uint64_t finishVariable(uint64_t chunk, unsigned width, uint64_t more) {
-    uint64_t value = chunk - more;
-    for (unsigned shift = width - 1;; shift += width - 1) {
-      require(shift < 64, "a number has more than 64 bits");
-      chunk = fixed(width, static_cast<uint32_t>(2 * more - 1));
-      if (chunk < more) return value | chunk << shift;
-      value |= (chunk - more) << shift;
-    }
+    const auto mask = static_cast<uint32_t>(2 * more - 1);
+    // Each chunk takes the place of the top bit of the one before.
+    uint64_t value = chunk, weight = 1;
+    do {
+      weight *= more;
+      require(weight != 0, "a number has more than 64 bits");
+      chunk = fixed(width, mask);
+      value += (chunk - 1) * weight;
+    } while (chunk >= more);
+    return value;
   }
 
   static constexpr uint32_t maskOf(unsigned width) {

@@ -236,9 +236,4 @@ std::optional<int64_t> Bitcode::integer(MetadataRef node) const {
   return type[0] == 1 ? 1 : static_cast<int64_t>(decodeSigned(record[0]));
 }
 
-uint32_t decodeAlignment(uint64_t encoded) {
-  require(encoded <= 33, "an alignment is too large");
-  return encoded == 0 ? 0 : uint32_t{1} << std::min<uint64_t>(encoded - 1, 31);
-}
-
 }  // namespace spirula::from_llvm

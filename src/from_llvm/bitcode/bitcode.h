@@ -5,6 +5,7 @@
 // function, its parameters, its constants and the results of its instructions.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -93,6 +94,9 @@ struct Bitcode {
 };
 
 // Records hold the logarithm plus one, or zero if there is no alignment.
-uint32_t decodeAlignment(uint64_t encoded);
+inline uint32_t decodeAlignment(uint64_t encoded) {
+  require(encoded <= 33, "an alignment is too large");
+  return encoded == 0 ? 0 : uint32_t{1} << std::min<uint64_t>(encoded - 1, 31);
+}
 
 }  // namespace spirula::from_llvm

@@ -87,8 +87,10 @@ Abbreviation readAbbreviation(BitCursor& cursor) {
 
 [[gnu::always_inline]] inline uint64_t readScalar(BitCursor& cursor, const Scalar& form) {
   const uint64_t bits = cursor.fixed(form.width, form.mask);
-  return (bits & form.moreBit) == 0 ? bits | form.literal
-                                    : cursor.finishVariable(bits, form.width, form.moreBit);
+  if ((bits & form.moreBit) == 0) [[likely]] {
+    return bits | form.literal;
+  }
+  return cursor.finishVariable(bits, form.width, form.moreBit);
 }
 
 [[gnu::always_inline]] inline uint32_t readCount(BitCursor& cursor) {

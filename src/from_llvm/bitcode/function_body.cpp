@@ -2,6 +2,8 @@
 
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
+#include <array>
+
 namespace spirula::from_llvm {
 
 namespace {
@@ -10,7 +12,7 @@ namespace bitc = llvm::bitc;
 
 enum class Role : uint8_t { Value, Effect, Call, Terminator, Location, Skipped };
 
-Role roleOf(uint32_t code) {
+constexpr Role roleOf(uint32_t code) {
   switch (code) {
   case bitc::FUNC_CODE_INST_CALL: return Role::Call;
   case bitc::FUNC_CODE_DEBUG_LOC:
@@ -42,6 +44,13 @@ Role roleOf(uint32_t code) {
   default: return Role::Value;
   }
 }
+
+// A jump on each record's code would be hard to predict.
+constexpr auto kRoles = [] {
+  std::array<Role, 128> roles{};
+  for (uint32_t code = 0; code < roles.size(); ++code) roles[code] = roleOf(code);
+  return roles;
+}();
 
 }  // namespace
 
@@ -77,7 +86,7 @@ void FunctionBody::read(Bitcode& bitcode, const Symbol& function, bool withNames
 void FunctionBody::readInstructions(const Bitcode& bitcode) {
   uint32_t number = firstConstant + static_cast<uint32_t>(constants.constants.size());
   for (const PooledRecord& record : records_.records()) {
-    const Role role = roleOf(record.code);
+    const Role role = record.code < kRoles.size() ? kRoles[record.code] : Role::Value;
     if (role >= Role::Location) {
       if (role == Role::Location) readLocation(records_[record]);
       continue;
@@ -85,7 +94,7 @@ void FunctionBody::readInstructions(const Bitcode& bitcode) {
     const bool hasResult = role == Role::Call
                                ? bitcode.returnsValue(readCallHeader(records_[record]).functionType)
                                : role == Role::Value;
-    instructions.push_back({.record = record, .number = number, .hasResult = hasResult});
+    instructions.emplace_back(&record, number, hasResult);
     number += hasResult ? 1 : 0;
     if (role == Role::Terminator) blockStarts.push_back(static_cast<uint32_t>(instructions.size()));
   }

@@ -16,13 +16,13 @@ struct DebugLocation {
 };
 
 struct Instruction {
-  PooledRecord record;
+  const PooledRecord* record;
   // The number that its result has, or would have. Operands count back from it.
-  uint32_t number = 0;
+  uint32_t number;
+  bool hasResult;
   // Places in the tables of `FunctionBody`, whose first entries are empty.
   uint32_t location = 0;
   uint32_t attachments = 0;
-  bool hasResult = false;
 };
 
 // Make one for a module: it keeps its storage from function to function.
@@ -36,7 +36,7 @@ class FunctionBody {
 
   void read(Bitcode& bitcode, const Symbol& function, bool withNames);
 
-  Record recordOf(const Instruction& instruction) const { return records_[instruction.record]; }
+  Record recordOf(const Instruction& instruction) const { return records_[*instruction.record]; }
   uint32_t blockCount() const { return static_cast<uint32_t>(blockStarts.size() - 1); }
 
   std::vector<Instruction> instructions;
