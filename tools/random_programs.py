@@ -9,7 +9,7 @@ import functools
 import os
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import Pool
 from pathlib import Path
 
 from differential.campaign import CONFIGURATIONS, LANGUAGES, Campaign, Finding
@@ -65,8 +65,8 @@ def main() -> int:
     seeds = range(args.seed, args.seed + args.count)
     batches = [seeds[start : start + args.batch] for start in range(0, args.count, args.batch)]
     status = 0
-    with ProcessPoolExecutor(args.jobs) as pool:
-        results = {language: pool.map(functools.partial(check_batch, args, language), batches)
+    with Pool(args.jobs) as pool:
+        results = {language: pool.imap(functools.partial(check_batch, args, language), batches)
                    for language in args.language}
         for language, findings_by_batch in results.items():
             failed: set[int] = set()
