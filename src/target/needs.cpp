@@ -181,8 +181,8 @@ class NeedFinder {
         version(4, "a selection of a whole composite");
       }
       [[fallthrough]];
-    case Op::Phi:
-    case Op::FunctionCall: variablePointer(inst.type); break;
+    case Op::Phi: variablePointer(inst.type); break;
+    case Op::FunctionCall: call(inst); break;
     case Op::CopyMemory:
     case Op::CopyMemorySized: {
       int masks = 0;
@@ -238,8 +238,23 @@ class NeedFinder {
     }
   }
 
+  bool isLogicalPointer(Id type) const {
+    return m_.addressingModel != AddressingModel::Physical32 &&
+           m_.addressingModel != AddressingModel::Physical64 && isPointer(m_, type);
+  }
+
+  void call(const Inst& inst) {
+    variablePointer(inst.type);
+    for (const Operand argument : inst.operands(1)) {
+      const Id type = m_.typeOf(argument.id());
+      if (isLogicalPointer(type) && storageOf(m_, type) == StorageClass::StorageBuffer) {
+        anyOf<C::VariablePointersStorageBuffer>("a pointer to a storage buffer as an argument");
+      }
+    }
+  }
+
   void variablePointer(Id type) {
-    if (!strict_ || m_.addressingModel != AddressingModel::Logical || !isPointer(m_, type)) return;
+    if (!isLogicalPointer(type)) return;
     if (storageOf(m_, type) == StorageClass::StorageBuffer) {
       anyOf<C::VariablePointersStorageBuffer>("a pointer chosen at run time");
     } else if (storageOf(m_, type) == StorageClass::Workgroup) {

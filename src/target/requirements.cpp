@@ -16,6 +16,24 @@ const spec::Availability& availabilityOf(Capability capability) {
       ->availability;
 }
 
+// The grammar does not say that some extensions build on a later version.
+Version leastVersionFor(Extension extension) {
+  using enum Extension;
+  switch (extension) {
+  case SPV_KHR_vulkan_memory_model:
+  case SPV_QCOM_cooperative_matrix_conversion: return spirvVersion(3);
+  case SPV_EXT_mesh_shader:
+  case SPV_EXT_shader_invocation_reorder:
+  case SPV_KHR_workgroup_memory_explicit_layout:
+  case SPV_NV_cluster_acceleration_structure:
+  case SPV_NV_linear_swept_spheres:
+  case SPV_NV_shader_invocation_reorder:
+  case SPV_QCOM_image_processing:
+  case SPV_QCOM_image_processing2: return spirvVersion(4);
+  default: return spirvVersion(0);
+  }
+}
+
 std::string subjectOf(const Need& need) {
   const bool joins = need.kind.empty() || need.kind == "Op";
   return fmt::format("{}{}{}", need.kind, joins ? "" : " ", need.name);
@@ -85,6 +103,7 @@ class Settler {
     });
     for (const Need& need : choices) meet(need);
     if (undeclared_ != Undeclared::Reject) chooseMemoryModel();
+    meetVersionsOfExtensions();
 
     if (m_.version > removed_.availability.lastVersion) {
       diagnostics_.error(place(removed_), "{} does not exist after SPIR-V {}, and the module is {}",
@@ -210,6 +229,17 @@ class Settler {
     } else {
       m_.version = version;
       noteAddition("SPIR-V " + versionName(version));
+    }
+  }
+
+  void meetVersionsOfExtensions() {
+    for (const std::string& name : m_.extensions) {
+      const std::optional<Extension> extension = spec::findExtension(name);
+      if (!extension) continue;
+      meetVersion({{leastVersionFor(*extension), kNoVersion, {}, {}},
+                   {},
+                   "the extension",
+                   spec::nameOf(*extension)});
     }
   }
 

@@ -192,7 +192,7 @@ std::optional<Target> parseTarget(std::string_view text, std::string& problem) {
   if (text.find('<') != std::string_view::npos) return parseLiteral(text, problem);
   problem = fmt::format(
       "there is no target '{}'; choose vulkan, vulkan1.0 to vulkan1.4, opencl, opencl1.2, "
-      "opencl2.0, opencl2.2, opencl3.0, or spv1.0 to spv1.6",
+      "opencl2.0 to opencl2.2, opencl3.0, or spv1.0 to spv1.6",
       text);
   return std::nullopt;
 }

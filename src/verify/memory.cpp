@@ -211,6 +211,9 @@ void checkLifetime(Context& c, const Inst& inst) {
 void checkLogicalPointer(const Context& c, const Inst& inst, Id type, bool isResult) {
   switch (spec::of(inst.op).typing) {
   case Typing::Unchecked:
+    // Unlike other vendors' instructions, these are made for kernels.
+    require(!spec::nameOf(inst.op).ends_with("INTEL"), "it needs physical addressing");
+    [[fallthrough]];
   case Typing::Copy:
   case Typing::Undefined:
   case Typing::ImageHandle:

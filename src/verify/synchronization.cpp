@@ -101,7 +101,7 @@ void checkFailureSemantics(const Context& c, std::optional<Semantics> success,
   if (!success) return;
   const Semantics strongest = Semantics::SequentiallyConsistent;
   require((!hasAny(*failure, strongest) || hasAny(*success, strongest)) &&
-              (!hasAny(*failure, Semantics::Acquire) || hasAny(*success, kAcquires | strongest)),
+              (!hasAny(*failure, Semantics::Acquire) || hasAny(*success, kOrders)),
           "the order on failure cannot be stronger than that on success");
   require(hasAny(*success, Semantics::Volatile) == hasAny(*failure, Semantics::Volatile),
           "both semantics must be Volatile, or neither");

@@ -129,3 +129,47 @@ def test_a_shader_without_regions_is_given_structure():
 }}"""
     assert compile_text(source, "vulkan").run(np.int32([2]))[0].tolist() == [162]
     assert "error" in spirula("check", "-", stdin=source, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "model, body, minor",
+    [
+        ("Vulkan", "", 3),
+        ("GLSL450", "spirv.EXT.SetMeshOutputs %i, %i : i32, i32", 4),
+    ],
+)
+def test_an_extension_brings_the_version_that_it_builds_on(model, body, minor):
+    source = f"""spirv.module Logical {model} requires #spirv.vce<v1.0, [Shader], []> {{
+  spirv.func @f(%i: i32) "None" {{
+    {body}
+    spirv.Return
+  }}
+}}"""
+    assert compile_text(source, "spv1.6", "--ext", "all").path.read_bytes()[5] == minor
+    assert f"needs SPIR-V 1.{minor}" in refusal(source, "spv1.2", "--ext", "all")
+
+
+def with_buffer_pointer(body):
+    return f"""!pointer = !spirv.ptr<i32, StorageBuffer>
+spirv.module Logical GLSL450 {{
+  spirv.func @g(%p: !pointer) "None" {{ spirv.Return }}
+  spirv.func @f(%p: !pointer, %i: i32) "None" {{
+    {body}
+    spirv.Return
+  }}
+}}"""
+
+
+def test_a_buffer_pointer_as_an_argument_brings_its_capability():
+    source = with_buffer_pointer("spirv.FunctionCall @g(%p) : (!pointer) -> ()")
+    assert "VariablePointersStorageBuffer" in compile_text(source, "spv1.6").capabilities()
+
+
+def test_an_instruction_for_kernels_takes_no_logical_pointer():
+    source = with_buffer_pointer("%0 = spirv.INTEL.SubgroupBlockRead %p : !pointer -> i32")
+    assert "needs physical addressing" in refusal(source, "spv1.6", "--ext", "all")
+
+
+def test_an_exchange_may_release_on_success_and_acquire_on_failure():
+    exchange = "%0 = spirv.AtomicCompareExchange <Device> <Release> <Acquire> %p, %i, %i : !pointer"
+    compile_text(with_buffer_pointer(exchange), "spv1.6")

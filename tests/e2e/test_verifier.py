@@ -183,3 +183,19 @@ def test_errors_in_text_point_at_their_lines_and_come_together():
         ("3", "OpIAdd"),
         ("5", "OpReturnValue"),
     ]
+
+
+def test_a_flood_of_warnings_is_cut_short():
+    casts = "\n".join(
+        f'%q{n} = "spirv.OpBitcast"(%p) : (!spirv.ptr<i32, Function>) -> !spirv.ptr<i32, Generic>'
+        for n in range(150)
+    )
+    source = write_source(f"""spirv.module Physical64 OpenCL {{
+  spirv.func @f(%p: !spirv.ptr<i32, Function>) "None" {{
+    {casts}
+    spirv.Return
+  }}
+}}""")
+    messages = spirula("compile", source, "-o", source.with_suffix(".spv")).stderr
+    assert messages.count("warning: ") == 100
+    assert "note: further warnings are left out" in messages
