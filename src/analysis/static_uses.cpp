@@ -5,16 +5,18 @@
 namespace spirula {
 
 StaticUses::StaticUses(const Module& m) {
+  // This spares a look at each operand's record.
+  IdSet isVariable(m.bound());
+  for (const Id id : m.globals) {
+    if (isVariableOp(m.opOf(id))) isVariable.insert(id);
+  }
   for (const Function& function : m.functions) {
     startFunction(function.id);
     forEachInst(function, [&](Id id) {
       const Inst& inst = m[id];
       if (inst.op == Op::FunctionCall) addCall(inst.id(0), id);
       m.forEachId(inst, [&](Id operand) {
-        const Inst& used = m[operand];
-        if (isVariableOp(used.op) && used.as<StorageClass>(0) != StorageClass::Function) {
-          addVariable(operand);
-        }
+        if (isVariable.contains(operand)) addVariable(operand);
       });
     });
   }

@@ -39,11 +39,7 @@ void lowerKernels(Module& m, const Target& target, const PipelineOptions& option
 
   opt::finish(m, target, options.optimize);
   after("finish");
-  if (target.isShader) {
-    structurize(m, target);
-  } else {
-    placeLoopHints(m, target);
-  }
+  structurize(m, target);
 }
 
 }  // namespace spirula

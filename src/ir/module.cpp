@@ -49,6 +49,12 @@ std::vector<const Inst*> sortedDecorations(const Module& m, Id list) {
 }
 
 bool haveSameDecorations(const Module& m, Id first, Id second) {
+  // The order is mostly the same.
+  while (first && second && first != second && m.opOf(first) == m.opOf(second) &&
+         std::ranges::equal(m[first].operands(), m[second].operands())) {
+    first = m[first].annotations;
+    second = m[second].annotations;
+  }
   if (first == second) return true;
   return std::ranges::equal(sortedDecorations(m, first), sortedDecorations(m, second),
                             [](const Inst* left, const Inst* right) {
@@ -63,9 +69,8 @@ bool takesOnlyIds(const Module& m, const Inst& inst) {
          (inst.id(0) == m.glslImport() || inst.as<ClOp>(1) < ClOp::vloadn);
 }
 
-bool takesId(Decoration decoration) {
-  const spec::Enumerant* row =
-      spec::findEnumerant(OperandKind::Decoration, static_cast<uint32_t>(decoration));
+bool takesId(OperandKind kind, uint32_t value) {
+  const spec::Enumerant* row = spec::findEnumerant(kind, value);
   return row != nullptr && std::ranges::any_of(row->parameters, [](const auto& parameter) {
            return spec::of(parameter.kind).kindClass == spec::KindClass::Id;
          });
@@ -277,7 +282,14 @@ void Module::noteInterned(Id id) {
 }
 
 uint16_t Module::walkForIdBits(const Inst& inst) const {
-  if (inst.op == Op::Decorate && inst.size != 0 && !takesId(inst.as<Decoration>(0))) return 0;
+  if (inst.size >= 2) {
+    if (inst.op == Op::VectorShuffle) return 0b11;
+    if (inst.op == Op::ExecutionMode && !takesId(OperandKind::ExecutionMode, inst.word(1)))
+      return 0b1;
+    if (inst.op == Op::MemberDecorate && !takesId(OperandKind::Decoration, inst.word(1))) return 0;
+  }
+  if (inst.op == Op::Decorate && inst.size != 0 && !takesId(OperandKind::Decoration, inst.word(0)))
+    return 0;
   uint32_t bits = 0, lateIds = 0;
   walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
     if (!operand.isId()) return;

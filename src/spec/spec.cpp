@@ -26,6 +26,16 @@ constexpr auto kRows = [] {
   return rows;
 }();
 
+// Passes ask for capabilities all the time, and their numbers are sparse.
+constexpr auto kCapabilities = kKinds[static_cast<size_t>(OperandKind::Capability)].enumerants;
+constexpr auto kCapabilityRows = [] {
+  std::array<uint16_t, kCapabilities.back().value + 1> rows{};
+  for (size_t row = 0; row < kCapabilities.size(); ++row) {
+    rows[kCapabilities[row].value] = static_cast<uint16_t>(row);
+  }
+  return rows;
+}();
+
 template <typename Row, typename Key>
 const Row* findSorted(std::span<const Row> rows, Key key, Key Row::* field) {
   const auto found = std::ranges::lower_bound(rows, key, {}, field);
@@ -63,7 +73,8 @@ const OpSpec* findOp(std::string_view name) {
 const Enumerant* findEnumerant(OperandKind kind, uint32_t value) {
   const std::span<const Enumerant> rows = of(kind).enumerants;
   // Most masks start with zero and a dense run of bits.
-  const size_t guess = std::bit_width(value);
+  const bool isIndexed = kind == OperandKind::Capability && value < kCapabilityRows.size();
+  const size_t guess = isIndexed ? kCapabilityRows[value] : std::bit_width(value);
   if (guess < rows.size() && rows[guess].value == value) return &rows[guess];
   return findNumbered(rows, value, &Enumerant::value);
 }

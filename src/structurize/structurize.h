@@ -13,6 +13,4 @@ namespace spirula {
 // take. In any other, loop hints become merges where that is valid.
 void structurize(Module& m, const Target& target);
 
-inline void placeLoopHints(Module& m, const Target& target) { structurize(m, target); }
-
 }  // namespace spirula

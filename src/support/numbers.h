@@ -11,9 +11,10 @@ namespace spirula {
 template <typename Number, typename... Base>
 std::optional<Number> parseNumber(std::string_view text, Base... base) {
   Number number{};
-  const char* const end = text.data() + text.size();
-  const auto [last, error] = std::from_chars(text.data(), end, number, base...);
-  return error == std::errc{} && last == end ? std::optional(number) : std::nullopt;
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
 }
 
 }  // namespace spirula
