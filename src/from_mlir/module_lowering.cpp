@@ -1,6 +1,7 @@
 #include "from_mlir/module_lowering.h"
 
 #include "from_mlir/functions.h"
+#include "from_mlir/input/document.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {
@@ -66,10 +67,7 @@ Operation ModuleLowering::symbol(std::string_view name, Loc loc) const {
 const OpRule& ModuleLowering::ruleFor(Operation op, Loc loc) {
   const OpRule*& rule = rules_[op.kind()];
   if (!rule) rule = findRule(op.name());
-  if (!rule) {
-    fail(loc, "'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists",
-         op.name());
-  }
+  if (!rule) fail(loc, "{}", unsupportedOpMessage(op.name()));
   if (!rule->lower) fail(loc, "'{}' is not supported in a kernel: {}", op.name(), rule->note);
   return *rule;
 }

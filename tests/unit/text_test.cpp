@@ -371,6 +371,9 @@ TEST(Text, ASpellingThatRecursMeansTheSameOnlyIfItEndsTheSame) {
   const std::string one = "%a = spirv.Constant 1\n%b = spirv.Constant 1\n";
   EXPECT_EQ(problemIn(one + "%c = spirv.IAdd %a, %b : i64"), "");
   EXPECT_EQ(problemIn(one + ": i32\n%c = spirv.IAdd %b, %b : i32"), "");
+  EXPECT_EQ(problemIn("%1 = spirv.Undef : i8\n%01 = spirv.Undef : i16\n%1a = spirv.Undef : f32\n"
+                      "%123456789 = spirv.SConvert %1 : i8 to i32\n%2 = spirv.Not %01 : i16"),
+            "");
   EXPECT_EQ(problemIn("%c = spirv.Not %v : vector<2xi64>"),
             "%v has type vector<2xi32>, but is used here as vector<2xi64>");
   EXPECT_EQ(problemIn("%c = spirv.Not %v : vector<2xi32>\n%d = spirv.Not2 %v : vector<2xi32>"),

@@ -2,27 +2,16 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <string_view>
+
+#include "text/names.h"
 
 namespace spirula::from_mlir {
 
-constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool isLetter(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; }
-
-// A table, since the outline asks this of nearly every byte of the input.
-inline constexpr std::array<bool, 256> kWordParts = [] {
-  std::array<bool, 256> table{};
-  for (size_t i = 0; i < 128; ++i) {
-    const auto c = static_cast<char>(i);
-    table[i] = isLetter(c) || isDigit(c) || c == '.' || c == '$';
-  }
-  return table;
-}();
-constexpr bool isWordPart(char c) { return kWordParts[static_cast<unsigned char>(c)]; }
+using text::isDigit, text::isWordCharacter, text::isWordStart;
 
 constexpr size_t wordEnd(std::string_view text, size_t at) {
-  while (at < text.size() && isWordPart(text[at])) ++at;
+  while (at < text.size() && isWordCharacter(text[at])) ++at;
   return at;
 }
 
@@ -32,7 +21,7 @@ constexpr size_t suffixEnd(std::string_view text, size_t at) {
     while (at < text.size() && isDigit(text[at])) ++at;
     return at;
   }
-  while (at < text.size() && (isWordPart(text[at]) || text[at] == '-')) ++at;
+  while (at < text.size() && (isWordCharacter(text[at]) || text[at] == '-')) ++at;
   return at;
 }
 

@@ -108,6 +108,11 @@ struct Document::State {
   mlir::OwningOpRef<mlir::ModuleOp> root;
 };
 
+std::string unsupportedOpMessage(std::string_view name) {
+  return fmt::format(
+      "'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists", name);
+}
+
 bool isBytecode(std::string_view bytes) { return bytes.starts_with("ML\xefR"); }
 
 Document::Document(Diagnostics& diagnostics) : state_(std::make_unique<State>(diagnostics)) {}

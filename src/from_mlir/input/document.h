@@ -10,6 +10,9 @@
 
 namespace spirula::from_mlir {
 
+// What to say of an op that no kernel may hold.
+std::string unsupportedOpMessage(std::string_view name);
+
 bool isBytecode(std::string_view bytes);
 
 // Owns all that the view's handles point to. When MLIR refuses something, these functions report

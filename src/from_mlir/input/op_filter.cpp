@@ -40,7 +40,7 @@ OpFilter::~OpFilter() { active = outer_; }
 void OpFilter::addWords(std::string_view text) {
   size_t hash = 0;
   for (const char c : text) {
-    if (isLetter(c) || (isDigit(c) && hash != 0)) {
+    if (isWordStart(c) || (isDigit(c) && hash != 0)) {
       hash = extendHash(hash, c);
     } else if (hash != 0) {
       words_[std::exchange(hash, 0) % words_.size()] = true;

@@ -73,8 +73,10 @@ class Scanner {
                                  ']', '{', '}'>();
     });
     const char* start = stop;
-    const auto isInName = [](char c) { return isWordPart(c) || c == '%' || c == '^' || c == '@'; };
-    if (stop != end && (isLetter(*stop) || *stop == '-')) {
+    const auto isInName = [](char c) {
+      return isWordCharacter(c) || c == '%' || c == '^' || c == '@';
+    };
+    if (stop != end && (isWordStart(*stop) || *stop == '-')) {
       while (start != begin + at_ && isInName(start[-1])) --start;
     }
     at_ = static_cast<size_t>(start - begin);
@@ -118,7 +120,7 @@ class Scanner {
     case ':':
     case '=': operators_ = 0; break;
     default:
-      if (isLetter(c)) return word();
+      if (isWordStart(c)) return word();
     }
     ++at_;
   }

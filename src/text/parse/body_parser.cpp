@@ -137,6 +137,10 @@ void BodyParser::parseOp(Region& region) {
       parseMoreResultNames();
       return parseOtherOp(parseAnyOpHead(c_), region, firstName);
     }
+    if (const Id constant = parseRepeatedConstant(c_)) {
+      lex_.skipLocation();
+      return c_.values.define(name->index, constant, m_.typeOf(constant), name->loc);
+    }
   } else if (lex_.peek() != 's' && parseForeignReturn()) {
     return;
   }
@@ -195,7 +199,7 @@ bool BodyParser::parseForeignReturn() {
 
 [[gnu::always_inline]] inline BodyParser::Name BodyParser::parseResultName() {
   const Loc loc = lex_.loc();
-  return {c_.values.indexOf(lex_.sigilName('%', "a result's name")), loc};
+  return {c_.values.parseName("a result's name"), loc};
 }
 
 // From just after the first name.
@@ -226,10 +230,9 @@ void BodyParser::failResultCount(const OpHead& head, Loc loc, size_t made, size_
                                                           Result result) {
   c_.values.define(name.index, result.id, result.type, name.loc);
   // Constants and symbols are shared, so a name for them holds only in the text.
-  const Structure structure = head.structure();
-  if (structure == Structure::Constant) return;
   const std::string_view text = c_.values.nameAt(name.index);
   if (isDigit(text[1])) return;
+  const Structure structure = head.structure();
   const Inst& inst = m_[result.id];
   const bool isOwn = structure == Structure::Selection || structure == Structure::Loop
                          ? inst.op == Op::Phi && findAnnotation(m_, result.id, Op::Name) == nullptr
@@ -285,7 +288,7 @@ void BodyParser::parseSymbolUse(const OpHead& head, std::string_view key) {
     c_.attributes.parseSymbol(key);
     c_.attributes.parseOptionalEntries();
     lex_.expect(':');
-    type = c_.types.parse();
+    type = c_.types.parse(c_.symbols.knownType(c_.attributes.since(head.mark).front().text));
   }
   const Attr& symbol = c_.attributes.since(head.mark).require(key, head.loc).expect(Attr::Symbol);
   results_.push_back({c_.symbols.referAs(symbol.text, type, symbol.loc), type});

@@ -58,8 +58,8 @@ class Lexer {
   // Takes this many characters as a token, and moves to the next.
   void advance(size_t count = 1) {
     const char* at = previousEnd_ = at_ + count;
-    at += *at == ' ';
-    at_ = mayBeSpace(*at) ? skipSpace(at) : at;
+    if (mayBeSpace(*at)) at = *at == ' ' && !mayBeSpace(at[1]) ? at + 1 : skipSpace(at);
+    at_ = at;
   }
   bool eat(char c) {
     if (*at_ != c) return false;
@@ -98,13 +98,29 @@ class Lexer {
     const char* begin = at_ + prefix.size();
     return {begin, findFirst(begin, end_, [](Chunk chunk) { return chunk.invisible(); })};
   }
-  // Up to the end of the line, or nothing if that is far off.
-  std::string_view peekShortLine() const {
-    for (const char* at = at_; at != at_ + kShortLine; at += Chunk::kSize) {
+  // From `skipped` characters on up to the end of the line, or nothing if that is far off.
+  std::string_view peekShortLine(size_t skipped = 0) const {
+    const char* begin = at_ + skipped;
+    for (const char* at = begin; at - begin != kShortLine; at += Chunk::kSize) {
       const uint32_t ends = Chunk(at, end_).anyOf<'\n', '\r', '\0'>();
-      if (ends != 0) return {at_, at + std::countr_zero(ends)};
+      if (ends != 0) return {begin, at + std::countr_zero(ends)};
     }
     return {};
+  }
+  // For the likes of "%12", without leading zeros. Any other name has size zero.
+  struct NumberedName {
+    uint32_t number = 0;
+    uint32_t size = 0;
+  };
+  NumberedName peekNumberedName() const {
+    constexpr uint32_t kLongest = 8;
+    if (!isDigit(at_[1])) return {};
+    NumberedName name{static_cast<uint32_t>(at_[1] - '0'), 2};
+    for (; isDigit(at_[name.size]); ++name.size) {
+      if (name.number == 0 || name.size == kLongest) return {};
+      name.number = name.number * 10 + static_cast<uint32_t>(at_[name.size] - '0');
+    }
+    return isWordCharacter(at_[name.size]) || at_[name.size] == '-' ? NumberedName{} : name;
   }
   std::string_view sigilName(char sigil, std::string_view what) {
     if (*at_ != sigil) failExpected(what);

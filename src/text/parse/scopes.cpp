@@ -51,11 +51,22 @@ void Symbols::finish() {
   for (const TypedUse& use : earlyUses_) check(use);
 }
 
-uint32_t Values::parseResultNumber(std::string_view name) {
-  if (lex_.offset() != lex_.previousEnd()) return indexOf(name);
+uint32_t Values::parseOtherName(std::string_view what) {
+  const auto [number, size] = lex_.peekNumberedName();
+  const uint32_t index = table_.indexOf(lex_.sigilName('%', what));
+  // A number far beyond all the others is not worth a place.
+  if (size != 0 && number <= 2 * table_.size() + 1024) {
+    if (number >= numbered_.size()) numbered_.resize(2 * size_t{number} + 1);
+    numbered_[number] = index + 1;
+  }
+  return index;
+}
+
+uint32_t Values::parseResultNumber(uint32_t name) {
+  if (lex_.offset() != lex_.previousEnd()) return name;
   lex_.advance();
   const uint32_t result = lex_.natural("a result number");
-  return indexOf(result == 0 ? name : lex_.keep(fmt::format("{}#{}", name, result)));
+  return result == 0 ? name : indexOf(lex_.keep(fmt::format("{}#{}", nameAt(name), result)));
 }
 
 Id Values::resolveSlowly(Use& use) {

@@ -19,6 +19,11 @@ class Symbols {
   Id define(std::string_view name, Loc loc);
   // Refers to a symbol whose value must have this type.
   Id referAs(std::string_view name, Id type, Loc loc);
+  // The type of a symbol that is already defined, or else none.
+  Id knownType(std::string_view name) {
+    const Symbol* symbol = table_.find(name);
+    return symbol != nullptr ? m_.typeOf(symbol->id) : Id{};
+  }
   // Fails unless every reference is to a defined symbol of the right type.
   void finish();
 
@@ -55,12 +60,20 @@ class Values {
   Values(Lexer& lexer, Module& m) : lex_(lexer), m_(m) {}
 
   // The number by which the other methods know a name, which has its '%'.
-  [[gnu::always_inline]] uint32_t indexOf(std::string_view name) { return table_.indexOf(name); }
+  uint32_t indexOf(std::string_view name) { return table_.indexOf(name); }
   std::string_view nameAt(uint32_t index) const { return table_.nameAt(index); }
+  [[gnu::always_inline]] uint32_t parseName(std::string_view what) {
+    if (lex_.peek() != '%') lex_.failExpected(what);
+    const auto [number, size] = lex_.peekNumberedName();
+    if (size == 0 || number >= numbered_.size() || numbered_[number] == 0)
+      return parseOtherName(what);
+    lex_.advance(size);
+    return numbered_[number] - 1;
+  }
   [[gnu::always_inline]] Use parseUse() {
     const Loc loc = lex_.loc();
-    const std::string_view name = lex_.sigilName('%', "a value");
-    return {lex_.peek() == '#' ? parseResultNumber(name) : table_.indexOf(name), loc};
+    const uint32_t name = parseName("a value");
+    return {lex_.peek() == '#' ? parseResultNumber(name) : name, loc};
   }
   // The type of a value that is already defined, or else none.
   Id knownType(const Use& use) { return table_.at(use.name).type; }
@@ -101,13 +114,16 @@ class Values {
     bool isForward = false;
   };
 
-  uint32_t parseResultNumber(std::string_view name);
+  uint32_t parseOtherName(std::string_view what);
+  uint32_t parseResultNumber(uint32_t name);
   void defineUsed(uint32_t index, Id id, Id type, Loc loc);
   Id resolveSlowly(Use& use);
 
   Lexer& lex_;
   Module& m_;
   SpellingTable<Value> table_;
+  // For "%12", its place in `table_` plus one: most names are numbers, and this spares the hash.
+  std::vector<uint32_t> numbered_;
   std::vector<uint32_t> defined_;
   std::vector<Use> forwardUses_;
   Replacements replacements_;

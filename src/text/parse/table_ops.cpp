@@ -497,14 +497,6 @@ Id parsePlainConstant(Context& c, const OpHead& head) {
   return constantFrom(c.m, c.attributes.since(head.mark).require("value", head.loc), type);
 }
 
-Id parseNewConstant(Context& c, const OpHead& head) {
-  const uint32_t firstNewId = c.m.bound();
-  const Id constant = head.structure() == Structure::Replicate ? parseReplicate(c, head)
-                                                               : parsePlainConstant(c, head);
-  if (constant.raw >= firstNewId) c.m[constant].loc = head.loc;
-  return constant;
-}
-
 }  // namespace
 
 Id parseTableOp(Context& c, const OpHead& head) {
@@ -524,21 +516,17 @@ Id parseTableOp(Context& c, const OpHead& head) {
 }
 
 Id parseConstantOp(Context& c, const OpHead& head) {
-  Lexer& lex = c.lex;
+  const std::string_view line = c.lex.peekShortLine();
+  const size_t begin = c.lex.offset();
+  const uint32_t firstNewId = c.m.bound();
+  const bool replicates = head.structure() == Structure::Replicate;
+  const Id constant = replicates ? parseReplicate(c, head) : parsePlainConstant(c, head);
+  if (constant.raw >= firstNewId) c.m[constant].loc = head.loc;
   // When upgrading, each occurrence needs its own edits.
-  if (head.isGeneric || head.structure() != Structure::Constant || lex.isUpgrading()) {
-    return parseNewConstant(c, head);
+  if (!replicates && !head.isGeneric && !c.lex.isUpgrading() &&
+      c.lex.previousEnd() == begin + line.size()) {
+    c.memos.constants[line] = constant;
   }
-  const std::string_view line = lex.peekShortLine();
-  if (const Id* known = c.memos.constants.find(line)) {
-    const Lexer::Mark start = lex.mark();
-    lex.advance(line.size());
-    if (lex.peek() != ':') return *known;
-    lex.reset(start);  // A type follows on the next line.
-  }
-  const size_t begin = lex.offset();
-  const Id constant = parseNewConstant(c, head);
-  if (lex.previousEnd() == begin + line.size()) c.memos.constants[line] = constant;
   return constant;
 }
 

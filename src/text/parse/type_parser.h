@@ -32,7 +32,9 @@ class TypeParser {
   // What follows "->": one type, or any number in parentheses.
   void parseResults(std::vector<Id>& types);
   // The same for at most one type; void for none.
-  Id parseResult() { return lex_.eat('(') ? parseResultInParentheses() : parse(); }
+  [[gnu::always_inline]] Id parseResult() {
+    return lex_.eat('(') ? parseResultInParentheses() : parse();
+  }
 
   // Like `parse`, but gives none for a stand-in that is not defined yet, and names it.
   Id parseOrStandIn(std::string_view& standIn);
