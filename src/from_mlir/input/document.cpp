@@ -39,9 +39,7 @@ bool rewordUnknownDialect(std::string& message) {
   const size_t open = message.find(" op '");
   if (!message.starts_with("Dialect `") || open == std::string::npos) return false;
   const size_t start = open + 5;
-  message =
-      fmt::format("'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists",
-                  message.substr(start, message.find('\'', start) - start));
+  message = unsupportedOpMessage(message.substr(start, message.find('\'', start) - start));
   return true;
 }
 
