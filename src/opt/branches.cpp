@@ -1,6 +1,7 @@
 #include "opt/branches.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace spirula::opt {
 namespace {
@@ -35,18 +36,21 @@ void prunePhis(Module& m, const Block& block, Id added, IsSource isSource) {
 class BlockJoiner {
  public:
   BlockJoiner(Module& m, Function& function, const Cfg& cfg, Replacements& labels)
-      : m_(m), function_(function), blocks_(function.blocks), cfg_(cfg), labels_(labels) {}
+      : m_(m),
+        function_(function),
+        blocks_(function.blocks),
+        cfg_(cfg),
+        labels_(labels),
+        tails_(cfg.size()) {
+    std::iota(tails_.begin(), tails_.end(), 0);
+  }
 
   void run() {
     findPinned();
     for (BlockIndex index = 0; index < blocks_.size(); ++index) {
-      while (!isGone(index) && absorbSuccessor(blocks_[index])) {
-      }
-    }
-    if (pinned_.empty()) {
-      for (BlockIndex index = 0; index < blocks_.size(); ++index) {
-        if (!isGone(index)) skipEmptySuccessors(index);
-      }
+      if (isGone(index)) continue;
+      absorbSuccessors(index);
+      if (pinned_.empty()) skipEmptySuccessors(index);
     }
     if (!changed_) return;
     std::erase_if(blocks_, [](const Block& block) { return block.insts.empty(); });
@@ -58,6 +62,7 @@ class BlockJoiner {
   bool hasOnePredecessor(BlockIndex index) const { return cfg_.predecessors(index).size() == 1; }
 
   void findPinned() {
+    if (!m_.mayHave(Op::SelectionMerge) && !m_.mayHave(Op::LoopMerge)) return;
     for (const Block& block : blocks_) {
       if (!block.merge) continue;
       pinned_.resize(blocks_.size());
@@ -73,13 +78,23 @@ class BlockJoiner {
     changed_ = true;
   }
 
-  bool absorbSuccessor(Block& block) {
-    const Inst& terminator = m_[block.terminator()];
-    if (terminator.op != Op::Branch) return false;
-    const BlockIndex index = cfg_.indexOf(terminator.id(0));
-    Block& next = blocks_[index];
-    if (!hasOnePredecessor(index) || hasPhis(m_, next)) return false;
-    if (!pinned_.empty() && pinned_[index]) return false;
+  // The block that alone can follow this one, and that only this one leads to; or none.
+  BlockIndex onlyFollower(BlockIndex index) const {
+    const auto successors = cfg_.successors(tails_[index]);
+    const bool isAlone = successors.size() == 1 && hasOnePredecessor(successors[0]);
+    return isAlone && m_.opOf(blocks_[index].terminator()) == Op::Branch ? successors[0] : kNoBlock;
+  }
+
+  void absorbSuccessors(BlockIndex index) {
+    for (BlockIndex next = onlyFollower(index); next != kNoBlock; next = onlyFollower(index)) {
+      if (!pinned_.empty() && pinned_[next]) return;
+      if (!absorb(blocks_[index], blocks_[next])) return;
+      tails_[index] = tails_[next];
+    }
+  }
+
+  bool absorb(Block& block, Block& next) {
+    if (hasPhis(m_, next)) return false;
     // A loop's header must end in a plain branch.
     const Op end = m_.opOf(next.terminator());
     if (block.merge && (next.merge || (end != Op::Branch && end != Op::BranchConditional))) {
@@ -93,18 +108,19 @@ class BlockJoiner {
   }
 
   void skipEmptySuccessors(BlockIndex index) {
-    const Block& block = blocks_[index];
-    const Inst& terminator = m_[block.terminator()];
+    const auto successors = cfg_.successors(tails_[index]);
+    if (successors.size() != 2) return;
+    Inst& terminator = m_[blocks_[index].terminator()];
     if (terminator.op != Op::BranchConditional) return;
     for (const uint32_t arm : {1U, 2U}) {
-      const BlockIndex next = cfg_.indexOf(terminator.id(arm));
+      const BlockIndex next = successors[arm - 1];
+      if (next < index || !hasOnePredecessor(next)) continue;
+      absorbSuccessors(next);
       const Inst& jump = m_[blocks_[next].insts[0]];
-      if (jump.op != Op::Branch || !hasOnePredecessor(next)) continue;
       // A phi could not tell two edges from one block apart.
-      const Id other = terminator.id(3 - arm);
-      if (other == jump.id(0) || other == terminator.id(arm)) continue;
-      m_[block.terminator()].set(arm, jump.id(0));
-      remove(blocks_[next], block.label);
+      if (jump.op != Op::Branch || jump.id(0) == terminator.id(3 - arm)) continue;
+      terminator.set(arm, jump.id(0));
+      remove(blocks_[next], blocks_[index].label);
     }
   }
 
@@ -113,7 +129,8 @@ class BlockJoiner {
   std::vector<Block>& blocks_;
   const Cfg& cfg_;
   Replacements& labels_;
-  std::vector<uint8_t> pinned_;  // Merge blocks and continue targets; empty if there are none.
+  std::vector<BlockIndex> tails_;  // By block: the last one that it has absorbed, or itself.
+  std::vector<uint8_t> pinned_;    // Merge blocks and continue targets; empty if there are none.
   bool changed_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include "ir/rewriter.h"
 #include "opt/effects.h"
+#include "opt/prefetch.h"
 
 namespace spirula::opt {
 namespace {
@@ -49,8 +50,10 @@ void DeadCode::run(Function& function) {
   if (marks_.size() < m_.bound()) marks_.resize(m_.bound() + m_.bound() / 8);
   live_ += 2;
   suspects_.clear();
-  for (Block& block : std::views::reverse(function.blocks)) {
-    if (markBackwards(block.insts)) suspects_.push_back(&block.insts);
+  for (size_t index = function.blocks.size(); index-- > 0;) {
+    prefetchAhead(m_, function, index, -1);
+    std::vector<Id>& insts = function.blocks[index].insts;
+    if (markBackwards(insts)) suspects_.push_back(&insts);
   }
   if (markBackwards(function.variables)) suspects_.push_back(&function.variables);
   while (!revived_.empty()) {

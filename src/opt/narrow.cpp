@@ -8,6 +8,7 @@
 #include "ir/constants.h"
 #include "ir/types.h"
 #include "opt/effects.h"
+#include "opt/prefetch.h"
 
 namespace spirula::opt {
 namespace {
@@ -61,7 +62,9 @@ Id Narrower::lowHalf(Id value, const Inst& user, std::vector<Id>& insts) {
 
 // Going backwards, only a phi's operand can turn out to be needed in full after it was seen.
 void Narrower::findNarrow(Function& function) {
-  for (Block& block : std::views::reverse(function.blocks)) {
+  for (size_t index = function.blocks.size(); index-- > 0;) {
+    prefetchAhead(m_, function, index, -1);
+    Block& block = function.blocks[index];
     bool mayChange = false;
     for (const Id id : std::views::reverse(block.insts)) {
       const Inst& inst = m_[id];

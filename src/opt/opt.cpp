@@ -75,7 +75,7 @@ void prepare(Module& m, const Target& target, bool optimize) {
     if (simplifies) simplifier->run(function);
     deadCode.run(function);
     // Folding may have made an index constant.
-    if (simplifies) promoter.run(function, deadCode);
+    if (simplifies && promoter.run(function, deadCode)) deadCode.run(function);
   }
   if (target.isShader) deadCode.removeGlobals();
 }

@@ -508,9 +508,9 @@ bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
     Round round(*this, function);
     if (!round.run()) break;
     changed = true;
+    if (!round.freedAnAddress()) break;
     // An unused phi would count as a use of an address.
     deadCode.run(function);
-    if (!round.freedAnAddress()) break;
   }
   return changed;
 }

@@ -20,7 +20,7 @@ class Promoter {
   // With `forShader`, variables that hold pointers are promoted even if large or volatile.
   Promoter(Module& m, bool forShader) : builder_(m), parts_(builder_), forShader_(forShader) {}
 
-  // Says whether it promoted anything.
+  // Says whether it promoted anything, and then leaves dead code behind.
   bool run(Function& function, DeadCode& deadCode);
 
  private:

@@ -5,6 +5,7 @@
 
 #include "opt/branches.h"
 #include "opt/effects.h"
+#include "opt/prefetch.h"
 
 namespace spirula::opt {
 namespace {
@@ -31,6 +32,7 @@ void Simplifier::run(Function& function) {
   phis_.clear();
 
   for (const BlockIndex index : dominators.preorder()) {
+    prefetchAhead(m_, function, index, 1);
     block_ = index;
     states_[index].isDead = !enterBlock();
     if (!states_[index].isDead) simplifyBlock();

@@ -192,6 +192,11 @@ class Rewirer {
       m_.define(terminator, Op::Branch, {}, {targetOf(node, 0)});
       return;
     }
+    if (Inst& branch = m_[terminator]; branch.op == Op::BranchConditional) {
+      branch.set(1, targetOf(node, 0));
+      branch.set(2, targetOf(node, 1));
+      return;
+    }
     for (uint32_t index = 0; index < successors.size(); ++index) {
       values_[successors[index]] = targetOf(node, index);
     }

@@ -171,17 +171,11 @@ class BuiltInLowering : public Builder {
  private:
   static constexpr uint32_t kWhole = ~0U;
 
-  // Where it can, the query becomes the last of its new instructions, and no use has to change.
   void replaceQuery(Id query) {
     loc = m[query].loc;
     line = m[query].line;
     const Id result = lower(m[query]);
-    if (block().insts.empty() || block().insts.back() != result) {
-      replacements_.add(query, result);
-      return;
-    }
-    m.define(query, m.opOf(result), m.typeOf(result), m[result].operands());
-    block().insts.back() = query;
+    if (!takeOver(*this, query, result)) replacements_.add(query, result);
   }
 
   Id lower(const Inst& inst) {

@@ -72,10 +72,7 @@ class ArgumentBinder : public Builder {
       for (uint32_t position = 0; position < function.params.size(); ++position) {
         const Id param = function.params[position];
         loc = m[param].loc ? m[param].loc : m[function.id].loc;
-        // A variable's storage class is not the pointer's, which `memory` will erase.
-        if (const Id value = bindOne(param, position)) {
-          replacements_.add(param, bitcast(value, m.typeOf(param)));
-        }
+        if (const Id value = bindOne(param, position)) replaceParam(param, value);
       }
       if (!pushed_.empty()) bindPushConstants();
     });
@@ -96,6 +93,13 @@ class ArgumentBinder : public Builder {
     uint32_t position;
     Id type;  // Of the value, or of what a by-value pointer points to.
   };
+
+  void replaceParam(Id param, Id value) {
+    // A variable's storage class need not be the pointer's. `memory` erases the cast.
+    if (isPointer(m, m.typeOf(param))) value = emit(Op::Bitcast, m.typeOf(param), {value});
+    if (!takeOver(*this, param, value)) replacements_.add(param, value);
+    m[param].annotations = {};
+  }
 
   // Only the name tells the host which argument an unbound variable or a member stands for.
   std::string positionalName(Id param, uint32_t position) const {
@@ -229,7 +233,7 @@ class ArgumentBinder : public Builder {
     m.globals.push_back(block);
     interface_.push_back(block);
     for (uint32_t index = 0; index < pushed_.size(); ++index) {
-      replacements_.add(pushed_[index].param, readPushed(block, index, members[index]));
+      replaceParam(pushed_[index].param, readPushed(block, index, members[index]));
     }
   }
 

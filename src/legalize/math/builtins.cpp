@@ -109,9 +109,9 @@ bool needsWholeVectors(ClOp op) {
 
 class FloatBuiltin {
  public:
-  FloatBuiltin(InstLowering& pass, ClOp op, const Inst& inst)
-      : pass_(pass), f_(pass.f), op_(op), inst_(inst), x_(operand(0)) {
-    if (inst.size > 3) y_ = operand(1);
+  FloatBuiltin(InstLowering& pass, ClOp op, Id id)
+      : pass_(pass), f_(pass.f), op_(op), id_(id), inst_(pass.m[id]), x_(operand(0)) {
+    if (inst_.size > 3) y_ = operand(1);
   }
 
   Id lower() {
@@ -119,11 +119,9 @@ class FloatBuiltin {
     if (const std::optional<Expr> result = onBits()) return result->id();
     if (real::isDouble(x_) && (op_ == ClOp::trunc || op_ == ClOp::rint)) return wholeDouble().id();
     const std::optional<GlslOp> twin = exactTwin(op_);
-    if (twin && pass_.target.isShader && pass_.canCompute(x_.type())) {
-      return pass_.extInst(*twin, inst_.type, inst_.operands(2));
-    }
+    if (twin && pass_.target.isShader && pass_.canCompute(x_.type())) return become(*twin);
     if (x_.width() < 32) return op_ == ClOp::fma ? narrowFma().id() : pass_.computeInSingle(inst_);
-    if (singleTwin(op_) && !real::isDouble(x_)) return glsl(*singleTwin(op_), {x_}).id();
+    if (singleTwin(op_) && !real::isDouble(x_)) return become(*singleTwin(op_));
     if (const std::optional<Expr> result = smallPower()) return result->id();
     if (const Unary body = unaryHelper(op_)) {
       return callHelper(inst_.type, {x_}, [&](ListRef<Expr> p) { return body(p[0]); }).id();
@@ -133,6 +131,12 @@ class FloatBuiltin {
   }
 
  private:
+  Id become(GlslOp twin) {
+    inst_.set(0, importOf(pass_.m, ExtSet::GlslStd450));
+    inst_.set(1, twin);
+    return id_;
+  }
+
   Expr operand(size_t index) const { return f_(inst_.id(index + 2), Sign::Signed); }
 
   Expr callHelper(Id type, ListRef<Expr> arguments, InstLowering::HelperBody body) const {
@@ -364,7 +368,8 @@ class FloatBuiltin {
   InstLowering& pass_;
   Formula& f_;
   ClOp op_;
-  const Inst& inst_;
+  Id id_;
+  Inst& inst_;
   Expr x_, y_;
 };
 
@@ -399,7 +404,7 @@ Id lowerBuiltin(InstLowering& pass, Id id) {
   if (isFloat(pass.m, first) && bitWidth(pass.m, first) == 64 && !pass.canCompute(first)) return id;
   if (const std::optional<Id> result = lowerIntegerBuiltin(pass, op, inst)) return *result;
   if (const std::optional<Id> result = lowerAccessBuiltin(pass, op, inst)) return *result;
-  return FloatBuiltin(pass, op, inst).lower();
+  return FloatBuiltin(pass, op, id).lower();
 }
 
 }  // namespace spirula::legalize

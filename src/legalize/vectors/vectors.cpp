@@ -29,7 +29,9 @@ using Lanes = std::vector<Lane>;
 class VectorSplitter final : public ValueSplitter {
  public:
   VectorSplitter(Module& module, const Target& lowerFor)
-      : ValueSplitter(module, lowerFor), layout_(module) {}
+      : ValueSplitter(module, lowerFor), layout_(module) {
+    if (!mayHaveWork()) watchOnly({Op::Bitcast});
+  }
 
  private:
   bool wants(Id inst) override { return ValueSplitter::wants(inst) || isBoolBitcast(m[inst]); }
