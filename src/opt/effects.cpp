@@ -1,18 +1,11 @@
 #include "opt/effects.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "ir/types.h"
 
 namespace spirula::opt {
 namespace {
-
-// Without a search for the name's end.
-template <size_t size>
-bool imports(const Inst& import, const char (&name)[size]) {
-  return 4 * size_t{import.size} >= size && std::memcmp(import.data, name, size) == 0;
-}
 
 Id skipNames(const Module& m, Id annotation) {
   while (annotation && m.opOf(annotation) == Op::Name) annotation = m[annotation].annotations;
@@ -22,8 +15,7 @@ Id skipNames(const Module& m, Id annotation) {
 }  // namespace
 
 Effect effectOfExtended(const Module& m, const Inst& inst) {
-  const Inst& set = m[inst.id(0)];
-  if (!imports(set, "OpenCL.std") && !imports(set, "GLSL.std.450")) return Effect::SideEffects;
+  if (!m.isMathImport(inst.id(0))) return Effect::SideEffects;
   bool touchesMemory = false;
   m.forEachId(inst, [&](Id operand) { touchesMemory |= isPointer(m, m.typeOf(operand)); });
   return touchesMemory ? Effect::SideEffects : Effect::Pure;

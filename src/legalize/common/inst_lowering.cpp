@@ -27,7 +27,7 @@ bool hasVectorLength(const Target& target, uint32_t length) {
 }
 
 std::optional<ClOp> openClOpOf(const Module& m, const Inst& inst) {
-  if (inst.op != Op::ExtInst || m[inst.id(0)].string(0) != "OpenCL.std") return std::nullopt;
+  if (inst.op != Op::ExtInst || inst.id(0) != m.openClImport()) return std::nullopt;
   return inst.as<ClOp>(1);
 }
 

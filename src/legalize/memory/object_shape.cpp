@@ -178,7 +178,12 @@ Id ShapeChooser::chooseScalar(const Object& object, StorageClass storage) {
     offer(scalarInside(access.type));
     if (access.kind == Access::Kind::Atomic && access.size == 8) offer(intType(m_, 64));
   }
-  for (const uint32_t width : {32U, 16U, 8U}) offer(intType(m_, width));
+  offer(intType(m_, 32));
+  // A narrow type gives `widths` a walk to make, even if it is never used.
+  const auto isNarrow = [](const Access& access) { return grainOf(access) < kWordBytes; };
+  if (std::ranges::any_of(object.accesses, isNarrow)) {
+    for (const uint32_t width : {16U, 8U}) offer(intType(m_, width));
+  }
 
   Id best;
   uint64_t lowest = kImpossible;
