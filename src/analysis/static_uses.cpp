@@ -4,22 +4,28 @@
 
 namespace spirula {
 
-StaticUses::StaticUses(const Module& m) {
+StaticUses StaticUses::of(const Module& m) {
+  StaticUses uses(m);
+  const bool looksAtConstants = mayComputeWithAddresses(m);
   // This spares a look at each operand's record.
   IdSet isVariable(m.bound());
   for (const Id id : m.globals) {
     if (isVariableOp(m.opOf(id))) isVariable.insert(id);
   }
   for (const Function& function : m.functions) {
-    startFunction(function.id);
+    uses.startFunction(function.id);
     forEachInst(function, [&](Id id) {
       const Inst& inst = m[id];
-      if (inst.op == Op::FunctionCall) addCall(inst.id(0), id);
+      if (inst.op == Op::FunctionCall) uses.addCall(inst.id(0), id);
       m.forEachId(inst, [&](Id operand) {
-        if (isVariable.contains(operand)) addVariable(operand);
+        if (isVariable.contains(operand) || (looksAtConstants && isConstantOp(m.opOf(operand)) &&
+                                             leadsToVariables(m.opOf(operand)))) {
+          uses.addValue(operand);
+        }
       });
     });
   }
+  return uses;
 }
 
 void StaticUses::startFunction(Id function) {
@@ -44,6 +50,18 @@ StaticUses::Reach StaticUses::reachFrom(Id function) const {
     reach.functions.push_back(callee);
     stack.push_back({callee, starts_[*index], endOf(*index)});
   };
+  std::vector<Id> values;
+  const auto follow = [&](Id root) {
+    for (values.push_back(root); !values.empty();) {
+      const Id value = values.back();
+      values.pop_back();
+      if (std::exchange(states[value], State::Done) == State::Done) continue;
+      if (isVariableOp(m_.opOf(value))) reach.variables.push_back(value);
+      m_.forEachId(m_[value], [&](Id part) {
+        if (leadsToVariables(m_.opOf(part))) values.push_back(part);
+      });
+    }
+  };
   enter(function);
   while (!stack.empty()) {
     Frame& frame = stack.back();
@@ -59,8 +77,7 @@ StaticUses::Reach StaticUses::reachFrom(Id function) const {
     if (use.call) {
       enter(use.target);
     } else {
-      states[use.target] = State::Done;
-      reach.variables.push_back(use.target);
+      follow(use.target);
     }
   }
   return reach;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/id_map.h"
-#include "ir/module.h"
+#include "ir/types.h"
 
 namespace spirula {
 
@@ -10,19 +10,32 @@ class StaticUses {
  public:
   struct Reach {
     std::vector<Id> functions;  // The root first.
-    std::vector<Id> variables;
-    Id recursiveCall;  // One that closes a cycle, if there is any.
+    std::vector<Id> variables;  // Those that their initializers name too.
+    Id recursiveCall;           // One that closes a cycle, if there is any.
   };
 
-  StaticUses() = default;
+  explicit StaticUses(const Module& m) : m_(m) {}
   // Notes the uses in all of a module.
-  explicit StaticUses(const Module& m);
+  static StaticUses of(const Module& m);
+
+  // Whether a module-level value is a variable, or may be made of the address of one.
+  static bool leadsToVariables(Op op) {
+    return isVariableOp(op) || op == Op::SpecConstantOp || op == Op::SpecConstantComposite ||
+           op == Op::SpecConstantCompositeReplicateEXT;
+  }
+  // Only then can a value that is no pointer lead to one.
+  static bool mayComputeWithAddresses(const Module& m) {
+    return m.addressingModel != AddressingModel::Logical &&
+           (m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::SpecConstantComposite) ||
+            m.mayHave(Op::SpecConstantCompositeReplicateEXT));
+  }
 
   // For a caller that walks the functions anyway: one at a time, with all of its uses.
   void startFunction(Id function);
   void addCall(Id callee, Id call) { uses_.push_back({callee, call}); }
-  void addVariable(Id variable) {
-    if (std::exchange(lastUser_[variable], current_) != current_) uses_.push_back({variable, {}});
+  // Needs: it leads to variables.
+  void addValue(Id value) {
+    if (std::exchange(lastUser_[value], current_) != current_) uses_.push_back({value, {}});
   }
 
   // Calls `visit(Id callee, Id call)` for each call.
@@ -39,13 +52,14 @@ class StaticUses {
  private:
   struct Use {
     Id target;
-    Id call;  // None if the target is a variable.
+    Id call;  // None if the target is a value.
   };
 
   size_t endOf(size_t function) const {
     return function + 1 < starts_.size() ? starts_[function + 1] : uses_.size();
   }
 
+  const Module& m_;
   Id current_;
   std::vector<Use> uses_;
   std::vector<size_t> starts_;

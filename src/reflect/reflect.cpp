@@ -89,7 +89,7 @@ class Describer {
       : m_(m),
         globals_(orderGlobals(m)),
         functions_(indexFunctions(m)),
-        uses_(m),
+        uses_(StaticUses::of(m)),
         types_(m, isKernel ? LayoutRules::OpenClC : LayoutRules::Std430) {}
 
   void fill(Description& description);

@@ -6,7 +6,7 @@
 namespace spirula {
 
 void rebuildInterfaces(Module& m) {
-  const StaticUses uses(m);
+  const StaticUses uses = StaticUses::of(m);
   IdHashMap<Id> listedBy;
   for (const Id id : m.entryPoints) {
     const Inst& entry = m[id];

@@ -15,6 +15,7 @@ Context::Context(const Module& module, const GlobalOrder& order, const Target& g
       target(goal),
       isVulkan(goal.api == Api::Vulkan),
       isOpenCl(goal.api == Api::OpenCL),
+      uses(module),
       diagnostics_(sink),
       definitions_(module.bound()),
       facts_(1) {

@@ -62,6 +62,7 @@ class Walker {
   Context& c_;
   const Module& m_;
   Merges merges_;
+  const bool mayComputeWithAddresses_ = StaticUses::mayComputeWithAddresses(m_);
   uint32_t block_ = 0;       // As `Definition::block` counts.
   uint32_t firstBlock_ = 0;  // Of the function.
   std::optional<Cfg> cfg_;   // A function of one block needs none.
@@ -190,8 +191,9 @@ uint16_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
       checkAvailable(definition, block_);
       require(type.op != Op::TypeSampledImage || m_.opOf(operand) != Op::SampledImage,
               "it uses an OpSampledImage of another block");
-    } else if (type.kind == kPointers && isVariableOp(m_.opOf(operand))) {
-      c_.uses.addVariable(operand);
+    } else if ((type.kind == kPointers || mayComputeWithAddresses_) &&
+               StaticUses::leadsToVariables(m_.opOf(operand))) {
+      c_.uses.addValue(operand);
     }
   });
   return traits;
@@ -363,8 +365,8 @@ void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPh
     c_.needSameType(c_.typeOf(value).id, phi.type, "an incoming value");
     if (definition.block != 0) {
       checkAvailable(definition, parent.block);
-    } else if (isVariableOp(m_.opOf(value))) {
-      c_.uses.addVariable(value);
+    } else if (StaticUses::leadsToVariables(m_.opOf(value))) {
+      c_.uses.addValue(value);
     }
   }
 }

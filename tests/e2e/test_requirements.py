@@ -173,3 +173,33 @@ def test_an_instruction_for_kernels_takes_no_logical_pointer():
 def test_an_exchange_may_release_on_success_and_acquire_on_failure():
     exchange = "%0 = spirv.AtomicCompareExchange <Device> <Release> <Acquire> %p, %i, %i : !pointer"
     compile_text(with_buffer_pointer(exchange), "spv1.6")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "load ptr addrspace(1), ptr addrspace(1) @pointer",
+        "load ptr addrspace(1), ptr addrspace(1) @table",
+        "getelementptr i32, ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @data, i64 1), "
+        "i64 %i",
+    ],
+)
+def test_the_interface_has_the_variables_that_constants_name(use):
+    source = f"""target triple = "spir64"
+@data = addrspace(1) global [4 x i32] zeroinitializer
+@pointer = addrspace(1) global ptr addrspace(1) @data
+@table = addrspace(1) global [2 x ptr addrspace(1)] [
+  ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @data, i64 2), ptr addrspace(1) null]
+define spir_kernel void @k(i64 %i, ptr addrspace(1) %other) {{
+  %p = {use}
+  %same = icmp eq ptr addrspace(1) %p, %other
+  %n = trunc i64 %i to i32
+  %x = add nsw i32 %n, 1
+  %y = select i1 %same, i32 %x, i32 0
+  store i32 %y, ptr addrspace(1) %p
+  ret void
+}}
+"""
+    module = compile_text(source, "spv1.6")
+    # The flag nsw brings this version, from which on an interface lists all variables.
+    assert module.path.read_bytes()[5] == 4
