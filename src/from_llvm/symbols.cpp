@@ -203,9 +203,13 @@ Id Symbols::declareVariable(size_t number) {
     builtInVariables_[standIn] = {*builtIn, type};
     return standIn;
   }
+  // Initializers come after the bodies that use them, but one may be a sampler, which a builtin
+  // needs now.
+  const bool isWord = symbol.isDefined && symbol.isConstant && type == intType(m, 32);
+  const auto word = isWord ? context_.bitcode.integerValue(symbol.value) : std::nullopt;
   const Id variable =
       addGlobalVariable(m, variableType(context_.layout, type), storageOfVariable(context_, symbol),
-                        {}, locOfSymbol(number));
+                        word ? intConstant(m, type, *word) : Id{}, locOfSymbol(number));
   if (symbol.alignment != 0) {
     decorate(m, variable, Decoration::Alignment, {static_cast<uint32_t>(symbol.alignment)});
   }

@@ -128,7 +128,8 @@ Id lowerRow(Lowering& call, const Row& row) {
   case Form::LegacyAtomic: return lowerLegacyAtomic(call);
   case Form::Atomic: return lowerAtomic(call);
   case Form::AddressSpaceQuery: return lowerAddressSpaceQuery(call);
-  case Form::Sampler: return call.sampler(call.constant(0));
+  case Form::Sampler:
+    return call.asHandle(call.arguments[0], handleTypeOf(call.m, Primitive::Sampler));
   case Form::ReadImage: return lowerImageRead(call);
   case Form::WriteImage: return lowerImageWrite(call);
   case Form::ImageQuery: return lowerImageQuery(call);

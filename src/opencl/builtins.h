@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "ir/builder.h"
 
@@ -58,10 +57,6 @@ struct DeclaredType {
   Id handle{};   // It is an image, a sampler, an event or the like.
   Id pointee{};  // It points to this plain type. `void` and structs are left open.
 };
-
-// One for each parameter in the mangled name, so without an `sret` one. Empty if the symbol does
-// not demangle.
-std::vector<DeclaredType> declaredParameters(Module& m, std::string_view symbol);
 
 // From a kernel's `kernel_arg_base_type` (such as "float4*" or "image2d_t"),
 // `kernel_arg_access_qual` and `kernel_arg_type_qual` (which has "pipe" for a pipe) metadata. The

@@ -107,10 +107,6 @@ DeclaredType declaredTypeOf(Module& m, const Type& type) {
 
 }  // namespace
 
-StorageClass storageClassOf(AddressSpace space) {
-  return kStorageClasses[static_cast<size_t>(space)];
-}
-
 AddressSpace addressSpaceOf(StorageClass storage) {
   const auto* found = std::find(kStorageClasses.begin(), kStorageClasses.end(), storage);
   return static_cast<AddressSpace>(
@@ -220,16 +216,6 @@ Id opaqueStructType(Module& m, std::string_view name) {
   }
   const std::optional<Type> type = findBuiltinType(name);
   return type ? handleTypeOf(m, *type) : Id{};
-}
-
-std::vector<DeclaredType> declaredParameters(Module& m, std::string_view symbol) {
-  std::vector<DeclaredType> declared;
-  if (const std::optional<Signature> signature = demangle(symbol)) {
-    for (const Type& type : signature->parameters) {
-      if (type != Primitive::VarArgs) declared.push_back(declaredTypeOf(m, type));
-    }
-  }
-  return declared;
 }
 
 DeclaredType declaredKernelArgument(Module& m, std::string_view baseType, std::string_view access,

@@ -6,7 +6,6 @@
 
 namespace spirula::opencl {
 
-StorageClass storageClassOf(AddressSpace space);
 // Private for all the storage classes that OpenCL C has no word for.
 AddressSpace addressSpaceOf(StorageClass storage);
 

@@ -50,7 +50,8 @@ std::optional<SpirvName> parseExtendedName(std::string_view name) {
   if (stem.ends_with('_')) stem.remove_suffix(1);
   const spec::ExtInstSpec* found = spec::findExtInst(spec::of(ExtSet::OpenClStd), stem);
   if (!found) return std::nullopt;
-  return SpirvName{SpirvName::Kind::Extended, static_cast<ClOp>(found->number)};
+  const auto op = static_cast<ClOp>(found->number);
+  return SpirvName{SpirvName::Kind::Extended, op, findRow(op)};
 }
 
 std::optional<SpirvName> parseBuiltInName(std::string_view stem, std::string_view suffix) {
@@ -60,7 +61,7 @@ std::optional<SpirvName> parseBuiltInName(std::string_view stem, std::string_vie
   if (!consumePrefix(stem, "BuiltIn") && !hasComponent) return std::nullopt;
   const std::optional<BuiltIn> builtIn = spec::parseEnum<BuiltIn>(stem);
   if (!builtIn || (!hasComponent && !suffix.empty())) return std::nullopt;
-  SpirvName name{SpirvName::Kind::BuiltIn, *builtIn};
+  SpirvName name{SpirvName::Kind::BuiltIn, *builtIn, findRow(*builtIn)};
   if (hasComponent) name.component = component - kComponents.begin();
   return name;
 }
@@ -71,17 +72,15 @@ bool isGroupLogical(Op op) { return isBetween(op, Op::GroupLogicalAndKHR, Op::Gr
 bool isAtomic(Op op) { return spec::nameOf(op).starts_with("Atomic"); }
 
 // C++ has no vectors of bools, so integers stand in for them.
-bool makesBool(Op op) {
+bool makesBool(Op op, const Row* row) {
   if (isBetween(op, Op::Any, Op::FUnordGreaterThanEqual)) return op != Op::Select;
-  const Row* row = findRow(op);
   return isGroupLogical(op) || (row && row->has(trait::kRelational));
 }
 
 // `position` counts the operands that are plain ids.
-bool takesBool(Op op, size_t position) {
+bool takesBool(Op op, const Row* row, size_t position) {
   if (op == Op::Any || op == Op::All || isLogical(op) || isGroupLogical(op)) return true;
   if (op == Op::Select) return position == 0;
-  const Row* row = findRow(op);
   return row && row->form == Form::Direct && row->parameter(position) == Parameter::Predicate;
 }
 
@@ -178,7 +177,8 @@ class OperandReader {
                     "only device-side enqueue can take a function");
       return value;
     }
-    if (takesBool(op_, position)) return call_.toBool(value);
+    const Row* row = call_.builtin.spirv.row;
+    if (takesBool(op_, row, position)) return call_.toBool(value);
     if (const Id handle = handleTypeOf(m_, call_.declared(index))) {
       return call_.asHandle(value, handle);
     }
@@ -188,7 +188,7 @@ class OperandReader {
                           value);  // A class, such as bfloat16, by value.
     }
     if (takesUntypedPointers(op_)) return value;
-    const Row* row = findRow(op_);
+
     const bool rowKnows =
         row && row->form == Form::Direct && isPointerParameter(row->parameter(position));
     if (const Id matrix = matrixInMemory(); matrix && !declaresPointee(index)) {
@@ -297,7 +297,7 @@ Id lowerAccessChain(Lowering& call) {
 Id resultTypeOf(Lowering& call, Op op, Operands operands) {
   Module& m = call.m;
   const Id type = call.resultType();
-  if (makesBool(op)) return withScalar(m, type, boolType(m));
+  if (makesBool(op, call.builtin.spirv.row)) return withScalar(m, type, boolType(m));
   if (op == Op::SampledImage)
     return m.intern(Op::TypeSampledImage, {}, {m.typeOf(operands[0].id())});
   if (op == Op::GroupAsyncCopy) return handleTypeOf(m, Primitive::Event);
@@ -324,12 +324,12 @@ Id lowerInstruction(Lowering& call, Op op) {
   if (choices.saturates && isInt(m, type) && op != Op::SatConvertSToU && op != Op::SatConvertUToS) {
     decorate(m, result, Decoration::SaturatedConversion);
   }
-  if (makesBool(op)) return call.fromBool(result);
+  if (makesBool(op, call.builtin.spirv.row)) return call.fromBool(result);
   return op == Op::ImageSampleExplicitLod && type != call.type ? call.b.extract(result, 0) : result;
 }
 
 Id lowerExtendedCall(Lowering& call, ClOp op) {
-  const Row& row = *findRow(op);
+  const Row& row = *call.builtin.spirv.row;
   const auto& operands =
       spec::findExtInst(spec::of(ExtSet::OpenClStd), static_cast<uint32_t>(op))->operands;
   const size_t count = call.arguments.size();
@@ -350,7 +350,7 @@ std::optional<SpirvName> parseSpirvName(std::string_view name) {
   const spec::OpSpec* op = spec::findOp(name.substr(0, stemSize));
   if (!op) return parseBuiltInName(name.substr(0, stemSize), name.substr(stemSize));
   if (!isCallable(*op)) return std::nullopt;
-  SpirvName result{SpirvName::Kind::Core, op->op};
+  SpirvName result{SpirvName::Kind::Core, op->op, findRow(op->op)};
   readSuffixes(name.substr(stemSize), result);
   return result;
 }

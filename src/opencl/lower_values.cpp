@@ -173,7 +173,7 @@ Id lowerWorkItem(Lowering& call, BuiltIn builtIn, Id dimension) {
   if (!dimension) return b.readBuiltIn(builtIn, type);
   call.require(b.m.opOf(type) == Op::TypeInt && b.m.opOf(b.m.typeOf(dimension)) == Op::TypeInt,
                "it must take and return an integer");
-  const Row* row = findRow(builtIn);
+  const Row* row = call.builtin.row ? call.builtin.row : call.builtin.spirv.row;
   if (row && row->parameters.empty()) return b.readBuiltIn(builtIn, type, dimension);
   const auto outside = [&] { return intConstant(b.m, type, row ? row->detail : 0); };
   if (const std::optional<uint64_t> known = constantBits(b.m, dimension)) {

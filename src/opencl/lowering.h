@@ -16,6 +16,7 @@ struct SpirvName {
   enum class Kind : uint8_t { Core, Extended, BuiltIn };
   Kind kind = Kind::Core;
   Code code;
+  const Row* row = nullptr;  // Of the OpenCL C function with this code, if there is one.
   bool hasUnsignedResult = false;
   std::optional<uint32_t> component;  // Of a built-in variable.
   Choices choices;                    // The rounding mode and saturation.

@@ -174,6 +174,9 @@ class HandleRecovery {
       fail(inst.loc, "this pointer is used as {}, which cannot be computed",
            describeType(m_, type));
     }
+    if (inst.op == Op::Load && inst.type == word_ && !contentOf(inst.id(0))) {
+      fail(inst.loc, "a sampler cannot be read from memory; use a constant or a kernel's argument");
+    }
     inst.type = type;
     return id;
   }

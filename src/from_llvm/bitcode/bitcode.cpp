@@ -226,7 +226,11 @@ const ConstantRecord* Bitcode::findConstant(uint64_t number) const {
 
 std::optional<int64_t> Bitcode::integer(MetadataRef node) const {
   const std::optional<uint64_t> number = metadata.value(node);
-  const ConstantRecord* constant = number ? findConstant(*number) : nullptr;
+  return number ? integerValue(*number) : std::nullopt;
+}
+
+std::optional<int64_t> Bitcode::integerValue(uint64_t number) const {
+  const ConstantRecord* constant = findConstant(number);
   if (constant == nullptr) return std::nullopt;
   const Record type = typeRecord(constant->type);
   const Record record = constants.records[constant->record];

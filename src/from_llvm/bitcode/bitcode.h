@@ -79,6 +79,8 @@ struct Bitcode {
   const ConstantRecord* findConstant(uint64_t number) const;
   // The constant that a metadata node wraps, if it is an integer.
   std::optional<int64_t> integer(MetadataRef node) const;
+  // The same by value number.
+  std::optional<int64_t> integerValue(uint64_t number) const;
   size_t valueCount() const { return symbols.size() + constants.constants.size(); }
 
   Bitstream stream;
