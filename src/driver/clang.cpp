@@ -21,6 +21,7 @@ std::vector<std::string> argumentsFor(const Source& source, const CompileOptions
                                      "-emit-llvm",
                                      "-c",
                                      "-gline-tables-only",
+                                     "-cl-kernel-arg-info",
                                      "-fno-caret-diagnostics",
                                      "-fdebug-compilation-dir=.",
                                      options.optimize.value_or(true) ? "-O2" : "-O0",

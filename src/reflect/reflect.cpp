@@ -27,8 +27,7 @@ std::optional<uint32_t> takeNumbered(std::string_view& text, std::string_view pr
 }
 
 // Reads a name such as "arg1" or "arg1.size0".
-void placeByName(Argument& argument) {
-  std::string_view rest = argument.name;
+void placeByName(Argument& argument, std::string_view rest) {
   const std::optional<uint32_t> position = takeNumbered(rest, "arg");
   if (!position) return;
   if (rest.empty()) {
@@ -50,7 +49,7 @@ bool isFromHost(const Argument& argument) {
 void orderShaderArguments(std::vector<Argument>& arguments) {
   std::set<uint32_t> taken;
   for (Argument& argument : arguments) {
-    if (isFromHost(argument)) placeByName(argument);
+    if (isFromHost(argument) && !argument.position) placeByName(argument, argument.name);
     if (argument.position) taken.insert(*argument.position);
   }
   const auto key = [](const Argument& a) {
@@ -227,7 +226,7 @@ bool Describer::hasAttribute(Id parameter, FunctionParameterAttribute attribute)
 
 Argument Describer::describeParameter(Id parameter, uint32_t index) {
   Argument argument{std::string(spirula::nameOf(m_, parameter))};
-  placeByName(argument);
+  placeByName(argument, argument.name);
   if (!argument.derivation) argument.position = index;
   const Id type = m_.typeOf(parameter);
   if (!isPointer(m_, type)) {
@@ -264,6 +263,12 @@ void Describer::addVariable(Id variable, std::vector<Argument>& arguments) {
   argument.set = decorationValue(m_, variable, Decoration::DescriptorSet);
   argument.binding = decorationValue(m_, variable, Decoration::Binding);
   argument.location = decorationValue(m_, variable, Decoration::Location);
+  // Of several names, the first may be there to tell the position.
+  for (const Id note : annotationsOf(m_, variable)) {
+    if (m_.opOf(note) != Op::Name || !argument.binding) continue;
+    placeByName(argument, m_[note].string(0));
+    break;
+  }
   if (!argument.binding && !argument.location) return;
   for (; argument.binding && type && isArray(m_, type); type = m_[type].id(0)) {
     argument.descriptors = argument.descriptors.value_or(1) * partCount(m_, type).value_or(0);
@@ -295,7 +300,7 @@ void Describer::addPushConstants(Id block, std::vector<Argument>& arguments) {
 // A `local` pointer of OpenCL C is a variable whose length the host gives.
 void Describer::addLocalMemory(Id variable, std::vector<Argument>& arguments) {
   Argument argument{std::string(spirula::nameOf(m_, variable)), ArgumentKind::LocalMemory};
-  placeByName(argument);
+  placeByName(argument, argument.name);
   const Inst& array = m_[dataTypeOf(m_, variable)];
   if (!argument.position || array.op != Op::TypeArray) return;
   argument.type = types_.indexOf(array.id(0));

@@ -151,3 +151,16 @@ def test_a_kernel_lists_its_parameters_and_its_extensions():
     assert [argument["kind"] for argument in entry["arguments"]] == kinds
     assert info["types"][entry["arguments"][3]["type"]]["size"] == 16
     assert [need["name"] for need in info["deviceNeeds"]] == ["cl_khr_fp64"]
+
+
+@pytest.mark.parametrize("target", ["vulkan", "opencl"])
+@pytest.mark.parametrize(
+    "others", ["", "kernel void other(global float* unused, global float* z) { *z = 1; }"]
+)
+def test_an_argument_has_its_own_name_and_position(target, others):
+    kernel = "kernel void k(int unused, global float* y, float arg0) { *y = arg0; }"
+    source = write_source(f"{kernel}\n{others}", ".cl")
+    described = json.loads(spirula("info", source, "--json", "--target", target).stdout)
+    arguments = described["entryPoints"][0]["arguments"]
+    positions = {each["name"]: each["position"] for each in arguments}
+    assert (positions["y"], positions["arg0"]) == (1, 2)

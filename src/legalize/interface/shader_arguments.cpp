@@ -165,10 +165,20 @@ class ArgumentBinder : public Builder {
     return variable;
   }
 
-  Id addBuffer(Id param, uint32_t position, Id data, StorageClass storage, bool isApart) {
+  // The name that tells the position stays before it, unless the order of the bindings does that.
+  void addSourceName(Id buffer, Id param) {
     const std::string_view name = nameOf(m, param);
-    const Id buffer = addVariable(
-        data, storage, name.empty() ? positionalName(param, position) : std::string(name));
+    if (name.empty() || name == nameOf(m, buffer)) return;
+    if (m.entryPoints.size() == 1 && !name.starts_with("arg") &&
+        !hasDecoration(m, param, Decoration::Binding)) {
+      return setName(m, buffer, name);
+    }
+    annotate(m, buffer, Op::Name, findAnnotation(m, param, Op::Name)->operands());
+  }
+
+  Id addBuffer(Id param, uint32_t position, Id data, StorageClass storage, bool isApart) {
+    const Id buffer = addVariable(data, storage, positionalName(param, position));
+    addSourceName(buffer, param);
     decorate(m, buffer, Decoration::DescriptorSet,
              {decorationValue(m, param, Decoration::DescriptorSet).value_or(0)});
     decorate(m, buffer, Decoration::Binding,
