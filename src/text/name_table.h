@@ -1,4 +1,5 @@
-// A map from identifiers to entries, which are numbered densely and never removed.
+// A map from names, or other pieces of text, to entries, which are numbered densely and never
+// removed.
 #pragma once
 
 #include <cstdint>
@@ -8,87 +9,104 @@
 
 namespace spirula::text {
 
-inline uint32_t hashText(std::string_view text) {
-  constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
-  uint64_t hash = text.size();
-  for (size_t at = 0; at + 8 < text.size(); at += 8) {
-    uint64_t chunk = 0;
-    std::memcpy(&chunk, text.data() + at, 8);
-    hash = (hash ^ chunk) * kMultiplier;
-    hash ^= hash >> 29;
-  }
-  uint64_t tail = 0;
-  if (text.size() >= 8) {
-    std::memcpy(&tail, text.data() + text.size() - 8, 8);
-  } else {
-    for (const char c : text) tail = tail << 8 | static_cast<unsigned char>(c);
-  }
-  hash = (hash ^ tail) * kMultiplier;
-  return static_cast<uint32_t>((hash ^ hash >> 32) * kMultiplier >> 32);
-}
-
 // The keys are borrowed. Adding one may move the entries.
 template <typename Entry>
 class NameTable {
  public:
-  // The number of the name's entry, which is made if need be.
-  uint32_t indexOf(std::string_view name) {
-    if (2 * items_.size() >= slots_.size()) [[unlikely]]
-      grow();
-    const uint32_t hash = hashText(name);
-    Slot& slot = slots_[probe(name, hash)];
-    if (slot.itemPlusOne == 0) {
-      items_.push_back({name, Entry{}});
-      slot = {hash, static_cast<uint32_t>(items_.size())};
-    }
-    return slot.itemPlusOne - 1;
+  // The number of the entry, which is made if need be.
+  [[gnu::always_inline]] uint32_t indexOf(std::string_view text) {
+    const uint32_t number = slots_[probe(text)].itemPlusOne;
+    return number != 0 ? number - 1 : add(text);
   }
-  Entry& operator[](std::string_view name) { return at(indexOf(name)); }
-  Entry* find(std::string_view name) {
-    if (items_.empty()) return nullptr;
-    const Slot& slot = slots_[probe(name, hashText(name))];
-    return slot.itemPlusOne == 0 ? nullptr : &at(slot.itemPlusOne - 1);
+  Entry& operator[](std::string_view text) { return at(indexOf(text)); }
+  [[gnu::always_inline]] Entry* find(std::string_view text) {
+    const uint32_t number = slots_[probe(text)].itemPlusOne;
+    return number != 0 ? &at(number - 1) : nullptr;
   }
-  bool contains(std::string_view name) const {
-    return !items_.empty() && slots_[probe(name, hashText(name))].itemPlusOne != 0;
-  }
+  bool contains(std::string_view text) const { return slots_[probe(text)].itemPlusOne != 0; }
 
   Entry& at(uint32_t index) { return items_[index].entry; }
-  std::string_view nameAt(uint32_t index) const { return items_[index].name; }
+  std::string_view nameAt(uint32_t index) const { return items_[index].text; }
   uint32_t size() const { return static_cast<uint32_t>(items_.size()); }
 
  private:
-  struct Item {
-    std::string_view name;
-    Entry entry;
+  static constexpr size_t kFirstSize = 16;
+
+  // With the size, these are all of a text of up to sixteen characters.
+  struct Ends {
+    uint64_t head = 0;
+    uint64_t tail = 0;
   };
   struct Slot {
-    uint32_t hash = 0;
+    Ends ends;
+    uint32_t size = 0;
     uint32_t itemPlusOne = 0;
   };
+  struct Item {
+    std::string_view text;
+    Entry entry;
+  };
 
-  size_t probe(std::string_view name, uint32_t hash) const {
-    const size_t mask = slots_.size() - 1;
-    for (size_t index = hash & mask;; index = (index + 1) & mask) {
-      const Slot& slot = slots_[index];
+  template <typename Word>
+  static uint64_t load(const char* at) {
+    Word word = 0;
+    std::memcpy(&word, at, sizeof word);
+    return word;
+  }
+  [[gnu::always_inline]] static Ends endsOf(std::string_view text) {
+    const char *begin = text.data(), *end = begin + text.size();
+    if (text.size() >= 8) return {load<uint64_t>(begin), load<uint64_t>(end - 8)};
+    if (text.size() >= 4) return {load<uint32_t>(begin), load<uint32_t>(end - 4)};
+    if (text.size() >= 2) return {load<uint16_t>(begin), load<uint16_t>(end - 2)};
+    return {text.empty() ? 0 : load<uint8_t>(begin), 0};
+  }
+  static uint64_t mix(uint64_t left, uint64_t right) {
+    const auto product =
+        static_cast<unsigned __int128>(left ^ 0x9e3779b97f4a7c15) * (right ^ 0xd6e8feb86659fd93);
+    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  }
+
+  // The slot that has the text, or else the free one where it belongs.
+  [[gnu::always_inline]] size_t probe(std::string_view text) const {
+    if (text.size() > 16) return probeLong(text);
+    const Ends ends = endsOf(text);
+    for (size_t index = mix(ends.head, ends.tail);; ++index) {
+      const Slot& slot = slots_[index &= mask_];
+      if (slot.ends.tail == ends.tail && slot.ends.head == ends.head && slot.size == text.size()) {
+        return index;
+      }
       if (slot.itemPlusOne == 0) return index;
-      if (slot.hash == hash && items_[slot.itemPlusOne - 1].name == name) return index;
     }
   }
-  [[gnu::noinline]] void grow() {
-    std::vector<Slot> grown(slots_.empty() ? 64 : 2 * slots_.size());
-    const size_t mask = grown.size() - 1;
-    for (const Slot& slot : slots_) {
-      if (slot.itemPlusOne == 0) continue;
-      size_t index = slot.hash & mask;
-      while (grown[index].itemPlusOne != 0) index = (index + 1) & mask;
-      grown[index] = slot;
+  [[gnu::noinline]] size_t probeLong(std::string_view text) const {
+    const Ends ends = endsOf(text);
+    uint64_t hash = mix(ends.head, ends.tail);
+    for (size_t at = 8; at + 8 < text.size(); at += 8) hash = mix(hash, load<uint64_t>(&text[at]));
+    for (size_t index = hash;; ++index) {
+      const Slot& slot = slots_[index &= mask_];
+      if (slot.itemPlusOne == 0) return index;
+      if (slot.ends.tail == ends.tail && nameAt(slot.itemPlusOne - 1) == text) return index;
     }
-    slots_.swap(grown);
+  }
+
+  void place(uint32_t index) {
+    const std::string_view text = nameAt(index);
+    slots_[probe(text)] = {endsOf(text), static_cast<uint32_t>(text.size()), index + 1};
+  }
+  [[gnu::noinline]] uint32_t add(std::string_view text) {
+    if (2 * items_.size() >= slots_.size()) {
+      slots_.assign(4 * slots_.size(), {});
+      mask_ = slots_.size() - 1;
+      for (uint32_t index = 0; index < size(); ++index) place(index);
+    }
+    items_.push_back({text, Entry{}});
+    place(size() - 1);
+    return size() - 1;
   }
 
   std::vector<Item> items_;
-  std::vector<Slot> slots_;
+  std::vector<Slot> slots_ = std::vector<Slot>(kFirstSize);
+  size_t mask_ = kFirstSize - 1;
 };
 
 }  // namespace spirula::text

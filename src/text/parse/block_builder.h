@@ -111,7 +111,7 @@ class BlockBuilder {
   bool mayBeOutOfOrder_ = false;
   size_t prologueSize_ = 0;  // How many of the entry's instructions may precede a variable.
 
-  SpellingTable<Binding> bindings_;
+  NameTable<Binding> bindings_;
   std::vector<std::pair<uint32_t, Binding>> shadowed_;
   uint32_t region_ = 0;
   uint32_t regionCount_ = 0;
@@ -120,7 +120,7 @@ class BlockBuilder {
   std::vector<Edge> edges_;
   std::vector<Argument> arguments_;
   std::vector<std::pair<Id, uint32_t>> incoming_;  // A predecessor and its first argument.
-  SpellingTable<Tag> tags_;
+  NameTable<Tag> tags_;
   std::vector<uint32_t> usedTags_;
 };
 

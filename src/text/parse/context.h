@@ -33,10 +33,10 @@ struct Memos {
     OperandKind kind;
     uint32_t value;
   };
-  SpellingTable<const OpRow*> rows;  // By today's name, without "spirv.".
-  SpellingTable<Enumerant> enumerants;
-  SpellingTable<const spec::Enumerant*> decorations;
-  SpellingTable<Id> constants;  // By all that follows "spirv.Constant".
+  NameTable<const OpRow*> rows;  // By today's name, without "spirv.".
+  NameTable<Enumerant> enumerants;
+  NameTable<const spec::Enumerant*> decorations;
+  NameTable<Id> constants;  // By all that follows "spirv.Constant".
 };
 
 struct Context {

@@ -5,8 +5,8 @@
 
 #include "ir/rewriter.h"
 #include "text/fragments.h"
+#include "text/name_table.h"
 #include "text/parse/lexer.h"
-#include "text/parse/spelling_table.h"
 
 namespace spirula::text {
 
@@ -43,7 +43,7 @@ class Symbols {
   void check(const TypedUse& use);
 
   Module& m_;
-  SpellingTable<Symbol> table_;
+  NameTable<Symbol> table_;
   std::vector<TypedUse> earlyUses_;
 };
 
@@ -121,7 +121,7 @@ class Values {
 
   Lexer& lex_;
   Module& m_;
-  SpellingTable<Value> table_;
+  NameTable<Value> table_;
   // For "%12", its place in `table_` plus one: most names are numbers, and this spares the hash.
   std::vector<uint32_t> numbered_;
   std::vector<uint32_t> defined_;

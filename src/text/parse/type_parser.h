@@ -3,13 +3,13 @@
 
 #include "ir/id_map.h"
 #include "ir/module.h"
+#include "text/name_table.h"
 #include "text/parse/lexer.h"
-#include "text/parse/spelling_table.h"
 
 namespace spirula::text {
 
 // Where the text of each "!alias" and "#alias" starts. It is read again for each module.
-using Aliases = SpellingTable<size_t>;
+using Aliases = NameTable<size_t>;
 
 // `fmt` must not turn `ui32` into `i32`, so it alone keeps them apart, by this signedness.
 inline constexpr uint32_t kSpelledUnsigned = 2;
@@ -86,9 +86,9 @@ class TypeParser {
   Lexer& lex_;
   Module& m_;
   Aliases& aliases_;
-  SpellingTable<Id> spellings_;                // Most types recur, letter for letter.
+  NameTable<Id> spellings_;                    // Most types recur, letter for letter.
   IdHashMap<std::string_view> lastSpellings_;  // Of those that end with a bracket.
-  SpellingTable<Identified> structs_;
+  NameTable<Identified> structs_;
   std::string_view missingStandIn_;
   uint32_t pointerDepth_ = 0;
   Id lengthType_;
