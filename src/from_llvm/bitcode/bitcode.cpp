@@ -93,7 +93,7 @@ class ModuleReader {
     require(bitcode_.types.empty(), "it has two tables of types");
     RecordList& list = bitcode_.typeRecords;
     list.clear();
-    BlockReader(bitcode_.stream, range).read(list);
+    BlockReader(bitcode_.stream, range).readAll(list);
     bitcode_.types.reserve(list.records().size());
     std::string name;
     for (const PooledRecord& record : list.records()) {
@@ -194,7 +194,7 @@ class ModuleReader {
 
 void ConstantTable::read(const Bitstream& stream, const BlockRange& range) {
   const size_t known = records.records().size();
-  BlockReader(stream, range).read(records);
+  BlockReader(stream, range).readAll(records);
   uint64_t type = UINT64_MAX;
   for (const PooledRecord& record : records.records().subspan(known)) {
     if (record.code == bitc::CST_CODE_SETTYPE) {

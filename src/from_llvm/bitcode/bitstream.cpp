@@ -249,6 +249,15 @@ inline const Abbreviation& BlockReader::abbreviation(uint64_t entry) const {
   rest_.firstBit = cursor.position();
 }
 
+void BlockReader::readAll(RecordList& list) {
+  // Few blocks are denser. Room that stays untouched costs nothing, and growing copies all so far.
+  constexpr size_t kBitsPerRecord = 20, kBitsPerOperand = 5;
+  const size_t bits = rest_.endBit - rest_.firstBit;
+  list.records_.reserve(bits / kBitsPerRecord);
+  list.operands_.reserve(bits / kBitsPerOperand);
+  read(list, SIZE_MAX);
+}
+
 bool BlockReader::read(RecordList& list, size_t limit) {
   std::vector<PooledRecord>& records = list.records_;
   size_t first = records.empty() ? 0 : records.back().first + records.back().size;

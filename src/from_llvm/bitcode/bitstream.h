@@ -121,7 +121,8 @@ class BlockReader {
   BlockReader(const Bitstream& stream, const BlockRange& range);
 
   // Appends at most `limit` records to `list`. False once the block has ended.
-  bool read(RecordList& list, size_t limit = SIZE_MAX);
+  bool read(RecordList& list, size_t limit);
+  void readAll(RecordList& list);
 
  private:
   const Abbreviation& abbreviation(uint64_t entry) const;

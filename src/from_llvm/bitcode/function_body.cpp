@@ -72,7 +72,7 @@ void FunctionBody::read(Bitcode& bitcode, const Symbol& function, bool withNames
   const size_t parameterCount = bitcode.functionType(function.type).size() - 2;
   firstConstant = static_cast<uint32_t>(bitcode.valueCount() + parameterCount);
 
-  BlockReader(bitcode.stream, function.body).read(records_);
+  BlockReader(bitcode.stream, function.body).readAll(records_);
   // Constants are numbered before the instructions, and attachments name instructions.
   for (const BlockRange& block : records_.blocks()) {
     if (block.id == bitc::CONSTANTS_BLOCK_ID) constants.read(bitcode.stream, block);
@@ -85,6 +85,7 @@ void FunctionBody::read(Bitcode& bitcode, const Symbol& function, bool withNames
 
 void FunctionBody::readInstructions(const Bitcode& bitcode) {
   uint32_t number = firstConstant + static_cast<uint32_t>(constants.constants.size());
+  instructions.reserve(records_.records().size());
   for (const PooledRecord& record : records_.records()) {
     const Role role = record.code < kRoles.size() ? kRoles[record.code] : Role::Value;
     if (role >= Role::Location) {
