@@ -4,7 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "analysis/cfg.h"
 #include "ir/constants.h"
 #include "ir/types.h"
 #include "opt/effects.h"
@@ -119,11 +118,13 @@ void Narrower::narrowBlock(Block& block) {
 void Narrower::narrowPhis(Function& function) {
   std::erase_if(phis_, [&](Id id) { return states_.get(id) != State::Narrow; });
   if (phis_.empty()) return;
-  const Cfg cfg(m_, function);
+  IdHashMap<Block*> blocks(function.blocks.size());
+  for (Block& block : function.blocks) blocks[block.label] = &block;
   for (const Id id : phis_) {
     Inst& phi = m_[id];
     for (uint32_t index = 0; index < phi.size; index += 2) {
-      std::vector<Id>& insts = function.blocks[cfg.indexOf(phi.id(index + 1))].insts;
+      if (states_.get(phi.id(index)) == State::Narrow) continue;
+      std::vector<Id>& insts = blocks.get(phi.id(index + 1))->insts;
       const Id terminator = insts.back();
       insts.pop_back();
       phi.set(index, lowHalf(phi.id(index), phi, insts));

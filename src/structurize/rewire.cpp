@@ -54,15 +54,15 @@ class Rewirer {
   void makeBlocks() {
     std::vector<Block> old = std::exchange(blocks_, {});
     blocks_.reserve(nodes_.size());
-    Loc loc;
+    Id terminator;  // The latest, whose location an empty block gets.
     for (const Skeleton::Node& node : nodes_) {
       if (node.block == kNoBlock) {
-        blocks_.push_back({m_.create(Op::Label, {}, {}, loc)});
+        blocks_.push_back({m_.create(Op::Label, {}, {}, m_[terminator].loc)});
         continue;
       }
       nodeOf_[node.block] = static_cast<uint32_t>(blocks_.size());
       blocks_.push_back(std::move(old[node.block]));
-      loc = m_[blocks_.back().terminator()].loc;
+      terminator = blocks_.back().terminator();
     }
   }
 

@@ -312,7 +312,11 @@ Shape ShapeChooser::choose(const Object& object) {
   uint32_t lanes = chooseLanes(object, scalar);
   // No element may reach past the end of what the host has bound.
   if (shape.isBlock && bytes % (uint64_t{lanes} * size) != 0) {
-    lanes = declared == vectorType(m_, scalar, 3) ? 3 : 1;
+    const auto isFixed = [](const Access& access) { return access.offset.modulus == 0; };
+    // A varying offset is split by shifts, which needs a stride that is a power of two.
+    lanes = declared == vectorType(m_, scalar, 3) && std::ranges::all_of(object.accesses, isFixed)
+                ? 3
+                : 1;
   }
   shape.isArray = isArray(m_, declared) || bytes > lanes * size;
   // A uniform buffer's arrays have a stride of 16.
