@@ -4,6 +4,7 @@
 
 #include "binary/binary.h"
 #include "binary/sections.h"
+#include "ir/first_use.h"
 #include "ir/types.h"
 #include "support/limits.h"
 
@@ -19,11 +20,7 @@ class Words {
       grow(std::max(2 * capacity_, size_ + count + 64));
     return words_.get() + size_;
   }
-  void close(Op op, size_t count, Loc loc) {
-    if (count > kMaxWordCount) [[unlikely]] {
-      fail(loc, "this needs an Op{} of {} words, and SPIR-V allows {}", spec::nameOf(op), count,
-           kMaxWordCount);
-    }
+  void close(Op op, size_t count) {
     words_[size_] = static_cast<uint32_t>(count << 16 | static_cast<size_t>(op));
     size_ += count;
   }
@@ -46,10 +43,11 @@ class Words {
 
 class Writer {
  public:
-  explicit Writer(const Module& m) : m_(m), numbers_(m.bound()) {}
+  Writer(const Module& m, const GlobalOrder& globals)
+      : m_(m), globals_(globals), numbers_(m.bound()) {}
 
-  std::vector<uint32_t> run(const GlobalOrder& globals) && {
-    writeGlobals(globals);
+  std::vector<uint32_t> run() && {
+    writeGlobals();
     section(Section::Functions).room(size_t{4} * m_.bound());
     for (const bool definitions : {false, true}) {
       for (const Function& function : m_.functions) {
@@ -83,7 +81,7 @@ class Writer {
   static void writeRaw(Words& out, Op op, Operands operands) {
     uint32_t* next = out.room(1 + operands.size());
     for (const Operand operand : operands) *++next = operand.word;
-    out.close(op, 1 + operands.size(), {});
+    out.close(op, 1 + operands.size());
   }
 
   // `subject` is the result, or an annotation's target.
@@ -95,8 +93,15 @@ class Writer {
     copyFew(inst.operands(), next);
     m_.forEachIdPosition(inst, [&](size_t index) { next[index] = numberOf(Id{next[index]}); });
     const bool isNarrow = inst.op == Op::Switch && bitWidth(m_, m_.typeOf(inst.id(0))) <= 32;
-    out.close(inst.op, next - start + (isNarrow ? narrowCases(next, inst.size) : inst.size),
-              inst.loc);
+    const size_t count = next - start + (isNarrow ? narrowCases(next, inst.size) : inst.size);
+    if (count > kMaxWordCount) refuseLength(inst, subject, count);
+    out.close(inst.op, count);
+  }
+
+  [[noreturn]] void refuseLength(const Inst& inst, Id subject, size_t count) const {
+    fail(inst.loc ? inst.loc : placeOf(m_, globals_, subject),
+         "this needs an Op{} of {} words, and SPIR-V allows {}{}", spec::nameOf(inst.op), count,
+         kMaxWordCount, isConstantOp(inst.op) ? "; pass so large a table in a buffer" : "");
   }
 
   // Returns how many operands are left.
@@ -138,14 +143,14 @@ class Writer {
     writeInst(out, id);
   }
 
-  void writeGlobals(const GlobalOrder& globals) {
-    auto forward = globals.forwards.begin();
-    for (size_t position = 0; position < globals.insts.size(); ++position) {
-      for (; forward != globals.forwards.end() && forward->position == position; ++forward) {
+  void writeGlobals() {
+    auto forward = globals_.forwards.begin();
+    for (size_t position = 0; position < globals_.insts.size(); ++position) {
+      for (; forward != globals_.forwards.end() && forward->position == position; ++forward) {
         writeRaw(section(Section::Globals), Op::TypeForwardPointer,
                  {numberOf(forward->pointer), storageOf(m_, forward->pointer)});
       }
-      const Id id = globals.insts[position];
+      const Id id = globals_.insts[position];
       const Section place = sectionOf(m_.opOf(id));
       if (place == Section::Globals) moveToLine(section(place), m_[id].line);
       writeInst(section(place), id);
@@ -180,6 +185,7 @@ class Writer {
     for (const std::string& extension : m_.extensions) {
       std::vector<Operand> name;
       appendString(name, extension);
+      if (name.size() >= kMaxWordCount) fail({}, "an extension's name is too long for SPIR-V");
       writeRaw(section(Section::Extensions), Op::Extension, name);
     }
     writeRaw(section(Section::MemoryModel), Op::MemoryModel, {m_.addressingModel, m_.memoryModel});
@@ -188,6 +194,7 @@ class Writer {
   }
 
   const Module& m_;
+  const GlobalOrder& globals_;
   std::vector<uint32_t> numbers_;
   uint32_t bound_ = 1;
   std::array<Words, kSectionCount> sections_;
@@ -198,7 +205,7 @@ class Writer {
 }  // namespace
 
 std::vector<uint32_t> write(const Module& m, const GlobalOrder& globals) {
-  return Writer(m).run(globals);
+  return Writer(m, globals).run();
 }
 
 void swapByteOrder(std::span<uint32_t> words) {

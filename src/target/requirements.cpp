@@ -4,8 +4,7 @@
 #include <bitset>
 #include <set>
 
-#include "ir/id_map.h"
-#include "ir/rewriter.h"
+#include "ir/first_use.h"
 #include "target/interfaces.h"
 
 namespace spirula {
@@ -56,29 +55,6 @@ std::string remedy(const spec::Availability& availability) {
                         versionName(availability.version));
   }
   return text;
-}
-
-// Types and constants are shared and have no place in the input, so the first instruction that
-// uses one, however indirectly, stands for it.
-Loc placeOf(const Module& m, const GlobalOrder& globals, Id subject) {
-  if (!subject || m[subject].loc) return m[subject].loc;
-  IdSet users;
-  users.insert(subject);
-  Loc found;
-  const auto follow = [&](Id id) {
-    if (found) return;
-    bool uses = m.typeOf(id) && users.contains(m.typeOf(id));
-    m.forEachId(m[id], [&](Id operand) { uses = uses || users.contains(operand); });
-    if (!uses) return;
-    users.insert(id);
-    found = m[id].loc;
-  };
-  for (const Id id : globals.insts) follow(id);
-  for (const Function& function : m.functions) {
-    follow(function.id);
-    forEachInst(function, follow);
-  }
-  return found;
 }
 
 class Settler {

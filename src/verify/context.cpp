@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/rewriter.h"
+#include "ir/first_use.h"
 
 namespace spirula::verifier {
 
@@ -84,24 +84,8 @@ void Context::report(Severity severity, Id subject, std::string_view message) {
                       isNamed ? std::string(message) : fmt::format("{}: {}", op, message));
 }
 
-// Types and constants from text have no place of their own, so they take that of their first user.
 Loc Context::locate(Id subject) const {
-  Loc found = m[subject].loc;
-  if (found) return found;
-  IdSet users(m.bound());
-  users.insert(subject);
-  const auto visit = [&](Id id) {
-    const Inst& inst = m[id];
-    bool isUser = users.contains(inst.type);
-    m.forEachId(inst, [&](Id operand) { isUser |= users.contains(operand); });
-    if (isUser) users.insert(id);
-    if (isUser && !found) found = inst.loc;
-  };
-  for (const Id id : globals.insts) visit(id);
-  for (const Function& each : m.functions) {
-    visit(each.id);
-    forEachInst(each, visit);
-  }
+  const Loc found = placeOf(m, globals, subject);
   return found || function == nullptr ? found : m[function->id].loc;
 }
 

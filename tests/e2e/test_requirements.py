@@ -203,3 +203,17 @@ define spir_kernel void @k(i64 %i, ptr addrspace(1) %other) {{
     module = compile_text(source, "spv1.6")
     # The flag nsw brings this version, from which on an interface lists all variables.
     assert module.path.read_bytes()[5] == 4
+
+
+def test_a_table_too_long_for_one_instruction_is_refused_at_its_line():
+    table = "[70000 x i32]"
+    source = f"""target triple = "spir64"
+@table = addrspace(2) constant {table} [{", ".join(f"i32 {n}" for n in range(70000))}]
+define spir_kernel void @k(ptr addrspace(1) %out, i32 %i) {{
+  %p = getelementptr i32, ptr addrspace(2) @table, i32 %i
+  %x = load i32, ptr addrspace(2) %p
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}}"""
+    message = refusal(source, "vulkan")
+    assert "input.txt:2:" in message and "in a buffer" in message
