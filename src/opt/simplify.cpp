@@ -32,7 +32,10 @@ void Simplifier::run(Function& function) {
   phis_.clear();
 
   for (const BlockIndex index : dominators.preorder()) {
-    prefetchAhead(m_, function, index, 1);
+    prefetchAhead(m_, function, index, 1, [&](Id id) {
+      __builtin_prefetch(&replacements_[id]);
+      values_.prefetch(id);
+    });
     block_ = index;
     states_[index].isDead = !enterBlock();
     if (!states_[index].isDead) simplifyBlock();

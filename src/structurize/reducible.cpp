@@ -10,11 +10,12 @@ namespace spirula {
 // block between its two ends, that target dominates its source.
 bool IrreducibleLoops::jumpsIntoBackwardRange(const Function& function) {
   const auto count = static_cast<uint32_t>(function.blocks.size());
+  IdHashMap<uint32_t> positions(count);
   const auto forEachSuccessor = [&](uint32_t block, auto visit) {
     forEachTarget(m_[function.blocks[block].terminator()],
-                  [&](Operand label) { visit(positions_.get(label.id())); });
+                  [&](Operand label) { visit(positions.get(label.id())); });
   };
-  for (uint32_t block = count; block-- > 0;) positions_[function.blocks[block].label] = block;
+  for (uint32_t block = 0; block < count; ++block) positions[function.blocks[block].label] = block;
   firstSources_.assign(count, count);
   for (uint32_t block = count; block-- > 0;) {
     forEachSuccessor(block, [&](uint32_t target) { firstSources_[target] = block; });

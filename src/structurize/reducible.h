@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ir/id_map.h"
 #include "ir/module.h"
 
 namespace spirula {
@@ -16,7 +15,7 @@ class IrreducibleLoops {
   bool jumpsIntoBackwardRange(const Function& function);
 
   const Module& m_;
-  IdMap<uint32_t> positions_;  // By label.
+
   std::vector<uint32_t> firstSources_, headers_;
 };
 
