@@ -14,8 +14,7 @@ StaticUses StaticUses::of(const Module& m) {
   }
   for (const Function& function : m.functions) {
     uses.startFunction(function.id);
-    forEachInst(function, [&](Id id) {
-      const Inst& inst = m[id];
+    forEachInst(m, function, [&](Id id, const Inst& inst) {
       if (inst.op == Op::FunctionCall) uses.addCall(inst.id(0), id);
       m.forEachId(inst, [&](Id operand) {
         if (isVariable.contains(operand) || (looksAtConstants && isConstantOp(m.opOf(operand)) &&

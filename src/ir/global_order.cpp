@@ -32,7 +32,7 @@ class Orderer {
       placeUses(function.id);
       for (const Id param : function.params) placeUses(param);
       for (const Block& block : function.blocks) placeUses(block.label);
-      forEachInst(function, [&](Id id) { placeUses(id); });
+      forEachInst(m_, function, [&](Id id, const Inst&) { placeUses(id); });
     }
     for (const Id id : m_.trailer) placeUses(id);
     while (!postponed_.empty()) {

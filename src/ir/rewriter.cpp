@@ -43,7 +43,7 @@ Id Replacements::followChain(Id id) {
 }
 
 void Replacements::apply(Module& m, Function& function) {
-  if (!empty()) forEachInst(function, [&](Id id) { apply(m, m[id]); });
+  if (!empty()) forEachInst(m, function, [&](Id id, const Inst&) { apply(m, m[id]); });
 }
 
 void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {

@@ -3,6 +3,7 @@
 
 #include "ir/builder.h"
 #include "ir/id_map.h"
+#include "ir/prefetch.h"
 
 namespace spirula {
 
@@ -13,6 +14,17 @@ void forEachInst(const Function& function, Visit visit) {
   for (const Block& block : function.blocks) {
     for (const Id inst : block.insts) visit(inst);
     if (block.merge) visit(block.merge);
+  }
+}
+
+// The same with `visit(Id, const Inst&)`, which is faster for a large function.
+template <typename Visit>
+void forEachInst(const Module& m, const Function& function, Visit visit) {
+  for (const Id variable : function.variables) visit(variable, m[variable]);
+  for (const Block& block : function.blocks) {
+    prefetchAhead(m, function, block);
+    for (const Id inst : block.insts) visit(inst, m[inst]);
+    if (block.merge) visit(block.merge, m[block.merge]);
   }
 }
 

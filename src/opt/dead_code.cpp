@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ir/prefetch.h"
 #include "ir/rewriter.h"
 #include "opt/effects.h"
-#include "opt/prefetch.h"
 
 namespace spirula::opt {
 namespace {

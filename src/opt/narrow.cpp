@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "ir/constants.h"
+#include "ir/prefetch.h"
 #include "ir/types.h"
 #include "opt/effects.h"
-#include "opt/prefetch.h"
 
 namespace spirula::opt {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
+#include "ir/prefetch.h"
 #include "opt/branches.h"
 #include "opt/effects.h"
-#include "opt/prefetch.h"
 
 namespace spirula::opt {
 namespace {

@@ -57,7 +57,7 @@ class NeedFinder {
     for (const Function& function : m_.functions) {
       visit(function.id);
       for (const Id param : function.params) visit(param);
-      forEachInst(function, [&](Id id) { visit(id); });
+      forEachInst(m_, function, [&](Id id, const Inst&) { visit(id); });
     }
     for (const Id id : m_.trailer) visit(id);
   }

@@ -1,8 +1,9 @@
+// Asks for memory before a walk over a large function needs it.
 #pragma once
 
 #include "ir/module.h"
 
-namespace spirula::opt {
+namespace spirula {
 
 // For a walk that is at block `index` and goes on by `step`. The blocks of a large function lie all
 // over memory, and each takes three misses of the cache to read: its list, its instructions and
@@ -22,4 +23,9 @@ void prefetchAhead(const Module& m, const Function& function, size_t index, ptrd
   for (const Id inst : blocks[ahead(2)].insts) __builtin_prefetch(m[inst].data);
 }
 
-}  // namespace spirula::opt
+// For a forward walk without side tables.
+inline void prefetchAhead(const Module& m, const Function& function, const Block& block) {
+  prefetchAhead(m, function, static_cast<size_t>(&block - function.blocks.data()), 1, [](Id) {});
+}
+
+}  // namespace spirula
