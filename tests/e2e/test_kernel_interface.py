@@ -138,3 +138,17 @@ def test_buffers_on_each_version(version):
 def test_images_are_refused_on_vulkan():
     source = "kernel void test(global int *out, read_only image2d_t image) { *out = 1; }"
     assert "argument 1" in refusal(source, "vulkan", suffix=".cl")
+
+
+@pytest.mark.parametrize("lane", range(3))
+def test_a_three_lane_argument_is_read_at_a_varying_offset(lane):
+    source = f"""target triple = "spir64"
+define spir_kernel void @test(ptr addrspace(1) %out, ptr readonly byval(<3 x float>) %v, i32 %i) {{
+  %p = getelementptr [4 x float], ptr %v, i32 %i, i32 {lane}
+  %x = load float, ptr %p
+  store float %x, ptr addrspace(1) %out
+  ret void
+}}"""
+    lanes = np.array([1, 2, 4], np.float32)
+    out = compile_text(source, "vulkan").run(np.zeros(1, np.float32), lanes, np.int32(0))[0]
+    assert out[0] == lanes[lane]

@@ -96,3 +96,17 @@ define internal spir_func i32 @twice(i32 %x) {
 }
 
 declare spir_func void @_Z7barrierj(i32)
+
+; A driver built on LLVM would let an undefined %y reach the result of a logical and.
+; CHECK-LABEL: %guarded = OpFunction
+; CHECK-NOT: OpLogicalAnd
+; CHECK:     OpSelect %bool
+define spir_kernel void @guarded(ptr addrspace(1) %out, i32 %x, i32 %n) {
+  %inRange = icmp ult i32 %n, 32
+  %shifted = shl i32 %x, %n
+  %y = icmp eq i32 %shifted, 8
+  %both = select i1 %inRange, i1 %y, i1 false
+  %result = zext i1 %both to i32
+  store i32 %result, ptr addrspace(1) %out
+  ret void
+}
