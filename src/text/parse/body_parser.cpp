@@ -127,35 +127,40 @@ void BodyParser::parseLabel(Region& region) {
   lex_.expect(':');
 }
 
+// Regions make this recurse, so the work that needs a large frame stands apart.
 void BodyParser::parseOp(Region& region) {
+  const size_t firstName = names_.size();
+  if (const std::optional<OpHead> head = parseOpOrItsHead()) parseOtherOp(*head, region, firstName);
+}
+
+std::optional<OpHead> BodyParser::parseOpOrItsHead() {
   std::optional<Name> name;
   if (lex_.peek() == '%') {
     name = parseResultName();
     if (!lex_.eat('=')) {
-      const size_t firstName = names_.size();
       names_.push_back(*name);
       parseMoreResultNames();
-      return parseOtherOp(parseAnyOpHead(c_), region, firstName);
+      return parseAnyOpHead(c_);
     }
     if (const Id constant = parseRepeatedConstant(c_)) {
       lex_.skipLocation();
-      return c_.values.define(name->index, constant, m_.typeOf(constant), name->loc);
+      c_.values.define(name->index, constant, m_.typeOf(constant), name->loc);
+      return std::nullopt;
     }
   } else if (lex_.peek() != 's' && parseForeignReturn()) {
-    return;
+    return std::nullopt;
   }
   const OpHead head = parseOpHead(c_);
   if (!isSimple(head)) {
-    const size_t firstName = names_.size();
     if (name) names_.push_back(*name);
-    return parseOtherOp(head, region, firstName);
+    return head;
   }
   const Result result = parseSimpleOp(head);
   lex_.skipLocation();
   c_.attributes.release(head.mark);
-  if (!name) return;
-  if (!result.type) failResultCount(head, name->loc, 0, 1);
-  bindResult(head, *name, result);
+  if (name && !result.type) failResultCount(head, name->loc, 0, 1);
+  if (name) bindResult(head, *name, result);
+  return std::nullopt;
 }
 
 // The result has no type if there is none.

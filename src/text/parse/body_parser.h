@@ -49,6 +49,8 @@ class BodyParser {
   void parseBlocks(Region& region);
   void parseLabel(Region& region);
   void parseOp(Region& region);
+  // All of a simple op. Of any other, the names of its results and the head, which it returns.
+  std::optional<OpHead> parseOpOrItsHead();
   Result parseSimpleOp(const OpHead& head);
   void bindResult(const OpHead& head, Name name, Result result);
   [[noreturn]] void failResultCount(const OpHead& head, Loc loc, size_t made, size_t named);
