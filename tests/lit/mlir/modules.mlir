@@ -26,8 +26,9 @@ module attributes {gpu.container_module} {
   // SHADER: OpEntryPoint GLCompute %first "first"
   // SHADER: OpEntryPoint GLCompute %second "second"
   // SHADER-DAG: OpExecutionMode %first LocalSize 4 2 1
-  // SHADER-DAG: OpDecorate %bytes DescriptorSet 1
-  // SHADER-DAG: OpDecorate %bytes Binding 7
+  // SHADER-DAG: OpName %arg0 "bytes"
+  // SHADER-DAG: OpDecorate %arg0 DescriptorSet 1
+  // SHADER-DAG: OpDecorate %arg0 Binding 7
   // SHADER-DAG: OpName %square "square"
   gpu.module @shader attributes {
       spirv.target_env = #spirv.target_env<#capabilities, #spirv.resource_limits<>>} {
