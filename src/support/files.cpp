@@ -39,6 +39,8 @@ void replaceFile(const std::string& path, std::string_view bytes, const struct s
   Descriptor file(::open(scratch.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
                          existing ? existing->st_mode & 0777 : 0666));
   if (file.number() < 0) failToWrite(path, errno);
+  // Only a hint. With it, ext4 neither books each block apart nor flushes the file at the rename.
+  ::fallocate(file.number(), 0, 0, static_cast<off_t>(bytes.size()));
   if (!writeAll(file.number(), bytes) || !file.close() ||
       std::rename(scratch.c_str(), path.c_str()) != 0) {
     const int error = errno;
