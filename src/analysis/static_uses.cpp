@@ -6,7 +6,10 @@ namespace spirula {
 
 StaticUses StaticUses::of(const Module& m) {
   StaticUses uses(m);
-  const bool looksAtConstants = mayComputeWithAddresses(m);
+  const bool looksAtConstants =
+      m.addressingModel != AddressingModel::Logical &&
+      (m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::SpecConstantComposite) ||
+       m.mayHave(Op::SpecConstantCompositeReplicateEXT));
   // This spares a look at each operand's record.
   IdSet isVariable(m.bound());
   for (const Id id : m.globals) {

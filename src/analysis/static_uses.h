@@ -23,12 +23,6 @@ class StaticUses {
     return isVariableOp(op) || op == Op::SpecConstantOp || op == Op::SpecConstantComposite ||
            op == Op::SpecConstantCompositeReplicateEXT;
   }
-  // Only then can a value that is no pointer lead to one.
-  static bool mayComputeWithAddresses(const Module& m) {
-    return m.addressingModel != AddressingModel::Logical &&
-           (m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::SpecConstantComposite) ||
-            m.mayHave(Op::SpecConstantCompositeReplicateEXT));
-  }
 
   // For a caller that walks the functions anyway: one at a time, with all of its uses.
   void startFunction(Id function);

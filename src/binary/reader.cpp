@@ -132,9 +132,18 @@ class Reader {
     const spec::OpSpec& row = *shape.row;
     const Id type = row.hasType ? useType(inst[1]) : Id{};
     const std::span operands(few_.data(), count - shape.firstOperand);
+    // Without a branch on each operand, which would be mispredicted.
+    uint32_t early = 0;
     for (size_t index = 0; index < operands.size(); ++index) {
       const uint32_t word = inst[shape.firstOperand + index];
-      operands[index] = (shape.idBits >> index & 1) != 0 ? use(word).raw : word;
+      const uint32_t idMask = 0U - (shape.idBits >> index & 1U);
+      const uint32_t id = ids_.get(Id{word & idMask}).raw;
+      operands[index] = id | (word & ~idMask);
+      early |= static_cast<uint32_t>(id == 0) << index;
+    }
+    for (early &= shape.idBits; early != 0; early &= early - 1) {
+      const int index = std::countr_zero(early);
+      operands[index] = use(inst[shape.firstOperand + index]);
     }
     const uint32_t subject = inst[shape.firstOperand - 1];
     if (!shape.isOrdinary || !inBlock_ || hasMerge_) return take(row, type, subject, operands);

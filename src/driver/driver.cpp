@@ -19,8 +19,9 @@ namespace spirula {
 namespace {
 
 VerifiedModule settleAndVerify(NamedModule named, const Target& target, Undeclared undeclared,
-                               Strictness strictness, Diagnostics& diagnostics) {
-  GlobalOrder globals = orderGlobals(named.module);
+                               Strictness strictness, Diagnostics& diagnostics,
+                               Listed listed = Listed::Some) {
+  GlobalOrder globals = orderGlobals(named.module, listed);
   settleRequirements(named.module, globals, target, undeclared, strictness, diagnostics);
   diagnostics.abandonOnError();
   const bool isWellTyped = verify(named.module, globals, target, diagnostics);
@@ -38,10 +39,11 @@ Target targetForSpirv(const Module& m, const CompileOptions& options) {
 }
 
 VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Undeclared undeclared,
-                           Strictness strictness, Diagnostics& diagnostics) {
+                           Strictness strictness, Diagnostics& diagnostics,
+                           Listed listed = Listed::Some) {
   const Target target = targetForSpirv(named.module, options);
   VerifiedModule verified =
-      settleAndVerify(std::move(named), target, undeclared, strictness, diagnostics);
+      settleAndVerify(std::move(named), target, undeclared, strictness, diagnostics, listed);
   if (!options.optimize.value_or(false)) return verified;
   verified.requireWellTyped("optimised");
   opt::optimizeModule(verified.module);
@@ -148,8 +150,9 @@ std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& 
         addMissingStructure(named.module, options, diagnostics);
       }
       // Lifted text must come back as the binary was, so both are held to the validator's rules.
-      results.push_back(
-          finishSpirv(std::move(named), options, undeclared, Strictness::Validator, diagnostics));
+      results.push_back(finishSpirv(std::move(named), options, undeclared, Strictness::Validator,
+                                    diagnostics,
+                                    kind == InputKind::SpirvBinary ? Listed::All : Listed::Some));
     }
   } else {
     results = compileKernels(kind, source, options, diagnostics);

@@ -13,7 +13,7 @@ class Orderer {
  public:
   explicit Orderer(const Module& m) : m_(m), states_(m.bound()) {}
 
-  GlobalOrder run() && {
+  GlobalOrder run(Listed listed) && {
     for (const Id id : m_.globals) stateOf(id) = State::Listed;
     // Marking what functions define spares a look at each operand's record.
     for (const Function& function : m_.functions) {
@@ -29,6 +29,7 @@ class Orderer {
     for (const Id id : m_.entryPoints) placeUses(id);
     for (const Id id : m_.executionModes) placeUses(id);
     for (const Function& function : m_.functions) {
+      if (listed == Listed::All) break;
       placeUses(function.id);
       for (const Id param : function.params) placeUses(param);
       for (const Block& block : function.blocks) placeUses(block.label);
@@ -147,6 +148,6 @@ class Orderer {
 
 }  // namespace
 
-GlobalOrder orderGlobals(const Module& m) { return Orderer(m).run(); }
+GlobalOrder orderGlobals(const Module& m, Listed listed) { return Orderer(m).run(listed); }
 
 }  // namespace spirula

@@ -18,6 +18,10 @@ struct GlobalOrder {
   std::vector<Forward> forwards;
 };
 
-GlobalOrder orderGlobals(const Module& m);
+// How many of them `Module::globals` holds. After the binary reader it is all, which spares a
+// search.
+enum class Listed : uint8_t { Some, All };
+
+GlobalOrder orderGlobals(const Module& m, Listed listed = Listed::Some);
 
 }  // namespace spirula

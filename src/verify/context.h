@@ -59,7 +59,8 @@ enum class Role : uint8_t { Unseen, Value, Type, Label, Function, Other, Faulty 
 struct Definition {
   uint32_t block = 0;       // Counted through the whole module from 1; zero outside functions.
   uint32_t facts : 24 = 0;  // Of a value's type, or of the type itself.
-  Role role : 8 = Role::Unseen;
+  Role role : 7 = Role::Unseen;
+  bool isOrdinary : 1 = false;  // A value whose uses need no check but that it dominates them.
 };
 
 // Instructions that only some kinds of entry point may reach; one of each for a function.

@@ -36,6 +36,12 @@ bool belongsInFunction(const spec::OpSpec& op) {
          op.typing != Typing::Undefined && op.typing != Typing::Extended;
 }
 
+// The places of the blocks that one block dominates.
+struct Subtree {
+  uint32_t first = 0, size = 0;
+  bool holds(uint32_t place) const { return place - first < size; }
+};
+
 class Walker {
  public:
   Walker(Context& c, Merges merges) : c_(c), m_(c.m), merges_(merges) {}
@@ -54,6 +60,7 @@ class Walker {
   // These return the traits of the result, and of the operands.
   [[gnu::always_inline]] inline uint16_t define(Id id, const Inst& inst);
   [[gnu::always_inline]] inline uint16_t checkOperands(const Inst& inst, const spec::OpSpec& op);
+  void checkSpecialUse(Id value, const Definition& definition);
   void checkOtherOperand(const Inst& inst, const spec::OpSpec& op, Id operand) const;
   void checkAvailable(const Definition& definition, uint32_t block) const;
   void checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const;
@@ -63,7 +70,9 @@ class Walker {
   Context& c_;
   const Module& m_;
   Merges merges_;
-  const bool mayComputeWithAddresses_ = StaticUses::mayComputeWithAddresses(m_);
+  // By `Definition::block`. The module's holds every place, and those of other functions none.
+  std::vector<Subtree> subtrees_{{0, ~0U}};
+  uint32_t place_ = 0;       // Of the block at hand, in its function's dominator tree.
   uint32_t block_ = 0;       // As `Definition::block` counts.
   uint32_t firstBlock_ = 0;  // Of the function.
   std::optional<Cfg> cfg_;   // A function of one block needs none.
@@ -82,6 +91,7 @@ void Walker::guard(Id id, Check check) {
   } catch (const UsesFaulty&) {  // NOLINT(bugprone-empty-catch): one report is enough.
   }
   c_[id].role = Role::Faulty;
+  c_[id].isOrdinary = false;
 }
 
 void Walker::run() {
@@ -147,7 +157,9 @@ uint16_t Walker::define(Id id, const Inst& inst) {
   if (type.role == Role::Faulty) throw UsesFaulty{};
   require(type.role == Role::Type, "its result type is no type");
   require(definition.role == Role::Unseen, "it stands in two places");
-  definition = {block_, type.facts, Role::Value};
+  const bool isOrdinary =
+      block_ == 0 ? !StaticUses::leadsToVariables(inst.op) : inst.op != Op::SampledImage;
+  definition = {block_, type.facts, Role::Value, isOrdinary};
   const uint16_t traits = c_.factsAt(type).traits;
   if ((traits & kDeviceAddress) != 0) [[unlikely]]
     c_.usedAddressTypes.insert(inst.type);
@@ -181,23 +193,23 @@ void Walker::checkInstruction(Id id) {
 
 uint16_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
   uint16_t traits = 0;
+  // A branch on where each operand is defined would be mispredicted all the time.
   m_.forEachId(inst, [&](Id operand) __attribute__((always_inline)) {
     const Definition& definition = c_[operand];
-    if (definition.role != Role::Value) [[unlikely]]
-      return checkOtherOperand(inst, op, operand);
-    const TypeFacts& type = c_.factsAt(definition);
-    traits |= type.traits;
-    if (definition.block == block_) return;
-    if (definition.block != 0) {
-      checkAvailable(definition, block_);
-      require(type.op != Op::TypeSampledImage || m_.opOf(operand) != Op::SampledImage,
-              "it uses an OpSampledImage of another block");
-    } else if ((type.kind == kPointers || mayComputeWithAddresses_) &&
-               StaticUses::leadsToVariables(m_.opOf(operand))) {
-      c_.uses.addValue(operand);
+    if (!definition.isOrdinary || !subtrees_[definition.block].holds(place_)) [[unlikely]] {
+      if (definition.role != Role::Value) return checkOtherOperand(inst, op, operand);
+      checkSpecialUse(operand, definition);
     }
+    traits |= c_.factsAt(definition).traits;
   });
   return traits;
+}
+
+void Walker::checkSpecialUse(Id value, const Definition& definition) {
+  if (definition.block == block_) return;
+  if (definition.block == 0) return c_.uses.addValue(value);
+  checkAvailable(definition, block_);
+  require(m_.opOf(value) != Op::SampledImage, "it uses an OpSampledImage of another block");
 }
 
 void Walker::checkOtherOperand(const Inst& inst, const spec::OpSpec& op, Id operand) const {
@@ -256,7 +268,9 @@ void Walker::checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const 
 void Walker::checkFunction(const Function& function) {
   c_.function = &function;
   c_.uses.startFunction(function.id);
-  firstBlock_ = ++block_;
+  std::fill(subtrees_.begin() + std::max(firstBlock_, 1U), subtrees_.end(), Subtree{});
+  firstBlock_ = block_ = static_cast<uint32_t>(subtrees_.size());
+  subtrees_.resize(firstBlock_ + std::max<size_t>(function.blocks.size(), 1));
   if (m_[function.id].annotations) checkAnnotations(c_, function.id);
   for (const Id id : function.params) {
     guard(id, [&] {
@@ -286,6 +300,8 @@ void Walker::checkBlocks(const Function& function) {
   for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.blocks[index];
     block_ = firstBlock_ + index;
+    place_ = !cfg_ ? 0 : std::min<uint32_t>(dominators_->preorderOf(index), cfg_->size());
+    subtrees_[block_] = {place_, !cfg_ ? 1 : dominators_->subtreeSize(index)};
     if (index != 0 && dominators_->parent(index) != kNoBlock &&
         dominators_->parent(index) > index) {
       return c_.report(Severity::Error, block.label,

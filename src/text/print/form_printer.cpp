@@ -15,21 +15,24 @@ FormPrinter::FormPrinter(Declarations& declarations, Locals& locals)
   }
 }
 
-FormPrinter::Key FormPrinter::keyOf(const Inst& inst) const {
+uint32_t FormPrinter::makeKey(const Inst& inst, Key& key) const {
   constexpr uint32_t kItself = 1U << 31;
   const bool looksAtConstants = looksAtConstants_[spec::rowIndexOf(inst.op)];
-  Key key{inst.size << 16 | static_cast<uint32_t>(inst.op), inst.type.raw};
+  key[0] = inst.size << 16 | static_cast<uint32_t>(inst.op);
+  key[1] = inst.type.raw;
+  uint32_t hash = key[0] + (key[1] << 20);
   for (uint32_t index = 0; index < inst.size; ++index) {
-    uint32_t word = inst.word(index);
-    if ((inst.idBits >> index & 1) != 0) {
-      const Inst& operand = m_[Id{word}];
-      const bool isAnyValue = operand.type && operand.op != Op::Function &&
-                              !(looksAtConstants && isConstantOp(operand.op));
-      word = isAnyValue ? operand.type.raw : word | kItself;
+    // A literal looks at the record of no id, which has no type: a branch would be mispredicted.
+    const uint32_t word = inst.word(index), idMask = 0U - (inst.idBits >> index & 1U);
+    const Inst& operand = m_[Id{word & idMask}];
+    uint32_t part = operand.type ? operand.type.raw : word | (kItself & idMask);
+    if (operand.op == Op::Function || (looksAtConstants && isConstantOp(operand.op))) {
+      part = word | kItself;
     }
-    key[2 + index] = word;
+    key[2 + index] = part;
+    hash = std::rotl(hash, 7) + part;
   }
-  return key;
+  return hash * 0x9e3779b1U >> 16;
 }
 
 bool FormPrinter::match(const Inst& inst) {
@@ -37,10 +40,8 @@ bool FormPrinter::match(const Inst& inst) {
   if (inst.size > kKeyedOperands) {
     cut(*stencil, inst);
   } else {
-    const Key key = keyOf(inst);
-    uint32_t hash = 0;
-    for (const uint32_t word : key) hash = std::rotl(hash, 7) + word;
-    std::unique_ptr<Stencil>& slot = recent_[(hash * 0x9e3779b1U >> 16) % recent_.size()];
+    Key key{};
+    std::unique_ptr<Stencil>& slot = recent_[makeKey(inst, key) % recent_.size()];
     if (!slot || std::memcmp(&slot->key, &key, sizeof key) != 0) {
       if (!slot) slot = std::make_unique<Stencil>();
       cut(*slot, inst);

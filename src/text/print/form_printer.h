@@ -38,7 +38,7 @@ class FormPrinter {
     Output::Piece last;
   };
 
-  Key keyOf(const Inst& inst) const;
+  uint32_t makeKey(const Inst& inst, Key& key) const;  // Returns its hash.
   void cut(Stencil& stencil, const Inst& inst);
   void writeAttribute(Output& out, const Slot& slot, Operands operands);
   void writeTypes(Output& out, uint8_t slot);

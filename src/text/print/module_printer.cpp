@@ -9,7 +9,7 @@ namespace spirula::text {
 namespace {
 
 // About as much as an instruction takes.
-constexpr size_t kBytesPerInstruction = 96;
+constexpr size_t kBytesPerInstruction = 80;
 
 // Plain text has none of what these are for.
 bool isForDebugging(std::string_view extension) {
@@ -23,11 +23,11 @@ class ModulePrinter {
       : m_(m), plain_(options.plain), declarations_(m, {.plain = options.plain}) {}
 
   std::string print() && {
-    body_.reserve(m_.bound() * kBytesPerInstruction);
     const std::string header = makeHeader();
     declarations_.nameFunctions();
     declarations_.declareRoots();
     FunctionPrinter functions(declarations_, body_);
+    body_.reserve(m_.bound() * kBytesPerInstruction);
     for (const Function& function : m_.functions) {
       body_ << '\n';
       functions.print(function);

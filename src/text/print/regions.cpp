@@ -123,10 +123,13 @@ std::vector<bool> Regions::findReachable() const {
 
 std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) const {
   std::vector<Escape> escapes;
-  const auto note = [&](Id value, BlockIndex use) {
+  const auto note = [&](Id value, BlockIndex use) __attribute__((always_inline)) {
+    if (use == kNoBlock) return;
     const BlockIndex definition = locals_.blockOf(value);
-    if (definition == use || definition == kNoBlock || use == kNoBlock) return;
-    if (!contains(facts_[definition].owner, use, dominators)) escapes.push_back({value, use});
+    // A value of the module counts as one of the block that uses it.
+    const uint32_t owner = facts_[definition != kNoBlock ? definition : use].owner;
+    if (owner == facts_[use].owner || owner == 0) return;
+    if (!contains(owner, use, dominators)) escapes.push_back({value, use});
   };
   for (BlockIndex block = 0; block < facts_.size(); ++block) {
     for (const Id id : function_.blocks[block].insts) {
