@@ -18,7 +18,7 @@ endfunction()
 
 spirula_llvm_archives(spirula_llvm_ir
   LLVMAsmParser LLVMBitWriter LLVMBitstreamReader LLVMCore LLVMMC LLVMProfileData LLVMBinaryFormat
-  LLVMRemarks LLVMTargetParser)
+  LLVMRemarks LLVMTargetParser LLVMDebugInfoDWARFLowLevel)
 
 spirula_layers(spirula_llvm from_llvm to_llvm)
 target_link_libraries(spirula_llvm PUBLIC spirula_core PRIVATE spirula_llvm_ir)
