@@ -10,6 +10,7 @@
 #include "driver/input.h"
 #include "support/files.h"
 #include "support/numbers.h"
+#include "support/output_file.h"
 
 namespace spirula::cli {
 namespace {

@@ -12,6 +12,7 @@
 #include "driver/driver.h"
 #include "driver/input.h"
 #include "support/files.h"
+#include "support/output_file.h"
 
 namespace spirula::cli {
 namespace {

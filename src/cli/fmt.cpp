@@ -2,7 +2,7 @@
 
 #include "binary/binary.h"
 #include "cli/command.h"
-#include "support/files.h"
+#include "support/output_file.h"
 #include "text/text.h"
 
 namespace spirula::cli {

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "driver/driver.h"
 #include "reflect/flow_graph.h"
-#include "support/files.h"
+#include "support/output_file.h"
 #include "support/process.h"
 
 namespace spirula::cli {

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "driver/driver.h"
 #include "reflect/reflect.h"
-#include "support/files.h"
+#include "support/output_file.h"
 
 namespace spirula::cli {
 namespace {

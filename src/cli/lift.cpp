@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "driver/lift_to_llvm.h"
-#include "support/files.h"
-#include "text/text.h"
+#include "support/output_file.h"
+#include "text/print_in_pieces.h"
 
 namespace spirula::cli {
 namespace {
@@ -31,7 +31,12 @@ int runLift(const Arguments& arguments) {
   if (arguments.has("--builtins")) throw UsageError{"--builtins is for --to llvm"};
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
     const VerifiedModule verified = compileOne(source, options, diagnostics);
-    writeOutput(output, text::print(verified.module, {.plain = arguments.has("--plain")}));
+    OutputFile file(output);
+    text::printInPieces(
+        verified.module, {.plain = arguments.has("--plain")},
+        {[&](std::string_view piece) { file.append(piece); },
+         [&](size_t count, std::string_view start) { file.replaceStart(count, start); }});
+    file.commit();
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/files.h"
+#include "support/output_file.h"
 
 namespace spirula::cli {
 

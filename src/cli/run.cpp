@@ -13,6 +13,7 @@
 #include "run/plan.h"
 #include "support/files.h"
 #include "support/numbers.h"
+#include "support/output_file.h"
 
 namespace spirula::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "driver/type_conversion.h"
-#include "support/files.h"
+#include "support/output_file.h"
 
 namespace spirula::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "ir/annotations.h"
 #include "llvm_spirv/options.h"
 #include "llvm_spirv/spec_constants.h"
-#include "support/files.h"
+#include "support/output_file.h"
 #include "support/process.h"
 
 namespace spirula::llvm_spirv {

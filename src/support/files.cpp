@@ -6,10 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "support/diagnostics.h"
@@ -22,30 +19,9 @@ constexpr size_t kChunkBytes = size_t{64} << 10;
 
 [[noreturn]] void failToRead() { fail({}, "cannot read the file: {}", std::strerror(errno)); }
 
-[[noreturn]] void failToWrite(const std::string& path, int error) {
-  fail({}, "cannot write '{}': {}", path, std::strerror(error));
-}
-
 void checkSize(size_t size) {
   if (size > limits::kInputBytes) {
     fail({}, "the input is larger than the limit of {} MiB", limits::kInputBytes >> 20);
-  }
-}
-
-// Writes beside the file and renames, so that no reader sees a part.
-void replaceFile(const std::string& path, std::string_view bytes, const struct stat* existing) {
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
-  const std::string scratch = fmt::format("{}.spirula-{}.tmp", folder, ::gettid());
-  Descriptor file(::open(scratch.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-                         existing ? existing->st_mode & 0777 : 0666));
-  if (file.number() < 0) failToWrite(path, errno);
-  // Only a hint. With it, ext4 neither books each block apart nor flushes the file at the rename.
-  ::fallocate(file.number(), 0, 0, static_cast<off_t>(bytes.size()));
-  if (!writeAll(file.number(), bytes) || !file.close() ||
-      std::rename(scratch.c_str(), path.c_str()) != 0) {
-    const int error = errno;
-    ::unlink(scratch.c_str());
-    failToWrite(path, error);
   }
 }
 
@@ -105,26 +81,6 @@ InputFile::InputFile(const std::string& path) {
 
 InputFile::~InputFile() {
   if (!mapped_.empty()) ::munmap(const_cast<char*>(mapped_.data()), mapped_.size());
-}
-
-void writeOutput(const std::string& path, std::string_view bytes) {
-  if (path == "-") {
-    if (!writeAll(STDOUT_FILENO, bytes)) failToWrite("standard output", errno);
-    return;
-  }
-  struct stat status{};
-  if (::lstat(path.c_str(), &status) != 0) return replaceFile(path, bytes, nullptr);
-  if (S_ISREG(status.st_mode)) return replaceFile(path, bytes, &status);
-  const std::unique_ptr<char, decltype(&std::free)> real(::realpath(path.c_str(), nullptr),
-                                                         &std::free);
-  if (real && ::stat(real.get(), &status) == 0 && S_ISREG(status.st_mode)) {
-    return replaceFile(real.get(), bytes, &status);
-  }
-  // A device or a pipe cannot be replaced.
-  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  if (file.number() < 0 || !writeAll(file.number(), bytes) || !file.close()) {
-    failToWrite(path, errno);
-  }
 }
 
 }  // namespace spirula

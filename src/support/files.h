@@ -1,4 +1,4 @@
-// Reading and writing whole files. "-" is standard input or output. Problems end in `fail`.
+// Reading whole files, and descriptors. "-" is standard input. Problems end in `fail`.
 #pragma once
 
 #include <string>
@@ -37,8 +37,5 @@ class InputFile {
   std::string_view mapped_;
   std::string read_;
 };
-
-// The file gets all of the bytes or stays as it was, even if the program is killed.
-void writeOutput(const std::string& path, std::string_view bytes);
 
 }  // namespace spirula

@@ -213,3 +213,16 @@ def test_random_control_flow(seed, tmp_path):
     validate(binary)
     text = assert_nothing_is_lost(binary)
     assert all(op in text for op in ("mlir.loop ->", "mlir.selection ->", "OpSelectionMerge"))
+
+
+def test_a_long_text_has_what_only_its_last_function_declares(tmp_path):
+    sums = "".join(f"%{n + 1} = spirv.IAdd %{n}, %{n} : i32\n" for n in range(200))
+    functions = [f'spirv.func @f{n}(%0: i32) "None" {{ {sums} spirv.Return }}' for n in range(60)]
+    source = tmp_path / "long.mlir"
+    source.write_text(f"""spirv.module Logical GLSL450 {{ {" ".join(functions)}
+      spirv.func @last(%s: !spirv.struct<late, (i32)>) "None" {{ spirv.Return }}
+    }}""")
+    binary = compiled(source)
+    text = assert_nothing_is_lost(binary)
+    assert text.startswith("!late = ") and len(text) > 400_000
+    assert spirula("lift", binary).stdout == text

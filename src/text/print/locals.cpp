@@ -7,6 +7,14 @@ namespace spirula::text {
 
 void Locals::enter(const Function& function) {
   ++function_;
+  // Names are kept for the next function only while they fit in the cache.
+  constexpr size_t kKeptBytes = size_t{8} << 10;
+  if (names_.size() > kKeptBytes) {
+    stems_ = {};
+    names_.clear();
+    values_.numbered.clear();
+    labels_.numbered.clear();
+  }
   values_.count = 0;
   labels_.count = 1;
   prologue.clear();

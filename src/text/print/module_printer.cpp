@@ -3,13 +3,13 @@
 #include "text/dialect_enums.h"
 #include "text/names.h"
 #include "text/print/function_printer.h"
-#include "text/text.h"
+#include "text/print_in_pieces.h"
 
 namespace spirula::text {
 namespace {
 
-// About as much as an instruction takes.
-constexpr size_t kBytesPerInstruction = 80;
+// Small enough to stay in the cache, and large enough that most modules are one piece.
+constexpr size_t kPieceBytes = size_t{128} << 10;
 
 // Plain text has none of what these are for.
 bool isForDebugging(std::string_view extension) {
@@ -19,18 +19,18 @@ bool isForDebugging(std::string_view extension) {
 
 class ModulePrinter {
  public:
-  ModulePrinter(const Module& m, const PrintOptions& options)
-      : m_(m), plain_(options.plain), declarations_(m, {.plain = options.plain}) {}
+  ModulePrinter(const Module& m, const PrintOptions& options, const TextSink& sink)
+      : m_(m), sink_(sink), plain_(options.plain), declarations_(m, {.plain = options.plain}) {}
 
-  std::string print() && {
-    const std::string header = makeHeader();
+  void print() && {
+    header_ = makeHeader();
     declarations_.nameFunctions();
     declarations_.declareRoots();
     FunctionPrinter functions(declarations_, body_);
-    body_.reserve(m_.bound() * kBytesPerInstruction);
     for (const Function& function : m_.functions) {
       body_ << '\n';
       functions.print(function);
+      if (body_.size() >= kPieceBytes) flush();
     }
     if (!m_.entryPoints.empty() || !m_.trailer.empty()) body_ << '\n';
     for (const Id entry : m_.entryPoints) printEntryPoint(entry);
@@ -39,14 +39,31 @@ class ModulePrinter {
       if (!plain_ || !isDebugInfo(m_, m_[id])) declarations_.writeGeneric(body_, id);
     }
     body_ << "}\n";
-
-    Output& head = declarations_.aliases;
-    head << (head.size() != 0 ? "\n" : "") << header << declarations_.definitions.view();
-    body_.insert(0, head.view());
-    return std::move(body_).finish();
+    flush();
+    if (headSize() != flushedHeadSize_) sink_.replaceStart(flushedHeadSize_, head());
   }
 
  private:
+  // All that stands before the functions, so far.
+  std::string head() const {
+    const std::string_view aliases = declarations_.aliases.view();
+    return fmt::format("{}{}{}{}", aliases, aliases.empty() ? "" : "\n", header_,
+                       declarations_.definitions.view());
+  }
+  size_t headSize() const {
+    const size_t aliases = declarations_.aliases.size();
+    return (aliases == 0 ? 0 : aliases + 1) + header_.size() + declarations_.definitions.size();
+  }
+
+  void flush() {
+    if (flushedHeadSize_ == 0) {
+      flushedHeadSize_ = headSize();
+      body_.insert(0, head());
+    }
+    sink_.append(body_.view());
+    body_.clear();
+  }
+
   // With a marker for each requirement that upstream has no name for.
   std::string makeHeader() {
     std::string markers = plain_ ? "" : exactMarker();
@@ -111,15 +128,26 @@ class ModulePrinter {
   }
 
   const Module& m_;
+  const TextSink& sink_;
   bool plain_;
   Declarations declarations_;
+  std::string header_;
   Output body_;
+  size_t flushedHeadSize_ = 0;
 };
 
 }  // namespace
 
+void printInPieces(const Module& m, const PrintOptions& options, const TextSink& sink) {
+  ModulePrinter(m, options, sink).print();
+}
+
 std::string print(const Module& m, const PrintOptions& options) {
-  return ModulePrinter(m, options).print();
+  std::string text;
+  printInPieces(m, options,
+                {[&](std::string_view piece) { text += piece; },
+                 [&](size_t count, std::string_view start) { text.replace(0, count, start); }});
+  return text;
 }
 
 }  // namespace spirula::text

@@ -59,19 +59,9 @@ class Output {
     std::copy_backward(buffer_.data() + offset, oldEnd, at_);
     std::copy(text.begin(), text.end(), buffer_.data() + offset);
   }
-  // Pages are not touched until they are written.
-  void reserve(size_t capacity) {
-    const size_t used = size();
-    buffer_.reserve(capacity);
-    moveTo(used);
-  }
   void clear() { at_ = buffer_.data(); }
   size_t size() const { return static_cast<size_t>(at_ - buffer_.data()); }
   std::string_view view() const { return {buffer_.data(), size()}; }
-  std::string finish() && {
-    buffer_.resize(size());
-    return std::move(buffer_);
-  }
 
  private:
   // The buffer goes on for this long past `end_`, so that a short piece takes one fixed copy.
@@ -103,10 +93,7 @@ class Output {
     constexpr size_t kLargestStep = 4096;
     const size_t used = size();
     buffer_.resize(used + count + std::min(used, kLargestStep) + kSlack);
-    moveTo(used);
-  }
-  void moveTo(size_t offset) {
-    at_ = buffer_.data() + offset;
+    at_ = buffer_.data() + used;
     end_ = buffer_.data() + buffer_.size() - kSlack;
   }
 
