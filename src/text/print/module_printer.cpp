@@ -9,7 +9,7 @@ namespace spirula::text {
 namespace {
 
 // Small enough to stay in the cache, and large enough that most modules are one piece.
-constexpr size_t kPieceBytes = size_t{128} << 10;
+constexpr size_t kPieceBytes = size_t{64} << 10;
 
 // Plain text has none of what these are for.
 bool isForDebugging(std::string_view extension) {
@@ -40,25 +40,38 @@ class ModulePrinter {
     }
     body_ << "}\n";
     flush();
-    if (headSize() != flushedHeadSize_) sink_.replaceStart(flushedHeadSize_, head());
+    if (headSize() == flushedHeadSize_) return;
+    for (const std::string_view part : head()) body_ << part;
+    sink_.replaceStart(flushedHeadSize_, body_.view());
   }
 
  private:
   // All that stands before the functions, so far.
-  std::string head() const {
+  std::array<std::string_view, 4> head() const {
     const std::string_view aliases = declarations_.aliases.view();
-    return fmt::format("{}{}{}{}", aliases, aliases.empty() ? "" : "\n", header_,
-                       declarations_.definitions.view());
+    return {aliases, aliases.empty() ? "" : "\n", header_, declarations_.definitions.view()};
   }
   size_t headSize() const {
-    const size_t aliases = declarations_.aliases.size();
-    return (aliases == 0 ? 0 : aliases + 1) + header_.size() + declarations_.definitions.size();
+    size_t size = 0;
+    for (const std::string_view part : head()) size += part.size();
+    return size;
   }
 
   void flush() {
     if (flushedHeadSize_ == 0) {
       flushedHeadSize_ = headSize();
-      body_.insert(0, head());
+      // A long part is not worth a copy.
+      Output start;
+      for (const std::string_view part : head()) {
+        if (part.size() < kPieceBytes / 8) {
+          start << part;
+          continue;
+        }
+        sink_.append(start.view());
+        sink_.append(part);
+        start.clear();
+      }
+      body_.insert(0, start.view());
     }
     sink_.append(body_.view());
     body_.clear();
