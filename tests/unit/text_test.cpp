@@ -383,7 +383,8 @@ TEST(Text, ASpellingThatRecursMeansTheSameOnlyIfItEndsTheSame) {
 TEST(Text, TokensOfAnyLengthAreReadUpToTheEndOfTheText) {
   for (size_t size = 1; size < 50; ++size) {
     // The names differ only in the middle.
-    const std::string side(size, 'n'), a = side + "-" + side, b = side + "." + side;
+    const std::string side(size, 'n');
+    const std::string a = fmt::format("{0}-{0}", side), b = fmt::format("{0}.{0}", side);
     const std::string space(size, ' '), comment = "//" + side;
     const Module m = parseOne(
         fmt::format("spirv.func @\"{0}\"(%{0}: i32, %{1}: f32) -> f32 \"None\" {{{2}{3}\r\n\t{2}"
