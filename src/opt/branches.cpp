@@ -113,7 +113,9 @@ class BlockJoiner {
     Inst& terminator = m_[blocks_[index].terminator()];
     if (terminator.op != Op::BranchConditional) return;
     for (const uint32_t arm : {1U, 2U}) {
-      const BlockIndex next = successors[arm - 1];
+      // The arms may have changed places since the graph was made.
+      const BlockIndex next =
+          successors[blocks_[successors[0]].label == terminator.id(arm) ? 0 : 1];
       if (next < index || !hasOnePredecessor(next)) continue;
       absorbSuccessors(next);
       const Inst& jump = m_[blocks_[next].insts[0]];

@@ -194,3 +194,27 @@ def test_a_literal_target_keeps_its_subgroup_arithmetic():
     source = clang_bitcode(RECONVERGENCE)
     assert "OpGroupNonUniformIAdd" in compile_file(source, target).disassemble()
     assert "OpGroupNonUniformIAdd" not in compile_file(source, "opencl").disassemble()
+
+
+@pytest.mark.parametrize("api", ["vulkan", "opencl"])
+def test_a_negated_branch_skips_the_right_empty_block(api):
+    source = """target triple = "spir64"
+define spir_kernel void @test(ptr addrspace(1) %out, i32 %x, i32 %y) {
+  %first = icmp eq i32 %x, 1
+  %second = icmp eq i32 %y, 2
+  %both = and i1 %first, %second
+  %either = xor i1 %both, true
+  br i1 %either, label %empty, label %work
+empty:
+  br label %end
+work:
+  store i32 7, ptr addrspace(1) %out
+  br label %end
+end:
+  ret void
+}"""
+    module = compile_text(source, api, "-O1")
+    results = [
+        module.run(np.zeros(1, np.int32), np.int32(1), np.int32(y), local=1)[0][0] for y in (2, 3)
+    ]
+    assert results == [7, 0]
