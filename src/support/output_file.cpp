@@ -11,6 +11,7 @@
 #include <memory>
 #include <utility>
 
+#include "support/bits.h"
 #include "support/diagnostics.h"
 
 namespace spirula {
@@ -51,15 +52,27 @@ void OutputFile::openScratch(std::string target, unsigned mode) {
   scratchPath_ = name;
 }
 
+// Only a hint. With it, ext4 neither books each block apart nor flushes the file at the rename.
+void OutputFile::book(size_t size) {
+  if (size <= booked_) return;
+  ::fallocate(scratch_->number(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(booked_),
+              static_cast<off_t>(size - booked_));
+  booked_ = size;
+}
+
+void OutputFile::write(std::string_view bytes) {
+  requireWritten(writeAll(scratch_->number(), bytes), target_);
+  size_ += bytes.size();
+}
+
 void OutputFile::append(std::string_view bytes) {
   if (!scratch_) {
     held_ += bytes;
-  } else if (!bytes.empty()) {
-    // Only a hint. With it, ext4 neither books each block apart nor flushes the file at the rename.
-    ::fallocate(scratch_->number(), 0, static_cast<off_t>(size_), static_cast<off_t>(bytes.size()));
-    requireWritten(writeAll(scratch_->number(), bytes), target_);
-    size_ += bytes.size();
+    return;
   }
+  constexpr size_t kStep = size_t{1} << 20;
+  book(alignUp(size_ + bytes.size(), kStep));
+  write(bytes);
 }
 
 void OutputFile::replaceStart(size_t count, std::string_view bytes) {
@@ -83,7 +96,11 @@ void OutputFile::replaceStart(size_t count, std::string_view bytes) {
 
 void OutputFile::commit(std::string_view bytes) {
   if (scratch_) {
-    append(bytes);
+    book(size_ + bytes.size());
+    write(bytes);
+    // This gives back what was booked in vain.
+    if (booked_ > size_)
+      requireWritten(::ftruncate(scratch_->number(), static_cast<off_t>(size_)) == 0, target_);
     requireWritten(scratch_->close() && std::rename(scratchPath_.c_str(), target_.c_str()) == 0,
                    target_);
     scratchPath_.clear();

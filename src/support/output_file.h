@@ -25,13 +25,15 @@ class OutputFile {
 
  private:
   void openScratch(std::string target, unsigned mode);
+  void book(size_t size);
+  void write(std::string_view bytes);
 
   std::string path_;
   // A file is written beside its place and then renamed. A device or a pipe cannot be replaced, so
   // what goes there is held back.
   std::string target_, scratchPath_;
   std::optional<Descriptor> scratch_;
-  size_t size_ = 0;
+  size_t size_ = 0, booked_ = 0;
   std::string held_;
 };
 
