@@ -48,7 +48,7 @@ PROBLEMS = {
     "blur": Problem(1 << 16, (260 * 260, 1 << 16)),
     "collatz": Problem(1 << 14, (1 << 14,), "uint32"),
     "matmul": Problem(1 << 14, (1 << 14,) * 3),
-    "saxpy": Problem(1 << 18, (1 << 18,) * 2),
+    "saxpy": Problem(1 << 21, (1 << 21,) * 2),
 }
 
 
