@@ -218,7 +218,7 @@ def main() -> int:
     routes = {f"{suffix[1:]}-{api}": (suffix, api) for suffix, api in ROUTES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=routes, default=list(routes))
-    parser.add_argument("--rounds", type=int, default=3, help="0 measures only sizes")
+    parser.add_argument("--rounds", type=int, default=7, help="0 measures only sizes")
     parser.add_argument("--repeat", type=int, default=30, help="launches in a round")
     parser.add_argument("-v", "--verbose", action="store_true", help="show each kernel")
     options = parser.parse_args()
