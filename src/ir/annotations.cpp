@@ -127,6 +127,14 @@ std::string_view nameOf(const Module& m, Id target) {
   return name ? name->string(0) : std::string_view();
 }
 
+std::optional<std::string_view> firstName(const Module& m, Id target) {
+  const Inst* oldest = nullptr;
+  for (Id note = m[target].annotations; note; note = m[note].annotations) {
+    if (m.opOf(note) == Op::Name) oldest = &m[note];
+  }
+  return oldest != nullptr ? std::optional(oldest->string(0)) : std::nullopt;
+}
+
 void setLinkage(Module& m, Id target, std::string_view name, LinkageType type) {
   removeDecoration(m, target, Decoration::LinkageAttributes);
   std::vector<Operand> operands{Decoration::LinkageAttributes};

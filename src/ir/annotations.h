@@ -35,7 +35,9 @@ bool isDecorationOp(Op op);        // On the whole target.
 bool isMemberDecorationOp(Op op);  // On one member.
 
 void setName(Module& m, Id target, std::string_view name);
+// Of several names, `nameOf` gives the newest and `firstName` the oldest.
 std::string_view nameOf(const Module& m, Id target);  // Empty if it has none.
+std::optional<std::string_view> firstName(const Module& m, Id target);
 void setLinkage(Module& m, Id target, std::string_view name, LinkageType type);
 std::optional<LinkageType> linkageOf(const Module& m, Id target);
 

@@ -264,11 +264,8 @@ void Describer::addVariable(Id variable, std::vector<Argument>& arguments) {
   argument.binding = decorationValue(m_, variable, Decoration::Binding);
   argument.location = decorationValue(m_, variable, Decoration::Location);
   // Of several names, the first may be there to tell the position.
-  for (const Id note : annotationsOf(m_, variable)) {
-    if (m_.opOf(note) != Op::Name || !argument.binding) continue;
-    placeByName(argument, m_[note].string(0));
-    break;
-  }
+  if (const auto name = firstName(m_, variable); name && argument.binding)
+    placeByName(argument, *name);
   if (!argument.binding && !argument.location) return;
   for (; argument.binding && type && isArray(m_, type); type = m_[type].id(0)) {
     argument.descriptors = argument.descriptors.value_or(1) * partCount(m_, type).value_or(0);

@@ -1,5 +1,6 @@
 #include "text/print/locals.h"
 
+#include "ir/annotations.h"
 #include "text/names.h"
 #include "text/print/form_matcher.h"
 

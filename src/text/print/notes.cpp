@@ -157,14 +157,6 @@ void Notes::requireNoneLeft() const {
   }
 }
 
-std::optional<std::string_view> firstName(const Module& m, Id target) {
-  const Inst* oldest = nullptr;
-  for (Id note = m[target].annotations; note; note = m[note].annotations) {
-    if (m.opOf(note) == Op::Name) oldest = &m[note];
-  }
-  return oldest != nullptr ? std::optional(oldest->string(0)) : std::nullopt;
-}
-
 void addEntry(std::string& entries, std::string_view entry) {
   if (!entries.empty() && !entry.empty()) entries += ", ";
   entries += entry;

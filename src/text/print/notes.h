@@ -40,8 +40,6 @@ class Notes {
   std::vector<const Inst*> left_;
 };
 
-std::optional<std::string_view> firstName(const Module& m, Id target);
-
 // Adds `entry` to the text between an attribute dictionary's braces.
 void addEntry(std::string& entries, std::string_view entry);
 
