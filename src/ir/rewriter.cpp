@@ -10,16 +10,6 @@ IdHashMap<Pointer> indexById(auto& functions) {
   return index;
 }
 
-void renamePredecessors(Module& m, const Block& block, const IdHashMap<Id>& lastPieces) {
-  for (const Id id : block.insts) {
-    Inst& phi = m[id];
-    if (phi.op != Op::Phi) return;
-    for (uint32_t index = 1; index < phi.size; index += 2) {
-      if (const Id* piece = lastPieces.find(phi.id(index))) phi.set(index, *piece);
-    }
-  }
-}
-
 }  // namespace
 
 IdHashMap<Function*> indexFunctions(Module& m) { return indexById<Function*>(m.functions); }
@@ -81,7 +71,10 @@ void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {
     auto next = old.begin();
     for (const Block& piece : function.blocks) {
       if (next == old.end() || piece.label != next->label) continue;
-      renamePredecessors(m, piece, lastPieces);
+      renamePredecessors(m, piece, [&](Id label) {
+        const Id* last = lastPieces.find(label);
+        return last != nullptr ? *last : label;
+      });
       ++next;
     }
   }

@@ -28,6 +28,16 @@ void forEachInst(const Module& m, const Function& function, Visit visit) {
   }
 }
 
+// Changes each predecessor that a phi of the block names to `newLabel(Id)`, and nothing else.
+template <typename NewLabel>
+void renamePredecessors(Module& m, const Block& block, NewLabel newLabel) {
+  for (const Id id : block.insts) {
+    Inst& phi = m[id];
+    if (phi.op != Op::Phi) return;
+    for (uint32_t index = 1; index < phi.size; index += 2) phi.set(index, newLabel(phi.id(index)));
+  }
+}
+
 IdHashMap<Function*> indexFunctions(Module& m);
 IdHashMap<const Function*> indexFunctions(const Module& m);
 

@@ -54,7 +54,9 @@ class BlockJoiner {
     }
     if (!changed_) return;
     std::erase_if(blocks_, [](const Block& block) { return block.insts.empty(); });
-    renamePredecessors(m_, function_, [&](Id label) { return labels_.resolve(label); });
+    for (const Block& block : function_.blocks) {
+      renamePredecessors(m_, block, [&](Id label) { return labels_.resolve(label); });
+    }
   }
 
  private:
@@ -137,17 +139,6 @@ class BlockJoiner {
 };
 
 }  // namespace
-
-void renamePredecessors(Module& m, Function& function, FunctionRef<Id(Id)> newLabel) {
-  for (const Block& block : function.blocks) {
-    forEachPhi(m, block, [&](Id phi) {
-      Inst& inst = m[phi];
-      for (uint32_t index = 1; index < inst.size; index += 2) {
-        inst.set(index, newLabel(inst.id(index)));
-      }
-    });
-  }
-}
 
 void removeUnreachable(Module& m, Function& function) {
   const Cfg cfg(m, function);

@@ -6,9 +6,6 @@
 
 namespace spirula::opt {
 
-// Changes the predecessors that phis name, and nothing else.
-void renamePredecessors(Module& m, Function& function, FunctionRef<Id(Id)> newLabel);
-
 // After branches were folded: drops unreachable blocks and the phi operands of edges that are gone.
 // An unreachable merge block or continue target stays, with nothing but a terminator.
 void removeUnreachable(Module& m, Function& function);

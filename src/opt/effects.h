@@ -14,6 +14,23 @@ inline bool isPlainAccess(const Inst& inst) {
   return index >= inst.size || (inst.word(index) & ~kHints) == 0;
 }
 
+inline bool isCommutative(Op op) {
+  switch (op) {
+  case Op::IAdd:
+  case Op::IMul:
+  case Op::BitwiseAnd:
+  case Op::BitwiseOr:
+  case Op::BitwiseXor:
+  case Op::IEqual:
+  case Op::INotEqual:
+  case Op::LogicalAnd:
+  case Op::LogicalOr:
+  case Op::LogicalEqual:
+  case Op::LogicalNotEqual: return true;
+  default: return false;
+  }
+}
+
 Effect effectOfExtended(const Module& m, const Inst& inst);
 
 // Like `OpSpec::effect`, but it looks into extended instructions and at volatile accesses, so it is

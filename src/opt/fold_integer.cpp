@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "opt/effects.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 
@@ -9,11 +10,6 @@ namespace {
 
 // How many instructions back `possibleBits` looks.
 constexpr unsigned kBitsDepth = 3;
-
-bool isCommutative(Op op) {
-  return op == Op::IAdd || op == Op::IMul || op == Op::BitwiseAnd || op == Op::BitwiseOr ||
-         op == Op::BitwiseXor;
-}
 
 bool isShift(Op op) { return op >= Op::ShiftRightLogical && op <= Op::ShiftLeftLogical; }
 

@@ -145,7 +145,9 @@ class Inliner {
       place(std::move(piece));
     }
     results_.apply(m_, function);
-    renamePredecessors(m_, function, [&](Id label) { return lastParts_.get(label); });
+    for (const Block& block : function.blocks) {
+      renamePredecessors(m_, block, [&](Id label) { return lastParts_.get(label); });
+    }
     if (hasDeadEnd_) sortBlocks(m_, function);
   }
 

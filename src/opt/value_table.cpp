@@ -14,23 +14,6 @@ constexpr uint64_t mix(uint64_t hash, uint32_t word) {
 constexpr uint32_t finish(uint64_t hash) { return static_cast<uint32_t>(hash >> 32); }
 
 // Float operations are left out, as the payload of a NaN may depend on the order.
-bool isCommutative(Op op) {
-  switch (op) {
-  case Op::IAdd:
-  case Op::IMul:
-  case Op::BitwiseAnd:
-  case Op::BitwiseOr:
-  case Op::BitwiseXor:
-  case Op::IEqual:
-  case Op::INotEqual:
-  case Op::LogicalAnd:
-  case Op::LogicalOr:
-  case Op::LogicalEqual:
-  case Op::LogicalNotEqual: return true;
-  default: return false;
-  }
-}
-
 }  // namespace
 
 // Older entries go in first, so that forgetting the newer ones breaks no run of slots.
