@@ -4,6 +4,7 @@
 
 #include "api/call.h"
 #include "driver/lift_to_llvm.h"
+#include "driver/mangle.h"
 #include "driver/type_conversion.h"
 #include "opencl/mangling.h"
 #include "reflect/reflect.h"
@@ -73,11 +74,7 @@ spirula_result* spirula_convert_type(const char* type, const char* const* flags)
 
 spirula_result* spirula_mangle(const char* signature, const char* const* flags) {
   return performOnText(signature, flags, [](Call& call) {
-    const bool isOld = call.arguments.value("--spir") == "1.2";
-    const uint32_t addressBits = call.arguments.value("--address-bits") == "32" ? 32 : 64;
-    return opencl::mangleText(call.source.bytes,
-                              isOld ? opencl::SpirVersion::V12 : opencl::SpirVersion::V20,
-                              addressBits);
+    return mangleWithFlags(call.source.bytes, call.arguments);
   });
 }
 

@@ -7,9 +7,11 @@
 namespace spirula::cli {
 namespace {
 
-constexpr std::string_view kTargets =
-    "vulkan vulkan1.0 vulkan1.1 vulkan1.2 vulkan1.3 vulkan1.4 opencl opencl1.2 opencl2.0 opencl2.1 "
-    "opencl2.2 opencl3.0 spv1.0 spv1.1 spv1.2 spv1.3 spv1.4 spv1.5 spv1.6";
+std::string targetWords() {
+  std::string words;
+  for (const std::string_view name : targetNames()) words.append(words.empty() ? "" : " ") += name;
+  return words;
+}
 
 std::string commandWords() {
   std::string words;
@@ -44,7 +46,7 @@ std::string flagCases(const Shell& shell) {
 }
 
 std::string valueCases(const Shell& shell) {
-  std::string cases = fmt::format(fmt::runtime(shell.valueCase), "target", kTargets);
+  std::string cases = fmt::format(fmt::runtime(shell.valueCase), "target", targetWords());
   for (const Command* command : kCommands) {
     for (const Flag& flag : command->flags) {
       if (!flag.hasChoices()) continue;

@@ -1,5 +1,6 @@
+#include "driver/mangle.h"
+
 #include "cli/names.h"
-#include "opencl/mangling.h"
 
 namespace spirula::cli {
 namespace {
@@ -7,12 +8,8 @@ namespace {
 constexpr Flag kFlags[] = {kSpirFlag, kAddressBitsFlag};
 
 int run(const Arguments& arguments) {
-  const bool isOld = arguments.value("--spir") == "1.2";
-  const auto spir = isOld ? opencl::SpirVersion::V12 : opencl::SpirVersion::V20;
-  const uint32_t addressBits = arguments.value("--address-bits") == "32" ? 32 : 64;
-  return convertEach(arguments, [&](std::string_view text) {
-    return opencl::mangleText(text, spir, addressBits);
-  });
+  return convertEach(arguments,
+                     [&](std::string_view text) { return mangleWithFlags(text, arguments); });
 }
 
 }  // namespace

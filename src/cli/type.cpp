@@ -15,9 +15,7 @@ int runType(const Arguments& arguments) {
                   });
 }
 
-// Those that choose the target.
-constexpr FlagList kFlags = FlagList(kCompileFlags).first(3);
-static_assert(kFlags.back().names == "--without");
+constexpr Flag kFlags[] = {kTargetFlag, kExtFlag, kWithoutFlag};
 
 }  // namespace
 

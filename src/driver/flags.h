@@ -39,13 +39,19 @@ class Arguments {
 // number is a positional, and so is all after "--". Throws `UsageError`.
 Arguments readArguments(std::span<const char* const> words, std::initializer_list<FlagList> known);
 
+inline constexpr Flag kTargetFlag{
+    "--target", "TARGET",
+    "vulkan[1.0-1.4], opencl[1.2|2.0|2.1|2.2|3.0], spv1.0-1.6, or a #spirv.vce<...> or "
+    "#spirv.target_env<...>"};
+inline constexpr Flag kExtFlag{"--ext", "A,B", "Extensions to allow, or 'all'"};
+inline constexpr Flag kWithoutFlag{"--without", "CAP,...",
+                                   "Capabilities to avoid, by emulating their effect"};
+
 // Those of whatever compiles its input; see `applyOption`.
 inline constexpr Flag kCompileFlags[] = {
-    {"--target", "TARGET",
-     "vulkan[1.0-1.4], opencl[1.2|2.0|2.1|2.2|3.0], spv1.0-1.6, or a #spirv.vce<...> or "
-     "#spirv.target_env<...>"},
-    {"--ext", "A,B", "Extensions to allow, or 'all'"},
-    {"--without", "CAP,...", "Capabilities to avoid, by emulating their effect"},
+    kTargetFlag,
+    kExtFlag,
+    kWithoutFlag,
     {"-O", "LEVEL", "0 or 1; by default 1 for kernels and 0 for SPIR-V"},
     {"-g", "", "Keep source lines, as OpLine"},
     {"--push-constants", "", "For Vulkan, pass scalar arguments as push constants"},

@@ -41,6 +41,9 @@ constexpr NamedTarget kNamedTargets[] = {
     {"spv1.6", Api::Universal, 0, 6},
 };
 
+constexpr std::pair<std::string_view, std::string_view> kShortNames[] = {{"vulkan", "vulkan1.3"},
+                                                                         {"opencl", "opencl3.0"}};
+
 Target makeTarget(const NamedTarget& named) {
   Target target{.name = std::string(named.name),
                 .api = named.api,
@@ -184,9 +187,17 @@ void Target::restrictTo(const Target& declared) {
   extensions |= declared.extensions;
 }
 
+std::vector<std::string_view> targetNames() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, fullName] : kShortNames) names.push_back(name);
+  for (const NamedTarget& named : kNamedTargets) names.push_back(named.name);
+  return names;
+}
+
 std::optional<Target> parseTarget(std::string_view text, std::string& problem) {
-  if (text == "vulkan") text = "vulkan1.3";
-  if (text == "opencl") text = "opencl3.0";
+  for (const auto& [name, fullName] : kShortNames) {
+    if (text == name) text = fullName;
+  }
   const auto* named = std::ranges::find(kNamedTargets, text, &NamedTarget::name);
   if (named != std::end(kNamedTargets)) return makeTarget(*named);
   if (text.find('<') != std::string_view::npos) return parseLiteral(text, problem);

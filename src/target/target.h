@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "spec/spec.h"
 
@@ -48,5 +49,7 @@ struct Target {
 // A name such as "vulkan1.3", or a literal `#spirv.vce<...>` or `#spirv.target_env<...>`.
 // On failure, `problem` says why.
 std::optional<Target> parseTarget(std::string_view text, std::string& problem);
+// All the names that `parseTarget` takes.
+std::vector<std::string_view> targetNames();
 
 }  // namespace spirula
