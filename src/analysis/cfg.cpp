@@ -2,22 +2,14 @@
 
 #include <algorithm>
 
+#include "ir/prefetch.h"
+
 namespace spirula {
 namespace {
 
 // Turns counts into the position past each node's list; filling backwards leaves the starts.
 void accumulate(std::vector<uint32_t>& starts) {
   for (size_t index = 1; index < starts.size(); ++index) starts[index] += starts[index - 1];
-}
-
-constexpr size_t kBlocksInCache = 1024;
-
-// Three loads lead to a terminator's operands, and in a huge function each would wait for memory.
-void prefetchTerminators(const Module& m, std::span<const Block> next) {
-  if (next.size() <= 24) return;
-  if (!next[24].insts.empty()) __builtin_prefetch(&next[24].insts.back());
-  if (!next[16].insts.empty()) __builtin_prefetch(&m[next[16].terminator()]);
-  if (!next[8].insts.empty()) __builtin_prefetch(m[next[8].terminator()].data);
 }
 
 void dropUnreachableOperands(Module& m, const Cfg& cfg, const Block& block) {
@@ -104,16 +96,16 @@ void Graph::findOrder() {
   for (uint32_t index = 0; index < order_.size(); ++index) orderIndex_[order_[index]] = index;
 }
 
-Cfg::Cfg(const Module& m, const Function& function, Edges kind) : indices_(function.blocks.size()) {
+template <typename IndexOf>
+void BlockGraph::linkBlocks(const Module& m, const Function& function, Edges kind,
+                            IndexOf indexOf) {
   const std::vector<Block>& blocks = function.blocks;
-  for (BlockIndex index = 0; index < blocks.size(); ++index) indices_[blocks[index].label] = index;
-  const bool isHuge = blocks.size() > kBlocksInCache;
   build(blocks.size(), 2 * blocks.size(), [&](BlockIndex index, auto addEdge) {
     const auto link = [&](Operand label) {
       const BlockIndex target = indexOf(label.id());
       if (target != kNoBlock) addEdge(target);
     };
-    if (isHuge) prefetchTerminators(m, std::span(blocks).subspan(index));
+    prefetchTerminators(m, function, index);
     const Block& block = blocks[index];
     if (!block.insts.empty()) forEachTarget(m[block.terminator()], link);
     if (kind == Edges::Structural && block.merge) {
@@ -123,6 +115,17 @@ Cfg::Cfg(const Module& m, const Function& function, Edges kind) : indices_(funct
       link(merge.id(0));
     }
   });
+}
+
+BlockGraph::BlockGraph(const Module& m, const Function& function, Edges kind,
+                       FunctionRef<BlockIndex(Id)> indexOf) {
+  linkBlocks(m, function, kind, indexOf);
+}
+
+Cfg::Cfg(const Module& m, const Function& function, Edges kind) : indices_(function.blocks.size()) {
+  BlockIndex index = 0;
+  for (const Block& block : function.blocks) indices_[block.label] = index++;
+  linkBlocks(m, function, kind, [&](Id label) { return indexOf(label); });
 }
 
 void sortBlocks(Module& m, Function& function) {

@@ -64,11 +64,24 @@ class Graph {
   std::vector<uint32_t> orderIndex_;
 };
 
-class Cfg : public Graph {
+// For a caller that can already tell a label's block, which is half the work of a `Cfg`.
+class BlockGraph : public Graph {
  public:
   // With `Structural`, a header also has edges to its merge block and its continue target.
   enum class Edges : uint8_t { Branches, Structural };
 
+  // `indexOf` gives kNoBlock for anything but a block of the function.
+  BlockGraph(const Module& m, const Function& function, Edges kind,
+             FunctionRef<BlockIndex(Id)> indexOf);
+
+ protected:
+  BlockGraph() = default;
+  template <typename IndexOf>
+  void linkBlocks(const Module& m, const Function& function, Edges kind, IndexOf indexOf);
+};
+
+class Cfg : public BlockGraph {
+ public:
   // Branches to anything but a block of the function are left out.
   Cfg(const Module& m, const Function& function, Edges kind = Edges::Branches);
 

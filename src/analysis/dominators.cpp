@@ -6,31 +6,35 @@
 namespace spirula {
 namespace {
 
-// Small graphs are the rule, and iterating over them (Cooper, Harvey and Kennedy) is fastest. That
-// can take quadratic time, so it gives up after this many steps for each node.
+// Small reducible graphs are the rule, and for them one round of Cooper, Harvey and Kennedy's
+// algorithm is fastest. That can take quadratic time, so it gives up after this many steps for each
+// node.
 constexpr size_t kStepsPerNode = 16;
 
-bool findParentsByIteration(const Graph& graph, std::vector<BlockIndex>& parents) {
+bool findParentsInOneRound(const Graph& graph, std::span<BlockIndex> parents) {
   size_t steps = kStepsPerNode * graph.size() + 256;
-  parents[0] = 0;
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (const BlockIndex node : std::span(graph.reversePostorder()).subspan(1)) {
-      BlockIndex common = kNoBlock;
-      for (BlockIndex other : graph.predecessors(node)) {
-        if (parents[other] == kNoBlock) continue;
-        if (common == kNoBlock) common = other;
-        while (common != other && steps > 1) {
-          BlockIndex& later = graph.orderOf(common) > graph.orderOf(other) ? common : other;
-          later = parents[later];
-          --steps;
-        }
-        if (--steps == 0) return false;
-      }
-      changed |= std::exchange(parents[node], common) != common;
+  const auto meet = [&](BlockIndex first, BlockIndex second) {
+    for (; first != second && steps != 0; --steps) {
+      if (graph.orderOf(first) < graph.orderOf(second)) std::swap(first, second);
+      first = parents[first];
     }
+    return first;
+  };
+  std::vector<Graph::Edge> retreating;
+  for (const BlockIndex node : std::span(graph.reversePostorder()).subspan(1)) {
+    BlockIndex common = kNoBlock;
+    for (const BlockIndex other : graph.predecessors(node)) {
+      if (graph.orderOf(other) < graph.orderOf(node)) {
+        common = common == kNoBlock ? other : meet(common, other);
+      } else if (graph.isReachable(other)) {
+        retreating.push_back({other, node});
+      }
+    }
+    parents[node] = common;
   }
-  return true;
+  // An edge back to a dominator changes nothing.
+  const auto isBackEdge = [&](Graph::Edge edge) { return meet(edge.from, edge.to) == edge.to; };
+  return std::ranges::all_of(retreating, isBackEdge) && steps != 0;
 }
 
 // Lengauer and Tarjan's algorithm with path compression, over preorder numbers.
@@ -105,8 +109,7 @@ class SemiDominators {
 Dominators::Dominators(const Graph& graph)
     : parents_(graph.size(), kNoBlock), entries_(graph.size(), kNoBlock), sizes_(graph.size()) {
   if (graph.size() == 0) return;
-  if (!findParentsByIteration(graph, parents_)) SemiDominators(graph).findParents(parents_);
-  parents_[0] = kNoBlock;
+  if (!findParentsInOneRound(graph, parents_)) SemiDominators(graph).findParents(parents_);
 
   // A node follows its parent in reverse postorder. Going backwards, the last children come first
   // and take the last places: `entries_` first holds how far from its parent's end a node starts.

@@ -42,8 +42,10 @@ StaticUses::Reach StaticUses::reachFrom(Id function) const {
     Id function;
     size_t next, end;
   };
+  constexpr size_t kUsualCount = 12;
   Reach reach;
-  IdHashMap<State> states;
+  reach.variables.reserve(kUsualCount);
+  IdHashMap<State> states(kUsualCount);
   std::vector<Frame> stack;
   const auto enter = [&](Id callee) {
     const uint32_t* index = indices_.find(callee);

@@ -6,6 +6,7 @@
 // complaint, and whatever uses a faulty instruction is passed over in silence.
 #pragma once
 
+#include "analysis/cfg.h"
 #include "analysis/static_uses.h"
 #include "ir/annotations.h"
 #include "ir/constants.h"
@@ -28,14 +29,17 @@ inline constexpr uint8_t kOpenShape = 4;
 enum Trait : uint16_t {
   kStorageOnly = 1,  // A narrow number that the module may load and store, but not compute with.
   kLogicalPointer = 2,
-  kHasBool = 4,
-  kHasRuntimeArray = 8,
-  kHasHandle = 16,
+  kHasHandle = 4,
+  kDeviceAddress = 8,
+  kHasRuntimeArray = 16,
   kHasLayout = 32,
   kHasBlock = 64,
   kHasMatrix = 128,
-  kDeviceAddress = 256,
+  kHasBool = 256,
 };
+// Those that matter at each definition and use of a value.
+inline constexpr uint8_t kValueTraits =
+    kStorageOnly | kLogicalPointer | kHasHandle | kDeviceAddress;
 
 struct TypeFacts {
   Id id;
@@ -59,7 +63,8 @@ enum class Role : uint8_t { Unseen, Value, Type, Label, Function, Other, Faulty 
 struct Definition {
   uint32_t block = 0;       // Counted through the whole module from 1; zero outside functions.
   uint32_t facts : 24 = 0;  // Of a value's type, or of the type itself.
-  Role role : 7 = Role::Unseen;
+  Role role : 3 = Role::Unseen;
+  uint8_t traits : 4 = 0;       // The `kValueTraits` of those facts.
   bool isOrdinary : 1 = false;  // A value whose uses need no check but that it dominates them.
 };
 
@@ -92,6 +97,7 @@ class Context {
   bool isShader = false;       // It declares the Shader capability.
 
   const Function* function = nullptr;  // None outside functions.
+  uint32_t firstBlock = 0;             // Of the function, as `Definition::block` counts.
   Id current;
   StaticUses uses;
   IdHashMap<StageLimits> stageLimits;
@@ -104,6 +110,14 @@ class Context {
 
   Definition& operator[](Id id) { return definitions_[id.raw]; }
   const Definition& operator[](Id id) const { return definitions_[id.raw]; }
+  // Of the function at hand, or kNoBlock.
+  BlockIndex blockOf(Id label) const {
+    const Definition& definition = definitions_[label.raw];
+    return definition.role == Role::Label ? definition.block - firstBlock : kNoBlock;
+  }
+  BlockGraph blockGraph(BlockGraph::Edges kind) const {
+    return {m, *function, kind, [this](Id label) { return blockOf(label); }};
+  }
   // Of a value's type. They are blank for all that is no value.
   const TypeFacts& typeOf(Id value) const { return factsIf(value, Role::Value); }
   // They are blank for all that is no type.

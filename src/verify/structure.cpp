@@ -35,9 +35,10 @@ struct BlockFacts {
 class StructureChecker {
  public:
   StructureChecker(const Context& c, const Function& function)
-      : m_(c.m),
+      : c_(c),
+        m_(c.m),
         function_(function),
-        cfg_(m_, function, Cfg::Edges::Structural),
+        cfg_(c.blockGraph(BlockGraph::Edges::Structural)),
         dominators_(cfg_),
         blocks_(function.blocks.size()),
         constructs_(1) {}
@@ -62,9 +63,10 @@ class StructureChecker {
   void checkHeader(BlockIndex block);
   void checkCaseOrder(BlockIndex header);
 
+  const Context& c_;
   const Module& m_;
   const Function& function_;
-  Cfg cfg_;
+  BlockGraph cfg_;
   Dominators dominators_;
   std::vector<BlockFacts> blocks_;
   std::vector<Construct> constructs_;
@@ -84,10 +86,10 @@ void StructureChecker::noteHeader(BlockIndex block) {
   subject_ = function_.blocks[block].merge;
   const Inst& merge = m_[subject_];
   BlockFacts& header = blocks_[block];
-  header.merge = cfg_.indexOf(merge.id(0));
+  header.merge = c_.blockOf(merge.id(0));
   require(std::exchange(blocks_[header.merge].mergeOf, block) == kNoBlock,
           "the merge block is that of another header too");
-  if (merge.op == Op::LoopMerge) header.continueTarget = cfg_.indexOf(merge.id(1));
+  if (merge.op == Op::LoopMerge) header.continueTarget = c_.blockOf(merge.id(1));
   if (!cfg_.isReachable(block)) return;
   require(dominators_.parent(header.merge) == block,
           "the merge block can be reached without passing through its header");
@@ -97,7 +99,7 @@ void StructureChecker::noteHeader(BlockIndex block) {
     if (header.continueTarget != block) blocks_[header.continueTarget].continueOf = block;
   } else if (const Inst& terminator = terminatorOf(block); terminator.op == Op::Switch) {
     forEachTarget(terminator, [&](Operand label) {
-      const BlockIndex target = cfg_.indexOf(label.id());
+      const BlockIndex target = c_.blockOf(label.id());
       if (target == header.merge) return;
       require(dominators_.parent(target) == block, "a case can be reached from outside its switch");
       blocks_[target].caseOf = block;
@@ -148,7 +150,7 @@ void StructureChecker::checkBlock(BlockIndex block) {
   if (facts.continueTarget != kNoBlock) blocks_[facts.continueTarget].isSeenTarget = true;
   uint32_t targets = 0, newTargets = 0;
   forEachTarget(terminator, [&](Operand label) {
-    const BlockIndex target = cfg_.indexOf(label.id());
+    const BlockIndex target = c_.blockOf(label.id());
     ++targets;
     if (terminator.op != Op::Branch && !std::exchange(blocks_[target].isSeenTarget, true)) {
       ++newTargets;
@@ -202,7 +204,7 @@ void StructureChecker::checkBackEdge(BlockIndex from, BlockIndex to) {
           "only one block may branch back to a loop's header");
   header.backEdgeFrom = from;
   forEachTarget(terminatorOf(from), [&](Operand label) {
-    const BlockIndex other = cfg_.indexOf(label.id());
+    const BlockIndex other = c_.blockOf(label.id());
     require(other == to || other == header.merge,
             "the block that goes round may otherwise only leave the loop");
   });
@@ -227,14 +229,14 @@ void StructureChecker::checkHeader(BlockIndex block) {
 // A case falls through to the next one in the list, directly or by way of the default.
 void StructureChecker::checkCaseOrder(BlockIndex header) {
   const Inst& inst = terminatorOf(header);
-  const BlockIndex fallback = cfg_.indexOf(inst.id(1));
+  const BlockIndex fallback = c_.blockOf(inst.id(1));
   bool isDefaultListed = false;
   for (uint32_t index = 4; index < inst.size; index += 3) {
     isDefaultListed |= inst.id(index) == inst.id(1);
   }
   for (uint32_t index = 4; index < inst.size; index += 3) {
-    const BlockIndex block = cfg_.indexOf(inst.id(index));
-    const BlockIndex next = index + 3 < inst.size ? cfg_.indexOf(inst.id(index + 3)) : kNoBlock;
+    const BlockIndex block = c_.blockOf(inst.id(index));
+    const BlockIndex next = index + 3 < inst.size ? c_.blockOf(inst.id(index + 3)) : kNoBlock;
     if (block == next || blocks_[block].caseOf != header) continue;
     BlockIndex target = blocks_[block].fallsTo;
     if (target == fallback && !isDefaultListed) target = blocks_[fallback].fallsTo;

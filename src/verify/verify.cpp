@@ -56,7 +56,8 @@ class Walker {
   void checkFunction(const Function& function);
   void checkBlocks(const Function& function);
   void checkBlock(const Block& block);
-  void checkInstruction(Id id);
+  void checkInstruction(Id id) { checkInstruction(id, m_[id], spec::of(m_.opOf(id))); }
+  void checkInstruction(Id id, const Inst& inst, const spec::OpSpec& op);
   // These return the traits of the result, and of the operands.
   [[gnu::always_inline]] inline uint16_t define(Id id, const Inst& inst);
   [[gnu::always_inline]] inline uint16_t checkOperands(const Inst& inst, const spec::OpSpec& op);
@@ -72,10 +73,9 @@ class Walker {
   Merges merges_;
   // By `Definition::block`. The module's holds every place, and those of other functions none.
   std::vector<Subtree> subtrees_{{0, ~0U}};
-  uint32_t place_ = 0;       // Of the block at hand, in its function's dominator tree.
-  uint32_t block_ = 0;       // As `Definition::block` counts.
-  uint32_t firstBlock_ = 0;  // Of the function.
-  std::optional<Cfg> cfg_;   // A function of one block needs none.
+  uint32_t place_ = 0;             // Of the block at hand, in its function's dominator tree.
+  uint32_t block_ = 0;             // As `Definition::block` counts.
+  std::optional<BlockGraph> cfg_;  // A function of one block needs none.
   std::optional<Dominators> dominators_;
   bool hasFaultyBranch_ = false;
 };
@@ -143,7 +143,7 @@ void Walker::checkGlobal(Id id) {
     require(!c_.isVulkan || m_.opOf(pointeeOf(m_, inst.id(0))) == Op::TypeStruct,
             "for Vulkan, the pointee must be a struct");
   } else {
-    checkInstruction(id);
+    checkInstruction(id, inst, op);
   }
 }
 
@@ -159,16 +159,14 @@ uint16_t Walker::define(Id id, const Inst& inst) {
   require(definition.role == Role::Unseen, "it stands in two places");
   const bool isOrdinary =
       block_ == 0 ? !StaticUses::leadsToVariables(inst.op) : inst.op != Op::SampledImage;
-  definition = {block_, type.facts, Role::Value, isOrdinary};
-  const uint16_t traits = c_.factsAt(type).traits;
+  definition = {block_, type.facts, Role::Value, type.traits, isOrdinary};
+  const uint16_t traits = type.traits;
   if ((traits & kDeviceAddress) != 0) [[unlikely]]
     c_.usedAddressTypes.insert(inst.type);
   return traits;
 }
 
-void Walker::checkInstruction(Id id) {
-  const Inst& inst = m_[id];
-  const spec::OpSpec& op = spec::of(inst.op);
+void Walker::checkInstruction(Id id, const Inst& inst, const spec::OpSpec& op) {
   require(!op.isInternal, "it is not part of SPIR-V, and should have been legalized");
   require(op.hasType == static_cast<bool>(inst.type),
           "it has a result type only if it has a result");
@@ -200,7 +198,7 @@ uint16_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
       if (definition.role != Role::Value) return checkOtherOperand(inst, op, operand);
       checkSpecialUse(operand, definition);
     }
-    traits |= c_.factsAt(definition).traits;
+    traits |= definition.traits;
   });
   return traits;
 }
@@ -225,10 +223,10 @@ void Walker::checkOtherOperand(const Inst& inst, const spec::OpSpec& op, Id oper
 }
 
 void Walker::checkAvailable(const Definition& definition, uint32_t block) const {
-  require(definition.block >= firstBlock_, "it uses a value of another function");
-  const BlockIndex user = block - firstBlock_;
+  require(definition.block >= c_.firstBlock, "it uses a value of another function");
+  const BlockIndex user = block - c_.firstBlock;
   require(!dominators_ || !cfg_->isReachable(user) ||
-              dominators_->dominates(definition.block - firstBlock_, user),
+              dominators_->dominates(definition.block - c_.firstBlock, user),
           "it uses a value that is not defined on every path to it");
 }
 
@@ -268,9 +266,9 @@ void Walker::checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const 
 void Walker::checkFunction(const Function& function) {
   c_.function = &function;
   c_.uses.startFunction(function.id);
-  std::fill(subtrees_.begin() + std::max(firstBlock_, 1U), subtrees_.end(), Subtree{});
-  firstBlock_ = block_ = static_cast<uint32_t>(subtrees_.size());
-  subtrees_.resize(firstBlock_ + std::max<size_t>(function.blocks.size(), 1));
+  std::fill(subtrees_.begin() + std::max(c_.firstBlock, 1U), subtrees_.end(), Subtree{});
+  c_.firstBlock = block_ = static_cast<uint32_t>(subtrees_.size());
+  subtrees_.resize(c_.firstBlock + std::max<size_t>(function.blocks.size(), 1));
   if (m_[function.id].annotations) checkAnnotations(c_, function.id);
   for (const Id id : function.params) {
     guard(id, [&] {
@@ -280,7 +278,7 @@ void Walker::checkFunction(const Function& function) {
   }
   if (function.blocks.empty()) return;
   for (uint32_t index = 0; index < function.blocks.size(); ++index) {
-    c_[function.blocks[index].label] = {firstBlock_ + index, 0, Role::Label};
+    c_[function.blocks[index].label] = {c_.firstBlock + index, 0, Role::Label};
   }
   for (const Id id : function.variables) guard(id, [&] { checkInstruction(id); });
   checkBlocks(function);
@@ -295,11 +293,12 @@ void Walker::checkBlocks(const Function& function) {
   }
   dominators_.reset();
   cfg_.reset();
-  if (function.blocks.size() > 1) dominators_.emplace(cfg_.emplace(m_, function));
+  if (function.blocks.size() > 1)
+    dominators_.emplace(cfg_.emplace(c_.blockGraph(BlockGraph::Edges::Branches)));
   hasFaultyBranch_ = false;
   for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.blocks[index];
-    block_ = firstBlock_ + index;
+    block_ = c_.firstBlock + index;
     place_ = !cfg_ ? 0 : std::min<uint32_t>(dominators_->preorderOf(index), cfg_->size());
     subtrees_[block_] = {place_, !cfg_ ? 1 : dominators_->subtreeSize(index)};
     if (index != 0 && dominators_->parent(index) != kNoBlock &&
@@ -318,25 +317,24 @@ void Walker::checkBlocks(const Function& function) {
 void Walker::checkBlock(const Block& block) {
   if (m_[block.label].annotations) checkAnnotations(c_, block.label);
   // Only debug information may come before phis, or in the first block before variables.
-  const Op opener = block_ == firstBlock_ ? Op::Variable : Op::Phi;
+  const Typing opener = block_ == c_.firstBlock ? Typing::Variable : Typing::Phi;
   bool isOpening = true;
   for (const Id id : block.insts) {
     guard(id, [&] {
       const Inst& inst = m_[id];
-      const Op op = isVariableOp(inst.op) ? Op::Variable : inst.op;
-      if (op == Op::Variable || op == Op::Phi) {
-        require(isOpening && op == opener, op == Op::Phi
-                                               ? "a phi must open a block, and not the first"
-                                               : "a variable must open its function's first block");
+      const spec::OpSpec& spec = spec::of(inst.op);
+      if (spec.typing == Typing::Phi || spec.typing == Typing::Variable) {
+        require(isOpening && spec.typing == opener,
+                spec.typing == Typing::Phi ? "a phi must open a block, and not the first"
+                                           : "a variable must open its function's first block");
       } else if (isOpening) {
         isOpening = isNonSemantic(c_, inst);
       }
-      const spec::OpSpec& spec = spec::of(op);
       require(spec.category != Category::Type && spec.category != Category::Constant,
               "it cannot stand in a function");
       require(spec.effect != Effect::Terminator || id == block.terminator(),
               "it must end its block");
-      checkInstruction(id);
+      checkInstruction(id, inst, spec);
     });
   }
   hasFaultyBranch_ |= c_[block.terminator()].role == Role::Faulty;
@@ -376,7 +374,7 @@ void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPh
     const Id value = phi.id(index);
     const Definition& parent = c_[phi.id(index + 1)];
     require(parent.role == Role::Label &&
-                std::exchange(lastPhi[parent.block - firstBlock_], Id{}) == c_.current,
+                std::exchange(lastPhi[parent.block - c_.firstBlock], Id{}) == c_.current,
             "it must name each block that branches to its block, once");
     const Definition& definition = c_[value];
     if (definition.role == Role::Faulty) throw UsesFaulty{};
