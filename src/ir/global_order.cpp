@@ -28,13 +28,7 @@ class Orderer {
     for (const Id id : m_.globals) place(id);
     for (const Id id : m_.entryPoints) placeUses(id);
     for (const Id id : m_.executionModes) placeUses(id);
-    for (const Function& function : m_.functions) {
-      if (listed == Listed::All) break;
-      placeUses(function.id);
-      for (const Id param : function.params) placeUses(param);
-      for (const Block& block : function.blocks) placeUses(block.label);
-      forEachInst(m_, function, [&](Id id, const Inst&) { placeUses(id); });
-    }
+    if (listed == Listed::Some) placeUsesOfFunctions();
     for (const Id id : m_.trailer) placeUses(id);
     while (!postponed_.empty()) {
       for (const Id id : std::exchange(postponed_, {})) place(id);
@@ -69,6 +63,15 @@ class Orderer {
     });
   }
 
+  void placeUsesOfFunctions() {
+    for (const Function& function : m_.functions) {
+      placeUses(function.id);
+      for (const Id param : function.params) placeUses(param);
+      for (const Block& block : function.blocks) placeUses(block.label);
+      forEachInst(m_, function, [&](Id id, const Inst&) { placeUses(id); });
+    }
+  }
+
   void open(Id id) {
     stateOf(id) = State::Open;
     stack_.push_back({id, uses_.size()});
@@ -95,6 +98,12 @@ class Orderer {
 
   [[gnu::noinline]] void place(Id root) {
     if (stateOf(root) == State::Done) return;
+    // Most use nothing but a type that has its place.
+    if (const Inst& inst = m_[root];
+        inst.idBits == 0 && !inst.annotations && !inst.line && stateOf(inst.type) == State::Done) {
+      stateOf(root) = State::Done;
+      return order_.insts.push_back(root);
+    }
     open(root);
     while (!stack_.empty()) {
       const Frame frame = stack_.back();

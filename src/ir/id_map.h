@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
@@ -18,19 +19,32 @@ class IdMap {
   static_assert(!std::is_same_v<T, bool>, "use IdSet");
 
  public:
-  explicit IdMap(size_t bound = 0) : values_(bound) {}
+  explicit IdMap(size_t bound = 0) : values_(bound), size_(bound) {}
+  IdMap(const IdMap&) = default;
+  IdMap(IdMap&& other) noexcept
+      : values_(std::move(other.values_)), size_(std::exchange(other.size_, 0)) {}
+  IdMap& operator=(IdMap other) noexcept {
+    values_.swap(other.values_);
+    size_ = other.size_;
+    return *this;
+  }
+  ~IdMap() = default;
 
   T& operator[](Id id) {
-    if (id.raw >= values_.size()) [[unlikely]]
+    if (id.raw >= size_) [[unlikely]]
       grow(id);
     return values_[id.raw];
   }
-  T get(Id id) const { return id.raw < values_.size() ? values_[id.raw] : T{}; }
+  T get(Id id) const { return id.raw < size_ ? values_[id.raw] : T{}; }
 
  private:
-  [[gnu::noinline]] void grow(Id id) { values_.resize(id.raw + size_t{id.raw} / 2 + 64); }
+  [[gnu::noinline]] void grow(Id id) {
+    values_.resize(id.raw + size_t{id.raw} / 2 + 64);
+    size_ = values_.size();
+  }
 
   std::vector<T> values_;
+  size_t size_;  // The vector would work its own out at each access.
 };
 
 class IdSet {
@@ -55,7 +69,7 @@ class IdHashMap {
   }
 
   T& operator[](Id id) {
-    if (2 * (size_ + 1) > slots_.size()) rehash(2 * size_ + 4);
+    if (2 * size_ >= mask_) rehash(2 * size_ + 4);
     Slot& slot = slots_[indexOf(id)];
     if (!slot.key) ++size_;
     slot.key = id;
@@ -83,22 +97,20 @@ class IdHashMap {
   };
 
   size_t indexOf(Id id) const {
-    const size_t mask = slots_.size() - 1;
-    size_t index = (id.raw * 0x9e3779b97f4a7c15ULL >> 32) & mask;
-    while (slots_[index].key != id && slots_[index].key) index = (index + 1) & mask;
+    size_t index = (id.raw * 0x9e3779b97f4a7c15ULL >> 32) & mask_;
+    while (slots_[index].key != id && slots_[index].key) index = (index + 1) & mask_;
     return index;
   }
   [[gnu::noinline]] void rehash(size_t expected) {
-    size_t capacity = 8;
-    while (capacity < 2 * expected + 2) capacity *= 2;
-    std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(capacity));
+    mask_ = std::bit_ceil(std::max<size_t>(2 * expected + 2, 8)) - 1;
+    std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(mask_ + 1));
     for (Slot& slot : old) {
       if (slot.key) slots_[indexOf(slot.key)] = std::move(slot);
     }
   }
 
   std::vector<Slot> slots_;
-  size_t size_ = 0;
+  size_t size_ = 0, mask_ = 0;
 };
 
 }  // namespace spirula

@@ -12,8 +12,6 @@
 namespace spirula {
 namespace {
 
-constexpr size_t kOperandChunkSize = 4096;
-
 bool isName(Op op) { return op == Op::Name || op == Op::MemberName; }
 
 uint32_t mix(uint32_t hash, uint32_t word) {
@@ -126,15 +124,9 @@ class InternTable {
 }  // namespace
 
 struct Module::Storage {
-  std::vector<std::unique_ptr<std::byte[]>> chunks;
+  Arena<Inst> insts{kChunkSize};
   InternTable interned;
   IdHashMap<uint32_t> depths;  // Of the types and constants that hold others.
-
-  template <typename T>
-  T* allocate(size_t count) {
-    chunks.push_back(std::make_unique_for_overwrite<std::byte[]>(count * sizeof(T)));
-    return reinterpret_cast<T*>(chunks.back().get());
-  }
 };
 
 Module::Module() : storage_(std::make_unique<Storage>()) { reserve(); }
@@ -142,22 +134,12 @@ Module::Module(Module&&) noexcept = default;
 Module& Module::operator=(Module&&) noexcept = default;
 Module::~Module() = default;
 
-[[gnu::always_inline]] inline Operand* Module::allocate(size_t count) {
-  if (count > freeOperandCount_) [[unlikely]] {
-    if (count > kOperandChunkSize / 4) return storage_->allocate<Operand>(count);
-    freeOperands_ = storage_->allocate<Operand>(kOperandChunkSize);
-    freeOperandCount_ = kOperandChunkSize;
-  }
-  freeOperandCount_ -= count;
-  return std::exchange(freeOperands_, freeOperands_ + count);
-}
-
 void Module::addChunk() {
   if (bound_ >= limits::kInstructions) {
     fail((*this)[Id{bound_ - 1}].loc, "the module grows past the limit of {} instructions",
          limits::kInstructions);
   }
-  chunks_.push_back(storage_->allocate<Inst>(kChunkSize));
+  chunks_.push_back(storage_->insts.allocate(kChunkSize));
 }
 
 Id Module::reserve(Id type) {
@@ -178,7 +160,7 @@ Id Module::reserve(Id type) {
 
 [[gnu::always_inline]] inline void Module::fill(Id id, Inst& inst, Op op, Operands operands) {
   // Fresh words, so that a view of the old operands stays true.
-  Operand* data = allocate(operands.size());
+  Operand* data = operands_.allocate(operands.size());
   copyFew(operands, data);
   inst.data = data;
   inst.size = static_cast<uint32_t>(operands.size());
@@ -234,7 +216,7 @@ Id Module::clone(Id id) {
   const Inst& original = (*this)[id];
   Inst& inst = (*this)[copy];
   inst = original;
-  inst.data = allocate(original.size);
+  inst.data = operands_.allocate(original.size);
   std::ranges::copy(original.operands(), inst.data);
   return copy;
 }
@@ -303,19 +285,19 @@ uint16_t Module::walkForIdBits(const Inst& inst) const {
   return lateIds == inst.size - kMaskedOperands ? bits | kIrregular : kIrregular;
 }
 
-void Module::visitIrregular(const Inst& inst, FunctionRef<void(size_t)> visit) const {
-  if (inst.idBits != kIrregular) {
-    for (uint32_t index = 0; index < inst.size; ++index) {
-      if (index >= kMaskedOperands || (inst.idBits >> index & 1) != 0) visit(index);
-    }
-    return;
-  }
-  // Not during the walk, which reads words that `visit` may change.
+std::vector<uint32_t> Module::irregularIdPositions(const Inst& inst) const {
   std::vector<uint32_t> positions;
-  walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
-    if (operand.isId()) positions.push_back(operand.index);
-  });
-  for (const uint32_t index : positions) visit(index);
+  positions.reserve(inst.size);
+  if (inst.idBits == kIrregular) {
+    walkOperands(*this, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
+      if (operand.isId()) positions.push_back(operand.index);
+    });
+    return positions;
+  }
+  for (uint32_t index = 0; index < inst.size; ++index) {
+    if (index >= kMaskedOperands || (inst.idBits >> index & 1) != 0) positions.push_back(index);
+  }
+  return positions;
 }
 
 }  // namespace spirula

@@ -13,11 +13,13 @@
 #include <cassert>
 #include <deque>
 #include <memory>
+#include <new>
 #include <string>
 #include <vector>
 
 #include "ir/id.h"
 #include "spec/spec.h"
+#include "support/arena.h"
 #include "support/diagnostics.h"
 #include "support/function_ref.h"
 
@@ -107,6 +109,20 @@ class Module {
   Id reserve(Id type = {});
   // Makes `id` another instruction, in place. Its annotations, line and location stay.
   void define(Id id, Op op, Id type, Operands operands);
+  // A faster `create` for an instruction with the opcode of `model`, and ids in the same places.
+  // Its operands are left to be set. Needs: the model is no type, constant or import.
+  Id createLike(const Inst& model, Id type, Loc loc) {
+    if (bound_ % kChunkSize == 0) [[unlikely]]
+      addChunk();
+    Operand* const data = operands_.allocate(model.size);
+    new (chunks_.back() + bound_ % kChunkSize) Inst{.data = data,
+                                                    .size = model.size,
+                                                    .op = model.op,
+                                                    .idBits = model.idBits,
+                                                    .type = type,
+                                                    .loc = loc};
+    return Id{bound_++};
+  }
   // A copy with its own operands and the same annotations.
   Id clone(Id id);
 
@@ -133,8 +149,11 @@ class Module {
   // Calls `visit(size_t)` with the index of each operand that is an id. The result type is not one.
   template <typename Visit>
   [[gnu::always_inline]] void forEachIdPosition(const Inst& inst, Visit visit) const {
-    if (inst.idBits & kIrregular) [[unlikely]]
-      return visitIrregular(inst, Visit(visit));
+    if (inst.idBits & kIrregular) [[unlikely]] {
+      // Handing `visit` to a function instead would keep all that it captures out of registers.
+      for (const uint32_t index : irregularIdPositions(inst)) visit(index);
+      return;
+    }
     for (unsigned bits = inst.idBits; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
   }
   // The same with `visit(Operand&)`.
@@ -169,11 +188,10 @@ class Module {
   struct Storage;
 
   void addChunk();
-  Operand* allocate(size_t count);
   void fill(Id id, Inst& inst, Op op, Operands operands);
   uint16_t findIrregularIdBits(const Inst& inst, uint16_t present) const;
   uint16_t walkForIdBits(const Inst& inst) const;
-  void visitIrregular(const Inst& inst, FunctionRef<void(size_t)> visit) const;
+  std::vector<uint32_t> irregularIdPositions(const Inst& inst) const;
   Id internByTable(Op op, Id type, Operands operands, Id annotations);
   void noteDeclaration(Id id, const spec::OpSpec& row);
   void noteNesting(Id id);
@@ -181,8 +199,7 @@ class Module {
 
   std::vector<Inst*> chunks_;
   uint32_t bound_ = 0;
-  Operand* freeOperands_ = nullptr;
-  size_t freeOperandCount_ = 0;
+  Arena<Operand> operands_{4096};
   std::array<Recent, 1U << kRecentBits> recent_;  // A cache before the table of `intern`.
   std::vector<Id> types_;
   Id glslImport_, openClImport_;
