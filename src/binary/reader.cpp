@@ -46,15 +46,24 @@ bool isOrdinary(const spec::OpSpec& row) {
   }
 }
 
+bool mayBeModel(const spec::OpSpec& row) {
+  return row.category != Category::Type && row.category != Category::Constant &&
+         row.op != Op::ExtInstImport;
+}
+
 class Reader {
  public:
   explicit Reader(WordView words) : words_(words) {}
 
   Module run() && {
     readHeader();
-    for (size_t offset = kHeaderWords; offset < words_.size(); offset += words_[offset] >> 16) {
+    const WordView words = words_;
+    for (size_t offset = kHeaderWords; offset < words.size();) {
       loc_ = Loc{static_cast<uint32_t>(offset + 1)};
-      readInstruction(offset);
+      const uint32_t count = words[offset] >> 16;
+      if (count == 0 || offset + count > words.size()) refuseLength(offset);
+      readInstruction(words.slice(offset, count));
+      offset += count;
     }
     if (function_) fail(loc_, "the module ends inside a function");
     if (!hasMemoryModel_) fail(loc_, "the module has no OpMemoryModel");
@@ -103,7 +112,9 @@ class Reader {
 
   Id useType(uint32_t number) {
     const Id type = use(number);
+    if (isType_.contains(type)) return type;
     if (!isTypeOp(m_.opOf(type))) fail(loc_, "the result type %{} is not an earlier type", number);
+    isType_.insert(type);
     return type;
   }
 
@@ -122,34 +133,45 @@ class Reader {
     return id;
   }
 
-  void readInstruction(size_t offset) {
-    const uint32_t count = words_[offset] >> 16;
-    if (count == 0 || offset + count > words_.size()) refuseLength(offset);
-    const WordView inst = words_.slice(offset, count);
-    Shape& shape = shapes_.slotFor(inst);
-    if (!shape.fits(inst)) return readByGrammar(inst, shape);
+  void readInstruction(WordView inst) {
+    Shape* const known = shapes_.find(inst);
+    if (known == nullptr) return readByGrammar(inst);
 
+    Shape& shape = *known;
     const spec::OpSpec& row = *shape.row;
+    if (row.op == Op::Label && function_) return openBlock(make(row, {}, inst[1], {}));
     const Id type = row.hasType ? useType(inst[1]) : Id{};
-    const std::span operands(few_.data(), count - shape.firstOperand);
-    // Without a branch on each operand, which would be mispredicted.
-    uint32_t early = 0;
-    for (size_t index = 0; index < operands.size(); ++index) {
-      const uint32_t word = inst[shape.firstOperand + index];
-      const uint32_t idMask = 0U - (shape.idBits >> index & 1U);
-      const uint32_t id = ids_.get(Id{word & idMask}).raw;
-      operands[index] = id | (word & ~idMask);
-      early |= static_cast<uint32_t>(id == 0) << index;
-    }
-    for (early &= shape.idBits; early != 0; early &= early - 1) {
-      const int index = std::countr_zero(early);
-      operands[index] = use(inst[shape.firstOperand + index]);
-    }
     const uint32_t subject = inst[shape.firstOperand - 1];
-    if (!shape.isOrdinary || !inBlock_ || hasMerge_) return take(row, type, subject, operands);
-    const Id id = make(row, type, subject, operands);
-    m_[id].line = line_;
-    pending_.push_back(id);
+    Id unused;
+    Id& result = shape.model != nullptr && row.hasResult ? slotOf(subject) : unused;
+    if (shape.model == nullptr || result) return readIntoCopy(inst, shape, type);
+
+    const Id id = result = m_.createLike(*shape.model, type, loc_);
+    Inst& made = m_[id];
+    translate(inst, shape, made.data);
+    if (shape.isOrdinary && inBlock_ && !hasMerge_) {
+      made.line = line_;
+      pending_.push_back(id);
+    } else {
+      checkSection(row);
+      place(row, id);
+    }
+  }
+
+  // For an instruction of a known shape that has no model, or was used before.
+  [[gnu::noinline]] void readIntoCopy(WordView inst, Shape& shape, Id type) {
+    std::array<Operand, Shape::kLongest> operands;
+    translate(inst, shape, operands.data());
+    const Id id = take(*shape.row, type, inst[shape.firstOperand - 1],
+                       std::span(operands).first(inst.size() - shape.firstOperand));
+    if (shape.model == nullptr && id && mayBeModel(*shape.row)) shape.model = &m_[id];
+  }
+
+  [[gnu::always_inline]] void translate(WordView inst, const Shape& shape, Operand* operands) {
+    uint32_t idBits = shape.idBits;
+    for (size_t index = shape.firstOperand; index < inst.size(); ++index, idBits >>= 1) {
+      *operands++ = (idBits & 1) != 0 ? use(inst[index]).raw : inst[index];
+    }
   }
 
   const spec::OpSpec& rowOf(uint32_t head) const {
@@ -165,8 +187,8 @@ class Reader {
     fail(loc_, "a word count of {} is too small", count);
   }
 
-  // Leaves the instruction's shape in `slot`, if others can have it too.
-  [[gnu::noinline]] void readByGrammar(WordView inst, Shape& slot) {
+  // Remembers the instruction's shape, if others can have it too.
+  [[gnu::noinline]] void readByGrammar(WordView inst) {
     const spec::OpSpec& row = rowOf(inst[0]);
     const uint8_t first = 1 + row.hasType + row.hasResult + isAnnotationOp(row.op);
     if (inst.size() < first) refuseLength(loc_.raw - 1);
@@ -188,8 +210,10 @@ class Reader {
           if (operand.isId() && !isDecider) {
             operands_[operand.index] = use(operands_[operand.index].word);
           }
-          canRecur &= operand.kind != OperandKind::LiteralString;
+          canRecur &= shape.lastString == 0;
           if (!canRecur) return;
+          if (operand.kind == OperandKind::LiteralString)
+            shape.lastString = static_cast<uint8_t>(first + operand.index);
           if (operand.isId()) shape.idBits |= 1U << operand.index;
           if (isDecider || decidesLayout(operand.kind)) {
             shape.choiceBits |= 1U << (first + operand.index);
@@ -197,18 +221,22 @@ class Reader {
           }
         });
     if (!problem.empty()) fail(loc_, "{}", problem);
-    if (canRecur) slot = shape;
+    if (canRecur) shapes_.add(inst, shape);
     take(row, type, inst[first - 1], operands_);
   }
 
-  // `subject` is the number of the result, or of an annotation's target.
-  void take(const spec::OpSpec& row, Id type, uint32_t subject, Operands operands) {
+  // `subject` is the number of the result, or of an annotation's target. Returns the instruction,
+  // if it was placed.
+  Id take(const spec::OpSpec& row, Id type, uint32_t subject, Operands operands) {
     checkSection(row);
     if (isAnnotationOp(row.op)) {
       annotate(m_, use(subject), row.op, operands, loc_);
-    } else if (!takeStructure(row.op, operands)) {
-      place(row, make(row, type, subject, operands));
+      return {};
     }
+    if (takeStructure(row.op, operands)) return {};
+    const Id id = make(row, type, subject, operands);
+    place(row, id);
+    return id;
   }
 
   void widenCases() {
@@ -226,6 +254,7 @@ class Reader {
   }
 
   void checkSection(const spec::OpSpec& row) {
+    if (row.category == Category::ControlFlow) return;
     const Section section = row.op == Op::Function ? Section::Functions : sectionOf(row.op);
     if (section == Section::Globals) {
       const bool isDeclaration = row.category == Category::Type ||
@@ -273,6 +302,9 @@ class Reader {
     case Op::FunctionEnd:
       if (!function_) fail(loc_, "there is no function to end");
       requireClosedBlock();
+      function_->blocks.assign(std::move_iterator(blocks_.begin()),
+                               std::move_iterator(blocks_.end()));
+      blocks_.clear();
       function_ = nullptr;
       line_ = {};
       break;
@@ -301,7 +333,7 @@ class Reader {
     }
   }
 
-  void place(const spec::OpSpec& row, Id id) {
+  [[gnu::noinline]] void place(const spec::OpSpec& row, Id id) {
     if (row.op != Op::Label) m_[id].line = line_;
     if (function_) return placeInFunction(row, id);
     switch (row.op) {
@@ -344,29 +376,22 @@ class Reader {
   }
 
   void placeInFunction(const spec::OpSpec& row, Id id) {
-    std::vector<Block>& blocks = function_->blocks;
     if (row.op == Op::Function) fail(loc_, "the function before this one has no OpFunctionEnd");
     if (row.op == Op::FunctionParameter) {
-      if (!blocks.empty()) fail(loc_, "a parameter must come before the first block");
+      if (!blocks_.empty()) fail(loc_, "a parameter must come before the first block");
       return function_->params.push_back(id);
     }
-    if (row.op == Op::Label) {
-      requireClosedBlock();
-      if (!blocks.empty()) line_ = {};
-      blocks.push_back({id});
-      inBlock_ = true;
-      return;
-    }
+    if (row.op == Op::Label) return openBlock(id);
     if (!inBlock_) fail(loc_, "this instruction is in no block");
 
-    Block& block = blocks.back();
+    Block& block = blocks_.back();
     if (block.merge && row.effect != Effect::Terminator) {
       fail(loc_, "a merge instruction must come just before its block's branch");
     }
     if (row.op == Op::SelectionMerge || row.op == Op::LoopMerge) {
       block.merge = id;
       m_[id].line = {};
-    } else if (isVariableOp(row.op) && blocks.size() == 1 && pending_.empty()) {
+    } else if (isVariableOp(row.op) && blocks_.size() == 1 && pending_.empty()) {
       function_->variables.push_back(id);
     } else {
       pending_.push_back(id);
@@ -379,6 +404,13 @@ class Reader {
     }
   }
 
+  void openBlock(Id label) {
+    requireClosedBlock();
+    if (!blocks_.empty()) line_ = {};
+    blocks_.push_back({label});
+    inBlock_ = true;
+  }
+
   void requireClosedBlock() const {
     if (inBlock_) fail(loc_, "the block before this has no branch or return at its end");
   }
@@ -389,12 +421,13 @@ class Reader {
   uint32_t bound_ = 0;
   IdMap<Id> ids_;  // By the number in the binary.
   std::vector<std::pair<Id, uint32_t>> usedEarly_;
+  IdSet isType_;  // Of those that were used as one.
   IdSet forwardPointers_;
   IdSet isGrouped_;
   std::vector<Id> grouped_;  // The targets of decoration groups.
   std::vector<Operand> operands_;
-  std::array<Operand, Shape::kLongest> few_;  // The same for an instruction of a known shape.
-  std::vector<Id> pending_;                   // The open block's instructions.
+  std::vector<Id> pending_;    // The open block's instructions.
+  std::vector<Block> blocks_;  // The open function's.
   Function* function_ = nullptr;
   Section section_ = Section::Capabilities;
   Loc loc_{kHeaderWords + 1};

@@ -4,9 +4,10 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "binary/word_view.h"
-#include "spec/spec.h"
+#include "ir/module.h"
 
 namespace spirula::binary {
 
@@ -14,10 +15,12 @@ struct Shape {
   static constexpr uint32_t kLongest = 12;  // In words.
 
   const spec::OpSpec* row = nullptr;
-  uint32_t head = 0;        // The word count and the opcode.
-  uint16_t choiceBits = 0;  // The words that decide what follows them, such as enumerants.
-  uint16_t idBits = 0;      // The operands that are ids.
+  const Inst* model = nullptr;  // One for `Module::createLike`, once there is one.
+  uint32_t head = 0;            // The word count and the opcode.
+  uint16_t choiceBits = 0;      // The words that decide what follows them, such as enumerants.
+  uint16_t idBits = 0;          // The operands that are ids.
   uint8_t firstOperand = 0;
+  uint8_t lastString = 0;  // The word where a string starts that ends the instruction, if one does.
   bool isOrdinary = false;  // In a block, it needs nothing but its place in the list.
   std::array<uint32_t, kLongest> words{};
 
@@ -28,24 +31,35 @@ struct Shape {
       const int index = std::countr_zero(bits);
       if (inst[index] != words[index]) return false;
     }
-    return true;
+    return lastString == 0 || inst.isOneString(lastString);
   }
 };
 
 class Shapes {
  public:
-  // The one place where this instruction's shape may be.
-  Shape& slotFor(WordView inst) {
-    const auto op = static_cast<Op>(inst[0] & 0xffff);
-    const size_t chooser = op == Op::ExtInst ? 4 : op == Op::Decorate ? 2 : 0;
-    const uint32_t key = inst[0] + (inst[chooser < inst.size() ? chooser : 0] << 20);
-    return shapes_[key * 0x9e3779b1U >> (32 - kIndexBits)];
+  // Null if there is none.
+  Shape* find(WordView inst) {
+    Shape* const pair = pairFor(inst);
+    return pair[0].fits(inst) ? &pair[0] : pair[1].fits(inst) ? &pair[1] : nullptr;
+  }
+  void add(WordView inst, const Shape& shape) {
+    Shape* const pair = pairFor(inst);
+    pair[1] = std::exchange(pair[0], shape);
   }
 
  private:
-  static constexpr unsigned kIndexBits = 8;
+  static constexpr unsigned kIndexBits = 7;
 
-  std::array<Shape, 1U << kIndexBits> shapes_;
+  // The two places where this instruction's shape may be.
+  Shape* pairFor(WordView inst) {
+    const auto op = static_cast<Op>(inst[0] & 0xffff);
+    uint32_t key = inst[0];
+    if (op == Op::ExtInst && inst.size() > 4) key += inst[4] << 20;
+    if (op == Op::Decorate && inst.size() > 2) key += inst[2] << 20;
+    return shapes_[key * 0x9e3779b1U >> (32 - kIndexBits)].data();
+  }
+
+  std::array<std::array<Shape, 2>, 1U << kIndexBits> shapes_;
 };
 
 }  // namespace spirula::binary

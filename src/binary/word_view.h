@@ -17,6 +17,10 @@ class WordView {
     std::memcpy(&word, bytes_ + 4 * index, 4);
     return word;
   }
+  // Whether the words from `index` on are a string and no more.
+  bool isOneString(size_t index) const {
+    return ::strnlen(bytes_ + 4 * index, 4 * (size_ - index)) / 4 + 1 == size_ - index;
+  }
   WordView slice(size_t offset, size_t count) const {
     return WordView({bytes_ + 4 * offset, 4 * count});
   }
