@@ -2,6 +2,7 @@
 // removed.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -24,6 +25,11 @@ class NameTable {
     return number != 0 ? &at(number - 1) : nullptr;
   }
   bool contains(std::string_view text) const { return slots_[probe(text)].itemPlusOne != 0; }
+
+  void clear() {
+    items_.clear();
+    std::ranges::fill(slots_, Slot{});
+  }
 
   Entry& at(uint32_t index) { return items_[index].entry; }
   std::string_view nameAt(uint32_t index) const { return items_[index].text; }

@@ -65,16 +65,16 @@ Declarations::Declarations(const Module& module, DeclarationStyle style)
 
 Declarations::Entry& Declarations::entry(Id id) {
   Entry*& found = entryOf_[id];
-  if (found == nullptr) found = &entries_.emplace_back();
+  if (found == nullptr) found = new (entries_.allocate(1)) Entry;
   return *found;
 }
 
-std::string Declarations::claim(NameTable<uint32_t>& names, std::string_view name,
-                                bool forcesSuffix) {
+std::string_view Declarations::claim(NameTable<uint32_t>& names, std::string_view name,
+                                     bool forcesSuffix) {
   uint32_t& count = names[name];
   if (count == 0 && (forcesSuffix || symbolNeedsSuffix(name))) count = 1;
   const uint32_t suffix = count++;
-  return suffix == 0 ? std::string(name) : fmt::format("{}${}", name, suffix);
+  return suffix == 0 ? name : keep(name, "$", std::to_string(suffix));
 }
 
 std::string_view Declarations::symbolOf(Id id) {
@@ -84,7 +84,7 @@ std::string_view Declarations::symbolOf(Id id) {
   if (name) {
     setSymbol(declaration, claim(symbols_, *name));
   } else if (const std::string role = roleOf(m, id);
-             !role.empty() && symbols_[keep(role + "$0")]++ == 0) {
+             !role.empty() && symbols_[keep(role, "$0")]++ == 0) {
     setSymbol(declaration, role + "$0");
   } else {
     setSymbol(declaration, '_' + std::to_string(++unnamedCount_));
@@ -92,11 +92,11 @@ std::string_view Declarations::symbolOf(Id id) {
   return declaration.text;
 }
 
-void Declarations::setSymbol(Declaration& declaration, const std::string& symbol) {
-  declaration.text = keep('@' + asSymbol(symbol));
+void Declarations::setSymbol(Declaration& declaration, std::string_view symbol) {
+  declaration.text = isWord(symbol) ? keep("@", symbol) : keep("@", quoted(symbol));
   declaration.hint = declaration.text.substr(1);
   if (declaration.hint[0] != '"' && symbol.find('$') == std::string::npos) return;
-  std::string hint = symbol.substr(0, symbol.rfind('$'));
+  std::string hint(symbol.substr(0, symbol.rfind('$')));
   std::erase_if(hint, [](char c) { return !isWordCharacter(c) || c == '$'; });
   declaration.hint = keep(isWord(hint) ? hint : "global");
 }
@@ -110,7 +110,7 @@ void Declarations::nameFunctions() {
     if (!declaration.text.empty() || symbols_.contains(name)) continue;
     if (!plain && (symbolNeedsSuffix(name) || (own && own != name))) continue;
     ++symbols_[name];
-    setSymbol(declaration, std::string(name));
+    setSymbol(declaration, name);
     if (!own) unnamedEntries_.insert(function);
   }
   for (const Function& function : m.functions) {
@@ -129,7 +129,7 @@ bool Declarations::isDroppable(Id id) const {
   if (isTypeOp(inst.op) || inst.op == Op::TypeForwardPointer) return true;
   if (plain && (isSourceOp(inst.op) || isDebugInfo(m, inst))) return true;
   return isImplicit(inst.op) && !isSpecConstantOp(inst.op) && inst.op != Op::GraphConstantARM &&
-         Notes(m, id, plain).empty();
+         (!inst.annotations || Notes(m, id, plain).empty());
 }
 
 void Declarations::declareRoots() {
@@ -146,6 +146,15 @@ void Declarations::declareRoots() {
 }
 
 const Declaration& Declarations::declare(Id id) {
+  // Most are bare numbers of a known type, which need no walk.
+  if (const Inst& inst = m[id]; inst.op == Op::Constant && !inst.annotations &&
+                                entryOf_.get(id) == nullptr && isDone(inst.type)) {
+    Entry& own = entry(id);
+    if (declareNumber(inst, own.declaration)) {
+      own.state = State::Done;
+      return own.declaration;
+    }
+  }
   const bool isOutermost = !std::exchange(isDeclaring_, true);
   visit(id);
   if (isOutermost) {
@@ -182,7 +191,7 @@ void Declarations::pushNeeds(Id id) {
   }
   if (entry(id).closesCycle) return;
   const size_t first = stack_.size();
-  if (inst.type) stack_.push_back({inst.type});
+  if (inst.type && !isDone(inst.type)) stack_.push_back({inst.type});
   m.forEachId(inst, [&](Id used) {
     // Debug information keeps its own order, and refers forward as it likes.
     if (!isExtInstOp(m.opOf(used)) && !isSelfPointer(id, used)) stack_.push_back({used});
@@ -249,15 +258,14 @@ std::string_view Declarations::attribute(Id id) {
     return declaration.text;
   }
   // No attribute says all of these, so they also get a symbol.
-  std::string_view& symbol = entry(id).extraSymbol;
-  if (symbol.empty()) {
+  if (!extraSymbols_.contains(id)) {
     const std::string name = fmt::format("_{}", ++unnamedCount_);
-    symbol = keep('@' + name);
+    extraSymbols_[id] = keep("@", name);
     Notes none(m, id, plain);
     const std::string definition = genericDefinition(id, name, none);
     definitions << definition;
   }
-  return symbol;
+  return extraSymbols_[id];
 }
 
 std::string Declarations::genericDefinition(Id id, std::string_view symbol, Notes& notes) {

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "ir/id_map.h"
+#include "support/arena.h"
 #include "text/name_table.h"
 #include "text/op_table.h"
 #include "text/print/notes.h"
@@ -45,8 +46,7 @@ class Declarations {
   Output definitions;  // They stand first in it.
 
   [[gnu::always_inline]] const Declaration& of(Id id) {
-    const Entry* entry = entryOf_.get(id);
-    return entry != nullptr && entry->state == State::Done ? entry->declaration : declare(id);
+    return isDone(id) ? entryOf_.get(id)->declaration : declare(id);
   }
   std::string_view text(Id id) { return of(id).text; }
   bool isSameType(Id a, Id b) { return a == b || (a && b && text(a) == text(b)); }
@@ -72,7 +72,6 @@ class Declarations {
 
   struct Entry {
     Declaration declaration;
-    std::string_view extraSymbol;  // For a value that is no attribute and has no other symbol.
     State state = State::New;
     bool isListed = false;
     bool isContinued = false;
@@ -92,16 +91,29 @@ class Declarations {
   };
 
   Entry& entry(Id id);
+  bool isDone(Id id) const {
+    const Entry* known = entryOf_.get(id);
+    return known != nullptr && known->state == State::Done;
+  }
   const Declaration& declare(Id id);
   void visit(Id root);
   void pushNeeds(Id id);
   void finish(Id id);
   void drain();
   bool isDroppable(Id id) const;
-  std::string_view keep(std::string text) { return kept_.emplace_back(std::move(text)); }
-  std::string claim(NameTable<uint32_t>& names, std::string_view name, bool forcesSuffix = false);
+  // A copy of the parts, one after the other, that lasts as long as this object.
+  template <typename... Parts>
+  std::string_view keep(const Parts&... parts) {
+    const size_t size = (std::string_view(parts).size() + ...);
+    char* const begin = kept_.allocate(size);
+    char* at = begin;
+    ((at = copyShort(parts, at)), ...);
+    return {begin, size};
+  }
+  std::string_view claim(NameTable<uint32_t>& names, std::string_view name,
+                         bool forcesSuffix = false);
   std::string_view symbolOf(Id id);
-  void setSymbol(Declaration& declaration, const std::string& symbol);
+  void setSymbol(Declaration& declaration, std::string_view symbol);
   void markLater(Id id, Notes notes);
   void defineGeneric(Id id);
   std::string genericDefinition(Id id, std::string_view symbol, Notes& notes);
@@ -127,6 +139,7 @@ class Declarations {
 
   // declare_values.cpp
   void declareConstant(Id id);
+  bool declareNumber(const Inst& inst, Declaration& declaration);
   std::string constantText(const Inst& inst);
   std::string zeroText(Id type);
   std::string compositeText(const Inst& inst);
@@ -137,8 +150,10 @@ class Declarations {
 
   bool usesAliases_;
   IdMap<Entry*> entryOf_;
-  std::deque<Entry> entries_;
-  std::deque<std::string> kept_;
+  IdHashMap<std::string_view>
+      extraSymbols_;  // For values that are no attribute, and have no other.
+  Arena<Entry> entries_{64};
+  Arena<char> kept_{2048};
   std::vector<Frame> stack_;
   std::vector<Id> pendingPointers_;
   std::deque<PendingMarkers> pendingMarkers_;

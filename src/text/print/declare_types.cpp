@@ -177,7 +177,7 @@ void Declarations::declareType(Id id) {
       (inst.op == Op::TypeStruct && name)) {
     declaration.text = addAlias(name ? *name : kindName(inst.op), text);
   } else {
-    declaration.text = keep(std::move(text));
+    declaration.text = keep(text);
   }
   markLater(id, std::move(notes));
 }
@@ -202,7 +202,7 @@ void Declarations::declareForwardPointer(Id id) {
 }
 
 std::string_view Declarations::addAlias(std::string_view hint, std::string_view text) {
-  if (!usesAliases_) return keep(std::string(text));
+  if (!usesAliases_) return keep(text);
   const std::string_view base = keep(aliasName(hint));
   const uint32_t count = aliasNames_[base]++;
   const std::string_view alias =

@@ -16,19 +16,6 @@ constexpr size_t kLongestPart = 2048;
 
 std::string_view withoutType(std::string_view scalar) { return scalar.substr(0, scalar.find(' ')); }
 
-// "c1", "c-2_si32", "c0.5_f32" or "true"; for all else "cst".
-std::string hintFor(const Module& m, const Inst& inst, std::string_view text) {
-  if (m.opOf(inst.type) == Op::TypeBool) return std::string(text);
-  if (m.opOf(inst.type) != Op::TypeInt && m.opOf(inst.type) != Op::TypeFloat) return "cst";
-  const std::string_view value = withoutType(text);
-  const std::string_view type = text.substr(text.rfind(' ') + 1);
-  std::string hint = "c";
-  hint += value;
-  if (type != "i32") hint.append("_").append(type);
-  std::erase(hint, '+');
-  return hint;
-}
-
 }  // namespace
 
 void Declarations::declareConstant(Id id) {
@@ -40,10 +27,11 @@ void Declarations::declareConstant(Id id) {
   if (isFree && isSpecConstantOp(inst.op) && declareSpecConstant(id, notes)) return;
   if (plain) notes.requireNoneLeft();
 
-  std::string text = isFree && (plain || notes.empty()) ? constantText(inst) : std::string();
-  if (!text.empty()) {
-    declaration.hint = keep(hintFor(m, inst, text));
-    declaration.text = keep(std::move(text));
+  const bool isBare = isFree && (plain || notes.empty());
+  if (isBare && declareNumber(inst, declaration)) return;
+  if (const std::string text = isBare ? constantText(inst) : std::string(); !text.empty()) {
+    declaration.text = keep(text);
+    declaration.hint = m.opOf(inst.type) == Op::TypeBool ? declaration.text : "cst";
     declaration.spelling = Spelling::Inline;
   } else if (plain && (inst.op == Op::ConstantComposite || inst.op == Op::SpecConstantComposite ||
                        inst.op == Op::SpecConstantOp)) {
@@ -53,6 +41,26 @@ void Declarations::declareConstant(Id id) {
   } else {
     defineGeneric(id);
   }
+}
+
+// A function calls it "c1", "c-2_si32" or "c0.5_f32".
+bool Declarations::declareNumber(const Inst& inst, Declaration& declaration) {
+  const Declaration& type = of(inst.type);
+  const bool isZero = plain && inst.op == Op::ConstantNull &&
+                      (m.opOf(inst.type) == Op::TypeInt || m.opOf(inst.type) == Op::TypeFloat);
+  if (type.traits == kStandIns || (!isZero && inst.op != Op::Constant)) return false;
+  const std::optional<uint64_t> bits = isZero ? 0 : literalBits(m, inst);
+  if (!bits) return false;
+  std::string literal = scalarLiteral(m, inst.type, *bits);
+  declaration.text = keep(literal, " : ", type.text);
+  if (type.text == "i32") {
+    declaration.hint = keep("c", literal);
+  } else {
+    std::erase(literal, '+');
+    declaration.hint = keep("c", literal, "_", type.text);
+  }
+  declaration.spelling = Spelling::Inline;
+  return true;
 }
 
 // The attribute of a `spirv.Constant`, or nothing if none is exact.
@@ -179,10 +187,11 @@ bool Declarations::declareVariable(Id id) {
   }
   Notes notes(m, id, plain);
   notes.takeFirstName();
-  Output line;
-  line << "  spirv.GlobalVariable " << symbolOf(id);
+  const std::string_view symbol = symbolOf(id);
   std::string entries;
-  if (inst.size > 1) line << initializerText(inst.id(1), entries);
+  // This may define something, so it comes before the line is begun.
+  const std::string initializer = inst.size > 1 ? initializerText(inst.id(1), entries) : "";
+  Output& line = definitions << "  spirv.GlobalVariable " << symbol << initializer;
   const bool isBound = notes.has(Decoration::DescriptorSet) && notes.has(Decoration::Binding);
   if (isBound) {
     line << " bind(" << notes.takeValue(Decoration::DescriptorSet).value_or(0) << ", "
@@ -195,13 +204,15 @@ bool Declarations::declareVariable(Id id) {
     line << " built_in(\"" << (name.empty() ? spec::nameOf(builtIn) : std::string(name)) << "\")";
   }
   // Those clauses are attributes too, so a repeat of one needs a marker.
-  addEntry(entries, notes.takeAttributes([&](Decoration decoration) {
-    if (decoration == Decoration::BuiltIn) return false;
-    return !isBound ||
-           (decoration != Decoration::DescriptorSet && decoration != Decoration::Binding);
-  }));
+  if (!notes.empty()) {
+    addEntry(entries, notes.takeAttributes([&](Decoration decoration) {
+      if (decoration == Decoration::BuiltIn) return false;
+      return !isBound ||
+             (decoration != Decoration::DescriptorSet && decoration != Decoration::Binding);
+    }));
+  }
   if (!entries.empty()) line << " {" << entries << '}';
-  definitions << line.view() << " : " << text(inst.type) << '\n';
+  line << " : " << text(inst.type) << '\n';
   entry(id).declaration.spelling = Spelling::Variable;
   markLater(id, std::move(notes));
   return true;

@@ -5,34 +5,42 @@
 
 namespace spirula::text {
 
-FormPrinter::FormPrinter(Declarations& declarations, Locals& locals)
+FormPrinter::FormPrinter(Declarations& declarations, Locals& locals, bool mayUseVoid)
     : declarations_(declarations),
       m_(declarations.m),
       locals_(locals),
-      matcher_(declarations, locals) {
+      matcher_(declarations, locals),
+      mayUseVoid_(mayUseVoid) {
   for (const OpRow& row : allRows()) {
     looksAtConstants_[spec::rowIndexOf(row.op)] |= FormMatcher::looksAtConstants(row);
   }
 }
 
-uint32_t FormPrinter::makeKey(const Inst& inst, Key& key) const {
+std::unique_ptr<FormPrinter::Stencil>& FormPrinter::slotFor(const Inst& inst, Key& key) {
   constexpr uint32_t kItself = 1U << 31;
-  const bool looksAtConstants = looksAtConstants_[spec::rowIndexOf(inst.op)];
   key[0] = inst.size << 16 | static_cast<uint32_t>(inst.op);
   key[1] = inst.type.raw;
   uint32_t hash = key[0] + (key[1] << 20);
-  for (uint32_t index = 0; index < inst.size; ++index) {
-    // A literal looks at the record of no id, which has no type: a branch would be mispredicted.
-    const uint32_t word = inst.word(index), idMask = 0U - (inst.idBits >> index & 1U);
-    const Inst& operand = m_[Id{word & idMask}];
-    uint32_t part = operand.type ? operand.type.raw : word | (kItself & idMask);
-    if (operand.op == Op::Function || (looksAtConstants && isConstantOp(operand.op))) {
-      part = word | kItself;
+  const auto addOperands = [&](auto standsForItself) __attribute__((always_inline)) {
+    uint32_t idBits = inst.idBits, *next = &key[2];
+#pragma GCC unroll 1
+    for (const Operand given : inst.operands()) {
+      uint32_t part = given.word;
+      if ((idBits & 1) != 0) {
+        const Inst& operand = m_[given.id()];
+        part = operand.type && !standsForItself(operand.op) ? operand.type.raw : part | kItself;
+      }
+      idBits >>= 1;
+      *next++ = part;
+      hash = std::rotl(hash, 7) + part;
     }
-    key[2 + index] = part;
-    hash = std::rotl(hash, 7) + part;
+  };
+  if (looksAtConstants_[spec::rowIndexOf(inst.op)]) {
+    addOperands([](Op op) { return op == Op::Function || isConstantOp(op); });
+  } else {
+    addOperands([](Op op) { return op == Op::Function; });
   }
-  return hash * 0x9e3779b1U >> 16;
+  return recent_[(hash * 0x9e3779b1U >> 16) % recent_.size()];
 }
 
 bool FormPrinter::match(const Inst& inst) {
@@ -41,7 +49,7 @@ bool FormPrinter::match(const Inst& inst) {
     cut(*stencil, inst);
   } else {
     Key key{};
-    std::unique_ptr<Stencil>& slot = recent_[makeKey(inst, key) % recent_.size()];
+    std::unique_ptr<Stencil>& slot = slotFor(inst, key);
     if (!slot || std::memcmp(&slot->key, &key, sizeof key) != 0) {
       if (!slot) slot = std::make_unique<Stencil>();
       cut(*slot, inst);
@@ -62,33 +70,59 @@ bool FormPrinter::takesAttribute(Decoration decoration) const {
                               [](const Slot& slot) { return slot.kind == SlotKind::Alignment; });
 }
 
+void FormPrinter::fill(Output::Cursor& out, const Stencil& stencil, const Inst& inst) {
+  for (const Hole& hole : stencil.holes) {
+    out << stencil.text[hole.before];
+    out << locals_.text(inst.id(hole.operand));
+  }
+  out << stencil.text[stencil.last];
+}
+
 void FormPrinter::write(Output& out, const Inst& inst, std::string_view entries) {
   const Stencil& stencil = *matched_;
-  for (const Hole& hole : stencil.holes) {
-    out.append(stencil.text, hole.before);
-    if (hole.operand != kDictionary) {
-      locals_.write(out, inst.id(hole.operand));
-    } else if (!entries.empty()) {
-      out << " {" << entries << '}';
-    }
+  size_t place = out.size() + stencil.textBeforeDictionary;
+  {
+    Output::Cursor cursor(out);
+    fill(cursor, stencil, inst);
   }
-  out.append(stencil.text, stencil.last);
+  if (entries.empty()) return;
+  for (const Hole& hole : std::span(stencil.holes).first(stencil.holesBeforeDictionary)) {
+    place += locals_.text(inst.id(hole.operand)).size;
+  }
+  out.insert(place, (Output() << " {" << entries << '}').view());
+}
+
+size_t FormPrinter::writeFamiliar(Output& out, std::span<const Id> insts, size_t depth, Id line) {
+  Output::Cursor cursor(out);
+  for (const Id& id : insts) {
+    const Inst& inst = m_[id];
+    Key key{};
+    const bool isBare = !inst.annotations && inst.line == line && inst.size <= kKeyedOperands;
+    const Stencil* stencil = isBare ? slotFor(inst, key).get() : nullptr;
+    if (stencil == nullptr || std::memcmp(&stencil->key, &key, sizeof key) != 0 ||
+        !stencil->isSelfContained) {
+      return static_cast<size_t>(&id - insts.data());
+    }
+    cursor.indent(depth);
+    if (stencil->hasResult) cursor << locals_.numberOf(id);
+    fill(cursor, *stencil, inst);
+  }
+  return insts.size();
 }
 
 void FormPrinter::cut(Stencil& stencil, const Inst& inst) {
   stencil.row = matcher_.match(inst);
+  stencil.hasResult = inst.type && m_.opOf(inst.type) != Op::TypeVoid;
+  stencil.isSelfContained = stencil.row != nullptr && (stencil.hasResult || !mayUseVoid_) &&
+                            (inst.op != Op::Variable || !aliasingDemand(declarations_, inst.type));
   if (stencil.row == nullptr) return;
   const Form& form = *stencil.row->form;
   Output& out = stencil.text;
   out.clear();
   stencil.holes.clear();
   size_t start = 0;
-  const auto leaveHole = [&](uint32_t operand) {
-    stencil.holes.push_back({out.pieceFrom(std::exchange(start, out.size())), operand});
-  };
 
-  out << (inst.type && m_.opOf(inst.type) != Op::TypeVoid ? " = spirv." : "spirv.")
-      << stencil.row->name;
+  out << (stencil.hasResult ? " = spirv." : "spirv.") << stencil.row->name;
   for (size_t at = 0;; ++at) {
     const Step& step = form.syntax[at];
     out << step.text();
@@ -98,7 +132,8 @@ void FormPrinter::cut(Stencil& stencil, const Inst& inst) {
       Comma comma;
       for (const Operand& value : matcher_.operandsOf(step.slot)) {
         out << comma();
-        leaveHole(static_cast<uint32_t>(&value - inst.data));
+        stencil.holes.push_back({out.pieceFrom(std::exchange(start, out.size())),
+                                 static_cast<uint32_t>(&value - inst.data)});
       }
       break;
     }
@@ -110,7 +145,10 @@ void FormPrinter::cut(Stencil& stencil, const Inst& inst) {
       out << '"' << dialectName(storageOf(m_, matcher_.typeOf(step.slot))) << '"';
       break;
     case Step::Pointee: out << declarations_.text(pointeeOf(m_, matcher_.typeOf(step.slot))); break;
-    case Step::Dictionary: leaveHole(kDictionary); break;
+    case Step::Dictionary:
+      stencil.holesBeforeDictionary = stencil.holes.size();
+      stencil.textBeforeDictionary = out.size();
+      break;
     case Step::Optional:
       if (matcher_.operandsOf(step.slot).empty()) at = step.partEnd;
       break;

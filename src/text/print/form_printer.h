@@ -10,7 +10,8 @@ namespace spirula::text {
 
 class FormPrinter {
  public:
-  FormPrinter(Declarations& declarations, Locals& locals);
+  // With `mayUseVoid`, a result of no type may be an operand all the same.
+  FormPrinter(Declarations& declarations, Locals& locals, bool mayUseVoid);
 
   // Whether some op's syntax says exactly this instruction, in a way that upstream accepts.
   bool match(const Inst& inst);
@@ -19,6 +20,10 @@ class FormPrinter {
   // The instruction that matched, from the end of its result's name to the end of its line.
   void write(Output& out, const Inst& inst, std::string_view entries);
 
+  // Writes whole lines for instructions of the function at hand, for as long as they have no
+  // annotations, come from `line`, and are like one that matched lately. Says how many those were.
+  size_t writeFamiliar(Output& out, std::span<const Id> insts, size_t depth, Id line);
+
  private:
   // All that an instruction's text depends on: its opcode and size, its type, and its operands.
   using Key = std::array<uint32_t, 8>;
@@ -26,19 +31,23 @@ class FormPrinter {
 
   struct Hole {
     Output::Piece before;
-    uint32_t operand;  // Or `kDictionary`.
+    uint32_t operand;
   };
-  static constexpr uint32_t kDictionary = ~0U;
 
   struct Stencil {
     Key key{};
     const OpRow* row = nullptr;  // None if there is no such op.
-    Output text;
+    bool hasResult = false;
+    bool isSelfContained = false;  // Nothing but its annotations can call for another syntax.
     std::vector<Hole> holes;
     Output::Piece last;
+    Output text;
+    size_t holesBeforeDictionary = 0, textBeforeDictionary = 0;
   };
 
-  uint32_t makeKey(const Inst& inst, Key& key) const;  // Returns its hash.
+  [[gnu::always_inline]] inline std::unique_ptr<Stencil>& slotFor(const Inst& inst, Key& key);
+  [[gnu::always_inline]] inline void fill(Output::Cursor& out, const Stencil& stencil,
+                                          const Inst& inst);
   void cut(Stencil& stencil, const Inst& inst);
   void writeAttribute(Output& out, const Slot& slot, Operands operands);
   void writeTypes(Output& out, uint8_t slot);
@@ -47,6 +56,7 @@ class FormPrinter {
   const Module& m_;
   Locals& locals_;
   FormMatcher matcher_;
+  bool mayUseVoid_;
   std::array<bool, spec::kMaxRows> looksAtConstants_{};
   std::array<std::unique_ptr<Stencil>, 512> recent_;  // By the hash of the key.
   Stencil unkeyed_;                                   // For an instruction with more operands.

@@ -25,8 +25,8 @@ FunctionPrinter::FunctionPrinter(Declarations& declarations, Output& out)
       m_(declarations.m),
       out_(out),
       locals_(declarations),
-      forms_(declarations, locals_),
-      mayUseVoid_(m_.mayImportOtherSets() || m_.mayHave(Op::AliasDomainDeclINTEL)) {}
+      mayUseVoid_(m_.mayImportOtherSets() || m_.mayHave(Op::AliasDomainDeclINTEL)),
+      forms_(declarations, locals_, mayUseVoid_) {}
 
 Notes FunctionPrinter::notesOf(Id id, bool isNamedInText) {
   if (!m_[id].annotations) return {};
@@ -150,17 +150,14 @@ std::span<const Id> FunctionPrinter::phisOf(const Block& block) const {
 
 // Each block of text goes on through the regions that it opens, and their merge blocks.
 void FunctionPrinter::printBlocks(const Construct& construct) {
-  for (const BlockIndex first : construct.blocks) {
+  for (BlockIndex first = construct.firstBlock; first != kNoBlock; first = regions_->after(first)) {
     if (first != 0) printLabel(function_->blocks[first]);
     for (BlockIndex index = first; index != kNoBlock;) {
       const Block& block = function_->blocks[index];
-      printBlockMarkers(index);
-      for (const Id id : index == 0 ? std::span(function_->variables) : std::span<const Id>()) {
-        printInstruction(id);
-      }
-      for (size_t at = phisOf(block).size(); at + 1 < block.insts.size(); ++at) {
-        printInstruction(block.insts[at]);
-      }
+      const std::span<const Id> phis = phisOf(block);
+      printBlockMarkers(index, phis);
+      if (index == 0) printInstructions(function_->variables);
+      printInstructions(std::span(block.insts).first(block.insts.size() - 1).subspan(phis.size()));
       if (regions_->hasFlatMerge(index)) {
         if (declarations_.plain) {
           failNotPlain(m_[block.merge].loc,
@@ -188,7 +185,7 @@ void FunctionPrinter::printLabel(const Block& block) {
 }
 
 // What a label and its arguments cannot say themselves.
-void FunctionPrinter::printBlockMarkers(BlockIndex index) {
+void FunctionPrinter::printBlockMarkers(BlockIndex index, std::span<const Id> phis) {
   const Block& block = function_->blocks[index];
   line_ = {};
   if (isTagged_.contains(block.label)) {
@@ -199,9 +196,8 @@ void FunctionPrinter::printBlockMarkers(BlockIndex index) {
     Notes notes = notesOf(block.label, index != 0);
     printMarkers(notes, {});
   }
-  for (const Id phi : phisOf(block)) {
-    Notes notes = notesOf(phi);
-    printMarkers(notes, phi);
+  for (const Id phi : phis) {
+    if (Notes notes = notesOf(phi); !notes.empty()) printMarkers(notes, phi);
     if (!m_[phi].line || declarations_.plain) continue;
     GenericOp op(declarations_, m_[m_[phi].line]);
     op.addValue(phi);
@@ -352,6 +348,15 @@ void FunctionPrinter::printLine(const Inst& inst) {
   }
   GenericOp op(declarations_, m_[line_]);
   printGeneric(op, m_[line_]);
+}
+
+void FunctionPrinter::printInstructions(std::span<const Id> insts) {
+  while (!insts.empty()) {
+    const size_t done = forms_.writeFamiliar(out_, insts, depth_, line_);
+    if (done == insts.size()) return;
+    printInstruction(insts[done]);
+    insts = insts.subspan(done + 1);
+  }
 }
 
 void FunctionPrinter::printInstruction(Id id, bool mayUseForm) {

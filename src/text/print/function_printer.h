@@ -21,7 +21,7 @@ class FunctionPrinter {
 
   void printBlocks(const Construct& construct);
   void printLabel(const Block& block);
-  void printBlockMarkers(BlockIndex index);
+  void printBlockMarkers(BlockIndex index, std::span<const Id> phis);
   void printTerminator(BlockIndex index, bool isFirstInRegion);
   void printRegion(BlockIndex index, const Construct& construct);
   void printSuccessor(BlockIndex from, Id label);
@@ -30,6 +30,7 @@ class FunctionPrinter {
   Id incomingValue(Id phi, Id predecessor);
   std::span<const Id> phisOf(const Block& block) const;
 
+  void printInstructions(std::span<const Id> insts);
   void printInstruction(Id id, bool mayUseForm = true);
   bool printForm(Id id, Notes& notes);
   void printGeneric(GenericOp& op, const Inst& inst, Id result = {}, Notes* notes = nullptr);
@@ -45,8 +46,8 @@ class FunctionPrinter {
   const Module& m_;
   Output& out_;
   Locals locals_;
-  FormPrinter forms_;
   bool mayUseVoid_;
+  FormPrinter forms_;
   const Function* function_ = nullptr;
   const Regions* regions_ = nullptr;
   size_t depth_ = 0;

@@ -1,5 +1,6 @@
 #include "text/print/literals.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -14,6 +15,8 @@ std::string shortestDigits(double value, uint64_t bits, FloatFormat format) {
   char* const end = std::end(buffer);
   if (format == kSingle) {
     char* const last = std::to_chars(buffer, end, static_cast<float>(value)).ptr;
+    // Without an exponent there are too few decimal places for the two roundings to disagree.
+    if (std::find(buffer, last, 'e') == last) return {buffer, last};
     double read = 0;
     std::from_chars(buffer, last, read);
     if (encodeFloat(read, format) == bits) return {buffer, last};

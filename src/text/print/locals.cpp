@@ -7,11 +7,13 @@
 namespace spirula::text {
 
 void Locals::enter(const Function& function) {
-  ++function_;
+  prologuePlace_ = nextPlace_++;
   // Names are kept for the next function only while they fit in the cache.
   constexpr size_t kKeptBytes = size_t{8} << 10;
   if (names_.size() > kKeptBytes) {
-    stems_ = {};
+    // After a large function, so is the table.
+    if (names_.size() > 2 * kKeptBytes) stems_ = {};
+    stems_.clear();
     names_.clear();
     values_.numbered.clear();
     labels_.numbered.clear();
@@ -19,12 +21,26 @@ void Locals::enter(const Function& function) {
   values_.count = 0;
   labels_.count = 1;
   prologue.clear();
-  for (const Id id : function.params) locals_[id.raw] = {function_, 0};
-  for (const Id id : function.variables) locals_[id.raw] = {function_, 0};
-  for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
-    locals_[function.blocks[index].label.raw] = {function_, index};
-    for (const Id id : function.blocks[index].insts) locals_[id.raw] = {function_, index};
+  const Local first{nextPlace_};
+  for (const Id id : function.params) locals_[id.raw] = first;
+  for (const Id id : function.variables) locals_[id.raw] = first;
+  for (const Block& block : function.blocks) {
+    const Local local{nextPlace_++};
+    locals_[block.label.raw] = local;
+    for (const Id id : block.insts) locals_[id.raw] = local;
   }
+  if (function.blocks.empty()) ++nextPlace_;
+}
+
+template <typename... Parts>
+Locals::Name Locals::spell(Parts... parts) {
+  uint32_t size = 0;
+  const std::string_view sizeBytes(reinterpret_cast<const char*>(&size), sizeof size);
+  const size_t start = (names_ << sizeBytes).size();
+  const Output::Piece piece = (names_ << ... << parts).pieceFrom(start);
+  size = piece.size;
+  names_.overwrite(start - sizeof size, sizeBytes);
+  return {piece.offset};
 }
 
 bool Locals::spellsName(Id id) const {
@@ -34,25 +50,19 @@ bool Locals::spellsName(Id id) const {
 
 Locals::Name Locals::claim(char sigil, std::string_view stem, bool needsSuffix) {
   Claims& claims = stems_[stem];
-  if (std::exchange(claims.function, function_) != function_) claims.count = 0;
+  if (std::exchange(claims.function, prologuePlace_) != prologuePlace_) claims.count = 0;
   if (claims.count == 0 && needsSuffix) claims.count = 1;
   const uint32_t suffix = claims.count++;
-  const bool isBareValue = suffix == 0 && sigil == values_.sigil;
-  if (isBareValue && claims.bareValue.size != 0) return claims.bareValue;
-  const size_t start = names_.size();
-  names_ << sigil << stem;
-  if (suffix != 0) names_ << '$' << suffix;
-  if (isBareValue) claims.bareValue = names_.pieceFrom(start);
-  return names_.pieceFrom(start);
+  if (suffix != 0) return spell(sigil, stem, '$', suffix);
+  if (sigil != values_.sigil) return spell(sigil, stem);
+  if (claims.bareValue.offset == 0) claims.bareValue = spell(sigil, stem);
+  return claims.bareValue;
 }
 
-Locals::Name Locals::nextNumber(Kind& kind) {
+void Locals::spellNumbers(Kind& kind) {
   while (kind.count >= kind.numbered.size()) {
-    const size_t start = names_.size();
-    names_ << kind.numberPrefix << static_cast<uint32_t>(kind.numbered.size());
-    kind.numbered.push_back(names_.pieceFrom(start));
+    kind.numbered.push_back(spell(kind.numberPrefix, static_cast<uint32_t>(kind.numbered.size())));
   }
-  return kind.numbered[kind.count++];
 }
 
 Locals::Name Locals::newName(Id id, Kind& kind) {
@@ -62,15 +72,13 @@ Locals::Name Locals::newName(Id id, Kind& kind) {
 }
 
 void Locals::giveName(Id value) {
-  if (locals_[value.raw].function != function_) return materialize(value);
+  if (locals_[value.raw].place < prologuePlace_) return materialize(value);
   setName(value, newName(value));
 }
 
-void Locals::writeLabel(Output& out, Id label) {
+void Locals::nameLabel(Id label) {
   if (!isLocal(label)) fail(m_[label].loc, "a branch leads to a block of another function");
-  Name& name = locals_[label.raw].name;
-  if (name.size == 0) name = newName(label, labels_);
-  write(out, name);
+  setName(label, newName(label, labels_));
 }
 
 void Locals::materialize(Id value) {
@@ -81,7 +89,7 @@ void Locals::materialize(Id value) {
   const std::string computed = declaration.spelling == Spelling::Computed ? computation(inst) : "";
 
   const Name name = claim(values_.sigil, declaration.hint, false);
-  locals_[value.raw] = {function_, kNoBlock, name};
+  locals_[value.raw] = {prologuePlace_, name};
   write(prologue.indent(2), name);
   switch (declaration.spelling) {
   case Spelling::Inline:

@@ -15,23 +15,43 @@ class Locals {
   void enter(const Function& function);
   bool isLocal(Id id) const { return blockOf(id) != kNoBlock; }
   BlockIndex blockOf(Id id) const {
-    const Local& local = locals_[id.raw];
-    return local.function == function_ ? local.block : kNoBlock;
+    const uint32_t place = locals_[id.raw].place;
+    return place > prologuePlace_ ? place - prologuePlace_ - 1 : kNoBlock;
   }
 
-  using Name = Output::Piece;  // With its sigil.
+  // With its sigil.
+  struct Name {
+    uint32_t offset = 0;  // In `names_`, where its size comes just before it. Zero for none.
+  };
   // One that the function does not have yet: after the id's OpName, or else a number.
   Name newName(Id id) { return newName(id, values_); }
   void setName(Id id, Name name) { locals_[id.raw].name = name; }
-  void write(Output& out, Name name) { out.append(names_, name); }
-
-  // The first use of a module's value adds its op to `prologue`.
-  [[gnu::always_inline]] void write(Output& out, Id value) {
-    const Local& local = locals_[value.raw];
-    if (local.function != function_ || local.name.size == 0) giveName(value);
-    write(out, local.name);
+  Output::Padded text(Name name) const {
+    const Output::Padded padded = names_[{name.offset}];
+    uint32_t size = 0;
+    std::memcpy(&size, padded.data - sizeof size, sizeof size);
+    return {padded.data, size};
   }
-  void writeLabel(Output& out, Id label);
+  // The first use of a module's value adds its op to `prologue`.
+  [[gnu::always_inline]] Output::Padded text(Id value) {
+    const Local& local = locals_[value.raw];
+    if (local.place < prologuePlace_ || local.name.offset == 0) giveName(value);
+    return text(local.name);
+  }
+  // The same for a value of this function that has no annotations.
+  [[gnu::always_inline]] Output::Padded numberOf(Id value) {
+    Name& name = locals_[value.raw].name;
+    if (name.offset == 0) name = nextNumber(values_);
+    return text(name);
+  }
+
+  void write(Output& out, Name name) const { out << text(name); }
+  [[gnu::always_inline]] void write(Output& out, Id value) { out << text(value); }
+  void writeLabel(Output& out, Id label) {
+    const Local& local = locals_[label.raw];
+    if (local.place <= prologuePlace_ || local.name.offset == 0) nameLabel(label);
+    out << text(local.name);
+  }
   // Whether the text's name for it says its first OpName.
   bool spellsName(Id id) const;
 
@@ -40,12 +60,12 @@ class Locals {
 
  private:
   struct Local {
-    uint32_t function = 0;  // The rest holds only if this is the function at hand.
-    BlockIndex block = kNoBlock;
+    // Places are counted through the whole module: a function's prologue, and then its blocks.
+    uint32_t place = 0;
     Name name{};
   };
   struct Claims {
-    uint32_t function = 0;
+    uint32_t function = 0;  // The place of its prologue.
     uint32_t count = 0;
     Name bareValue{};  // Without a suffix, as a value's name; once it has been one.
   };
@@ -60,8 +80,16 @@ class Locals {
 
   Name claim(char sigil, std::string_view stem, bool needsSuffix);
   Name newName(Id id, Kind& kind);
-  Name nextNumber(Kind& kind);
+  Name nextNumber(Kind& kind) {
+    if (kind.count >= kind.numbered.size()) [[unlikely]]
+      spellNumbers(kind);
+    return kind.numbered[kind.count++];
+  }
+  void spellNumbers(Kind& kind);
+  template <typename... Parts>
+  Name spell(Parts... parts);
   void giveName(Id value);
+  void nameLabel(Id label);
   void materialize(Id value);
   std::string computation(const Inst& constant);
 
@@ -71,7 +99,7 @@ class Locals {
   NameTable<Claims> stems_;
   Output names_;
   Kind values_{'%', "%"}, labels_{'^', "^bb"};
-  uint32_t function_ = 0;
+  uint32_t prologuePlace_ = 0, nextPlace_ = 1;
 };
 
 }  // namespace spirula::text

@@ -8,8 +8,10 @@
 namespace spirula::text {
 namespace {
 
-// Small enough to stay in the cache, and large enough that most modules are one piece.
+// Small enough to stay in the cache, and large enough that most modules are one piece. A file takes
+// pieces fastest if they end at multiples of this.
 constexpr size_t kPieceBytes = size_t{64} << 10;
+constexpr size_t kLineBytes = 48;  // On average.
 
 // Plain text has none of what these are for.
 bool isForDebugging(std::string_view extension) {
@@ -20,7 +22,11 @@ bool isForDebugging(std::string_view extension) {
 class ModulePrinter {
  public:
   ModulePrinter(const Module& m, const PrintOptions& options, const TextSink& sink)
-      : m_(m), sink_(sink), plain_(options.plain), declarations_(m, {.plain = options.plain}) {}
+      : m_(m),
+        sink_(sink),
+        plain_(options.plain),
+        declarations_(m, {.plain = options.plain}),
+        body_(std::min(kLineBytes * m.bound(), kPieceBytes + kPieceBytes / 4)) {}
 
   void print() && {
     header_ = makeHeader();
@@ -30,7 +36,7 @@ class ModulePrinter {
     for (const Function& function : m_.functions) {
       body_ << '\n';
       functions.print(function);
-      if (body_.size() >= kPieceBytes) flush();
+      if (body_.size() >= kPieceBytes) flush(kPieceBytes);
     }
     if (!m_.entryPoints.empty() || !m_.trailer.empty()) body_ << '\n';
     for (const Id entry : m_.entryPoints) printEntryPoint(entry);
@@ -39,7 +45,7 @@ class ModulePrinter {
       if (!plain_ || !isDebugInfo(m_, m_[id])) declarations_.writeGeneric(body_, id);
     }
     body_ << "}\n";
-    flush();
+    flush(1);
     if (headSize() == flushedHeadSize_) return;
     for (const std::string_view part : head()) body_ << part;
     sink_.replaceStart(flushedHeadSize_, body_.view());
@@ -57,7 +63,8 @@ class ModulePrinter {
     return size;
   }
 
-  void flush() {
+  // Hands over the text up to the last multiple of `unit`.
+  void flush(size_t unit) {
     if (flushedHeadSize_ == 0) {
       flushedHeadSize_ = headSize();
       // A long part is not worth a copy.
@@ -69,12 +76,15 @@ class ModulePrinter {
         }
         sink_.append(start.view());
         sink_.append(part);
+        flushedSize_ += start.size() + part.size();
         start.clear();
       }
       body_.insert(0, start.view());
     }
-    sink_.append(body_.view());
-    body_.clear();
+    const size_t count = body_.size() - (flushedSize_ + body_.size()) % unit;
+    sink_.append(body_.view().substr(0, count));
+    body_.dropFirst(count);
+    flushedSize_ += count;
   }
 
   // With a marker for each requirement that upstream has no name for.
@@ -146,7 +156,7 @@ class ModulePrinter {
   Declarations declarations_;
   std::string header_;
   Output body_;
-  size_t flushedHeadSize_ = 0;
+  size_t flushedSize_ = 0, flushedHeadSize_ = 0;
 };
 
 }  // namespace

@@ -88,19 +88,13 @@ std::optional<std::string> attributeValue(const Inst& note) {
 }  // namespace
 
 Notes::Notes(const Module& m, Id target, bool plain) : plain_(plain) {
+  constexpr size_t kUsualCount = 4;
+  if (m[target].annotations) left_.reserve(kUsualCount);
   for (Id note = m[target].annotations; note; note = m[note].annotations) {
     if (!spec::of(m.opOf(note)).isInternal && !(plain && isDebugNote(m[note])))
       left_.push_back(&m[note]);
   }
   std::reverse(left_.begin(), left_.end());
-}
-
-void Notes::takeIf(FunctionRef<bool(const Inst&)> take) {
-  size_t kept = 0;
-  for (const Inst* note : left_) {
-    if (!take(*note)) left_[kept++] = note;
-  }
-  left_.resize(kept);
 }
 
 void Notes::takeFirstName() {

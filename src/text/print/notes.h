@@ -22,7 +22,14 @@ class Notes {
   const std::vector<const Inst*>& left() const { return left_; }
 
   // Takes each note for which `take` says so.
-  void takeIf(FunctionRef<bool(const Inst&)> take);
+  template <typename Take>
+  void takeIf(Take take) {
+    size_t kept = 0;
+    for (const Inst* note : left_) {
+      if (!take(*note)) left_[kept++] = note;
+    }
+    left_.erase(left_.begin() + static_cast<ptrdiff_t>(kept), left_.end());
+  }
   // The one that `firstName` gives.
   void takeFirstName();
   // The one word of an OpDecorate.

@@ -4,12 +4,33 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
-#include <string>
+#include <new>
 #include <string_view>
 #include <utility>
 
 namespace spirula::text {
+
+// Most pieces are so short that a call to memcpy would take longer than the copy. Returns the end.
+[[gnu::always_inline]] inline char* copyShort(std::string_view text, char* to) {
+  const char* const from = text.data();
+  const size_t count = text.size();
+  if (count > 16) {
+    std::memcpy(to, from, count);
+  } else if (count >= 8) {
+    std::memcpy(to, from, 8);
+    std::memcpy(to + count - 8, from + count - 8, 8);
+  } else if (count >= 4) {
+    std::memcpy(to, from, 4);
+    std::memcpy(to + count - 4, from + count - 4, 4);
+  } else if (count != 0) {
+    to[0] = from[0];
+    to[count / 2] = from[count / 2];
+    to[count - 1] = from[count - 1];
+  }
+  return to + count;
+}
 
 class Output {
  public:
@@ -17,12 +38,21 @@ class Output {
     uint32_t offset = 0, size = 0;
   };
 
-  Output() = default;
+  // A part of some `Output`, until that grows. It can be read for `kSlack` bytes, however short.
+  struct Padded {
+    const char* data;
+    size_t size;
+  };
+  class Cursor;
+
+  explicit Output(size_t expectedSize) { grow(expectedSize); }
+  Output() : Output(0) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
+  ~Output() { std::free(begin_); }
 
   [[gnu::always_inline]] Output& operator<<(std::string_view text) {
-    copy(text.data(), text.size(), take(text.size()));
+    copyShort(text, take(text.size()));
     return *this;
   }
   Output& operator<<(char c) {
@@ -35,20 +65,10 @@ class Output {
     at_ = std::to_chars(begin, at_, number).ptr;
     return *this;
   }
-  // A piece of another text.
-  [[gnu::always_inline]] Output& append(const Output& other, Piece piece) {
-    const char* from = other.buffer_.data() + piece.offset;
-    char* to = take(piece.size);
-    std::memcpy(to, from, kSlack);
-    if (piece.size > kSlack) std::memcpy(to + kSlack, from + kSlack, piece.size - kSlack);
-    return *this;
-  }
-  Output& indent(size_t depth) {
-    char* to = take(2 * depth);
-    std::memset(to, ' ', kSlack);
-    if (2 * depth > kSlack) std::memset(to, ' ', 2 * depth);
-    return *this;
-  }
+  inline Output& operator<<(Padded text);
+  inline Output& indent(size_t depth);
+
+  Padded operator[](Piece piece) const { return {begin_ + piece.offset, piece.size}; }
   // From `offset` to the end.
   Piece pieceFrom(size_t offset) const {
     return {static_cast<uint32_t>(offset), static_cast<uint32_t>(size() - offset)};
@@ -56,51 +76,83 @@ class Output {
 
   void insert(size_t offset, std::string_view text) {
     char* oldEnd = take(text.size());
-    std::copy_backward(buffer_.data() + offset, oldEnd, at_);
-    std::copy(text.begin(), text.end(), buffer_.data() + offset);
+    std::copy_backward(begin_ + offset, oldEnd, at_);
+    std::copy(text.begin(), text.end(), begin_ + offset);
   }
-  void clear() { at_ = buffer_.data(); }
-  size_t size() const { return static_cast<size_t>(at_ - buffer_.data()); }
-  std::string_view view() const { return {buffer_.data(), size()}; }
+  void overwrite(size_t offset, std::string_view text) { copyShort(text, begin_ + offset); }
+  void dropFirst(size_t count) { at_ = std::copy(begin_ + count, at_, begin_); }
+  void clear() { at_ = begin_; }
+  size_t size() const { return static_cast<size_t>(at_ - begin_); }
+  std::string_view view() const { return {begin_, size()}; }
 
  private:
   // The buffer goes on for this long past `end_`, so that a short piece takes one fixed copy.
   static constexpr size_t kSlack = 32;
-
-  // Most pieces are so short that a call to memcpy would take longer than the copy.
-  [[gnu::always_inline]] static void copy(const char* from, size_t count, char* to) {
-    if (count > 16) {
-      std::memcpy(to, from, count);
-    } else if (count >= 8) {
-      std::memcpy(to, from, 8);
-      std::memcpy(to + count - 8, from + count - 8, 8);
-    } else if (count >= 4) {
-      std::memcpy(to, from, 4);
-      std::memcpy(to + count - 4, from + count - 4, 4);
-    } else if (count != 0) {
-      to[0] = from[0];
-      to[count / 2] = from[count / 2];
-      to[count - 1] = from[count - 1];
-    }
-  }
 
   char* take(size_t count) {
     if (count > static_cast<size_t>(end_ - at_)) [[unlikely]]
       grow(count);
     return std::exchange(at_, at_ + count);
   }
+  // Unlike a string's, this neither clears the new part nor always copies the old.
   [[gnu::noinline]] void grow(size_t count) {
-    constexpr size_t kLargestStep = 4096;
-    const size_t used = size();
-    buffer_.resize(used + count + std::min(used, kLargestStep) + kSlack);
-    at_ = buffer_.data() + used;
-    end_ = buffer_.data() + buffer_.size() - kSlack;
+    const size_t used = size(), capacity = used + used / 2 + count + 3 * kSlack;
+    void* const larger = std::realloc(begin_, capacity + kSlack);
+    if (larger == nullptr) throw std::bad_alloc();
+    begin_ = static_cast<char*>(larger);
+    at_ = begin_ + used;
+    end_ = begin_ + capacity;
   }
 
-  std::string buffer_ = std::string(4 * kSlack, '\0');
-  char* at_ = buffer_.data();
-  char* end_ = at_ + buffer_.size() - kSlack;
+  char *begin_ = nullptr, *at_ = nullptr, *end_ = nullptr;
 };
+
+// Writes to an `Output`, which nothing else may touch meanwhile. The position stays in a register,
+// where the compiler must reload the output's own after each character.
+class Output::Cursor {
+ public:
+  explicit Cursor(Output& out) : out_(out), at_(out.at_) {}
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor() { out_.at_ = at_; }
+
+  [[gnu::always_inline]] Cursor& operator<<(Padded text) {
+    char* to = take(text.size);
+    std::memcpy(to, text.data, kSlack);
+    for (size_t done = kSlack; done < text.size; done += kSlack) {
+      std::memcpy(to + done, text.data + done, kSlack);
+    }
+    return *this;
+  }
+  [[gnu::always_inline]] void indent(size_t depth) {
+    char* to = take(2 * depth);
+    std::memset(to, ' ', kSlack);
+    if (2 * depth > kSlack) std::memset(to, ' ', 2 * depth);
+  }
+
+ private:
+  [[gnu::always_inline]] char* take(size_t count) {
+    if (count > static_cast<size_t>(out_.end_ - at_)) [[unlikely]] {
+      out_.at_ = at_;
+      out_.grow(count);
+      at_ = out_.at_;
+    }
+    return std::exchange(at_, at_ + count);
+  }
+
+  Output& out_;
+  char* at_;
+};
+
+[[gnu::always_inline]] Output& Output::operator<<(Padded text) {
+  Cursor(*this) << text;
+  return *this;
+}
+
+[[gnu::always_inline]] Output& Output::indent(size_t depth) {
+  Cursor(*this).indent(depth);
+  return *this;
+}
 
 // Writes nothing the first time, and ", " after that.
 class Comma {

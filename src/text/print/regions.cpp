@@ -20,15 +20,23 @@ bool hasPlainControl(const Inst& merge) {
 Regions::Regions(const Module& m, const Function& function, const Locals& locals)
     : m_(m), function_(function), locals_(locals), constructs_(1), facts_(function.blocks.size()) {
   const std::vector<Block>& blocks = function.blocks;
-  if (std::any_of(blocks.begin(), blocks.end(), [](const Block& block) { return block.merge; })) {
-    const Dominators dominators(Cfg(m, function, Cfg::Edges::Structural));
+  const auto headers =
+      std::ranges::count_if(blocks, [](const Block& block) { return block.merge != Id{}; });
+  if (headers != 0) {
+    constructs_.reserve(static_cast<size_t>(headers) + 1);
+    const Dominators dominators(BlockGraph(m, function, BlockGraph::Edges::Structural,
+                                           [&](Id label) { return locals.blockOf(label); }));
     findConstructs(dominators);
+    // Mostly each block has an earlier one that leads to it.
+    bool areAllReached = facts_[0].isReached = true;
     for (BlockIndex from = 0; from < blocks.size(); ++from) {
+      areAllReached &= facts_[from].isReached;
       forEachTarget(m[blocks[from].terminator()], [&](Operand label) {
         checkEdge(from, locals.blockOf(label.id()), dominators);
       });
     }
     const std::vector<Escape> escapes = findEscapes(dominators);
+    if (!areAllReached) findReached();
     checkUnreachable(escapes, dominators);
     // Whether a loop fits depends on the constructs inside it.
     for (auto index = static_cast<uint32_t>(constructs_.size()); --index != 0;) {
@@ -76,7 +84,7 @@ void Regions::addConstruct(BlockIndex header, const Dominators& dominators) {
   construct.fits = hasPlainControl(merge);
   facts.heads = static_cast<uint32_t>(constructs_.size());
   if (isLoop) facts.owner = facts.heads;
-  constructs_.push_back(construct);
+  constructs_.push_back(std::move(construct));
 }
 
 bool Regions::contains(uint32_t construct, BlockIndex block, const Dominators& dominators) const {
@@ -87,6 +95,7 @@ bool Regions::contains(uint32_t construct, BlockIndex block, const Dominators& d
 // A branch and its target must stand in the same region, so no construct between them fits.
 void Regions::checkEdge(BlockIndex from, BlockIndex to, const Dominators& dominators) {
   if (to == kNoBlock) return;
+  facts_[to].isReached |= facts_[from].isReached;
   uint32_t source = facts_[from].heads != 0 ? facts_[from].heads : facts_[from].owner;
   uint32_t target = facts_[to].owner;
   if (Construct& loop = constructs_[facts_[to].heads]; loop.isLoop()) {
@@ -104,45 +113,47 @@ void Regions::checkEdge(BlockIndex from, BlockIndex to, const Dominators& domina
   }
 }
 
-std::vector<bool> Regions::findReachable() const {
-  std::vector<bool> isReachable(facts_.size());
+void Regions::findReached() {
+  for (BlockFacts& facts : std::span(facts_).subspan(1)) facts.isReached = false;
   std::vector<BlockIndex> worklist{0};
-  isReachable[0] = true;
   while (!worklist.empty()) {
     const Inst& terminator = m_[function_.blocks[worklist.back()].terminator()];
     worklist.pop_back();
     forEachTarget(terminator, [&](Operand label) {
       const BlockIndex target = locals_.blockOf(label.id());
-      if (target == kNoBlock || isReachable[target]) return;
-      isReachable[target] = true;
-      worklist.push_back(target);
+      if (target != kNoBlock && !std::exchange(facts_[target].isReached, true))
+        worklist.push_back(target);
     });
   }
-  return isReachable;
 }
 
 std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) const {
   std::vector<Escape> escapes;
   const auto note = [&](Id value, BlockIndex use) __attribute__((always_inline)) {
-    if (use == kNoBlock) return;
     const BlockIndex definition = locals_.blockOf(value);
-    // A value of the module counts as one of the block that uses it.
-    const uint32_t owner = facts_[definition != kNoBlock ? definition : use].owner;
-    if (owner == facts_[use].owner || owner == 0) return;
+    if (definition == use || definition == kNoBlock) return;
+    const uint32_t owner = facts_[definition].owner;
+    if (owner == 0 || owner == facts_[use].owner) return;
     if (!contains(owner, use, dominators)) escapes.push_back({value, use});
   };
+  // Only phis and debug information use values of later blocks.
+  bool mayFollowRegion = m_.mayImportOtherSets();
   for (BlockIndex block = 0; block < facts_.size(); ++block) {
     for (const Id id : function_.blocks[block].insts) {
       const Inst& inst = m_[id];
+      if (inst.op != Op::Phi && !mayFollowRegion) break;
       if (inst.op == Op::Phi) {
-        for (size_t at = 0; at + 1 < inst.size; at += 2)
-          note(inst.id(at), locals_.blockOf(inst.id(at + 1)));
+        for (size_t at = 0; at + 1 < inst.size; at += 2) {
+          const BlockIndex from = locals_.blockOf(inst.id(at + 1));
+          if (from != kNoBlock) note(inst.id(at), from);
+        }
       } else if (inst.op == Op::BranchConditional || inst.op == Op::Switch) {
         note(inst.id(0), block);
       } else if (inst.op != Op::Branch) {
         m_.forEachId(inst, [&](Id value) { note(value, block); });
       }
     }
+    mayFollowRegion |= facts_[block].owner != 0;
   }
   return escapes;
 }
@@ -150,9 +161,8 @@ std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) 
 // MLIR takes control to pass every region, and checks dominance by that. SPIR-V checks none in
 // code that cannot be reached.
 void Regions::checkUnreachable(const std::vector<Escape>& escapes, const Dominators& dominators) {
-  const std::vector<bool> isReachable = findReachable();
   for (Construct& construct : std::span(constructs_).subspan(1)) {
-    if (isReachable[construct.merge]) continue;
+    if (facts_[construct.merge].isReached) continue;
     const Block& merge = function_.blocks[construct.merge];
     forEachTarget(m_[merge.terminator()], [&](Operand) { construct.fits = false; });
   }
@@ -160,7 +170,8 @@ void Regions::checkUnreachable(const std::vector<Escape>& escapes, const Dominat
     uint32_t index = facts_[locals_.blockOf(value)].owner;
     for (; !contains(index, use, dominators); index = constructs_[index].parent) {
       Construct& construct = constructs_[index];
-      if (!isReachable[use] || !dominators.dominates(construct.merge, use)) construct.fits = false;
+      if (!facts_[use].isReached || !dominators.dominates(construct.merge, use))
+        construct.fits = false;
     }
   }
 }
@@ -197,33 +208,25 @@ void Regions::addYields(const std::vector<Escape>& escapes, const Dominators& do
   }
 }
 
+// From last to first. A loop's header comes first and its continue target last, wherever they are.
 void Regions::listBlocks() {
+  const auto prepend = [&](Construct& construct, BlockIndex block) {
+    facts_[block].next = std::exchange(construct.firstBlock, block);
+  };
   for (Construct& loop : constructs_) {
-    if (loop.fits && loop.isLoop()) loop.blocks.push_back(loop.header);
+    if (loop.fits && loop.isLoop()) prepend(loop, loop.continueTarget);
   }
-  for (BlockIndex block = 0; block < facts_.size(); ++block) {
+  for (auto block = static_cast<BlockIndex>(facts_.size()); block-- != 0;) {
     const BlockFacts& facts = facts_[block];
     if (facts.merges != 0 && constructs_[facts.merges].fits) continue;
     Construct& around = constructs_[fittingAround(facts.owner)];
     if (!around.isLoop() || (block != around.header && block != around.continueTarget)) {
-      around.blocks.push_back(block);
+      prepend(around, block);
     }
   }
   for (Construct& loop : constructs_) {
-    if (loop.fits && loop.isLoop()) loop.blocks.push_back(loop.continueTarget);
+    if (loop.fits && loop.isLoop()) prepend(loop, loop.header);
   }
-}
-
-const Construct* Regions::openedBy(BlockIndex block) const {
-  const BlockFacts& facts = facts_[block];
-  if (facts.enters != 0) return &constructs_[facts.enters];
-  const Construct& headed = constructs_[facts.heads];
-  return facts.heads != 0 && headed.fits && !headed.isLoop() ? &headed : nullptr;
-}
-
-bool Regions::hasFlatMerge(BlockIndex block) const {
-  const uint32_t headed = facts_[block].heads;
-  return function_.blocks[block].merge && (headed == 0 || !constructs_[headed].fits);
 }
 
 }  // namespace spirula::text

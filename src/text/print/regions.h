@@ -18,9 +18,9 @@ struct Construct {
   uint32_t depth = 0;
   bool fits = true;
 
-  // The blocks that have a label in the region, in order, without the merge block. A selection's
+  // The blocks that have a label in the region are a list, without the merge block. A selection's
   // header has none: it goes on from the text before the region, as its merge block does after it.
-  std::vector<BlockIndex> blocks{};
+  BlockIndex firstBlock = kNoBlock;  // See `Regions::after`.
   // Values of the region that are used after it.
   std::vector<Id> yields{};
 
@@ -36,17 +36,28 @@ class Regions {
   Regions(const Module& m, const Function& function, const Locals& locals);
 
   const Construct& body() const { return constructs_[0]; }
+  BlockIndex after(BlockIndex block) const { return facts_[block].next; }
   // The region that holds the block's terminator as its first block, if there is one.
-  const Construct* openedBy(BlockIndex block) const;
+  const Construct* openedBy(BlockIndex block) const {
+    const BlockFacts& facts = facts_[block];
+    if (facts.enters != 0) return &constructs_[facts.enters];
+    const Construct& headed = constructs_[facts.heads];
+    return facts.heads != 0 && headed.fits && !headed.isLoop() ? &headed : nullptr;
+  }
   // Whether the block's merge instruction is one that no region stands for.
-  bool hasFlatMerge(BlockIndex block) const;
+  bool hasFlatMerge(BlockIndex block) const {
+    const uint32_t headed = facts_[block].heads;
+    return function_.blocks[block].merge && (headed == 0 || !constructs_[headed].fits);
+  }
 
  private:
   struct BlockFacts {
-    uint32_t owner = 0;   // The innermost construct around the block's instructions.
-    uint32_t heads = 0;   // The construct of which it is the header,
-    uint32_t merges = 0;  // or the merge block,
-    uint32_t enters = 0;  // or the loop to which it leads.
+    uint32_t owner = 0;          // The innermost construct around the block's instructions.
+    uint32_t heads = 0;          // The construct of which it is the header,
+    uint32_t merges = 0;         // or the merge block,
+    uint32_t enters = 0;         // or the loop to which it leads.
+    BlockIndex next = kNoBlock;  // In its region.
+    bool isReached = false;      // By branches alone.
   };
   struct Escape {
     Id value;
@@ -57,7 +68,7 @@ class Regions {
   void addConstruct(BlockIndex header, const Dominators& dominators);
   void checkEdge(BlockIndex from, BlockIndex to, const Dominators& dominators);
   bool contains(uint32_t construct, BlockIndex block, const Dominators& dominators) const;
-  std::vector<bool> findReachable() const;
+  void findReached();
   std::vector<Escape> findEscapes(const Dominators& dominators) const;
   void checkUnreachable(const std::vector<Escape>& escapes, const Dominators& dominators);
   bool loopFits(uint32_t index) const;
