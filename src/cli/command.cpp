@@ -58,7 +58,7 @@ int withInput(const std::string& path, FunctionRef<void(const Source&, Diagnosti
   return withText({path == "-" ? "<stdin>" : path, ""},
                   [&](const Source& named, Diagnostics& diagnostics) {
                     file.emplace(path);
-                    prepareHeap(file->bytes().size());
+                    prepareHeap(file->bytes());
                     const Source source{named.name, decodeText(file->bytes(), decoded)};
                     diagnostics.setSource(source);
                     action(source, diagnostics);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "binary/binary.h"
+#include "cli/heap.h"
 #include "cli/jobs.h"
 #include "driver/driver.h"
 #include "driver/input.h"
@@ -143,6 +144,7 @@ int runCompile(const Arguments& arguments) {
       if (arguments.has("--depfile")) {
         finishDepfile(arguments.value("--depfile"), source, input, output);
       }
+      if (options.skipTearDown) leaveToExit(std::move(modules));
     });
   });
 }

@@ -8,37 +8,52 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "binary/binary.h"
 #include "support/bits.h"
 
 namespace spirula::cli {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
-// Below this, clearing a huge page costs more than the faults that it saves.
+// Below this, the faults cost less than the calls that would save them.
 constexpr size_t kSmallInput = size_t{32} << 10;
 // Only address space is taken, until it is used.
 constexpr size_t kHeapPerInputByte = 48, kLargestReserve = size_t{256} << 20;
+// What work on a SPIR-V binary really uses. For other inputs it varies too much to tell.
+constexpr size_t kUsedPerBinaryByte = 5;
 
-bool growHeap(size_t bytes) {
+// The heap goes on with `smallPageBytes` of ordinary pages, and then with huge ones. Returns where.
+char* growHeap(size_t bytes, size_t smallPageBytes) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
   static void* volatile block = std::malloc(bytes);
-  if (block == nullptr) return false;
-  const auto start = reinterpret_cast<uintptr_t>(block);
-  // What lies before the first whole huge page stays allocated, so that nothing is placed there.
-  const size_t skipped = alignUp(start + 1, kHugePage) - start;
-  ::madvise(static_cast<char*>(block) + skipped, bytes - skipped, MADV_HUGEPAGE);
-  block = std::realloc(block, skipped);
-  return true;
+  if (block == nullptr) return nullptr;
+  char* const start = static_cast<char*>(block);
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  const size_t huge = alignUp(address + smallPageBytes + 1, kHugePage) - address;
+  ::madvise(start + huge, bytes - huge, MADV_HUGEPAGE);
+  // What lies before stays allocated, so that nothing is placed there.
+  block = std::realloc(block, huge - smallPageBytes);
+  return start + huge - smallPageBytes;
+}
+
+bool prepareOnce(std::string_view input) {
+  const size_t reserve =
+      std::min(input.size() * kHeapPerInputByte, kLargestReserve) + 3 * kHugePage;
+  const size_t expected = input.size() * kUsedPerBinaryByte;
+  if (!binary::hasMagic(input) || expected > kHugePage) return growHeap(reserve, 0) != nullptr;
+  // A virtual machine hands idle huge pages back to its host, and getting one again takes three
+  // times as long as mapping this much in small pages, all in one call.
+  char* const start = growHeap(reserve, kHugePage);
+  return start != nullptr && ::madvise(start, expected, MADV_POPULATE_WRITE) == 0;
 }
 
 }  // namespace
 
-void prepareHeap(size_t inputBytes) {
+void prepareHeap(std::string_view input) {
   // Other threads have heaps of their own.
-  if (inputBytes < kSmallInput || ::gettid() != ::getpid()) return;
-  [[maybe_unused]] static const bool grown =
-      growHeap(std::min(inputBytes * kHeapPerInputByte, kLargestReserve) + 2 * kHugePage);
+  if (input.size() < kSmallInput || ::gettid() != ::getpid()) return;
+  [[maybe_unused]] static const bool isPrepared = prepareOnce(input);
 }
 
 }  // namespace spirula::cli

@@ -1,6 +1,7 @@
 // spirula lift
 
 #include "cli/command.h"
+#include "cli/heap.h"
 #include "driver/lift_to_llvm.h"
 #include "support/output_file.h"
 #include "text/print_in_pieces.h"
@@ -30,13 +31,14 @@ int runLift(const Arguments& arguments) {
   }
   if (arguments.has("--builtins")) throw UsageError{"--builtins is for --to llvm"};
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    const VerifiedModule verified = compileOne(source, options, diagnostics);
+    VerifiedModule verified = compileOne(source, options, diagnostics);
     OutputFile file(output);
     text::printInPieces(
         verified.module, {.plain = arguments.has("--plain")},
         {[&](std::string_view piece) { file.append(piece); },
          [&](size_t count, std::string_view start) { file.replaceStart(count, start); }});
     file.commit();
+    leaveToExit(std::move(verified));
   });
 }
 
