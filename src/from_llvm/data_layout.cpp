@@ -34,10 +34,6 @@ bool isPlainLength(uint32_t lanes) {
 
 }  // namespace
 
-Id packedStructType(Module& m, Ids members) {
-  return structType(m, members, {}, prependAnnotation(m, {}, Op::Decorate, {Decoration::CPacked}));
-}
-
 bool isPlainScalar(const Module& m, Id type) {
   const uint32_t width = bitWidth(m, type);
   return !isVector(m, type) && width >= 8 && width <= 64 && std::has_single_bit(width);

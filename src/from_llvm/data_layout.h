@@ -84,7 +84,6 @@ class DataLayout {
   std::vector<uint64_t> offsets_;
 };
 
-Id packedStructType(Module& m, Ids members);
 // A float, a pointer, or an integer of 8, 16, 32 or 64 bits.
 bool isPlainScalar(const Module& m, Id type);
 

@@ -1,7 +1,6 @@
 #include "from_llvm/initializers.h"
 
 #include "from_llvm/locations.h"
-#include "from_llvm/long_constants.h"
 
 namespace spirula::from_llvm {
 
@@ -55,8 +54,7 @@ void Initializers::initialize(size_t variable) {
     const bool isUndefined = m.opOf(value) == Op::Undef;
     if (isUndefined && storage != StorageClass::UniformConstant) return;
     const bool isEmpty = isUndefined || context_.layout.sizeOf(m.typeOf(value)) == 0;
-    value =
-        isEmpty ? nullConstant(m, dataType) : splitLongArrays(m, context_.layout, toStorage(value));
+    value = isEmpty ? nullConstant(m, dataType) : toStorage(value);
     if (!isFixedConstant(m, value)) holdersOfAddresses_.push_back(id);
     m.define(id, Op::UntypedVariableKHR, m.typeOf(id), {storage, m.typeOf(value), value});
   });

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "support/limits.h"
+
 namespace spirula::from_mlir {
 namespace {
-
-// One instruction of the binary form has at most 65,535 words.
-constexpr uint64_t kMaxInitializerLength = 65532;
 
 // The scalars of an attribute, of which a splat repeats its one element.
 class Scalars {
@@ -63,9 +62,9 @@ Id unitConstant(Module& m, const TypeInfo& element, Id unit, const Scalars& scal
 Id initializer(Lowering& l, const TypeInfo& element, Id array, Units units, Attr elements) {
   const Scalars scalars(l, *element.scalar, elements);
   if (scalars.isZero()) return nullConstant(l.m, array);
-  if (units.length > kMaxInitializerLength) {
-    fail(l.loc, "a constant of SPIR-V has at most {} elements; pass this data in as an argument",
-         kMaxInitializerLength);
+  if (units.length > limits::kInstructions) {
+    fail(l.loc, "this constant is past the limit of {} elements; pass the data in as an argument",
+         limits::kInstructions);
   }
   std::vector<Id> parts(units.length);
   for (size_t i = 0; i < parts.size(); ++i) {

@@ -106,6 +106,10 @@ Id structType(Module& m, Ids members, ListRef<uint32_t> offsets, Id annotations)
                   annotations);
 }
 
+Id packedStructType(Module& m, Ids members) {
+  return structType(m, members, {}, prependAnnotation(m, {}, Op::Decorate, {Decoration::CPacked}));
+}
+
 Id pointerType(Module& m, Id pointee, StorageClass storage) {
   return m.intern(Op::TypePointer, {}, {storage, pointee});
 }

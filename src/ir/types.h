@@ -19,6 +19,7 @@ Id arrayType(Module& m, Id element, uint64_t length, uint32_t stride = 0);
 Id runtimeArrayType(Module& m, Id element, uint32_t stride = 0);
 // `offsets` is empty, or has one for each member. `annotations` lists further decorations.
 Id structType(Module& m, Ids members, ListRef<uint32_t> offsets = {}, Id annotations = {});
+Id packedStructType(Module& m, Ids members);
 Id pointerType(Module& m, Id pointee, StorageClass storage);
 Id untypedPointerType(Module& m, StorageClass storage);
 Id functionType(Module& m, Id result, Ids params);

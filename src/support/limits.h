@@ -16,5 +16,7 @@ inline constexpr uint32_t kInstructions = 1U << 24;
 inline constexpr uint32_t kTypeDepth = 255;
 // Brackets and regions inside one another, in any text.
 inline constexpr uint32_t kNestingDepth = 1023;
+// With its opcode, type and result, that fills an instruction.
+inline constexpr uint32_t kConstantParts = 65532;
 
 }  // namespace spirula::limits

@@ -1,5 +1,6 @@
 """Inputs that would overflow the stack of MLIR's parser, or fill the memory, are refused."""
 
+import numpy as np
 import pytest
 
 from harness import compile_text, refusal
@@ -44,3 +45,21 @@ def test_what_is_within_the_limits_compiles():
     assert "OpControlBarrier" in compile_text(nested_ifs(1000), "opencl").disassemble()
     constants = "".join(f"%c{i} = arith.constant -1.0e-3 : f32\n" for i in range(2000))
     assert "OpEntryPoint" in compile_text(kernel({}, constants), "vulkan").disassemble()
+
+
+def test_a_table_may_be_longer_than_an_instruction_except_in_a_shader():
+    table = np.random.default_rng(5).integers(1, 1000, 70001, np.int32)
+    indices = np.array([0, 35000, 35001, 65536, 70000], np.int32)
+    source = kernel(
+        {"io": indices},
+        """%id = gpu.global_id x
+        %given = memref.load %io[%id] : memref<5xi32>
+        %index = arith.index_cast %given : i32 to index
+        %table = memref.get_global @table : memref<70001xi32>
+        %value = memref.load %table[%index] : memref<70001xi32>
+        memref.store %value, %io[%id] : memref<5xi32>""",
+        before=f"memref.global constant @table : memref<70001xi32> = dense<{table.tolist()}>",
+    )
+    module = compile_text(source, "opencl", suffix=".mlir")
+    assert list(module.run(indices, groups=len(indices))[0]) == list(table[indices])
+    assert "in a buffer" in refusal(source, "vulkan", suffix=".mlir")

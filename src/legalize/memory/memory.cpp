@@ -22,6 +22,7 @@ void memory(Module& m, const Target& target) {
     }
   } else {
     refuseWrittenGlobals(m, target);
+    splitLongArrays(m);
     StorableTypes storable(m, target);
     splitAccesses(m, target, storable);
     typePointers(m, target, storable, inferPointees(m, storable));

@@ -2,6 +2,7 @@
 
 #include "legalize/annotation_filter.h"
 #include "legalize/memory/object_shape.h"
+#include "support/limits.h"
 
 namespace spirula::legalize {
 namespace {
@@ -86,9 +87,14 @@ void VariableDefiner::define(Id variable, const Shape& shape, Id initializer) {
   }
   std::vector<Operand> operands{storage};
   if (keepsInitializer(m_, target_, variable, shape, initializer)) {
+    const Id type = pointeeOf(m_, made.pointerType);
+    if (m_.opOf(initializer) != Op::ConstantNull && partCount(m_, type) > limits::kConstantParts) {
+      fail(loc, "a shader's constant has at most {} elements; pass so large a table in a buffer",
+           limits::kConstantParts);
+    }
     const Pieces pieces =
         storage == StorageClass::Workgroup ? Pieces{} : splitConstant(m_, layout_, initializer);
-    operands.emplace_back(packConstant(m_, layout_, pointeeOf(m_, made.pointerType), pieces, loc));
+    operands.emplace_back(packConstant(m_, layout_, type, pieces, loc));
   }
   m_.define(variable, Op::Variable, made.pointerType, operands);
   dropAnnotations(m_, variable, [](const Inst& note) {

@@ -38,6 +38,9 @@ class StorableTypes {
 // callee, is not seen.
 void refuseWrittenGlobals(const Module& m, const Target& target);
 
+// In initializers, each array that is too long for one instruction becomes several shorter ones.
+void splitLongArrays(Module& m);
+
 // Guarantees: variables, loads and stores have storable types, and the target has each atomic.
 // Pointers are still untyped.
 void splitAccesses(Module& m, const Target& target, StorableTypes& storable);

@@ -1,4 +1,4 @@
-#include "from_llvm/long_constants.h"
+// An instruction has at most 65,535 words, and so a constant array fewer elements than a table may.
 
 #include <algorithm>
 #include <vector>
@@ -6,21 +6,22 @@
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/types.h"
+#include "legalize/memory/physical.h"
+#include "support/limits.h"
 
-namespace spirula::from_llvm {
+namespace spirula::legalize {
 namespace {
-
-constexpr size_t kMaxParts = 65532;
 
 class ArraySplitter {
  public:
-  ArraySplitter(Module& m, DataLayout& layout) : m_(m), layout_(layout) {}
+  explicit ArraySplitter(Module& m) : m_(m) {}
 
+  // A constant with the same bytes.
   Id split(Id value) {
     const Inst& inst = m_[value];
     const bool isComposite =
         inst.op == Op::ConstantComposite || inst.op == Op::SpecConstantComposite;
-    if (!isComposite || layout_.leafCount(inst.type) <= kMaxParts) return value;
+    if (!isComposite || isVector(m_, inst.type)) return value;
     if (const Id known = results_.get(value)) return known;
 
     std::vector<Id> parts;
@@ -28,7 +29,7 @@ class ArraySplitter {
     for (const Operand part : inst.operands()) parts.push_back(split(part.id()));
     const bool isSame = std::ranges::equal(inst.operands(), parts, {}, &Operand::id);
     Id result = value;
-    if (isArray(m_, inst.type) && parts.size() > kMaxParts) {
+    if (isArray(m_, inst.type) && parts.size() > limits::kConstantParts) {
       result = joinInPieces(parts);
     } else if (!isSame) {
       result = join(parts, hasDecoration(m_, inst.type, Decoration::CPacked));
@@ -49,7 +50,8 @@ class ArraySplitter {
   }
 
   Id joinInPieces(std::span<const Id> elements) {
-    const size_t length = ceilDiv(elements.size(), ceilDiv(elements.size(), kMaxParts));
+    const size_t length =
+        ceilDiv(elements.size(), ceilDiv(elements.size(), limits::kConstantParts));
     std::vector<Id> pieces;
     for (size_t first = 0; first < elements.size(); first += length) {
       pieces.push_back(
@@ -59,14 +61,24 @@ class ArraySplitter {
   }
 
   Module& m_;
-  DataLayout& layout_;
   IdHashMap<Id> results_;
 };
 
 }  // namespace
 
-Id splitLongArrays(Module& m, DataLayout& layout, Id constant) {
-  return ArraySplitter(m, layout).split(constant);
+void splitLongArrays(Module& m) {
+  const auto isLong = [&](Id type) {
+    return m.opOf(type) == Op::TypeArray && partCount(m, type) > limits::kConstantParts;
+  };
+  if (std::ranges::none_of(m.types(), isLong)) return;
+  ArraySplitter splitter(m);
+  for (const Id global : m.globals) {
+    const Inst& variable = m[global];
+    if (variable.op != Op::UntypedVariableKHR || !initializerOf(m, global)) continue;
+    const Id value = splitter.split(initializerOf(m, global));
+    if (value == initializerOf(m, global)) continue;
+    m.define(global, variable.op, variable.type, {variable.word(0), m.typeOf(value), value});
+  }
 }
 
-}  // namespace spirula::from_llvm
+}  // namespace spirula::legalize
