@@ -188,6 +188,46 @@ def test_opencl_1_2_has_no_written_globals():
     assert "writes to the global variable 'table'" in refusal(written, "opencl1.2", suffix=".ll")
 
 
+WRITES_TO_A_GLOBAL = {
+    "choice": "%p = select i1 %c, PTR %out, PTR @table\nstore i32 1, PTR %p",
+    "constant address": "store i32 1, PTR getelementptr (i32, PTR @table, i32 2)",
+    "callee": "call spir_func void @write(PTR @table)\ncall spir_func void @write(PTR %out)",
+    "result": "%p = call spir_func PTR @address()\nstore i32 1, PTR %p",
+    "loop": """br label %loop
+        loop:
+          %p = phi PTR [%out, %entry], [%next, %loop]
+          store volatile i32 1, PTR %p
+          %next = getelementptr i32, PTR @table, i32 %i
+          %again = icmp eq PTR %p, %out
+          br i1 %again, label %loop, label %end
+        end:""",
+}
+
+
+@pytest.mark.parametrize("case", WRITES_TO_A_GLOBAL)
+def test_opencl_1_2_finds_indirect_writes_to_globals(case):
+    source = f"""
+        target triple = "spir64"
+        @table = addrspace(1) global [4 x i32] zeroinitializer
+        define internal spir_func void @write(PTR %p) noinline {{
+          store i32 1, PTR %p
+          ret void
+        }}
+        define internal spir_func PTR @address() noinline {{
+          ret PTR @table
+        }}
+        define spir_kernel void @test(PTR %out, i32 %i) {{
+        entry:
+          %c = icmp eq i32 %i, 0
+          {WRITES_TO_A_GLOBAL[case]}
+          ret void
+        }}
+    """.replace("PTR", "ptr addrspace(1)")
+    compile_text(source, "opencl2.0", suffix=".ll")
+    assert "writes to the global variable 'table'" in refusal(source, "opencl1.2", suffix=".ll")
+    compile_text(source.replace("store", "; store"), "opencl1.2", suffix=".ll")
+
+
 def test_a_literal_target_keeps_its_subgroup_arithmetic():
     target = ("#spirv.vce<v1.3, [Kernel, Addresses, Int64, GroupNonUniformArithmetic, "
               "GroupNonUniformShuffle, GroupNonUniformBallot], []>")

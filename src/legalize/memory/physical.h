@@ -34,8 +34,8 @@ class StorableTypes {
   IdMap<Answer> answers_;
 };
 
-// OpenCL 1.2 has no global variables but constants. A write through a choice of pointers, or in a
-// callee, is not seen.
+// OpenCL 1.2 has no global variables but constants. A write through a pointer that was kept in
+// memory, or as an integer, is not seen.
 void refuseWrittenGlobals(const Module& m, const Target& target);
 
 // In initializers, each array that is too long for one instruction becomes several shorter ones.
