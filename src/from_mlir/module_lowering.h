@@ -51,6 +51,7 @@ class ModuleLowering {
   TypeConverter types;
   HandleMap<Id> variables;  // For each global, constant tensor and specialization constant.
   std::optional<Module> spirvSymbols;  // Parsed when the first is used.
+  std::unordered_map<std::string_view, Id> spirvSymbolsByName;
   // Sizes, strides and offsets that a parameter's type leaves open. Those not needed are dropped.
   std::vector<Id> layoutParams;
   bool hasDroppedAssertion = false;

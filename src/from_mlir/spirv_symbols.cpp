@@ -14,6 +14,9 @@ const Module& parsedSymbols(Lowering& l, Operation container) {
       numbers.push_back(number ? static_cast<size_t>(number.integer()) : kAll);
     }
     l.module.spirvSymbols = l.module.input.spirv.parseDefinitions(numbers, l.loc);
+    for (const Id id : l.module.spirvSymbols->globals) {
+      l.module.spirvSymbolsByName.emplace(nameOf(*l.module.spirvSymbols, id), id);
+    }
   }
   return *l.module.spirvSymbols;
 }
@@ -23,11 +26,12 @@ class SymbolImporter {
   SymbolImporter(Lowering& l, const Module& from) : l_(l), from_(from) {}
 
   Id refer(std::string_view name) {
-    for (const Id id : from_.globals) {
-      if (nameOf(from_, id) == name)
-        return from_.opOf(id) == Op::Variable ? variable(id) : constant(id);
+    const auto found = l_.module.spirvSymbolsByName.find(name);
+    if (found == l_.module.spirvSymbolsByName.end()) {
+      fail(l_.loc, "'@{}' is not a variable or specialization constant of the spirv dialect", name);
     }
-    fail(l_.loc, "'@{}' is not a variable or specialization constant of the spirv dialect", name);
+    const Id id = found->second;
+    return from_.opOf(id) == Op::Variable ? variable(id) : constant(id);
   }
 
  private:
