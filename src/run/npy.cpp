@@ -82,7 +82,8 @@ std::vector<uint64_t> HeaderParser::parseShape() {
 
 ElementType HeaderParser::parseScalarType() {
   const std::string_view text = parseString();
-  const size_t kind = text.size() > 2 ? kKindLetters.find(text[1]) : std::string_view::npos;
+  const bool hasOrder = text.size() > 2 && text.find_first_of("<>|=") == 0;
+  const size_t kind = hasOrder ? kKindLetters.find(text[1]) : std::string_view::npos;
   const auto size = parseNumber<uint64_t>(text.substr(std::min<size_t>(text.size(), 2)));
   if (kind != std::string_view::npos && size) {
     ElementType type{.size = *size};

@@ -202,8 +202,9 @@ def npy_bytes(array):
         (npy_bytes(np.zeros(4))[:-1], "it has 31 bytes of data, but 4xf64 takes 32"),
         (npy_bytes(np.array(["text"])), "'<U4', which no kernel takes"),
         (npy_bytes(np.zeros(4)).replace(b"(4,), }     ", b"(999999999)}"), "4 GiB at most"),
+        (npy_bytes(np.zeros(4)).replace(b"<f8", b"?f8"), "'?f8', which no kernel takes"),
     ],
-    ids=["text", "short", "strings", "huge"],
+    ids=["text", "short", "strings", "huge", "order"],
 )
 def test_a_bad_file_is_named(content, message, copy, tmp_path):
     (tmp_path / "x.npy").write_bytes(content)
