@@ -161,6 +161,24 @@ TEST(Binary, ARecursiveStructGetsAForwardPointer) {
   }
 }
 
+TEST(Binary, ARepeatedShapeIsStillHeldToTheGrammar) {
+  Module m;
+  for (uint32_t value = 0; value < 4; ++value) {
+    m.globals.push_back(m.create(Op::SpecConstant, intType(m, 32), {value}));
+    setName(m, m.globals.back(), "name" + std::to_string(value));
+  }
+  const Words good = write(m);
+  EXPECT_EQ(write(read(good)), good);
+  constexpr uint32_t kName = 0x656d616e;
+  const auto last =
+      static_cast<size_t>(std::find(good.rbegin(), good.rend(), kName).base() - 1 - good.begin());
+  Words endless = good, endsEarly = good;
+  endless[last + 1] = kName;
+  endsEarly[last] = 'n';
+  EXPECT_NE(problemOf(endless).find("(OpName): a string has no end"), std::string::npos);
+  EXPECT_NE(problemOf(endsEarly).find("(OpName)"), std::string::npos);
+}
+
 TEST(Binary, DamageIsLocated) {
   Module m;
   m.globals.push_back(u32Constant(m, 7));

@@ -265,8 +265,34 @@ TEST(Text, FloatsComeBackBitForBit) {
       b.unary(Op::FNegate, bitsConstant(m, type, random() >> (count % 4 == 0 ? count % 64 : 0)));
     }
   }
+  // The shortest digits of this one give its neighbour by way of a double.
+  b.unary(Op::FNegate, bitsConstant(m, floatType(m, 32), 0x15ae43fd));
   b.emit(Op::Return, {}, {});
   EXPECT_EQ(contentsOf(parseOne(text::print(m))), contentsOf(m));
+}
+
+TEST(Text, LikeInstructionsKeepTheirOwnNamesDecorationsAndLines) {
+  Module m;
+  Builder b(m);
+  const Id type = intType(m, 32);
+  Function& function = addFunction(m, voidType(m), {type});
+  b.enter(function);
+  b.startBlock(b.newLabel());
+  Id value = function.params[0];
+  for (uint32_t count = 0; count < 60; ++count) {
+    b.line = count % 7 < 3 ? lineOf(m, stringOf(m, "file"), count / 7, 1) : Id{};
+    value = b.emit(Op::IAdd, type, {value, u32Constant(m, count % 4)});
+    if (count % 3 == 1) setName(m, value, std::string(2 * size_t{count}, 'n'));
+    if (count % 5 == 2) decorate(m, value, Decoration::NoSignedWrap);
+  }
+  b.emit(Op::Return, {}, {});
+  const std::string printed = text::print(m);
+  const Module parsed = parseOne(printed);
+  EXPECT_EQ(contentsOf(parsed), contentsOf(m));
+  const std::vector<Id>& insts = parsed.functions[0].blocks[0].insts;
+  for (size_t count = 0; count < 60; ++count) {
+    EXPECT_EQ(parsed[insts.at(count)].line != Id{}, count % 7 < 3) << printed;
+  }
 }
 
 TEST(Text, ALongChainOfPointersNeedsNoDeepText) {
