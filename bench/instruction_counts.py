@@ -13,7 +13,7 @@ import re
 import sys
 from pathlib import Path
 
-from measure import BENCH, RACES, SPIRULA, prepare, run
+from measure import BENCH, RACES, callgrind, prepare
 
 RECORD = BENCH / "instruction_counts.json"
 SIZES = (1, 10, 100)
@@ -22,10 +22,7 @@ GROWTH_LIMIT = 12
 
 
 def count(arguments: str, folder: Path) -> int:
-    valgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts"]
-    # Start-up reads every variable of the environment.
-    run(["env", "-i", "PATH=/usr/bin", *valgrind, SPIRULA, *arguments.split()], folder)
-    found = re.search(r"^summary: (\d+)", (folder / "counts").read_text(), re.MULTILINE)
+    found = re.search(r"^summary: (\d+)", callgrind(arguments, folder), re.MULTILINE)
     assert found
     return int(found[1])
 

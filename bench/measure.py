@@ -14,6 +14,8 @@ from pathlib import Path
 BENCH = Path(__file__).resolve().parent
 SPIRULA = os.environ.get("SPIRULA", str(BENCH.parent / "build/bin/spirula"))
 CACHE = Path(tempfile.gettempdir()) / "spirula-bench"
+# For the profile and the order of functions: not a seed that is measured.
+TRAINING_SEED = 1009
 
 PIPELINE = (
     "builtin.module(gpu.module(gpu.func(convert-math-to-spirv)),convert-gpu-to-spirv,"
@@ -78,6 +80,14 @@ def run(command: Sequence[str], folder: Path) -> Cost:
 
 def run_ours(arguments: str, folder: Path) -> Cost:
     return run([SPIRULA, *arguments.split()], folder)
+
+
+def callgrind(arguments: str, folder: Path, *options: str) -> str:
+    """Callgrind's record of one run of spirula."""
+    valgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts", *options]
+    # Start-up reads every variable of the environment.
+    run(["env", "-i", "PATH=/usr/bin", *valgrind, SPIRULA, *arguments.split()], folder)
+    return (folder / "counts").read_text()
 
 
 def median(costs: Sequence[Cost]) -> Cost:

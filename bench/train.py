@@ -8,10 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import BENCH, RACES, SPIRULA, prepare, run, run_ours
+from measure import BENCH, RACES, SPIRULA, TRAINING_SEED, prepare, run, run_ours
 
-# Not a seed that is measured.
-SEED = 1009
 TESTS = BENCH.parent / "tests"
 
 
@@ -21,7 +19,7 @@ def try_ours(folder: Path, *arguments: str | Path) -> bool:
 
 
 def run_workloads() -> None:
-    folder = prepare(100, SEED)
+    folder = prepare(100, TRAINING_SEED)
     for race in RACES.values():
         run_ours(race.ours, folder)
     run_ours("compile kernels.bc --target vulkan -o ours.spv", folder)

@@ -1,5 +1,11 @@
 # The `spirula` command.
 
+# With lld, the functions that a run calls lie together; `./dev profile` lists them.
+set(spirula_order ${PROJECT_SOURCE_DIR}/bench/spirula.order)
+set(spirula_order_option LINKER:--symbol-ordering-file=${spirula_order},--no-warn-symbol-ordering)
+include(CheckLinkerFlag)
+check_linker_flag(CXX ${spirula_order_option} SPIRULA_LINKER_ORDERS_SYMBOLS)
+
 # Makes a command of the given sources, tuned to start and run fast.
 function(spirula_add_command name)
   add_executable(${name} ${ARGN})
@@ -8,6 +14,10 @@ function(spirula_add_command name)
   if(SPIRULA_STATIC)
     target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static/small_blocks.cpp)
     target_link_options(${name} PRIVATE -static LINKER:--wrap=malloc,--wrap=realloc,--wrap=free)
+  endif()
+  if(SPIRULA_LINKER_ORDERS_SYMBOLS)
+    target_link_options(${name} PRIVATE ${spirula_order_option})
+    set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${spirula_order})
   endif()
   if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_STRIP)
     # The system's archives bring debug information that valgrind cannot read. The rewritten file also

@@ -1,7 +1,7 @@
 # Functions that install what ./dev needs on Debian 12. Each does nothing if all is there.
 
 build_packages=(
-  cmake ninja-build g++ clang-22 mold ccache llvm-22-dev libmlir-22-dev zlib1g-dev libzstd-dev
+  cmake ninja-build g++ clang-22 lld-22 ccache llvm-22-dev libmlir-22-dev zlib1g-dev libzstd-dev
   libfmt-dev nlohmann-json3-dev libgtest-dev libvulkan-dev
   ocl-icd-opencl-dev
 )
