@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 
 #include "binary/binary.h"
+#include "driver/input.h"
 #include "support/bits.h"
 
 namespace spirula::cli {
@@ -19,8 +21,13 @@ constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallInput = size_t{32} << 10;
 // Only address space is taken, until it is used.
 constexpr size_t kHeapPerInputByte = 48, kLargestReserve = size_t{256} << 20;
-// What work on a SPIR-V binary really uses. For other inputs it varies too much to tell.
-constexpr size_t kUsedPerBinaryByte = 5;
+
+// What a run really uses. For text it varies too much to tell.
+std::optional<size_t> expectedHeap(std::string_view input) {
+  if (binary::hasMagic(input)) return 5 * input.size();
+  if (isBitcode(input)) return 16 * input.size();
+  return std::nullopt;
+}
 
 // The heap goes on with `smallPageBytes` of ordinary pages, and then with huge ones. Returns where.
 char* growHeap(size_t bytes, size_t smallPageBytes) {
@@ -40,12 +47,12 @@ char* growHeap(size_t bytes, size_t smallPageBytes) {
 bool prepareOnce(std::string_view input) {
   const size_t reserve =
       std::min(input.size() * kHeapPerInputByte, kLargestReserve) + 3 * kHugePage;
-  const size_t expected = input.size() * kUsedPerBinaryByte;
-  if (!binary::hasMagic(input) || expected > kHugePage) return growHeap(reserve, 0) != nullptr;
+  const std::optional<size_t> expected = expectedHeap(input);
+  if (!expected || *expected > kHugePage) return growHeap(reserve, 0) != nullptr;
   // A virtual machine hands idle huge pages back to its host, and getting one again takes three
   // times as long as mapping this much in small pages, all in one call.
   char* const start = growHeap(reserve, kHugePage);
-  return start != nullptr && ::madvise(start, expected, MADV_POPULATE_WRITE) == 0;
+  return start != nullptr && ::madvise(start, *expected, MADV_POPULATE_WRITE) == 0;
 }
 
 }  // namespace

@@ -163,10 +163,14 @@ std::string_view decodeText(std::string_view bytes, std::string& storage) {
   return bytes;
 }
 
+bool isBitcode(std::string_view bytes) {
+  return startsWithAny(bytes, {"BC\xc0\xde", "\xde\xc0\x17\x0b"});
+}
+
 InputKind detectInput(std::string_view bytes) {
   if (bytes.empty()) fail({}, "the input is empty; give it MLIR, LLVM IR, OpenCL C or SPIR-V");
   if (binary::hasMagic(bytes)) return InputKind::SpirvBinary;
-  if (startsWithAny(bytes, {"BC\xc0\xde", "\xde\xc0\x17\x0b"})) return InputKind::LlvmIr;
+  if (isBitcode(bytes)) return InputKind::LlvmIr;
   if (bytes.starts_with("ML\xefR")) return InputKind::MlirKernels;
   if (bytes.substr(0, 256).find('\0') != kNone) {
     fail({}, "this is a binary file, but not SPIR-V, LLVM bitcode or MLIR bytecode");

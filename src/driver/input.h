@@ -18,6 +18,8 @@ enum class InputKind : uint8_t {
 // part of it, or `storage`.
 std::string_view decodeText(std::string_view bytes, std::string& storage);
 
+bool isBitcode(std::string_view bytes);
+
 // Fails, saying what it is and what to do, for an input of any other kind.
 InputKind detectInput(std::string_view bytes);
 
