@@ -220,6 +220,7 @@ def main():
     options = parser.parse_args()
     seeds = [given_seed(path) for path in options.modules] or kernel_seeds()
     folder = options.keep or harness.new_folder()
+    folder.mkdir(parents=True, exist_ok=True)
     verdicts = compare(seeds, options.count, random.Random(options.seed), folder)
     for verdict in verdicts if options.verbose else []:
         if bool(verdict.ours) != bool(verdict.theirs):
