@@ -21,10 +21,17 @@ ALLOWANCE = 1.05
 GROWTH_LIMIT = 12
 
 
-def count(arguments: str, folder: Path) -> int:
-    found = re.search(r"^summary: (\d+)", callgrind(arguments, folder), re.MULTILINE)
+def count(arguments: str, folder: Path, expected_status: int = 0) -> int:
+    record = callgrind(arguments, folder, expected_status=expected_status)
+    found = re.search(r"^summary: (\d+)", record, re.MULTILINE)
     assert found
     return int(found[1])
+
+
+def count_refusal(folder: Path) -> int:
+    """An error unwinds the stack, whose cost depends on how the program was linked."""
+    (folder / "cut.spv").write_bytes((folder / "shader.spv").read_bytes()[:-4])
+    return count("check cut.spv", folder, expected_status=1)
 
 
 def main() -> int:
@@ -37,6 +44,7 @@ def main() -> int:
         for name, race in RACES.items()
         if name != "llc"  # The same command as "llvm".
     }
+    counts["refusal"] = {str(size): count_refusal(prepare(size, 1)) for size in SIZES}
     if update:
         RECORD.write_text(json.dumps(counts, indent=2) + "\n")
     recorded = json.loads(RECORD.read_text())

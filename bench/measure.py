@@ -68,12 +68,12 @@ class Cost:
     mebibytes: float
 
 
-def run(command: Sequence[str], folder: Path) -> Cost:
+def run(command: Sequence[str], folder: Path, expected_status: int = 0) -> Cost:
     nowhere = subprocess.DEVNULL
     process = subprocess.Popen(command, cwd=folder, stdin=nowhere, stdout=nowhere)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
+    if process.returncode != expected_status:
         sys.exit(f"failed in {folder}: {' '.join(command)}")
     return Cost(1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024)
 
@@ -82,11 +82,12 @@ def run_ours(arguments: str, folder: Path) -> Cost:
     return run([SPIRULA, *arguments.split()], folder)
 
 
-def callgrind(arguments: str, folder: Path, *options: str) -> str:
+def callgrind(arguments: str, folder: Path, *options: str, expected_status: int = 0) -> str:
     """Callgrind's record of one run of spirula."""
     valgrind = ["valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=counts", *options]
     # Start-up reads every variable of the environment.
-    run(["env", "-i", "PATH=/usr/bin", *valgrind, SPIRULA, *arguments.split()], folder)
+    command = ["env", "-i", "PATH=/usr/bin", *valgrind, SPIRULA, *arguments.split()]
+    run(command, folder, expected_status)
     return (folder / "counts").read_text()
 
 

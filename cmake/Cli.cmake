@@ -12,8 +12,10 @@ function(spirula_add_command name)
   target_link_libraries(${name} PRIVATE spirula_driver)
   target_compile_definitions(${name} PRIVATE SPIRULA_VERSION="${PROJECT_VERSION}")
   if(SPIRULA_STATIC)
-    target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static/small_blocks.cpp)
-    target_link_options(${name} PRIVATE -static LINKER:--wrap=malloc,--wrap=realloc,--wrap=free)
+    target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static/small_blocks.cpp
+      ${PROJECT_SOURCE_DIR}/src/cli/static/unwind_table.cpp)
+    target_link_options(${name} PRIVATE -static LINKER:--wrap=malloc,--wrap=realloc,--wrap=free
+      LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
   endif()
   if(SPIRULA_LINKER_ORDERS_SYMBOLS)
     target_link_options(${name} PRIVATE ${spirula_order_option})
