@@ -23,8 +23,8 @@ enum class Spelling : uint8_t {
 };
 
 struct Declaration {
-  std::string_view
-      text;  // For all but `Inline`, `Nullary` and `Computed`, the symbol with its '@'.
+  // For all but `Inline`, `Nullary` and `Computed`, the symbol with its '@'.
+  std::string_view text;
   std::string_view hint;  // What a function calls its value.
   uint16_t traits = 0;    // Of a type.
   uint16_t depth = 0;     // Of the brackets and aliases in a type's text.
@@ -150,8 +150,8 @@ class Declarations {
 
   bool usesAliases_;
   IdMap<Entry*> entryOf_;
-  IdHashMap<std::string_view>
-      extraSymbols_;  // For values that are no attribute, and have no other.
+  // For values that are no attribute, and have no other symbol.
+  IdHashMap<std::string_view> extraSymbols_;
   Arena<Entry> entries_{64};
   Arena<char> kept_{2048};
   std::vector<Frame> stack_;
