@@ -350,7 +350,8 @@ Value* call(const Operation& o) {
     }
   }
   llvm::CallInst* made = o.b.CreateCall(type, o[0], arguments);
-  made->setCallingConv(callee ? callee->getCallingConv() : llvm::CallingConv::SPIR_FUNC);
+  made->setCallingConv(callee ? callee->getCallingConv()
+                              : llvm::CallingConv::ID{llvm::CallingConv::SPIR_FUNC});
   if (callee && callee->getFunctionType() == type) made->setAttributes(callee->getAttributes());
   return made;
 }

@@ -28,8 +28,8 @@ bool Context::hasExtension(std::string_view name) const {
 }
 
 void Context::addType(const TypeFacts& facts) {
-  definitions_[facts.id.raw] = {0, static_cast<uint32_t>(facts_.size()), Role::Type,
-                                static_cast<uint8_t>(facts.traits & kValueTraits)};
+  definitions_[facts.id.raw] = Definition{0, static_cast<uint32_t>(facts_.size()), Role::Type,
+                                          static_cast<uint8_t>(facts.traits & kValueTraits)};
   facts_.push_back(facts);
 }
 

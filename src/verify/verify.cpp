@@ -150,7 +150,7 @@ void Walker::checkGlobal(Id id) {
 uint16_t Walker::define(Id id, const Inst& inst) {
   Definition& definition = c_[id];
   if (!inst.type) {
-    definition = {block_, 0, Role::Other};
+    definition = Definition{block_, 0, Role::Other};
     return 0;
   }
   const Definition& type = c_[inst.type];
@@ -159,7 +159,7 @@ uint16_t Walker::define(Id id, const Inst& inst) {
   require(definition.role == Role::Unseen, "it stands in two places");
   const bool isOrdinary =
       block_ == 0 ? !StaticUses::leadsToVariables(inst.op) : inst.op != Op::SampledImage;
-  definition = {block_, type.facts, Role::Value, type.traits, isOrdinary};
+  definition = Definition{block_, type.facts, Role::Value, type.traits, isOrdinary};
   const uint16_t traits = type.traits;
   if ((traits & kDeviceAddress) != 0) [[unlikely]]
     c_.usedAddressTypes.insert(inst.type);
@@ -278,7 +278,7 @@ void Walker::checkFunction(const Function& function) {
   }
   if (function.blocks.empty()) return;
   for (uint32_t index = 0; index < function.blocks.size(); ++index) {
-    c_[function.blocks[index].label] = {c_.firstBlock + index, 0, Role::Label};
+    c_[function.blocks[index].label] = Definition{c_.firstBlock + index, 0, Role::Label};
   }
   for (const Id id : function.variables) guard(id, [&] { checkInstruction(id); });
   checkBlocks(function);
