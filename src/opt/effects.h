@@ -14,6 +14,7 @@ inline bool isPlainAccess(const Inst& inst) {
   return index >= inst.size || (inst.word(index) & ~kHints) == 0;
 }
 
+// Float operations are left out, as the payload of a NaN may depend on the order.
 inline bool isCommutative(Op op) {
   switch (op) {
   case Op::IAdd:

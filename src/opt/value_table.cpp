@@ -13,7 +13,6 @@ constexpr uint64_t mix(uint64_t hash, uint32_t word) {
 }
 constexpr uint32_t finish(uint64_t hash) { return static_cast<uint32_t>(hash >> 32); }
 
-// Float operations are left out, as the payload of a NaN may depend on the order.
 }  // namespace
 
 // Older entries go in first, so that forgetting the newer ones breaks no run of slots.

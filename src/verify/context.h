@@ -122,7 +122,6 @@ class Context {
   const TypeFacts& typeOf(Id value) const { return factsIf(value, Role::Value); }
   // They are blank for all that is no type.
   const TypeFacts& facts(Id type) const { return factsIf(type, Role::Type); }
-  const TypeFacts& factsAt(const Definition& definition) const { return facts_[definition.facts]; }
   void addType(const TypeFacts& facts);
 
   // These refuse an id of another role. `what` names it, such as "the pointer".
