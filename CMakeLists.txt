@@ -14,7 +14,7 @@ include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 
 spirula_layers(spirula_core
-  support spec ir analysis target binary text verify reflect opt legalize structurize opencl)
+  platform support spec ir analysis emit target binary text verify reflect opencl passes)
 
 spirula_layers(spirula_driver driver)
 target_link_libraries(spirula_driver PUBLIC spirula_core)

@@ -1,6 +1,6 @@
 // Mangled names, and the signatures that `spirula mangle` reads.
 #include "fuzz.h"
-#include "opencl/mangling.h"
+#include "opencl/mangling/mangling.h"
 
 void spirula::fuzz::tryInput(const Source& source) {
   accepts(source, [&](Diagnostics&) { opencl::demangleText(source.bytes); });

@@ -9,13 +9,16 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # Lowest first. A layer may include those of earlier rows.
 ROWS = [
+    ["platform"],
     ["support"],
     ["spec"],
     ["ir"],
     ["analysis"],
+    ["emit"],
     ["target"],
     ["binary", "text", "verify", "reflect"],
-    ["opt", "legalize", "structurize", "opencl"],
+    ["opencl"],
+    ["passes"],
     ["from_mlir", "from_llvm", "to_llvm"],
     ["driver"],
     ["run"],
@@ -23,10 +26,9 @@ ROWS = [
     ["llvm_spirv"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
-ALONG_A_ROW = {("opencl", "legalize")}
 BRIDGES = {"from_mlir", "from_llvm", "to_llvm"}
 # The runner takes words and reflection data, never IR.
-FOR_THE_RUNNER = {"support", "spec", "reflect"}
+FOR_THE_RUNNER = {"platform", "support", "spec", "reflect"}
 UPSTREAM_SPIRV = re.compile(r"(mlir|llvm)/.*SPIRV|LLVMSPIRVLib")
 
 
@@ -39,7 +41,7 @@ def problem_with(layer, header):
         return "only the bridges include LLVM or MLIR"
     if header.startswith("."):
         return "includes start at src/"
-    if other not in ROW_OF or other == layer or (layer, other) in ALONG_A_ROW:
+    if other not in ROW_OF or other == layer:
         return None
     if layer == "run" and other not in FOR_THE_RUNNER:
         return "the runner never sees IR"
@@ -70,7 +72,7 @@ def test_includes_point_down():
     [
         ("ir", "target/target.h"),
         ("text", "binary/binary.h"),
-        ("opt", "llvm/ADT/APInt.h"),
+        ("passes", "llvm/ADT/APInt.h"),
         ("from_mlir", "mlir/Dialect/SPIRV/IR/SPIRVOps.h"),
         ("run", "ir/module.h"),
         ("ir", "../target/target.h"),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Works out the constants of src/legalize/math/constants.h, and prints that file."""
+"""Works out the constants of src/passes/legalize/math/constants.h, and prints that file."""
 
 import math
 from decimal import Decimal, getcontext

@@ -6,7 +6,7 @@
 #include "driver/lift_to_llvm.h"
 #include "driver/mangle.h"
 #include "driver/type_conversion.h"
-#include "opencl/mangling.h"
+#include "opencl/mangling/mangling.h"
 #include "reflect/reflect.h"
 #include "text/text.h"
 

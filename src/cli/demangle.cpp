@@ -1,5 +1,5 @@
 #include "cli/names.h"
-#include "opencl/mangling.h"
+#include "opencl/mangling/mangling.h"
 
 namespace spirula::cli {
 namespace {

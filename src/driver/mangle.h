@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/flags.h"
-#include "opencl/mangling.h"
+#include "opencl/mangling/mangling.h"
 
 namespace spirula {
 

@@ -1,8 +1,8 @@
 #include "driver/pipeline.h"
 
-#include "legalize/passes.h"
-#include "opt/opt.h"
-#include "structurize/structurize.h"
+#include "passes/legalize/passes.h"
+#include "passes/opt/opt.h"
+#include "passes/structurize/structurize.h"
 #include "verify/invariants.h"
 
 namespace spirula {

@@ -4,10 +4,10 @@
 
 #include <bit>
 
+#include "emit/expand.h"
 #include "from_llvm/errors.h"
 #include "from_llvm/operations.h"
 #include "from_llvm/type_table.h"
-#include "legalize/expand.h"
 
 namespace spirula::from_llvm {
 

@@ -7,7 +7,7 @@
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/types.h"
-#include "opencl/prefix.h"
+#include "opencl/mangling/prefix.h"
 
 namespace spirula::from_llvm {
 

@@ -9,7 +9,7 @@
 #include "from_llvm/function_importer.h"
 #include "from_llvm/initializers.h"
 #include "from_llvm/kernel_metadata.h"
-#include "opencl/builtins.h"
+#include "opencl/lower/builtins.h"
 
 namespace spirula {
 

@@ -15,7 +15,7 @@
 #include "from_llvm/kernel_metadata.h"
 #include "from_llvm/locations.h"
 #include "from_llvm/memory.h"
-#include "opencl/builtins.h"
+#include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "from_llvm/decorations.h"
-#include "opencl/builtins.h"
+#include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
 

@@ -7,7 +7,7 @@
 #include "from_llvm/context.h"
 #include "from_llvm/symbols.h"
 #include "ir/builder.h"
-#include "opencl/builtins.h"
+#include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
 

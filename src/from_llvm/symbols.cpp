@@ -10,7 +10,7 @@
 #include "from_llvm/locations.h"
 #include "from_llvm/memory.h"
 #include "ir/builder.h"
-#include "opencl/builtins.h"
+#include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
 

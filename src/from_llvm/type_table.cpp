@@ -6,7 +6,7 @@
 
 #include "ir/annotations.h"
 #include "ir/types.h"
-#include "opencl/builtins.h"
+#include "opencl/lower/builtins.h"
 #include "support/limits.h"
 
 namespace spirula::from_llvm {

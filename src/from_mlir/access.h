@@ -1,8 +1,8 @@
 // Reading and writing the elements of memrefs.
 #pragma once
 
+#include "emit/expand.h"
 #include "from_mlir/lowering.h"
-#include "legalize/expand.h"
 
 namespace spirula::from_mlir {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "legalize/math/real.h"
+#include "passes/legalize/math/real.h"
 
 namespace spirula::from_mlir::complex_math {
 namespace {
@@ -16,11 +16,11 @@ double small(Expr x) { return 1 / large(x); }
 // Past this, `exp` is about to overflow.
 double largeExponent(Expr x) { return isDouble(x) ? 700 : 85; }
 
-Expr call(ClOp function, Expr x) { return legalize::builtin(function, {x}); }
+Expr call(ClOp function, Expr x) { return builtin(function, {x}); }
 Expr withSign(Expr magnitude, Expr sign) {
-  return legalize::builtin(ClOp::copysign, {sign.like(magnitude), sign});
+  return builtin(ClOp::copysign, {sign.like(magnitude), sign});
 }
-Expr larger(Expr x, Expr y) { return legalize::builtin(ClOp::fmax, {x, y}); }
+Expr larger(Expr x, Expr y) { return builtin(ClOp::fmax, {x, y}); }
 Expr isZero(Complex z) { return (z.re == 0) && (z.im == 0); }
 Expr hasInfinity(Complex z) { return isInf(z.re) || isInf(z.im); }
 Expr largerPart(Complex z) { return larger(abs(z.re), abs(z.im)); }
@@ -67,9 +67,9 @@ Expr logModulus(Complex z) {
 
 }  // namespace
 
-Expr modulus(Complex z) { return legalize::builtin(ClOp::hypot, {z.re, z.im}); }
+Expr modulus(Complex z) { return builtin(ClOp::hypot, {z.re, z.im}); }
 
-Expr angle(Complex z) { return legalize::builtin(ClOp::atan2, {z.im, z.re}); }
+Expr angle(Complex z) { return builtin(ClOp::atan2, {z.im, z.re}); }
 
 Complex multiply(Complex x, Complex y) {
   return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};

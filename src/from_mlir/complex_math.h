@@ -2,11 +2,10 @@
 // each keeps its accuracy near zero. Branch cuts follow the sign of a zero, as in C.
 #pragma once
 
-#include "legalize/common/formula.h"
+#include "emit/formula.h"
 
 namespace spirula::from_mlir {
 
-using legalize::Expr;
 
 struct Complex {
   Expr re, im;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "emit/expand.h"
 #include "from_mlir/lowering.h"
-#include "legalize/expand.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -6,8 +6,8 @@
 #include "from_mlir/small_floats.h"
 #include "from_mlir/spirv_text.h"
 #include "from_mlir/type_converter.h"
-#include "legalize/common/inst_lowering.h"
-#include "legalize/memory/storage.h"
+#include "passes/legalize/common/inst_lowering.h"
+#include "passes/legalize/memory/storage.h"
 #include "target/requirements.h"
 #include "text/fragments.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "opencl/raise.h"
+#include "opencl/raise/raise.h"
 #include "spec/spec.h"
 
 namespace spirula::llvm_spirv {

@@ -5,7 +5,7 @@
 
 #include "ir/operand_walk.h"
 #include "ir/rewriter.h"
-#include "opencl/ir_types.h"
+#include "opencl/builtins/ir_types.h"
 #include "to_llvm/translator.h"
 
 namespace spirula::to_llvm {

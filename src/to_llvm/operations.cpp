@@ -1,7 +1,7 @@
 // The instructions that LLVM IR has too, or can say in a few of its own.
 #include <llvm/IR/Intrinsics.h>
 
-#include "opencl/ir_types.h"
+#include "opencl/builtins/ir_types.h"
 #include "to_llvm/translator.h"
 
 namespace spirula::to_llvm {

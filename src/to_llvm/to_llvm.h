@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ir/module.h"
-#include "opencl/raise.h"
+#include "opencl/raise/raise.h"
 
 namespace spirula {
 

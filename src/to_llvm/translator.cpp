@@ -2,7 +2,7 @@
 #include "to_llvm/translator.h"
 
 #include "ir/operand_walk.h"
-#include "opencl/ir_types.h"
+#include "opencl/builtins/ir_types.h"
 #include "support/limits.h"
 
 namespace spirula::to_llvm {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "ir/rewriter.h"
-#include "opt/opt.h"
+#include "passes/opt/opt.h"
 
 namespace spirula {
 namespace {

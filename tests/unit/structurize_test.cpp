@@ -1,5 +1,5 @@
 // Random control-flow graphs are interpreted before and after each pass that changes them.
-#include "structurize/structurize.h"
+#include "passes/structurize/structurize.h"
 
 #include <gtest/gtest.h>
 
@@ -8,8 +8,8 @@
 
 #include "analysis/dominators.h"
 #include "ir/rewriter.h"
-#include "opt/opt.h"
-#include "opt/promote.h"
+#include "passes/opt/opt.h"
+#include "passes/opt/promote.h"
 #include "verify/verify.h"
 
 namespace spirula {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "emit/expand.h"
 #include "from_llvm/intrinsics/intrinsics.h"
 #include "from_llvm/operations.h"
-#include "legalize/expand.h"
 
 namespace spirula::from_llvm {
 

@@ -1,6 +1,6 @@
 // Integer arithmetic and bit manipulation.
+#include "emit/expand.h"
 #include "from_llvm/intrinsics/intrinsics.h"
-#include "legalize/expand.h"
 
 namespace spirula::from_llvm {
 

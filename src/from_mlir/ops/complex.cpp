@@ -33,7 +33,7 @@ class Computation {
   Lowering& l_;
   Operation op_;
   Id partType_;
-  legalize::Formula formula_;
+  Formula formula_;
 };
 
 template <auto Function>

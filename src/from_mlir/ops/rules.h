@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "emit/expand.h"
 #include "from_mlir/lowering.h"
-#include "legalize/expand.h"
 
 namespace spirula::from_mlir {
 

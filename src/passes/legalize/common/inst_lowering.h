@@ -1,0 +1,83 @@
+// What the passes over values share: a walk that replaces instructions one by one, and helper
+// functions for the replacements that are too large to repeat.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "emit/formula.h"
+#include "ir/rewriter.h"
+#include "target/target.h"
+
+namespace spirula::legalize {
+
+// Whether the target has arithmetic on the scalar, or on each lane of the vector.
+bool canCompute(const Module& m, const Target& target, Id type);
+// Whether it has vectors of this length.
+bool hasVectorLength(const Target& target, uint32_t length);
+// Whether the type is no vector, or one of such a length.
+inline bool staysWhole(const Module& m, const Target& target, Id type) {
+  return !isVector(m, type) || hasVectorLength(target, laneCount(m, type));
+}
+// The operation of an OpenCL.std instruction.
+std::optional<ClOp> openClOpOf(const Module& m, const Inst& inst);
+// The untyped pointer to the same address.
+Id untypedPointer(Builder& b, Id pointer);
+
+class InstLowering : public Rewriter {
+ public:
+  InstLowering(Module& module, const Target& lowerFor) : Rewriter(module), target(lowerFor) {}
+  InstLowering(const InstLowering&) = delete;
+  InstLowering& operator=(const InstLowering&) = delete;
+  virtual ~InstLowering() = default;
+
+  const Target& target;
+  Formula f{*this};  // Its expressions live while one instruction is lowered.
+
+  // Lowers every function, the helpers made on the way included.
+  void run();
+
+  bool canCompute(Id type) const { return legalize::canCompute(m, target, type); }
+
+  using HelperBody = FunctionRef<Expr(ListRef<Expr> params)>;
+  // Calls a function that is made once for each name, result type and first parameter type. It is
+  // lowered like any other, so its body may be pre-legal.
+  Expr callHelper(std::string_view name, Id resultType, ListRef<Expr> arguments, HelperBody body);
+  // The same for each lane, with a helper that takes and returns scalars.
+  Expr callForLanes(std::string_view name, Id resultType, ListRef<Expr> arguments, HelperBody body);
+
+  // The same instruction on f32, in place of its narrower floats, with the result rounded back.
+  Id computeInSingle(const Inst& inst);
+
+ protected:
+  // After this, `wants` is asked only about these operations, and perhaps all that is decorated.
+  void watchOnly(ListRef<Op> ops, bool andAnnotated = false);
+  // A quick test of whether `lower` may have something to do.
+  virtual bool wants(Id inst) = 0;
+  // As the visitor of `Rewriter::rewrite`. What it emits is lowered in turn, unless it makes
+  // blocks, so it may express an instruction by others that are nearer to what the target has.
+  virtual Id lower(Id inst) = 0;
+  virtual void beforeFunction(Function& /*function*/) {}
+  virtual void afterFunction() {}
+
+ private:
+  static constexpr size_t kFilterSize = 512;
+
+  bool hasWork(Id id) {
+    const Inst& inst = m[id];
+    const bool isWatched = !isIgnored_[static_cast<size_t>(inst.op) % kFilterSize] ||
+                           (inst.annotations && watchesAnnotated_);
+    return isWatched && wants(id);
+  }
+  Id visit(Id inst);
+  bool wantsAnyOf(const Function& function);
+
+  std::array<bool, kFilterSize> isIgnored_{};  // By the low bits of an opcode.
+  bool watchesAnnotated_ = false;
+  std::map<std::tuple<std::string, Id, Id>, Id> helpers_;
+};
+
+}  // namespace spirula::legalize

@@ -1,0 +1,410 @@
+// Which OpenCL.std instructions stay, and what the floating-point ones become.
+#include "passes/legalize/math/builtins.h"
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <vector>
+
+#include "passes/legalize/math/real.h"
+
+namespace spirula::legalize {
+namespace {
+
+using real::kInfinity;
+using real::kNan;
+
+// The GLSL.std.450 instruction that means the same for every float.
+std::optional<GlslOp> exactTwin(ClOp op) {
+  switch (op) {
+  case ClOp::fabs: return GlslOp::FAbs;
+  case ClOp::ceil: return GlslOp::Ceil;
+  case ClOp::floor: return GlslOp::Floor;
+  case ClOp::trunc: return GlslOp::Trunc;
+  case ClOp::rint: return GlslOp::RoundEven;
+  case ClOp::fma:
+  case ClOp::mad: return GlslOp::Fma;
+  case ClOp::fmin: return GlslOp::NMin;
+  case ClOp::fmax: return GlslOp::NMax;
+  case ClOp::fmin_common: return GlslOp::FMin;
+  case ClOp::fmax_common: return GlslOp::FMax;
+  case ClOp::fclamp: return GlslOp::NClamp;
+  case ClOp::mix: return GlslOp::FMix;
+  case ClOp::step: return GlslOp::Step;
+  case ClOp::smoothstep: return GlslOp::SmoothStep;
+  case ClOp::sqrt: return GlslOp::Sqrt;
+  case ClOp::rsqrt: return GlslOp::InverseSqrt;
+  case ClOp::fast_length: return GlslOp::Length;
+  case ClOp::fast_distance: return GlslOp::Distance;
+  default: return std::nullopt;
+  }
+}
+
+// The one that is the hardware's own for f32, and does not take f64.
+std::optional<GlslOp> singleTwin(ClOp op) {
+  switch (op) {
+  case ClOp::exp: return GlslOp::Exp;
+  case ClOp::exp2: return GlslOp::Exp2;
+  case ClOp::log: return GlslOp::Log;
+  case ClOp::log2: return GlslOp::Log2;
+  case ClOp::sin: return GlslOp::Sin;
+  case ClOp::cos: return GlslOp::Cos;
+  case ClOp::tan: return GlslOp::Tan;
+  default: return std::nullopt;
+  }
+}
+
+using Unary = Expr (*)(Expr);
+using Binary = Expr (*)(Expr, Expr);
+
+Unary unaryHelper(ClOp op) {
+  switch (op) {
+  case ClOp::exp: return real::exp;
+  case ClOp::exp2: return real::exp2;
+  case ClOp::exp10: return real::exp10;
+  case ClOp::expm1: return real::expm1;
+  case ClOp::log: return real::log;
+  case ClOp::log2: return real::log2;
+  case ClOp::log10: return real::log10;
+  case ClOp::log1p: return real::log1p;
+  case ClOp::sinh: return real::sinh;
+  case ClOp::cosh: return real::cosh;
+  case ClOp::tanh: return real::tanh;
+  case ClOp::asinh: return real::asinh;
+  case ClOp::acosh: return real::acosh;
+  case ClOp::atanh: return real::atanh;
+  case ClOp::cbrt: return real::cbrt;
+  case ClOp::erf: return real::erf;
+  case ClOp::erfc: return real::erfc;
+  case ClOp::tgamma: return real::tgamma;
+  case ClOp::lgamma: return real::lgamma;
+  default: return nullptr;
+  }
+}
+
+Binary binaryHelper(ClOp op) {
+  switch (op) {
+  case ClOp::atan2: return real::atan2;
+  case ClOp::fmod: return real::fmod;
+  case ClOp::remainder: return real::remainder;
+  case ClOp::hypot: return real::hypot;
+  case ClOp::ldexp: return real::ldexp;
+  case ClOp::nextafter: return real::nextafter;
+  case ClOp::pow: return real::pow;
+  case ClOp::powr: return real::powr;
+  case ClOp::rootn: return real::rootn;
+  default: return nullptr;
+  }
+}
+
+bool storesResult(ClOp op) {
+  return op == ClOp::fract || op == ClOp::modf || op == ClOp::frexp || op == ClOp::sincos ||
+         op == ClOp::remquo || op == ClOp::lgamma_r;
+}
+
+// Whether a longer vector could not simply be cut into pieces for it.
+bool needsWholeVectors(ClOp op) {
+  return storesResult(op) || op == ClOp::select || (op >= ClOp::vloadn && op <= ClOp::shuffle2);
+}
+
+class FloatBuiltin {
+ public:
+  FloatBuiltin(InstLowering& pass, ClOp op, Id id)
+      : pass_(pass), f_(pass.f), op_(op), id_(id), inst_(pass.m[id]), x_(operand(0)) {
+    if (inst_.size > 3) y_ = operand(1);
+  }
+
+  Id lower() {
+    if (storesResult(op_)) return lowerWithStore().id();
+    if (const std::optional<Expr> result = onBits()) return result->id();
+    if (real::isDouble(x_) && (op_ == ClOp::trunc || op_ == ClOp::rint)) return wholeDouble().id();
+    const std::optional<GlslOp> twin = exactTwin(op_);
+    if (twin && pass_.target.isShader && pass_.canCompute(x_.type())) return become(*twin);
+    if (x_.width() < 32) return op_ == ClOp::fma ? narrowFma().id() : pass_.computeInSingle(inst_);
+    if (singleTwin(op_) && !real::isDouble(x_)) return become(*singleTwin(op_));
+    if (const std::optional<Expr> result = smallPower()) return result->id();
+    if (const Unary body = unaryHelper(op_)) {
+      return callHelper(inst_.type, {x_}, [&](ListRef<Expr> p) { return body(p[0]); }).id();
+    }
+    if (const Binary body = binaryHelper(op_)) return callBinary(inst_.type, body).id();
+    return composed().id();
+  }
+
+ private:
+  Id become(GlslOp twin) {
+    inst_.set(0, importOf(pass_.m, ExtSet::GlslStd450));
+    inst_.set(1, twin);
+    return id_;
+  }
+
+  Expr operand(size_t index) const { return f_(inst_.id(index + 2), Sign::Signed); }
+
+  Expr callHelper(Id type, ListRef<Expr> arguments, InstLowering::HelperBody body) const {
+    const auto& row = *spec::findExtInst(spec::of(ExtSet::OpenClStd), static_cast<uint32_t>(op_));
+    return pass_.callForLanes(row.name, type, arguments, body);
+  }
+
+  Expr callBinary(Id type, Binary body) const {
+    const Expr second = y_.isFloat() ? y_ : y_.toInt(32);
+    return callHelper(type, {x_, second}, [&](ListRef<Expr> p) { return body(p[0], p[1]); });
+  }
+
+  // Those that depend on the format, and so cannot go through f32.
+  std::optional<Expr> onBits() const {
+    switch (op_) {
+    case ClOp::nan: return f_.of(inst_.type, kNan);
+    case ClOp::copysign: return real::copySign(x_, y_);
+    case ClOp::nextafter: return callBinary(inst_.type, real::nextafter);
+    case ClOp::fabs:
+      if (pass_.target.isShader && pass_.canCompute(inst_.type)) break;
+      return (x_.bits() & lowBits(x_.width() - 1)).reinterpret(inst_.type);
+    default: break;
+    }
+    return std::nullopt;
+  }
+
+  // For f64, lavapipe's Trunc and RoundEven are wrong for ties, large numbers and the sign of zero.
+  Expr wholeDouble() const {
+    const Expr size = real::abs(x_);
+    if (op_ == ClOp::trunc) return real::withSignOf(glsl(GlslOp::Floor, {size}), x_);
+    return real::withSignOf(select(size < 0x1p52, exact(exact(size + 0x1p52) - 0x1p52), size), x_);
+  }
+
+  Expr narrowFma() const {
+    return real::narrowFma(x_.toFloat(32), y_.toFloat(32), operand(2).toFloat(32)).to(inst_.type);
+  }
+
+  std::optional<Expr> smallPower() const {
+    if (op_ != ClOp::pow && op_ != ClOp::pown) return std::nullopt;
+    const std::optional<uint64_t> bits = splatBits(pass_.m, y_.id());
+    if (!bits) return std::nullopt;
+    const double exponent =
+        y_.isFloat() ? decodeFloat(*bits, y_.format()) : static_cast<double>(*bits);
+    if (exponent != 1 && exponent != 2 && exponent != 3 && exponent != 4) return std::nullopt;
+    const Expr square = x_ * x_;
+    return exponent == 1 ? x_ : exponent == 2 ? square : square * (exponent == 3 ? x_ : square);
+  }
+
+  Expr lowerWithStore() const {
+    const Expr wide = x_.width() < 32 ? x_.toFloat(32) : x_;
+    const Expr isOrdinary = real::isFinite(wide) && wide != 0;
+    const auto finish = [&](Expr result, Expr stored) {
+      const Id pointer = untypedPointer(pass_, inst_.id(inst_.size - 1));
+      pass_.store(pointer, stored.id());
+      return result.to(inst_.type);
+    };
+    switch (op_) {
+    case ClOp::sincos: return finish(builtin(ClOp::sin, {x_}), builtin(ClOp::cos, {x_}));
+    case ClOp::fract: {
+      const Expr whole = builtin(ClOp::floor, {x_});
+      const double belowOne = 1 - std::ldexp(0.5, -static_cast<int>(x_.format().fractionBits));
+      const Expr part = lesser(x_.like(belowOne), x_ - whole);
+      return finish(select(isInf(x_) || x_ == 0, real::withSignOf(x_.like(0), x_), part), whole);
+    }
+    case ClOp::modf: {
+      const Expr whole = builtin(ClOp::trunc, {x_});
+      return finish(real::copySign(select(isInf(x_), 0, x_ - whole), x_), whole);
+    }
+    case ClOp::frexp: {
+      const real::Decomposed parts = real::decompose(wide);
+      return finish(select(isOrdinary, real::withSignOf(parts.fraction, wide), wide),
+                    select(isOrdinary, parts.exponent, 0));
+    }
+    case ClOp::remquo: {
+      const Expr quotient =
+          callHelper(wide.toInt(32).type(), {wide, y_.to(wide.type())},
+                     [](ListRef<Expr> p) { return real::remainderQuotient(p[0], p[1]); });
+      return finish(builtin(ClOp::remainder, {x_, y_}), quotient);
+    }
+    default: {
+      const Expr isNegative = hasSignBit(x_) && (x_ == 0 || builtin(ClOp::sinpi, {wide}) < 0);
+      return finish(builtin(ClOp::lgamma, {x_}), select(isNegative, wide.toInt(32).like(-1), 1));
+    }
+    }
+  }
+
+  // Those that are a few other instructions.
+  Expr composed() const {
+    const Expr x = x_, y = y_, size = real::abs(x);
+    switch (op_) {
+    case ClOp::degrees: return x * (180 / std::numbers::pi);
+    case ClOp::radians: return x * (std::numbers::pi / 180);
+    case ClOp::fdim: return select(x <= y, 0, x - y);
+    case ClOp::pown: return real::pown(x, y);
+    case ClOp::sign: return select(isNan(x), 0, select(x == 0, x, real::withSignOf(x.like(1), x)));
+    case ClOp::round: {
+      const Expr whole = builtin(ClOp::trunc, {size});
+      return real::withSignOf(select(size - whole >= 0.5, whole + 1, whole), x);
+    }
+    case ClOp::maxmag:
+      return select(size > real::abs(y), x,
+                    select(size < real::abs(y), y, builtin(ClOp::fmax, {x, y})));
+    case ClOp::minmag:
+      return select(size < real::abs(y), x,
+                    select(size > real::abs(y), y, builtin(ClOp::fmin, {x, y})));
+    case ClOp::ilogb: {
+      const Expr finite = select(x == 0, INT32_MIN, real::decompose(x).exponent - 1);
+      return select(real::isFinite(x), finite, INT32_MAX).to(inst_.type);
+    }
+    case ClOp::logb: {
+      const Expr finite =
+          select(x == 0, -kInfinity, (real::decompose(x).exponent - 1).to(x.type()));
+      return select(real::isFinite(x), finite, size);
+    }
+    default: return angular();
+    }
+  }
+
+  Expr angular() const {
+    const Expr x = x_, side = real::sqrt(exact(1 - x) * exact(1 + x));
+    constexpr double kPerPi = std::numbers::inv_pi;
+    switch (op_) {
+    case ClOp::atan: return builtin(ClOp::atan2, {x, 1});
+    case ClOp::asin: return builtin(ClOp::atan2, {x, side});
+    case ClOp::acos: return builtin(ClOp::atan2, {side, x});
+    case ClOp::atanpi: return builtin(ClOp::atan, {x}) * kPerPi;
+    case ClOp::asinpi: return builtin(ClOp::asin, {x}) * kPerPi;
+    case ClOp::acospi: return builtin(ClOp::acos, {x}) * kPerPi;
+    case ClOp::atan2pi: return builtin(ClOp::atan2, {x, y_}) * kPerPi;
+    case ClOp::sin:
+    case ClOp::cos:
+    case ClOp::tan: return fromSinCos("sincos", real::sinCos, ClOp::sin, ClOp::cos);
+    case ClOp::sinpi:
+    case ClOp::cospi:
+    case ClOp::tanpi: return fromSinCos("sincospi", real::sinCosPi, ClOp::sinpi, ClOp::cospi);
+    default: return geometric();
+    }
+  }
+
+  Expr fromSinCos(std::string_view name, Unary body, ClOp sine, ClOp cosine) const {
+    const Id pairType = vectorType(pass_.m, scalarOf(pass_.m, inst_.type), 2);
+    return f_.fromLanes(inst_.type, [&](uint32_t lane) {
+      const Expr both = pass_.callHelper(name, pairType, {x_.lane(lane)},
+                                         [&](ListRef<Expr> p) { return body(p[0]); });
+      return op_ == sine     ? both.lane(0)
+             : op_ == cosine ? both.lane(1)
+                             : both.lane(0) / both.lane(1);
+    });
+  }
+
+  static Expr squaredLength(Expr v) {
+    if (v.lanes() == 1) return v * v;
+    return v.formula().apply(Op::Dot, scalarOf(v.module(), v.type()), {v, v});
+  }
+
+  // A power of two that brings the sum of the squares into range, or its inverse.
+  static Expr rangeFactor(Expr square, int direction) {
+    const int shift = exponentBias(square.format()) * 3 / 4;
+    const double up = std::ldexp(1.0, shift * direction);
+    return select(isInf(square), 1 / up,
+                  select(square < std::ldexp(1.0, -shift), square.like(up), 1));
+  }
+
+  static Expr normalize(Expr v) {
+    const Expr infinite = isInf(v);
+    Formula& f = v.formula();
+    const Expr anyInfinite =
+        v.lanes() == 1 ? infinite : f.apply(Op::Any, boolType(f.b.m), {infinite});
+    const Expr scaled = select(anyInfinite, select(infinite, real::withSignOf(v.like(1), v), v * 0),
+                               exact(v * rangeFactor(squaredLength(v), 1)));
+    const Expr square = squaredLength(scaled);
+    return select(square == 0, v, scaled * builtin(ClOp::rsqrt, {square}));
+  }
+
+  Expr geometric() const {
+    switch (op_) {
+    case ClOp::distance: return f_.apply(ClOp::length, inst_.type, {x_ - y_});
+    case ClOp::length: {
+      if (x_.lanes() == 1) return real::abs(x_);
+      const Expr square = squaredLength(x_);
+      return real::sqrt(squaredLength(exact(x_ * rangeFactor(square, 1)))) *
+             rangeFactor(square, -1);
+    }
+    case ClOp::normalize:
+      return pass_.callHelper("normalize", inst_.type, {x_},
+                              [](ListRef<Expr> p) { return normalize(p[0]); });
+    case ClOp::fast_normalize:
+      return select(squaredLength(x_) == 0, x_, glsl(GlslOp::Normalize, {x_}));
+    case ClOp::cross: return cross();
+    default: return approximate();
+    }
+  }
+
+  Expr cross() const {
+    if (x_.lanes() == 3) return glsl(GlslOp::Cross, {x_, y_});
+    const Id three = vectorType(pass_.m, scalarOf(pass_.m, inst_.type), 3);
+    const auto head = [&](Id v) {
+      return pass_.emit(Op::VectorShuffle, three, {v, v, 0U, 1U, 2U});
+    };
+    const Id product = pass_.extInst(GlslOp::Cross, three, {head(x_.id()), head(y_.id())});
+    return f_.apply(Op::CompositeConstruct, inst_.type, {f_(product), x_.lane(0).like(0)});
+  }
+
+  // The `half_` and `native_` functions, which come in the same order.
+  Expr approximate() const {
+    constexpr auto kCount =
+        static_cast<uint32_t>(ClOp::native_cos) - static_cast<uint32_t>(ClOp::half_cos);
+    const bool isNative = op_ >= ClOp::native_cos && op_ <= ClOp::native_tan;
+    switch (isNative ? static_cast<ClOp>(static_cast<uint32_t>(op_) - kCount) : op_) {
+    case ClOp::half_cos: return builtin(ClOp::cos, {x_});
+    case ClOp::half_sin: return builtin(ClOp::sin, {x_});
+    case ClOp::half_tan: return builtin(ClOp::tan, {x_});
+    case ClOp::half_exp: return builtin(ClOp::exp, {x_});
+    case ClOp::half_exp2: return builtin(ClOp::exp2, {x_});
+    case ClOp::half_exp10:
+      return builtin(ClOp::exp2, {x_ * (std::numbers::ln10 * std::numbers::log2e)});
+    case ClOp::half_log: return builtin(ClOp::log, {x_});
+    case ClOp::half_log2: return builtin(ClOp::log2, {x_});
+    case ClOp::half_log10: return builtin(ClOp::log, {x_}) * std::numbers::log10e;
+    case ClOp::half_powr: return builtin(ClOp::exp2, {y_ * builtin(ClOp::log2, {x_})});
+    case ClOp::half_sqrt: return real::sqrt(x_);
+    case ClOp::half_rsqrt: return builtin(ClOp::rsqrt, {x_});
+    case ClOp::half_divide: return x_ / y_;
+    case ClOp::half_recip: return 1 / x_;
+    default: fail(pass_.loc, "OpenCL.std has no instruction {}", inst_.word(1));
+    }
+  }
+
+  InstLowering& pass_;
+  Formula& f_;
+  ClOp op_;
+  Id id_;
+  Inst& inst_;
+  Expr x_, y_;
+};
+
+// Whether an OpenCL driver can take the instruction as it is. Not all have a library for f16.
+bool staysInKernel(const InstLowering& pass, ClOp op, const Inst& inst) {
+  const Module& m = pass.m;
+
+  const auto isNative = [&](Id type) {
+    if (!type) return true;
+    const bool isHalf = isFloat(m, type) && bitWidth(m, type) == 16;
+    return pass.canCompute(type) && !isHalf &&
+           (staysWhole(m, pass.target, type) || !needsWholeVectors(op));
+  };
+  bool stays = isNative(inst.type);
+  m.forEachId(inst, [&](Id operand) { stays = stays && isNative(m.typeOf(operand)); });
+  return stays || op == ClOp::printf;
+}
+
+}  // namespace
+
+bool isForeignBuiltin(const InstLowering& pass, const Inst& inst) {
+  const std::optional<ClOp> op = openClOpOf(pass.m, inst);
+  return op && (pass.target.isShader || !staysInKernel(pass, *op, inst));
+}
+
+Id lowerBuiltin(InstLowering& pass, Id id) {
+  const Inst& inst = pass.m[id];
+  const auto op = inst.as<ClOp>(1);
+  if (op == ClOp::printf) return lowerPrintf(pass, inst);
+  // `widths` refuses f64 on a target without it.
+  const Id first = pass.m.typeOf(inst.id(2));
+  if (isFloat(pass.m, first) && bitWidth(pass.m, first) == 64 && !pass.canCompute(first)) return id;
+  if (const std::optional<Id> result = lowerIntegerBuiltin(pass, op, inst)) return *result;
+  if (const std::optional<Id> result = lowerAccessBuiltin(pass, op, inst)) return *result;
+  return FloatBuiltin(pass, op, id).lower();
+}
+
+}  // namespace spirula::legalize

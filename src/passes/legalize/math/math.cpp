@@ -1,0 +1,295 @@
+// The core instructions and decorations that only kernels have, or that Vulkan leaves undefined
+// for some operands. builtins.cpp has OpenCL.std.
+#include <algorithm>
+#include <array>
+
+#include "emit/expand.h"
+#include "passes/legalize/common/soft_float.h"
+#include "passes/legalize/math/builtins.h"
+#include "passes/legalize/math/real.h"
+#include "passes/legalize/passes.h"
+
+namespace spirula::legalize {
+namespace {
+
+// A kernel keeps these unless its target lacks one of their types.
+constexpr std::array kKernelOps{
+    Op::ExtInst,    Op::SRem,           Op::SMod,           Op::FRem,        Op::FMod,
+    Op::IsFinite,   Op::IsNormal,       Op::SignBitSet,     Op::Ordered,     Op::Unordered,
+    Op::BitCount,   Op::SatConvertSToU, Op::SatConvertUToS, Op::IsNan,       Op::IsInf,
+    Op::Dot,        Op::FConvert,       Op::ConvertSToF,    Op::ConvertUToF, Op::ConvertFToS,
+    Op::ConvertFToU};
+constexpr std::array kOptionalOps{
+    Op::LessOrGreater,     Op::BitReverse, Op::BitFieldInsert, Op::BitFieldSExtract,
+    Op::BitFieldUExtract,  Op::IAddCarry,  Op::ISubBorrow,     Op::UMulExtended,
+    Op::SMulExtended,      Op::FmaKHR,     Op::AssumeTrueKHR,  Op::ExpectKHR,
+    Op::ArithmeticFenceEXT};
+
+Sign signIf(bool isSigned) { return isSigned ? Sign::Signed : Sign::Unsigned; }
+
+// An integer, clamped to the range of another type.
+Expr saturate(Expr x, Id type, Sign sign) {
+  const bool isSigned = x.sign() == Sign::Signed;
+  const uint32_t magnitudeBits = bitWidth(x.module(), type) - (sign == Sign::Signed ? 1 : 0);
+  if (magnitudeBits < x.width() - (isSigned ? 1 : 0)) {
+    x = builtin(isSigned ? ClOp::s_min : ClOp::u_min, {x, x.mask(0, magnitudeBits)});
+  }
+  if (isSigned && (sign == Sign::Unsigned || magnitudeBits < x.width() - 1)) {
+    x = builtin(ClOp::s_max, {x, sign == Sign::Signed ? x.mask(magnitudeBits, x.width()) : 0});
+  }
+  return x.to(type);
+}
+
+Expr roundToWhole(Expr x, FPRoundingMode mode) {
+  switch (mode) {
+  case FPRoundingMode::RTE: return builtin(ClOp::rint, {x});
+  case FPRoundingMode::RTP: return builtin(ClOp::ceil, {x});
+  case FPRoundingMode::RTN: return builtin(ClOp::floor, {x});
+  default: return x;
+  }
+}
+
+class MathLowering final : public InstLowering {
+ public:
+  MathLowering(Module& module, const Target& lowerFor) : InstLowering(module, lowerFor) {
+    const auto isOptional = [&](Op op) { return m.mayHave(op); };
+    const auto isForeign = [&](Id type) {
+      return !hasLibraryFor(type) || !staysWhole(m, target, type);
+    };
+    std::vector<Op> ops(kOptionalOps.begin(), kOptionalOps.end());
+    // Expanding an optional operation may bring in any type.
+    if (target.isShader || std::ranges::any_of(kOptionalOps, isOptional) ||
+        std::ranges::any_of(m.types(), isForeign)) {
+      ops.insert(ops.end(), kKernelOps.begin(), kKernelOps.end());
+    }
+    watchOnly(ops, true);
+  }
+
+ private:
+  bool wants(Id id) override {
+    const Inst& inst = m[id];
+    return needsExpansion(inst) || convertsHalfVector(inst) ||
+           (inst.annotations && (hasForeignHint(id) || convertsByRule(id)));
+  }
+
+  // What OpenCL's drivers make a library call of, they may lack for f16.
+  bool hasLibraryFor(Id type) const {
+    return canCompute(type) && (target.isShader || !isFloat(m, type) || bitWidth(m, type) > 16);
+  }
+  bool isNative(const Inst& inst) const {
+    return hasLibraryFor(inst.type) && hasLibraryFor(m.typeOf(inst.id(0)));
+  }
+
+  bool needsExpansion(const Inst& inst) const {
+    switch (inst.op) {
+    case Op::ExtInst: return isForeignBuiltin(*this, inst);
+    case Op::SRem:
+    case Op::SMod:
+    case Op::FRem:
+    case Op::FMod: return target.isShader;
+    case Op::IsFinite:
+    case Op::IsNormal:
+    case Op::SignBitSet:
+    case Op::Ordered:
+    case Op::Unordered:
+    case Op::SatConvertSToU:
+    case Op::SatConvertUToS: return target.isShader || !isNative(inst);
+    case Op::LessOrGreater: return true;
+    case Op::IsNan:
+    case Op::IsInf:
+    case Op::Dot:
+      return !target.isShader && !isNative(inst) && bitWidth(m, m.typeOf(inst.id(0))) == 16;
+    case Op::BitCount:
+      return target.isShader ? bitWidth(m, m.typeOf(inst.id(0))) != 32 || !isNative(inst)
+                             : !isNative(inst);
+    case Op::BitReverse:
+    case Op::BitFieldInsert:
+    case Op::BitFieldSExtract:
+    case Op::BitFieldUExtract:
+      if (target.isShader) return bitWidth(m, inst.type) != 32;
+      return !target.allows(Capability::BitInstructions) || !isNative(inst);
+    case Op::IAddCarry:
+    case Op::ISubBorrow:
+    case Op::UMulExtended:
+    case Op::SMulExtended:
+      return !target.isShader || !isNative(inst) || !staysWhole(m, target, m.typeOf(inst.id(0)));
+    case Op::FConvert: return target.isShader && undoesRounding(inst);
+    case Op::ConvertFToS:
+    case Op::ConvertFToU:
+      return target.isShader && (undoesIntegerRounding(inst) || undoesRounding(inst));
+    case Op::FmaKHR: return !target.allows(Capability::FMAKHR) || !isNative(inst);
+    case Op::AssumeTrueKHR:
+    case Op::ExpectKHR: return !target.allows(Capability::ExpectAssumeKHR);
+    case Op::ArithmeticFenceEXT: return !target.allows(Capability::ArithmeticFenceEXT);
+    default: return false;
+    }
+  }
+
+  // A kernel's driver makes a library call of a conversion of vectors, but not of scalars.
+  bool convertsHalfVector(const Inst& inst) const {
+    if (target.isShader || inst.op < Op::ConvertFToU || inst.op > Op::FConvert) return false;
+    const auto isHalf = [&](Id type) {
+      return isFloat(m, type) && bitWidth(m, type) == 16 && canCompute(scalarOf(m, type));
+    };
+    return isVector(m, inst.type) && (isHalf(inst.type) || isHalf(m.typeOf(inst.id(0))));
+  }
+
+  Id convertLanes(const Inst& inst) {
+    std::vector<Id> lanes(laneCount(m, inst.type));
+    for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
+      lanes[lane] = emit(inst.op, scalarOf(m, inst.type), {extract(inst.id(0), lane)});
+    }
+    return construct(inst.type, lanes);
+  }
+
+  // A name does not count.
+  bool isDecorated(const Inst& inst) const {
+    for (Id note = inst.annotations; note; note = m[note].annotations) {
+      if (isDecorationOp(m.opOf(note))) return true;
+    }
+    return false;
+  }
+
+  // Vulkan lets a driver cancel a conversion to f16 against the next one.
+  bool undoesRounding(const Inst& inst) const {
+    const Inst& source = m[inst.id(0)];
+    return source.op == Op::FConvert && !isDecorated(source) && bitWidth(m, source.type) == 16 &&
+           canCompute(source.type);
+  }
+
+  // Drivers do the same with an integer that is rounded to a float and converted back.
+  bool undoesIntegerRounding(const Inst& inst) const {
+    const Op source = m.opOf(inst.id(0));
+    return (source == Op::ConvertSToF || source == Op::ConvertUToF) && !isDecorated(inst);
+  }
+
+  Decoration foreignHint() const {
+    return target.isShader ? Decoration::FPFastMathMode : Decoration::NoContraction;
+  }
+  bool hasForeignHint(Id id) const { return hasDecoration(m, id, foreignHint()); }
+
+  bool convertsByRule(Id id) const {
+    const Inst& inst = m[id];
+    return inst.op >= Op::ConvertFToU && inst.op <= Op::FConvert &&
+           (target.isShader || !isNative(inst)) &&
+           (hasDecoration(m, id, Decoration::SaturatedConversion) ||
+            hasDecoration(m, id, Decoration::FPRoundingMode));
+  }
+
+  Id lower(Id id) override {
+    const Inst& inst = m[id];
+    if (hasForeignHint(id)) removeDecoration(m, id, foreignHint());
+    if (convertsByRule(id)) return lowerConversion(id);
+    if (convertsHalfVector(inst)) return convertLanes(inst);
+    if (!needsExpansion(inst)) return id;
+    switch (inst.op) {
+    case Op::ExtInst: return lowerBuiltin(*this, id);
+    case Op::IsNan:
+    case Op::IsInf:
+    case Op::Dot: return computeInSingle(inst);
+    case Op::BitCount: return lowerBitCount(*this, inst);
+    case Op::BitReverse: return lowerBitReverse(*this, inst);
+    case Op::BitFieldInsert:
+    case Op::BitFieldSExtract:
+    case Op::BitFieldUExtract: return bitField(inst).id();
+    case Op::IAddCarry:
+    case Op::ISubBorrow:
+    case Op::UMulExtended:
+    case Op::SMulExtended: return lowerExtended(id);
+    case Op::ConvertFToS:
+    case Op::ConvertFToU:
+      if (!undoesRounding(inst)) {
+        decorate(m, id, Decoration::NoContraction);
+        return id;
+      }
+      return floatToInt(roundedOperand(inst).id(), inst.type, signIf(inst.op == Op::ConvertFToS));
+    case Op::FConvert: return roundedOperand(inst).to(inst.type).id();
+    case Op::FmaKHR: return extInst(ClOp::fma, inst.type, inst.operands());
+    case Op::AssumeTrueKHR: return {};
+    case Op::ExpectKHR:
+    case Op::ArithmeticFenceEXT: return inst.id(0);
+    default: return arithmetic(inst).id();
+    }
+  }
+
+  // For `undoesRounding`: the operand as f32, rounded in a way that no driver sees through.
+  Expr roundedOperand(const Inst& inst) {
+    const Inst& source = m[inst.id(0)];
+    return widenToSingle(*this,
+                         roundToFloat(*this, f(source.id(0)), source.type, FPRoundingMode::RTE));
+  }
+
+  Expr arithmetic(const Inst& inst) {
+    const Expr x = f(inst.id(0), Sign::Signed), y = f(inst.id(inst.size - 1), Sign::Signed);
+    switch (inst.op) {
+    case Op::SRem: return x - x / y * y;
+    case Op::FRem: return builtin(ClOp::fmod, {x, y});
+    case Op::SMod:
+    case Op::FMod: {
+      const Expr rest = f.apply(inst.op == Op::SMod ? Op::SRem : Op::FRem, inst.type, {x, y});
+      return legalize::select(rest != 0 && hasSignBit(rest) != hasSignBit(y), rest + y, rest);
+    }
+    case Op::IsFinite: return f(expand::isFloatClass(*this, x.id(), expand::float_class::kFinite));
+    case Op::IsNormal: return f(expand::isFloatClass(*this, x.id(), expand::float_class::kNormal));
+    case Op::SignBitSet: return hasSignBit(x);
+    case Op::Ordered: return !(isNan(x) || isNan(y));
+    case Op::Unordered: return isNan(x) || isNan(y);
+    case Op::LessOrGreater: return f.apply(Op::FOrdNotEqual, inst.type, {x, y});
+    case Op::SatConvertSToU: return saturate(x, inst.type, Sign::Unsigned);
+    default: return saturate(x.asUnsigned(), inst.type, Sign::Signed);
+    }
+  }
+
+  // The field may be empty or the whole value, and no shift here is by the whole width.
+  Expr bitField(const Inst& inst) {
+    const Expr base = f(inst.id(0), signIf(inst.op == Op::BitFieldSExtract));
+    const Expr offset = f(inst.id(inst.size - 2)).toInt(32),
+               count = f(inst.id(inst.size - 1)).toInt(32);
+    const Expr spare = base.width() - count;
+    if (inst.op != Op::BitFieldInsert) {
+      return legalize::select(count == 0, 0, base << (spare - offset) >> spare);
+    }
+    const Expr mask = base.like(-1) >> spare << offset;
+    return legalize::select(count == 0, base, (base & ~mask) | (f(inst.id(1)) << offset & mask));
+  }
+
+  Id lowerExtended(Id id) {
+    const Inst& inst = m[id];
+    const Id left = inst.id(0), right = inst.id(1), type = m.typeOf(left);
+    if (inst.op == Op::IAddCarry || inst.op == Op::ISubBorrow) {
+      const auto check =
+          inst.op == Op::IAddCarry ? expand::addWithOverflow : expand::subWithOverflow;
+      const expand::Checked result = check(*this, left, right, Sign::Unsigned);
+      return construct(inst.type, {result.value, intCast(result.overflow, type)});
+    }
+    const expand::Product product =
+        expand::mulExtended(*this, left, right, signIf(inst.op == Op::SMulExtended));
+    return construct(inst.type, {product.low, product.high});
+  }
+
+  Id lowerConversion(Id id) {
+    const Inst& inst = m[id];
+    const Op op = inst.op;
+    const Sign sign = signIf(op == Op::ConvertFToS || op == Op::ConvertSToF || op == Op::SConvert);
+    const Expr x = f(inst.id(0), sign);
+    const bool saturates = hasDecoration(m, id, Decoration::SaturatedConversion);
+    const std::optional<uint32_t> given = decorationValue(m, id, Decoration::FPRoundingMode);
+    const auto mode = given ? static_cast<FPRoundingMode>(*given) : FPRoundingMode::RTZ;
+    if (isFloat(m, inst.type)) {
+      const uint32_t exactWidth =
+          x.isFloat() ? bitWidth(m, inst.type) : floatFormatOf(m, inst.type).fractionBits + 1;
+      if (!given || x.width() <= exactWidth) return x.to(inst.type).id();
+      return roundToFloat(*this, x, inst.type, mode).id();
+    }
+    if (!x.isFloat()) return (saturates ? saturate(x, inst.type, sign) : x.to(inst.type)).id();
+    const Id whole = roundToWhole(x, mode).id();
+    return saturates ? expand::floatToIntSaturating(*this, whole, inst.type, sign)
+                     : floatToInt(whole, inst.type, sign);
+  }
+};
+
+}  // namespace
+
+void math(Module& m, const Target& target) { MathLowering(m, target).run(); }
+
+}  // namespace spirula::legalize

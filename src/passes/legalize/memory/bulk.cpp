@@ -1,0 +1,156 @@
+#include "passes/legalize/memory/bulk.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "ir/rewriter.h"
+#include "passes/legalize/memory/pieces.h"
+#include "passes/legalize/memory/storage.h"
+
+namespace spirula::legalize {
+namespace {
+
+// Straight-line code moves up to this many aligned units, of at most a word each.
+constexpr uint64_t kMaxUnrolledUnits = 32;
+constexpr uint32_t kMaxChunkBytes = 16;
+
+// A power of two that divides the value, from the few instructions that made it.
+uint32_t knownFactor(const Module& m, Id value, int depth = 4) {
+  if (const std::optional<uint64_t> bits = constantBits(m, value)) {
+    return commonAlignment(*bits, kMaxChunkBytes);
+  }
+  if (depth == 0) return 1;
+  const Inst& inst = m[value];
+  const auto factorOf = [&](size_t index) { return knownFactor(m, inst.id(index), depth - 1); };
+  switch (inst.op) {
+  case Op::UConvert:
+  case Op::SConvert: return factorOf(0);
+  case Op::IAdd:
+  case Op::ISub: return std::min(factorOf(0), factorOf(1));
+  case Op::BitwiseAnd: return std::max(factorOf(0), factorOf(1));
+  case Op::IMul: return std::min(factorOf(0) * factorOf(1), kMaxChunkBytes);
+  case Op::ShiftLeftLogical: {
+    const uint64_t amount = std::min<uint64_t>(constantBits(m, inst.id(1)).value_or(0), 4);
+    return std::min(factorOf(0) << amount, kMaxChunkBytes);
+  }
+  default: return 1;
+  }
+}
+
+class BulkExpander : public Rewriter {
+ public:
+  BulkExpander(Module& module, const Target& target) : Rewriter(module), target_(target) {}
+
+  Id visit(Id id) {
+    const Inst& inst = m[id];
+    if (!isBulkOp(inst.op)) return id;
+    const std::optional<uint64_t> size = constantBits(m, inst.id(2));
+    if (size == 0U) return {};
+    AccessFlags flags = accessFlagsOf(inst);
+    flags.alignment = std::max(flags.alignment, 1U);
+    if (!target_.isShader && inst.op == Op::CopyMemorySized) {
+      emitBulk(inst.op, inst.id(0), inst.id(1), kernelSize(inst.id(2)), flags);
+    } else if (size && *size <= kMaxUnrolledUnits * std::min(flags.alignment, kWordBytes)) {
+      emitShort(inst.op, inst.id(0), inst.id(1), static_cast<uint32_t>(*size), flags);
+    } else {
+      emitLoop(inst, flags);
+    }
+    return {};
+  }
+
+ private:
+  Id kernelSize(Id size) {
+    const uint32_t width = bitWidth(m, m.typeOf(size));
+    return width == 32 ? size : intCast(size, counterType());
+  }
+
+  Id counterType() {
+    const bool isWide = !target_.isShader && target_.allows(Capability::Int64);
+    return isWide ? sizeType(m) : intType(m, 32);
+  }
+
+  void emitBulk(Op op, Id to, Id from, Id size, AccessFlags flags) {
+    emit(op, {}, {to, from, size, flags.hints | MemoryAccess::Aligned, flags.alignment});
+  }
+
+  // `from` is the byte of a fill.
+  void emitShort(Op op, Id to, Id from, uint32_t size, AccessFlags flags) {
+    if (target_.isShader) {
+      emitBulk(op, to, from, u32Constant(m, size), flags);
+      return;
+    }
+    // All is read before anything is written, since the two ranges may overlap.
+    const uint32_t unit = commonAlignment(flags.alignment, size | kWordBytes);
+    const Id element = intType(m, 8 * unit);
+    const Id type = size == unit ? element : arrayType(m, element, size / unit);
+    Id value;
+    if (op == Op::FillMemory) {
+      value = repeatByte(*this, from, unit, element);
+      if (type != element) value = construct(type, std::vector<Id>(size / unit, value));
+    } else {
+      value = load(type, from, unit, flags.hints);
+    }
+    store(to, value, unit, flags.hints);
+  }
+
+  // Whether a move must start at its end.
+  Id movesUp(Id to, Id from) {
+    const Id toAddress = emit(Op::ConvertPtrToU, counterType(), {to});
+    const Id fromAddress = emit(Op::ConvertPtrToU, counterType(), {from});
+    return compare(Op::UGreaterThan, toAddress, fromAddress);
+  }
+
+  void emitLoop(const Inst& inst, AccessFlags flags) {
+    const Id to = inst.id(0), from = inst.id(1), type = counterType();
+    const std::optional<uint64_t> size = constantBits(m, inst.id(2));
+    // A constant size needs no common factor with the chunk: the rest is done apart.
+    const bool hasRest = size && inst.op != Op::MoveMemory;
+    const uint32_t chunk = hasRest ? kMaxChunkBytes : knownFactor(m, inst.id(2));
+    const Id count =
+        size ? bitsConstant(m, type, *size / chunk)
+             : binary(Op::ShiftRightLogical, intCast(inst.id(2), type), std::countr_zero(chunk));
+    flags.alignment = commonAlignment(flags.alignment, chunk);
+    const auto emitChunk = [&](Id index, uint32_t bytes) {
+      const Id target = offsetPointer(to, index, chunk);
+      const Id source = inst.op == Op::FillMemory ? from : offsetPointer(from, index, chunk);
+      emitShort(inst.op, target, source, bytes, flags);
+    };
+    const Id backwards = inst.op == Op::MoveMemory ? movesUp(to, from) : Id{};
+    const Id last = backwards ? binary(Op::ISub, count, 1) : Id{};
+    repeat(count, [&](Id index) {
+      emitChunk(backwards ? select(backwards, binary(Op::ISub, last, index), index) : index, chunk);
+    });
+    if (hasRest && *size % chunk != 0) emitChunk(count, static_cast<uint32_t>(*size % chunk));
+  }
+
+  const Target& target_;
+};
+
+}  // namespace
+
+void expandBulkMemory(Module& m, const Target& target) {
+  if (!m.mayHave(Op::CopyMemorySized) && !m.mayHave(Op::MoveMemory) && !m.mayHave(Op::FillMemory)) {
+    return;
+  }
+  BulkExpander expander(m, target);
+  for (Function& function : m.functions) {
+    bool hasBulk = false;
+    forEachInst(function, [&](Id id) { hasBulk |= isBulkOp(m.opOf(id)); });
+    if (hasBulk) expander.rewrite(function, [&](Id id) { return expander.visit(id); });
+  }
+}
+
+Id repeatByte(Builder& b, Id byte, uint32_t size, Id type) {
+  Module& m = b.m;
+  const uint64_t ones = 0x0101010101010101 & lowBits(8 * size);
+  if (const std::optional<uint64_t> known = constantBits(m, byte)) {
+    return bitsConstant(m, type, (*known & 0xff) * ones);
+  }
+  const Id work = intType(m, std::max(bitWidth(m, type), 32U));
+  const Id bits = b.intCast(byte, work);
+  return fromBits(b, size == 1 ? bits : b.binary(Op::IMul, bits, bitsConstant(m, work, ones)),
+                  type);
+}
+
+}  // namespace spirula::legalize

@@ -1,0 +1,586 @@
+// A pointer becomes up to two integers: an index, which counts the varying part of its offset, and
+// a tag, which says which object it points into if that is not known. An access through a pointer
+// with a tag is a switch over the objects. Where a pointer must be one value (in memory, in a
+// struct, as an integer), it is an address: the tag above the offset in bytes.
+#include "passes/legalize/memory/logical.h"
+
+#include <algorithm>
+
+#include "ir/rewriter.h"
+#include "passes/legalize/memory/atomics.h"
+#include "passes/legalize/memory/bulk.h"
+#include "passes/legalize/memory/logical_addresses.h"
+
+namespace spirula::legalize {
+namespace {
+
+// A 32-bit address leaves the offset room for the largest buffer that every device allows.
+constexpr uint32_t kNarrowOffsetBits = 27;
+
+Op signedComparison(Op op) {
+  switch (op) {
+  case Op::ULessThan: return Op::SLessThan;
+  case Op::ULessThanEqual: return Op::SLessThanEqual;
+  case Op::UGreaterThan: return Op::SGreaterThan;
+  case Op::UGreaterThanEqual: return Op::SGreaterThanEqual;
+  default: return op;
+  }
+}
+
+class PointerResolver : public Rewriter {
+ public:
+  PointerResolver(Module& module, const Target& target)
+      : Rewriter(module),
+        target_(target),
+        word_(intType(module, 32)),
+        addressType_(sizeType(module)),
+        layout_(module),
+        types_(module, [this](Id) { return addressType_; }),
+        trace_(tracePointers(module, target, types_)),
+        tags_(trace_.objects.size()),
+        values_(trace_.derivations.size()) {}
+
+  void run() {
+    defineObjects();
+    for (Function& function : m.functions) {
+      retype(function.id);
+      for (const Id param : function.params) retype(param);
+      updateFunctionType(m, function);
+      if (function.blocks.empty()) continue;
+      preparePhis(function);
+      const bool mayUseAddresses = m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::ConvertPtrToU);
+      rewrite(function, [&](Id id) {
+        return mayUseAddresses || !computesNumber(m.opOf(id)) ? visit(id) : id;
+      });
+      fillPhis();
+    }
+  }
+
+ private:
+  // What a pointer is at run time. Either may be none.
+  struct Value {
+    Id index, tag;
+  };
+
+  // What one predecessor gives to the phi of a pointer.
+  struct Incoming {
+    Id phi;
+    uint32_t position;
+    Value value{};
+  };
+
+  Id retype(Id id) {
+    m[id].type = types_.map(m.typeOf(id));
+    return id;
+  }
+
+  void defineObjects() {
+    ShapeChooser chooser(m, target_, types_);
+    for (const Object& object : trace_.objects) {
+      loc = m[object.variable].loc;
+      declaredStorage_.push_back(m[object.variable].as<StorageClass>(0));
+      shapes_.push_back(chooser.choose(object));
+      const Id initializer = initializerOf(m, object.variable);
+      initializers_.push_back(initializer ? plainValue(initializer) : Id{});
+    }
+    VariableDefiner definer(m, target_);
+    for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
+      const Object& object = trace_.objects[index];
+      definer.define(object.variable, shapes_[index], initializers_[index]);
+      if (shapes_[index].storage != StorageClass::StorageBuffer) continue;
+      if (!object.firstWrite) decorate(m, object.variable, Decoration::NonWritable);
+      if (object.isVolatile || (trace_.ordersBuffers && object.isRead && object.firstWrite)) {
+        decorate(m, object.variable, Decoration::Coherent);
+      }
+    }
+  }
+
+  // Objects get their tags when they first need one, which keeps them small. Null has zero.
+  uint32_t tagOf(ObjectIndex object) {
+    if (tags_[object] == 0) tags_[object] = ++tagCount_;
+    return tags_[object];
+  }
+
+  Value& valueOf(Id pointer) { return values_[trace_.derivationIndices.get(pointer)]; }
+  bool isTraced(Id value) const { return trace_.derivationIndices.get(value) != 0; }
+
+  Id tagValue(Id pointer) {
+    const Origin& origin = trace_.originOf(pointer);
+    if (origin.needsTag()) return valueOf(pointer).tag;
+    return u32Constant(m, origin.objects.empty() ? 0 : tagOf(origin.objects[0]));
+  }
+
+  Offset offsetOf(Id pointer) {
+    return {valueOf(pointer).index, trace_.scaleOf(pointer), trace_.derivationOf(pointer).constant};
+  }
+
+  // The pointer as a value of another, whose origin has all that this one's has.
+  Value convertFor(Id pointer, Id merged) {
+    const Origin& origin = trace_.originOf(merged);
+    return {origin.granule != 0 ? countUnits(*this, offsetOf(pointer), origin.granule) : Id{},
+            origin.needsTag() ? tagValue(pointer) : Id{}};
+  }
+
+  uint32_t offsetBits() const { return addressType_ == word_ ? kNarrowOffsetBits : 32; }
+
+  void checkTagsFit() const {
+    if (trace_.recoversPointers && addressType_ == word_ && tagCount_ >> (32 - offsetBits()) != 0) {
+      fail(loc, "too many objects have their address kept for 32-bit pointers; compile for spir64");
+    }
+  }
+
+  Id addressOf(Id pointer, Id type) {
+    const Id tag = tagValue(pointer);
+    const Id bytes = countUnits(*this, offsetOf(pointer), 1);
+    checkTagsFit();
+    const std::optional<uint64_t> knownTag = constantBits(m, tag);
+    const std::optional<uint64_t> knownBytes = constantBits(m, bytes);
+    if (knownTag && knownBytes)
+      return bitsConstant(m, type, (*knownTag << offsetBits()) + *knownBytes);
+    if (bitWidth(m, type) <= offsetBits()) return intCast(bytes, type);
+    if (addressType_ != word_) {
+      return intCast(bitcast(construct(vectorType(m, word_, 2), {bytes, tag}), addressType_), type);
+    }
+    return intCast(binary(Op::IAdd, binary(Op::ShiftLeftLogical, tag, offsetBits()), bytes), type);
+  }
+
+  void recover(Id pointer, Id address) {
+    address = intCast(address, addressType_);
+    if (addressType_ != word_) {
+      const Id halves = bitcast(address, vectorType(m, word_, 2));
+      valueOf(pointer) = {extract(halves, 0), extract(halves, 1)};
+    } else {
+      valueOf(pointer) = {binary(Op::BitwiseAnd, address, int64_t(lowBits(offsetBits()))),
+                          binary(Op::ShiftRightLogical, address, offsetBits())};
+    }
+  }
+
+  // The value with addresses in place of its pointers.
+  Id plainValue(Id value) {
+    if (isTraced(value)) return addressOf(value, addressType_);
+    if (!isGlobalValue(m, value)) return value;
+    return types_.mapConstant(value, [this](Id leaf) { return plainConstant(leaf); });
+  }
+
+  Id plainConstant(Id constant) {
+    if (isTraced(constant)) return addressOf(constant, addressType_);
+    const Inst& inst = m[constant];
+    if (inst.op != Op::SpecConstantOp) return constant;
+    if (inst.as<Op>(0) == Op::ConvertPtrToU) return addressOf(inst.id(1), inst.type);
+    const Id copy = m.clone(constant);
+    m.forEachIdOperand(m[copy], [&](Operand& operand) { operand = plainValue(operand.id()); });
+    return m.adopt(copy);
+  }
+
+  void preparePhis(const Function& function) {
+    incoming_.clear();
+    IdHashMap<Id> terminators;
+    for (const Block& block : function.blocks) {
+      for (size_t index = 0; m.opOf(block.insts[index]) == Op::Phi; ++index) {
+        const Id phi = block.insts[index];
+        if (!isTraced(phi)) continue;
+        if (terminators.empty()) {
+          for (const Block& other : function.blocks) terminators[other.label] = other.terminator();
+        }
+        for (uint32_t position = 0; position < m[phi].size; position += 2) {
+          incomingAt_[terminators.get(m[phi].id(position + 1))].push_back(incoming_.size());
+          incoming_.push_back({phi, position});
+        }
+      }
+    }
+  }
+
+  // The new phis keep the old one's labels, and get their values when all blocks are done.
+  void visitPhi(Id phi) {
+    const Origin& origin = trace_.originOf(phi);
+    Value& value = valueOf(phi);
+    if (origin.granule != 0) value.index = emit(Op::Phi, word_, m[phi].operands());
+    if (origin.needsTag()) value.tag = emit(Op::Phi, word_, m[phi].operands());
+  }
+
+  void leaveBlock(Id terminator) {
+    const std::vector<size_t>* indices = incomingAt_.find(terminator);
+    if (!indices) return;
+    for (const size_t index : *indices) {
+      Incoming& incoming = incoming_[index];
+      incoming.value = convertFor(m[incoming.phi].id(incoming.position), incoming.phi);
+    }
+  }
+
+  void fillPhis() {
+    for (const Incoming& incoming : incoming_) {
+      const Value phis = valueOf(incoming.phi);
+      if (phis.index) m[phis.index].set(incoming.position, resolve(incoming.value.index));
+      if (phis.tag) m[phis.tag].set(incoming.position, resolve(incoming.value.tag));
+    }
+  }
+
+  void visitOffset(Id id) {
+    const Inst& inst = m[id];
+    const Id base = inst.id(0);
+    Value value = valueOf(base);
+    if (inst.word(2) != 0 && !constantSigned(m, inst.id(1))) {
+      const uint64_t scale = trace_.scaleOf(id);
+      const Id index = intCast(plainValue(inst.id(1)), word_, Sign::Signed);
+      const Id step = countUnits(*this, {index, inst.word(2), 0}, scale);
+      const uint64_t baseScale = trace_.scaleOf(base);
+      value.index =
+          baseScale == 0
+              ? step
+              : binary(Op::IAdd, countUnits(*this, {value.index, baseScale, 0}, scale), step);
+    }
+    valueOf(id) = value;
+  }
+
+  void visitSelect(Id id) {
+    const Inst& inst = m[id];
+    const Value first = convertFor(inst.id(1), id);
+    const Value second = convertFor(inst.id(2), id);
+    const auto choose = [&](Id left, Id right) {
+      return left == right ? left : select(inst.id(0), left, right);
+    };
+    valueOf(id) = {choose(first.index, second.index), choose(first.tag, second.tag)};
+  }
+
+  // Whether the pointer points into an object that a pointer of that storage class could.
+  Id pointsInto(Id pointer, StorageClass storage) {
+    const Id tag = tagValue(pointer);
+    Id result = boolConstant(m, false);
+    for (const ObjectIndex object : trace_.originOf(pointer).objects) {
+      if (!canPointTo(storage, declaredStorage_[object])) continue;
+      result = binary(Op::LogicalOr, result, compare(Op::IEqual, tag, tagOf(object)));
+    }
+    return result;
+  }
+
+  void visitCheckedCast(Id id) {
+    const Id source = m[id].id(0);
+    const Id succeeds = pointsInto(source, storageOf(m, m.typeOf(id)));
+    const Value value = convertFor(source, id);
+    const auto orZero = [&](Id part) {
+      return part ? select(succeeds, part, u32Constant(m, 0)) : part;
+    };
+    valueOf(id) = {orZero(value.index), orZero(value.tag)};
+  }
+
+  Id visitMemorySemantics(Id pointer) {
+    const auto bit = [&](StorageClass storage, MemorySemantics semantics, Id otherwise) {
+      const Id condition = pointsInto(pointer, storage);
+      return select(condition, u32Constant(m, static_cast<uint32_t>(semantics)), otherwise);
+    };
+    const Id local =
+        bit(StorageClass::Workgroup, MemorySemantics::WorkgroupMemory, u32Constant(m, 0));
+    return bit(StorageClass::CrossWorkgroup, MemorySemantics::CrossWorkgroupMemory, local);
+  }
+
+  // Both offsets in the largest unit that counts them exactly.
+  std::pair<Id, Id> comparableOffsets(Id left, Id right) {
+    const Offset first = offsetOf(left), second = offsetOf(right);
+    const auto constants = static_cast<uint64_t>(std::gcd(first.constant, second.constant));
+    const uint64_t unit =
+        std::max<uint64_t>(std::gcd(std::gcd(first.scale, second.scale), constants), 1);
+    return {countUnits(*this, first, unit), countUnits(*this, second, unit)};
+  }
+
+  Id visitEquality(const Inst& inst) {
+    const bool asksEqual = inst.op == Op::PtrEqual;
+    const Op comparison = asksEqual ? Op::IEqual : Op::INotEqual;
+    const Id leftTag = tagValue(inst.id(0));
+    const Id rightTag = tagValue(inst.id(1));
+    const bool tagsAreKnown = isFixedConstant(m, leftTag) && isFixedConstant(m, rightTag);
+    if (tagsAreKnown && leftTag != rightTag) return boolConstant(m, !asksEqual);
+    const auto [left, right] = comparableOffsets(inst.id(0), inst.id(1));
+    const Id offsets = compare(comparison, left, right);
+    if (leftTag == rightTag) return offsets;
+    return binary(asksEqual ? Op::LogicalAnd : Op::LogicalOr, offsets,
+                  compare(comparison, leftTag, rightTag));
+  }
+
+  // The difference or order of two addresses in one object needs only the offsets. None otherwise.
+  Id visitAddressArithmetic(const Inst& inst) {
+    const Inst& left = m[inst.id(0)];
+    const Inst& right = m[inst.id(1)];
+    if (left.op != Op::ConvertPtrToU || right.op != Op::ConvertPtrToU ||
+        bitWidth(m, left.type) < 32 || !isTraced(left.id(0)) || !isTraced(right.id(0))) {
+      return {};
+    }
+    const Origin& origin = trace_.originOf(left.id(0));
+    const Origin& other = trace_.originOf(right.id(0));
+    if (origin.needsTag() || other.needsTag() || origin.objects != other.objects) return {};
+    if (inst.op != Op::ISub) {
+      const auto [first, second] = comparableOffsets(left.id(0), right.id(0));
+      return compare(signedComparison(inst.op), first, second);
+    }
+    const Id first = countUnits(*this, offsetOf(left.id(0)), 1);
+    const Id second = countUnits(*this, offsetOf(right.id(0)), 1);
+    return intCast(binary(Op::ISub, first, second), inst.type, Sign::Signed);
+  }
+
+  // Runs `access` on each place that the pointer may stand for, and returns the result, of `type`,
+  // from the one that it does stand for.
+  Id atEachPlace(Id pointer, uint32_t alignment, Id type, FunctionRef<Id(const Place&)> access) {
+    const std::vector<ObjectIndex>& objects = trace_.originOf(pointer).objects;
+    const auto accessObject = [&](ObjectIndex object) {
+      return access({trace_.objects[object].variable, shapes_[object], offsetOf(pointer),
+                     trace_.offsetOf(pointer).alignedTo(alignment)});
+    };
+    if (objects.empty()) return type ? undefValue(m, type) : Id{};
+    if (objects.size() == 1) return accessObject(objects[0]);
+
+    std::vector<Id> labels;
+    std::vector<Operand> cases{valueOf(pointer).tag}, results;
+    for (const ObjectIndex object : objects) {
+      if (!labels.empty()) cases.insert(cases.end(), {tagOf(object), 0U});
+      labels.push_back(newLabel());
+      cases.emplace_back(labels.back());
+    }
+    if (objects.size() == 2) {
+      branchIf(compare(Op::IEqual, valueOf(pointer).tag, tagOf(objects[0])), labels[0], labels[1]);
+    } else {
+      emit(Op::Switch, {}, cases);
+    }
+    const Id join = newLabel();
+    for (size_t index = 0; index < objects.size(); ++index) {
+      startBlock(labels[index]);
+      results.emplace_back(accessObject(objects[index]));
+      results.emplace_back(currentLabel());
+      branch(join);
+    }
+    startBlock(join);
+    return type ? emit(Op::Phi, type, results) : Id{};
+  }
+
+  // A pointer to an element that is `type` but for the kind of number, or none.
+  Id wholeElement(const Place& place, Id type) {
+    const Id element = place.shape.element;
+    if (place.shape.isOpaque && type != element) {
+      fail(loc, "this accesses a {} as a {}", describeType(m, element), describeType(m, type));
+    }
+    const bool matches =
+        type == element || (bitWidth(m, type) == bitWidth(m, element) &&
+                            laneCount(m, type) == laneCount(m, element) && bitWidth(m, type) != 0);
+    return matches ? elementAt(*this, place) : Id{};
+  }
+
+  Id loadAt(const Place& place, Id type, MemoryAccess hints) {
+    if (const Id pointer = wholeElement(place, type)) {
+      return bitcast(load(place.shape.element, pointer, 0, hints), type);
+    }
+    if (laneCount(m, type) == 3 && place.shape.element == vectorType(m, scalarOf(m, type), 4)) {
+      if (const Id pointer = elementAt(*this, place)) {
+        const Id all = load(place.shape.element, pointer, 0, hints);
+        return emit(Op::VectorShuffle, type, {all, all, 0U, 1U, 2U});
+      }
+    }
+    const Spans spans = spansAt(*this, place, scalarsOfType(m, layout_, type, loc));
+    return joinPieces(*this, layout_, type, loadSpans(*this, spans, hints));
+  }
+
+  void storeAt(const Place& place, Id value, MemoryAccess hints) {
+    const Id type = m.typeOf(value);
+    if (const Id pointer = wholeElement(place, type)) {
+      store(pointer, bitcast(value, place.shape.element), 0, hints);
+    } else if (type == pointeeOf(m, m.typeOf(place.variable)) && place.known.modulus == 0) {
+      store(place.variable, value, 0, hints);
+    } else {
+      const Spans spans = spansAt(*this, place, scalarsOfType(m, layout_, type, loc));
+      storeSpans(*this, spans, splitValue(*this, layout_, value), hints);
+    }
+  }
+
+  // Nontemporal is only a hint, and would raise the version that the module needs.
+  static MemoryAccess hintsOf(const Inst& inst) {
+    return accessFlagsOf(inst).hints & MemoryAccess::Volatile;
+  }
+
+  // The usual access is to an element of one known object, and only gets another pointer. Says
+  // whether this is one.
+  bool retarget(Id id, Id type) {
+    const Inst& inst = m[id];
+    const Id pointer = inst.id(0);
+    const std::vector<ObjectIndex>& objects = trace_.originOf(pointer).objects;
+    if (objects.size() != 1 || shapes_[objects[0]].element != type ||
+        hintsOf(inst) != MemoryAccess::None)
+      return false;
+    const Id element = elementAt(*this, {trace_.objects[objects[0]].variable, shapes_[objects[0]],
+                                         offsetOf(pointer), trace_.offsetOf(pointer)});
+    if (!element) return false;
+    const Operand operands[] = {element, inst.op == Op::Store ? plainValue(inst.id(1)) : Id{}};
+    m.define(id, inst.op, inst.type, std::span(operands, inst.op == Op::Store ? 2 : 1));
+    m[id].annotations = {};
+    return true;
+  }
+
+  Id visitLoad(Id id) {
+    const Inst& inst = m[id];
+    const Id type = types_.map(inst.type);
+    const Id value = atEachPlace(inst.id(0), promisedAlignment(m, layout_, inst), type,
+                                 [&](const Place& at) { return loadAt(at, type, hintsOf(inst)); });
+    retype(id);
+    if (!isTraced(id)) return value;
+    recover(id, value);
+    return {};
+  }
+
+  void visitStore(const Inst& inst) {
+    const Id value = plainValue(inst.id(1));
+
+    atEachPlace(inst.id(0), promisedAlignment(m, layout_, inst), {}, [&](const Place& place) {
+      storeAt(place, value, hintsOf(inst));
+      return Id{};
+    });
+  }
+
+  bool clearsVariable(const Inst& fill) {
+    const Inst& variable = m[fill.id(0)];
+    return variable.op == Op::Variable && !isShared(variable.as<StorageClass>(0)) &&
+           constantBits(m, fill.id(1)) == 0U &&
+           constantBits(m, fill.id(2)) == layout_.sizeOf(dataTypeOf(m, fill.id(0)));
+  }
+
+  void visitBulk(const Inst& inst) {
+    const uint32_t alignment = promisedAlignment(m, layout_, inst);
+    const Piece all{0, static_cast<uint32_t>(*constantBits(m, inst.id(2))), {}};
+    const auto writeFrom = [&](ByteSource source) {
+      return atEachPlace(inst.id(0), alignment, {}, [&](const Place& place) {
+        storeSpans(*this, spansAt(*this, place, {&all, 1}), source, hintsOf(inst));
+        return Id{};
+      });
+    };
+    if (inst.op == Op::FillMemory && clearsVariable(inst)) {
+      store(inst.id(0), nullConstant(m, dataTypeOf(m, inst.id(0))));
+      return;
+    }
+    if (inst.op == Op::FillMemory) {
+      writeFrom([&](uint64_t, uint32_t size, Id type) {
+        return repeatByte(*this, inst.id(1), size, type);
+      });
+      return;
+    }
+    atEachPlace(inst.id(1), alignment, {}, [&](const Place& place) {
+      const Pieces pieces = loadSpans(*this, spansAt(*this, place, {&all, 1}), hintsOf(inst));
+      return writeFrom([&](uint64_t offset, uint32_t size, Id type) {
+        return slicePieces(*this, pieces, offset, size, type);
+      });
+    });
+  }
+
+  Id visitAtomic(const Inst& inst) {
+    const Atomic atomic = decodeAtomic(m, inst);
+    const Piece all{0, atomicSize(m, target_, atomic, loc), {}};
+    return atEachPlace(atomic.pointer, all.size, inst.type, [&](const Place& place) {
+      const Spans spans = spansAt(*this, place, {&all, 1});
+      if (spans.size() != 1) fail(loc, "this atomic operation is not aligned to its size");
+      return emitAtomic(*this, target_, atomic, spans[0]);
+    });
+  }
+
+  // For an instruction that takes a pointer with a pointee, such as a cooperative matrix load.
+  Id typedOperand(Id pointer) {
+    const Id pointee = pointeeOf(m, m.typeOf(pointer));
+    const uint32_t alignment = commonAlignment(accessSize(m, layout_, pointee), 0);
+    Id result;
+    if (trace_.originOf(pointer).objects.size() == 1) {
+      result = atEachPlace(pointer, alignment, {}, [&](const Place& place) {
+        return place.shape.element == pointee ? elementAt(*this, place) : Id{};
+      });
+    }
+    if (!result) {
+      fail(loc, "on {}, this needs a pointer into one known array of {}", target_.name,
+           describeType(m, pointee));
+    }
+    return result;
+  }
+
+  Id visitOther(Id id) {
+    m.forEachIdOperand(m[id], [&](Operand& operand) __attribute__((always_inline)) {
+      const Inst& value = m[operand.id()];
+      if (isTraced(operand.id())) {
+        const bool isTyped = value.op == Op::Bitcast && pointeeOf(m, value.type);
+        operand = isTyped ? typedOperand(operand.id()) : plainValue(operand.id());
+      } else if (value.op == Op::SpecConstantOp || types_.changes(value.type)) {
+        operand = plainValue(operand.id());
+      }
+    });
+    return retype(id);
+  }
+
+  // Returns the instruction if it stays.
+  Id definePointer(Id id) {
+    Inst& inst = m[id];
+    switch (inst.op) {
+    case Op::PtrOffset: visitOffset(id); break;
+    case Op::Phi: visitPhi(id); break;
+    case Op::Select: visitSelect(id); break;
+    case Op::GenericCastToPtrExplicit: visitCheckedCast(id); break;
+    case Op::Load: visitLoad(id); break;
+    case Op::ConvertUToPtr: recover(id, plainValue(inst.id(0))); break;
+    case Op::CompositeExtract:
+      inst.set(0, plainValue(inst.id(0)));
+      recover(id, emit(inst.op, addressType_, inst.operands()));
+      break;
+    case Op::Undef: break;
+    default: valueOf(id) = valueOf(inst.id(0));
+    }
+    return {};
+  }
+
+  [[gnu::noinline]] Id visit(Id id) {
+    if (isTraced(id)) return definePointer(id);
+    const Inst& inst = m[id];
+    switch (inst.op) {
+    case Op::Load: return !isTraced(inst.id(0)) || retarget(id, inst.type) ? id : visitLoad(id);
+    case Op::Store:
+      if (!isTraced(inst.id(0))) return id;
+      if (m.opOf(inst.id(1)) == Op::Undef) return {};
+      if (retarget(id, m.typeOf(inst.id(1)))) return id;
+      visitStore(inst);
+      return {};
+    case Op::CopyMemorySized:
+    case Op::MoveMemory:
+    case Op::FillMemory: visitBulk(inst); return {};
+    case Op::LifetimeStart:
+    case Op::LifetimeStop: return {};
+    case Op::PtrEqual:
+    case Op::PtrNotEqual: return visitEquality(inst);
+    case Op::ConvertPtrToU: return addressOf(inst.id(0), inst.type);
+    case Op::GenericPtrMemSemantics: return visitMemorySemantics(inst.id(0));
+    case Op::ISub:
+    case Op::IEqual:
+    case Op::INotEqual:
+    case Op::ULessThan:
+    case Op::ULessThanEqual:
+    case Op::UGreaterThan:
+    case Op::UGreaterThanEqual: {
+      const Id result = visitAddressArithmetic(inst);
+      return result ? result : visitOther(id);
+    }
+    case Op::Branch:
+    case Op::BranchConditional:
+    case Op::Switch: leaveBlock(id); return id;
+    default:
+      return isAtomicOp(inst.op) && isTraced(inst.id(0)) ? visitAtomic(inst) : visitOther(id);
+    }
+  }
+
+  const Target& target_;
+  Id word_, addressType_;
+  Layout layout_;
+  PointerTypeMap types_;
+  PointerTrace trace_;
+  // For each object.
+  std::vector<Shape> shapes_;
+  std::vector<StorageClass> declaredStorage_;
+  std::vector<Id> initializers_;
+  std::vector<uint32_t> tags_;
+  uint32_t tagCount_ = 0;
+  std::vector<Value> values_;  // For each derivation.
+  std::vector<Incoming> incoming_;
+  IdHashMap<std::vector<size_t>> incomingAt_;  // By the predecessor's terminator.
+};
+
+}  // namespace
+
+void resolvePointers(Module& m, const Target& target) { PointerResolver(m, target).run(); }
+
+}  // namespace spirula::legalize

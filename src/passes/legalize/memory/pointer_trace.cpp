@@ -1,0 +1,493 @@
+// Origins are the nodes of a graph, along whose edges objects and granules flow. A pointer that is
+// stored, put in a struct or turned into an integer "escapes" to one node for its function, which
+// feeds every pointer that the function gets back in one of those ways.
+#include "passes/legalize/memory/pointer_trace.h"
+
+#include <algorithm>
+
+#include "ir/rewriter.h"
+#include "passes/legalize/memory/atomics.h"
+#include "passes/legalize/memory/bulk.h"
+
+namespace spirula::legalize {
+namespace {
+
+constexpr uint32_t kUndefinedOrigin = 1, kNullOrigin = 2;
+// Holds the module-level objects that every function may find a pointer to.
+constexpr uint32_t kModuleEscapes = 3;
+
+uint64_t magnitude(int64_t value) {
+  return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
+}
+
+class Tracer {
+ public:
+  Tracer(Module& module, const Target& target, PointerTypeMap& types)
+      : m_(module), target_(target), types_(types), layout_(module) {
+    trace_.derivationIndices = IdMap<uint32_t>(module.bound());
+    trace_.derivations.emplace_back();
+    for (uint32_t origin = 0; origin <= kModuleEscapes; ++origin) addOrigin();
+    trace_.origins[kNullOrigin].mayBeNull = true;
+  }
+
+  PointerTrace run() {
+    escapes_ = kModuleEscapes;
+    for (const Id global : m_.globals) addObject(global);
+    for (const Id global : m_.globals) traceInitializer(global);
+    IdSet kernels;
+    for (const Id entry : m_.entryPoints) kernels.insert(m_[entry].id(1));
+    for (const Function& function : m_.functions) {
+      traceFunction(function, kernels.contains(function.id));
+    }
+    propagate();
+    for (const Id recovered : recovered_) checkRecovered(recovered);
+    for (const Use& use : uses_) record(use);
+    trace_.recoversPointers = !recovered_.empty();
+    return std::move(trace_);
+  }
+
+ private:
+  struct Node {
+    struct Edge {
+      uint32_t to;
+      uint64_t granule;  // Divides what is added on the way.
+    };
+    std::vector<Edge> edges{};
+    StorageClass admits = StorageClass::Generic;
+  };
+
+  struct Use {
+    Id pointer;
+    Access access;
+    uint32_t alignment;
+    bool reads, writes;
+  };
+
+  uint32_t addOrigin() {
+    trace_.origins.emplace_back();
+    nodes_.emplace_back();
+    return static_cast<uint32_t>(nodes_.size() - 1);
+  }
+
+  void derive(Id pointer, Derivation derivation) {
+    trace_.derivationIndices[pointer] = static_cast<uint32_t>(trace_.derivations.size());
+    trace_.derivations.push_back(derivation);
+  }
+
+  void addObject(Id variable) {
+    if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
+    const uint32_t origin = addOrigin();
+    trace_.origins[origin].objects = {static_cast<ObjectIndex>(trace_.objects.size())};
+    trace_.objects.push_back({variable});
+    derive(variable, {origin});
+  }
+
+  void traceInitializer(Id variable) {
+    if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
+    current_ = variable;
+    if (const Id initializer = initializerOf(m_, variable)) escapeParts(initializer);
+  }
+
+  [[noreturn]] void refuse(std::string_view what) const {
+    fail(m_[current_].loc, "{}, which the logical addressing of {} cannot express", what,
+         target_.name);
+  }
+
+  // Constants are traced when they are first used.
+  Derivation derivationOf(Id pointer) {
+    if (trace_.derivationOf(pointer).origin == 0) {
+      const Inst& inst = m_[pointer];
+      if (inst.op == Op::ConstantNull || inst.op == Op::Undef) {
+        derive(pointer, {inst.op == Op::Undef ? kUndefinedOrigin : kNullOrigin});
+      } else if (inst.op != Op::SpecConstantOp ||
+                 !traceArithmetic(pointer, inst.as<Op>(0), inst.operands(1)) ||
+                 trace_.derivationOf(pointer).stride != 0) {
+        refuse("this pointer does not come from a variable or a kernel's argument");
+      }
+    }
+    return trace_.derivationOf(pointer);
+  }
+
+  bool traceArithmetic(Id id, Op op, Operands operands) {
+    if (op != Op::PtrOffset && op != Op::PtrCastToGeneric && op != Op::GenericCastToPtr &&
+        op != Op::CopyObject && op != Op::Bitcast) {
+      return false;
+    }
+    if (!isUntypedPointer(m_, m_.typeOf(operands[0].id()))) return false;
+    Derivation derivation = derivationOf(operands[0].id());
+    if (op == Op::PtrOffset) {
+      if (const std::optional<int64_t> index = constantSigned(m_, operands[1].id())) {
+        const uint64_t step = static_cast<uint64_t>(*index) * operands[2].word;
+        derivation.constant = signExtend(static_cast<uint64_t>(derivation.constant) + step, 48);
+      } else {
+        derivation.stride = std::gcd(derivation.stride, uint64_t{operands[2].word});
+      }
+    }
+    derive(id, derivation);
+    return true;
+  }
+
+  void flow(Id pointer, uint32_t to) {
+    const Derivation from = derivationOf(pointer);
+    nodes_[from.origin].edges.push_back({to, std::gcd(from.stride, magnitude(from.constant))});
+  }
+
+  void escapeParts(Id value) {
+    const Inst& inst = m_[value];
+    if (isUntypedPointer(m_, inst.type)) {
+      flow(value, escapes_);
+      if (escapes_ != kModuleEscapes && lastEscapes_ != escapes_) ++escapingFunctions_;
+      lastEscapes_ = escapes_;
+    } else if (inst.op == Op::SpecConstantComposite || inst.op == Op::SpecConstantOp ||
+               (inst.op == Op::ConstantComposite && types_.changes(inst.type))) {
+      if (seen_.insert(value)) m_.forEachId(inst, [&](Id part) { escapeConstant(part); });
+    }
+  }
+
+  // A constant may be shared by functions, and is walked only once.
+  void escapeConstant(Id constant) {
+    const uint32_t own = std::exchange(escapes_, kModuleEscapes);
+    escapeParts(constant);
+    escapes_ = own;
+  }
+
+  void recover(Id pointer) {
+    const uint32_t origin = addOrigin();
+    trace_.origins[origin].mayBeNull = true;
+    trace_.origins[origin].granule = 1;
+    nodes_[origin].admits = storageOf(m_, m_.typeOf(pointer));
+    nodes_[escapes_].edges.push_back({origin, 1});
+    derive(pointer, {origin});
+    recovered_.push_back(pointer);
+  }
+
+  void traceFunction(const Function& function, bool isKernel) {
+    escapes_ = addOrigin();
+    nodes_[kModuleEscapes].edges.push_back({escapes_, 1});
+    if (!isKernel) nodes_[escapes_].edges.push_back({kModuleEscapes, 1});
+    for (const Id variable : function.variables) addObject(variable);
+    for (const Id variable : function.variables) traceInitializer(variable);
+    const bool mayUseAddresses = m_.mayHave(Op::SpecConstantOp);
+    const size_t firstRecovered = recovered_.size();
+    phis_.clear();
+    for (const Block& block : function.blocks) {
+      for (const Id id : block.insts) {
+        if (mayUseAddresses || !computesNumber(m_.opOf(id))) visit(current_ = id);
+      }
+    }
+    for (const Id phi : phis_) {
+      const Inst& inst = m_[current_ = phi];
+      for (uint32_t index = 0; index < inst.size; index += 2) {
+        flow(inst.id(index), trace_.derivationOf(phi).origin);
+      }
+    }
+    if (!isKernel && recovered_.size() > firstRecovered) {
+      ownEscapes_[recovered_[firstRecovered]] = lastEscapes_ == escapes_ ? 1 : 0;
+    }
+  }
+
+  void use(Id pointer, Access::Kind kind, Id type, uint64_t size, uint32_t alignment) {
+    if (!isUntypedPointer(m_, m_.typeOf(pointer)) && trace_.derivationOf(pointer).origin == 0)
+      return;
+    derivationOf(pointer);
+    const Op op = m_.opOf(current_);
+    const bool writes =
+        kind != Access::Kind::Load && op != Op::AtomicLoad && op != Op::CooperativeMatrixLoadKHR;
+    uses_.push_back({pointer,
+                     {current_, kind, type, size, {}},
+                     alignment,
+                     kind != Access::Kind::Store,
+                     writes});
+  }
+
+  void useValue(const Inst& inst, Access::Kind kind, Id type) {
+    use(inst.id(0), kind, type, accessSize(m_, layout_, type),
+        promisedAlignment(m_, layout_, inst));
+  }
+
+  void visit(Id id) {
+    const Inst& inst = m_[id];
+    if (isUntypedPointer(m_, inst.type)) {
+      definePointer(id);
+      return;
+    }
+    switch (inst.op) {
+    case Op::Load: useValue(inst, Access::Kind::Load, inst.type); break;
+    case Op::Store:
+      useValue(inst, Access::Kind::Store, m_.typeOf(inst.id(1)));
+      escapeParts(inst.id(1));
+      break;
+    case Op::CopyMemorySized:
+    case Op::MoveMemory:
+    case Op::FillMemory: {
+      const uint64_t size = *constantBits(m_, inst.id(2));
+      const uint32_t alignment = promisedAlignment(m_, layout_, inst);
+      use(inst.id(0), Access::Kind::Store, {}, size, alignment);
+      if (inst.op != Op::FillMemory) use(inst.id(1), Access::Kind::Load, {}, size, alignment);
+      break;
+    }
+    case Op::PtrEqual:
+    case Op::PtrNotEqual: m_.forEachId(inst, [&](Id operand) { derivationOf(operand); }); break;
+    case Op::GenericPtrMemSemantics: derivationOf(inst.id(0)); break;
+    case Op::LifetimeStart:
+    case Op::LifetimeStop: break;
+    case Op::ControlBarrier:
+    case Op::MemoryBarrier: noteOrdering(inst.id(inst.size - 1)); break;
+    case Op::ConvertPtrToU:
+    case Op::CompositeConstruct:
+    case Op::CompositeInsert: m_.forEachId(inst, [&](Id operand) { escapeParts(operand); }); break;
+    default:
+      if (isAtomicOp(inst.op)) {
+        visitAtomic(inst);
+      } else if (!pointeeOf(m_, inst.type) || !traceArithmetic(id, inst.op, inst.operands())) {
+        m_.forEachId(inst, [&](Id operand) { visitOperand(inst, operand); });
+      }
+    }
+  }
+
+  void noteOrdering(Id semantics) {
+    const auto buffers = MemorySemantics::UniformMemory | MemorySemantics::CrossWorkgroupMemory;
+    trace_.ordersBuffers |=
+        (constantBits(m_, semantics).value_or(~0U) & static_cast<uint32_t>(buffers)) != 0;
+  }
+
+  void visitAtomic(const Inst& inst) {
+    const Atomic atomic = decodeAtomic(m_, inst);
+    if (isPointer(m_, atomic.type)) refuse("this atomic operation works on a pointer");
+    const uint32_t size = atomicSize(m_, target_, atomic, inst.loc);
+    use(atomic.pointer, Access::Kind::Atomic, atomic.type, size, size);
+    constexpr uint32_t kOrderBits = 0x1e;
+    trace_.ordersBuffers |= (constantBits(m_, atomic.semantics).value_or(~0U) & kOrderBits) != 0;
+  }
+
+  void visitOperand(const Inst& user, Id operand) {
+    const Inst& value = m_[operand];
+    if (isUntypedPointer(m_, value.type)) {
+      if (user.op == Op::FunctionCall) {
+        refuse(fmt::format("this call passes a pointer to '{}', whose body is not known",
+                           nameOf(m_, user.id(0))));
+      }
+      refuse(fmt::format("this Op{} takes a pointer", spec::nameOf(user.op)));
+    }
+    if (value.op == Op::Bitcast && trace_.derivationOf(operand).origin != 0) {
+      const Id pointee = pointeeOf(m_, value.type);
+      const uint64_t size = accessSize(m_, layout_, pointee);
+      use(operand, Access::Kind::Typed, pointee, size, commonAlignment(size, 0));
+    } else if (value.op == Op::SpecConstantComposite || value.op == Op::SpecConstantOp) {
+      escapeParts(operand);
+    }
+  }
+
+  // A count of bytes that is a shifted value says more as that value with a stride. With 64 bits,
+  // whatever the shift drops lies above the 32 bits that a shader's offset has.
+  void moveShiftToStride(Inst& offset) {
+    const Inst& index = m_[offset.id(1)];
+    if (offset.word(2) != 1 || index.op != Op::ShiftLeftLogical || bitWidth(m_, index.type) != 64) {
+      return;
+    }
+    if (const uint64_t amount = constantBits(m_, index.id(1)).value_or(64); amount < 16) {
+      offset.set(1, index.id(0));
+      offset.set(2, 1U << amount);
+    }
+  }
+
+  void definePointer(Id id) {
+    Inst& inst = m_[id];
+    if (inst.op == Op::PtrOffset) moveShiftToStride(inst);
+    if (traceArithmetic(id, inst.op, inst.operands())) return;
+    switch (inst.op) {
+    case Op::Phi:
+      derive(id, {addOrigin()});
+      phis_.push_back(id);
+      break;
+    case Op::Select:
+      derive(id, {addOrigin()});
+      flow(inst.id(1), trace_.derivationOf(id).origin);
+      flow(inst.id(2), trace_.derivationOf(id).origin);
+      break;
+    case Op::GenericCastToPtrExplicit: {
+      const uint32_t origin = addOrigin();
+      trace_.origins[origin].mayBeNull = true;
+      nodes_[origin].admits = storageOf(m_, inst.type);
+      derive(id, {origin});
+      flow(inst.id(0), origin);
+      break;
+    }
+    case Op::Load:
+      useValue(inst, Access::Kind::Load, inst.type);
+      recover(id);
+      break;
+    case Op::CompositeExtract:
+      escapeParts(inst.id(0));
+      recover(id);
+      break;
+    case Op::ConvertUToPtr:
+      if (!comesFromPointer(inst.id(0))) {
+        refuse("this pointer is made from an integer that does not come from a pointer");
+      }
+      recover(id);
+      break;
+    case Op::Undef: derive(id, {kUndefinedOrigin}); break;
+    default: refuse(fmt::format("this Op{} makes a pointer", spec::nameOf(inst.op)));
+    }
+  }
+
+  // Whether an address, or private memory that may hold one, has a part in the integer.
+  bool comesFromPointer(Id integer) {
+    IdHashMap<uint8_t> visited;
+    std::vector<Id> work{integer};
+    while (!work.empty()) {
+      const Id id = work.back();
+      work.pop_back();
+      const Inst& inst = m_[id];
+      if (!inst.type || std::exchange(visited[id], 1) != 0) continue;
+      if (inst.op == Op::ConvertPtrToU || inst.op == Op::SpecConstantOp ||
+          fromPointer_.contains(id) ||
+          (inst.op == Op::Load && !isShared(storageOf(m_, m_.typeOf(inst.id(0)))))) {
+        fromPointer_.insert(integer);
+        return true;
+      }
+      if (inst.op != Op::Load) m_.forEachId(inst, [&](Id operand) { work.push_back(operand); });
+    }
+    return false;
+  }
+
+  bool admits(uint32_t origin, ObjectIndex object) const {
+    const auto storage = m_[trace_.objects[object].variable].as<StorageClass>(0);
+    if (origin == kModuleEscapes) return storage != StorageClass::Function;
+    return canPointTo(nodes_[origin].admits, storage);
+  }
+
+  // Says whether the edge's end has learned anything.
+  bool follow(uint32_t source, Node::Edge edge) {
+    const Origin& from = trace_.origins[source];
+    Origin& to = trace_.origins[edge.to];
+    const uint64_t granule = std::gcd(to.granule, std::gcd(from.granule, edge.granule));
+    bool changed = granule != to.granule || (from.mayBeNull && !to.mayBeNull);
+    to.granule = granule;
+    to.mayBeNull |= from.mayBeNull;
+    for (const ObjectIndex object : from.objects) {
+      const auto place = std::lower_bound(to.objects.begin(), to.objects.end(), object);
+      if ((place != to.objects.end() && *place == object) || !admits(edge.to, object)) continue;
+      to.objects.insert(place, object);
+      changed = true;
+    }
+    return changed;
+  }
+
+  void propagate() {
+    std::vector<uint32_t> queue(nodes_.size());
+    std::iota(queue.begin(), queue.end(), 0);
+    std::vector<uint8_t> isQueued(nodes_.size(), 1);
+    for (size_t next = 0; next < queue.size(); ++next) {
+      const uint32_t origin = queue[next];
+      isQueued[origin] = 0;
+      for (const Node::Edge edge : nodes_[origin].edges) {
+        if (follow(origin, edge) && std::exchange(isQueued[edge.to], 1) == 0) {
+          queue.push_back(edge.to);
+        }
+      }
+    }
+  }
+
+  void checkRecovered(Id pointer) {
+    current_ = pointer;
+    const uint8_t* own = ownEscapes_.find(pointer);
+    if (own && escapingFunctions_ > *own) {
+      refuse("this pointer may come from another function, inside an integer or a struct");
+    }
+    if (m_.opOf(pointer) == Op::ConvertUToPtr && trace_.originOf(pointer).objects.empty()) {
+      refuse("this pointer is made from an integer that does not come from a pointer");
+    }
+  }
+
+  static bool isHostVisible(StorageClass storage) {
+    return storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform ||
+           storage == StorageClass::PushConstant;
+  }
+
+  // Whether the access moves a pointer's bytes.
+  bool movesPointer(const Access& access) {
+    if (access.type) return types_.changes(access.type);
+    const Inst& inst = m_[access.inst];
+    if (inst.op == Op::FillMemory) return false;
+    const Origin& other = trace_.originOf(inst.id(access.kind == Access::Kind::Load ? 0 : 1));
+    return std::any_of(other.objects.begin(), other.objects.end(), [&](ObjectIndex object) {
+      const Id variable = trace_.objects[object].variable;
+      return !isHostVisible(m_[variable].as<StorageClass>(0)) &&
+             types_.changes(dataTypeOf(m_, variable));
+    });
+  }
+
+  void record(const Use& use) {
+    Access access = use.access;
+    access.offset = trace_.offsetOf(use.pointer).alignedTo(use.alignment);
+    const Inst& inst = m_[current_ = access.inst];
+    const bool hasFlags = access.kind == Access::Kind::Load || access.kind == Access::Kind::Store;
+    for (const ObjectIndex index : trace_.originOf(use.pointer).objects) {
+      Object& object = trace_.objects[index];
+      if (isHostVisible(m_[object.variable].as<StorageClass>(0)) && movesPointer(access)) {
+        fail(inst.loc,
+             "this {} a buffer, which the logical addressing of {} cannot express; keep an index "
+             "there instead",
+             use.writes ? "stores a pointer in" : "loads a pointer from", target_.name);
+      }
+      object.accesses.push_back(access);
+      object.isRead |= use.reads;
+      if (use.writes && !object.firstWrite) object.firstWrite = access.inst;
+      object.isVolatile |= hasFlags && hasBits(accessFlagsOf(inst).hints, MemoryAccess::Volatile);
+    }
+  }
+
+  Module& m_;
+  const Target& target_;
+  PointerTypeMap& types_;
+  Layout layout_;
+  PointerTrace trace_;
+  std::vector<Node> nodes_;
+  std::vector<Use> uses_;
+  std::vector<Id> phis_, recovered_;
+  IdSet seen_, fromPointer_;
+  Id current_;  // The instruction that a message is about.
+  uint32_t escapes_ = 0, lastEscapes_ = 0, escapingFunctions_ = 0;
+  // For the first pointer that a called function recovers: 1 if pointers escape there too.
+  IdHashMap<uint8_t> ownEscapes_;
+};
+
+}  // namespace
+
+Congruence Congruence::alignedTo(uint32_t alignment) const {
+  const uint32_t known = commonAlignment(modulus, 0);
+  if (modulus == 0 || alignment <= known || residue % known != 0) return *this;
+  return {alignment, 0};
+}
+
+Congruence PointerTrace::offsetOf(Id pointer) const {
+  const auto scale = static_cast<int64_t>(scaleOf(pointer));
+  const int64_t constant = derivationOf(pointer).constant;
+  if (scale == 0) return {0, static_cast<uint32_t>(constant)};
+  return {static_cast<uint64_t>(scale), static_cast<uint64_t>((constant % scale + scale) % scale)};
+}
+
+bool canPointTo(StorageClass pointer, StorageClass variable) {
+  const auto space = [](StorageClass storage) {
+    if (storage == StorageClass::Private) return StorageClass::Function;
+    return isShared(storage) && storage != StorageClass::Workgroup ? StorageClass::CrossWorkgroup
+                                                                   : storage;
+  };
+  return pointer == StorageClass::Generic || space(pointer) == space(variable);
+}
+
+uint32_t promisedAlignment(const Module& m, Layout& layout, const Inst& inst) {
+  if (const uint32_t given = accessFlagsOf(inst).alignment) return given;
+  if (isBulkOp(inst.op)) return 1;
+  const Id type = inst.op == Op::Load ? inst.type : m.typeOf(inst.id(1));
+  if (isAggregate(m, type)) return layout.alignmentOf(type);
+  return commonAlignment(accessSize(m, layout, type), 16);
+}
+
+PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types) {
+  return Tracer(m, target, types).run();
+}
+
+}  // namespace spirula::legalize

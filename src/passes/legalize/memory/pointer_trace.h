@@ -1,0 +1,97 @@
+// Finds, for each pointer of a shader, the objects that it may point into and what is known about
+// its offset; and for each object, how it is accessed.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "ir/id_map.h"
+#include "passes/legalize/memory/pointer_types.h"
+#include "target/layout.h"
+#include "target/target.h"
+
+namespace spirula::legalize {
+
+// An offset in bytes is `residue` plus some multiple of `modulus`, which is zero if it is fixed.
+struct Congruence {
+  uint64_t modulus = 0;
+  uint64_t residue = 0;
+
+  // With what an instruction promises, if that says more. Objects are aligned for any access.
+  Congruence alignedTo(uint32_t alignment) const;
+  // Whether the offset's remainder by `unit` is known.
+  bool isFixedWithin(uint64_t unit) const { return modulus % unit == 0; }
+};
+
+struct Access {
+  enum class Kind : uint8_t {
+    Load,
+    Store,
+    Atomic,
+    Typed,  // The instruction takes a pointer to exactly this type.
+  };
+
+  Id inst;
+  Kind kind;
+  Id type;  // None for a bulk operation, which moves bytes in any unit.
+  uint64_t size;
+  Congruence offset;
+};
+
+struct Object {
+  Id variable;
+  std::vector<Access> accesses{};
+  bool isRead = false;
+  Id firstWrite{};  // An instruction that writes to it, if any does.
+  bool isVolatile = false;
+};
+
+using ObjectIndex = uint32_t;
+
+// Where pointers start: at an object, or at a phi, a select or an integer that may stand for any of
+// several.
+struct Origin {
+  std::vector<ObjectIndex> objects{};  // In rising order.
+  bool mayBeNull = false;
+  uint64_t granule = 0;  // Divides the offset; zero if the offset is zero.
+
+  // Whether only a tag can tell at run time where the pointer points.
+  bool needsTag() const { return objects.size() + (mayBeNull ? 1 : 0) > 1; }
+};
+
+// A pointer is its origin, plus some multiple of `stride`, plus `constant`.
+struct Derivation {
+  uint32_t origin = 0;  // Zero for a value that is not a traced pointer.
+  uint64_t stride = 0;
+  int64_t constant = 0;
+};
+
+struct PointerTrace {
+  std::vector<Object> objects;
+  std::vector<Origin> origins;
+  IdMap<uint32_t> derivationIndices;
+  std::vector<Derivation> derivations;
+  bool recoversPointers = false;  // Some pointer is made from an integer, or read from memory.
+  bool ordersBuffers = false;     // Some barrier or atomic makes writes to buffers visible.
+
+  const Derivation& derivationOf(Id pointer) const {
+    return derivations[derivationIndices.get(pointer)];
+  }
+  const Origin& originOf(Id pointer) const { return origins[derivationOf(pointer).origin]; }
+  // The unit in which the varying part of the offset is counted; zero if there is no such part.
+  uint64_t scaleOf(Id pointer) const {
+    return std::gcd(originOf(pointer).granule, derivationOf(pointer).stride);
+  }
+  Congruence offsetOf(Id pointer) const;
+};
+
+// Whether a pointer of the first storage class can point to a variable of the second.
+bool canPointTo(StorageClass pointer, StorageClass variable);
+
+// The alignment that a load, store or bulk operation promises.
+uint32_t promisedAlignment(const Module& m, Layout& layout, const Inst& inst);
+
+// Refuses the uses of pointers that logical addressing cannot express.
+PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types);
+
+}  // namespace spirula::legalize

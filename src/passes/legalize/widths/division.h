@@ -1,0 +1,10 @@
+#pragma once
+
+#include "passes/legalize/common/inst_lowering.h"
+
+namespace spirula::legalize {
+
+// A division or remainder of integers that fill more than one word, as pre-legal IR without one.
+Id divideWide(InstLowering& pass, const Inst& inst);
+
+}  // namespace spirula::legalize

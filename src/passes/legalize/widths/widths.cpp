@@ -1,0 +1,512 @@
+// An integer that the target lacks lives in the low bits of a wider one, or in several limbs. The
+// spare bits may hold anything, and are set only where an operation reads them. An f16 or bf16
+// lives as the bits of an i16; it is computed with as f32, and rounded back after each operation.
+// A vector has a vector for each limb.
+#include <algorithm>
+#include <vector>
+
+#include "passes/legalize/common/bit_string.h"
+#include "passes/legalize/common/soft_float.h"
+#include "passes/legalize/common/value_splitter.h"
+#include "passes/legalize/math/builtins.h"
+#include "passes/legalize/passes.h"
+#include "passes/legalize/widths/division.h"
+#include "passes/legalize/widths/limbs.h"
+#include "passes/legalize/widths/selects.h"
+#include "target/requirements.h"
+
+namespace spirula::legalize {
+namespace {
+
+using limbs::Limbs;
+
+// Multiplication grows with the square of this.
+constexpr uint32_t kMaxWidth = 16384;
+
+// For an instruction that only moves values, the position from which its operands are indices.
+std::optional<size_t> firstIndexOf(Op op) {
+  switch (op) {
+  case Op::VectorExtractDynamic:
+  case Op::SubgroupShuffleINTEL:
+  case Op::SubgroupShuffleXorINTEL:
+  case Op::SubgroupReadInvocationKHR: return 1;
+  case Op::VectorInsertDynamic:
+  case Op::GroupBroadcast:
+  case Op::GroupNonUniformBroadcast:
+  case Op::GroupNonUniformBroadcastFirst:
+  case Op::GroupNonUniformShuffle:
+  case Op::GroupNonUniformShuffleXor:
+  case Op::GroupNonUniformShuffleUp:
+  case Op::GroupNonUniformShuffleDown:
+  case Op::GroupNonUniformQuadBroadcast:
+  case Op::GroupNonUniformQuadSwap:
+  case Op::GroupNonUniformRotateKHR:
+  case Op::SubgroupShuffleDownINTEL:
+  case Op::SubgroupShuffleUpINTEL: return 2;
+  case Op::Select:
+  case Op::CompositeConstruct:
+  case Op::CompositeExtract:
+  case Op::CompositeInsert:
+  case Op::VectorShuffle:
+  case Op::FreezeKHR:
+  case Op::ExpectKHR:
+  case Op::ArithmeticFenceEXT:
+  case Op::Not:
+  case Op::BitwiseAnd:
+  case Op::BitwiseOr:
+  case Op::BitwiseXor: return SIZE_MAX;
+  default: return std::nullopt;
+  }
+}
+
+class WidthSplitter final : public ValueSplitter {
+ public:
+  using ValueSplitter::ValueSplitter;
+
+ private:
+  bool wants(Id inst) override {
+    if (target.isShader && m.opOf(inst) == Op::ExtInst && openClOpOf(m, m[inst])) return true;
+    return ValueSplitter::wants(inst) && !heldOnly_.contains(inst);
+  }
+
+  Parts splitType(Id type) override {
+    if (canCompute(type)) return {};
+    const uint32_t width = bitWidth(m, type);
+    const bool isHalf = isFloat(m, type);
+    if (isHalf && width == 16 && canCompute(intType(m, width)))
+      return {withScalar(m, type, intType(m, width))};
+    // A kernel's argument keeps its size; a shader needs no further capability.
+    const bool takesSmallest = !target.isShader;
+    for (const uint32_t size : {8U, 16U, 32U}) {
+      if (width > size || (size < 32 && (!takesSmallest || !canCompute(intType(m, size)))))
+        continue;
+      return {withScalar(m, type, intType(m, size))};
+    }
+    const uint32_t limb = target.allows(Capability::Int64) ? 64 : 32;
+    return Parts(ceilDiv(std::min(width, kMaxWidth), limb), withScalar(m, type, intType(m, limb)));
+  }
+
+  void checkType(Id type) override {
+    if (isFloat(m, type) && bitWidth(m, type) == 64) {
+      fail(loc, "f64 needs the capability Float64, {}; or use f32",
+           whyMissing(target, Capability::Float64));
+    }
+    if (bitWidth(m, type) > kMaxWidth) {
+      fail(loc, "{} is too wide: integers may have up to {} bits", describeType(m, type),
+           kMaxWidth);
+    }
+  }
+
+  Parts splitConstant(Id constant) override {
+    const Inst& inst = m[constant];
+    Parts parts = partTypes(inst.type);
+    if (isVector(m, inst.type)) {
+      std::vector<Parts> lanes;
+      for (const Operand lane : inst.operands()) lanes.push_back(partsOf(lane.id()));
+      for (size_t limb = 0; limb < parts.size(); ++limb) {
+        Parts scalars;
+        for (const Parts& lane : lanes) scalars.push_back(lane[limb]);
+        parts[limb] = compositeConstant(m, parts[limb], scalars);
+      }
+      return parts;
+    }
+    if (inst.op == Op::SpecConstant) return {widenSpecConstant(constant, parts)};
+    const size_t stride = ceilDiv(bitWidth(m, parts[0]), 32);
+    const auto word = [&](size_t index) { return index < inst.size ? inst.word(index) : 0; };
+    for (size_t limb = 0; limb < parts.size(); ++limb) {
+      parts[limb] = wideConstant(m, parts[limb], {word(limb * stride), word(limb * stride + 1)});
+    }
+    return parts;
+  }
+
+  Id widenSpecConstant(Id constant, const Parts& types) {
+    if (types.size() > 1) {
+      fail(loc, "{} has no specialization constants of type {}; use two narrower ones", target.name,
+           describeType(m, m.typeOf(constant)));
+    }
+    const Id wide = m.clone(constant);
+    m[wide].type = types[0];
+    std::ranges::replace(m.globals, constant, wide);
+    return wide;
+  }
+
+  // Limbs.
+
+  Limbs rawLimbs(Id value) {
+    Limbs words;
+    for (const Id part : partsOf(value)) words.push_back(f(part));
+    return words;
+  }
+
+  // The limbs, with the spare bits as an extension leaves them.
+  Limbs extended(Id value, Sign sign) {
+    Limbs words = rawLimbs(value);
+    Expr& top = words.back();
+    const auto spare =
+        static_cast<uint32_t>(top.width() * words.size() - bitWidth(m, m.typeOf(value)));
+    if (spare == 0) return words;
+    const uint32_t used = top.width() - spare;
+    if (const std::optional<uint64_t> bits = splatBits(m, top.id())) {
+      top = sign == Sign::Signed ? top.like(signExtend(*bits, used))
+                                 : top.like(*bits & lowBits(used));
+    } else if (sign == Sign::Signed) {
+      top = ((top << spare).asSigned() >> spare).asUnsigned();
+    } else if (!zeroExtended_.contains(resolve(value))) {
+      top = top & lowBits(used);
+    }
+    return words;
+  }
+
+  Id setLimbs(Id inst, const Limbs& words, bool isZeroExtended = false) {
+    Parts parts;
+    for (const Expr& word : words) parts.push_back(word.id());
+    if (isZeroExtended) zeroExtended_.insert(inst);
+    return setParts(inst, parts);
+  }
+
+  size_t limbCount(Id type) { return partTypes(type).size(); }
+
+  // Operations.
+
+  Id lowerOperation(Id id) override {
+    const Inst& inst = m[id];
+    if (openClOpOf(m, inst)) {
+      const Id result = lowerBuiltin(*this, id);
+      return result == id ? narrowOperands(id, Sign::Unsigned) : result;
+    }
+    if (touchesMatrix(inst) && inst.op != Op::CooperativeMatrixLoadKHR) return lowerHolder(id);
+    if (const std::optional<size_t> firstIndex = firstIndexOf(inst.op)) {
+      return lowerLimbWise(id, *firstIndex);
+    }
+    switch (inst.op) {
+    case Op::Load:
+    case Op::Store: return lowerHolder(id);
+    case Op::CooperativeMatrixLoadKHR:
+    case Op::CooperativeMatrixStoreKHR: return narrowOperands(id, Sign::Unsigned);
+    case Op::Switch: return lowerSwitch(id);
+    case Op::Bitcast: return lowerBitcast(id);
+    case Op::UConvert: return lowerResize(id, Sign::Unsigned);
+    case Op::SConvert: return lowerResize(id, Sign::Signed);
+    case Op::FConvert: return lowerFloatResize(inst);
+    case Op::ConvertUToF: return lowerIntToFloat(inst, Sign::Unsigned);
+    case Op::ConvertSToF: return lowerIntToFloat(inst, Sign::Signed);
+    case Op::ConvertFToU: return lowerFloatToInt(id, Sign::Unsigned);
+    case Op::ConvertFToS: return lowerFloatToInt(id, Sign::Signed);
+    case Op::ConvertPtrToU:
+      if (!canCompute(sizeType(m))) refuse(inst);
+      return intCast(emit(inst.op, sizeType(m), {inst.id(0)}), inst.type);
+    case Op::FNegate: {
+      const Expr bits = f(inst.id(0)).bits();
+      return (bits ^ bits.topBit()).reinterpret(inst.type).id();
+    }
+    case Op::GroupNonUniformAllEqual: return lowerAllEqual(inst);
+    case Op::ConvertUToPtr:
+    case Op::CopyMemorySized:
+    case Op::GroupAsyncCopy:
+    case Op::ExtInst: return narrowOperands(id, Sign::Unsigned);
+    case Op::AccessChain:
+    case Op::InBoundsAccessChain:
+    case Op::PtrAccessChain:
+    case Op::InBoundsPtrAccessChain: return narrowOperands(id, Sign::Signed);
+    default: return lowerArithmetic(id);
+    }
+  }
+
+  Id lowerArithmetic(Id id) {
+    const Inst& inst = m[id];
+    const Category category = spec::of(inst.op).category;
+    const bool isPure = category == Category::Arithmetic || category == Category::Relational;
+    if (isPure && isFloat(m, m.typeOf(inst.id(0)))) return computeInSingle(inst);
+    const auto raw = [&](size_t index) { return rawLimbs(inst.id(index)); };
+    switch (inst.op) {
+    case Op::IAdd: return setLimbs(id, limbs::add(raw(0), raw(1)));
+    case Op::ISub: return setLimbs(id, limbs::subtract(raw(0), raw(1)));
+    case Op::IMul: return setLimbs(id, limbs::multiply(raw(0), raw(1)));
+    case Op::SNegate: return binary(Op::ISub, intConstant(m, inst.type, 0), inst.id(0));
+    case Op::UDiv:
+    case Op::UMod: return lowerDivision(id, Sign::Unsigned);
+    case Op::SDiv:
+    case Op::SRem:
+    case Op::SMod: return lowerDivision(id, Sign::Signed);
+    case Op::ShiftLeftLogical:
+    case Op::ShiftRightLogical:
+    case Op::ShiftRightArithmetic: return lowerShift(id);
+    default: return lowerComparison(inst);
+    }
+  }
+
+  Id lowerLimbWise(Id id, size_t firstIndex) {
+    const Inst& inst = m[id];
+    std::vector<Parts> operands;
+    m.forEachIdOperand(m[id], [&](const Operand& operand) {
+      const bool isIndex = static_cast<size_t>(&operand - inst.data) >= firstIndex;
+      operands.push_back(isIndex ? Parts{extended(operand.id(), Sign::Unsigned)[0].id()}
+                                 : partsOf(operand.id()));
+    });
+    Parts parts = partTypes(inst.type);
+    for (size_t limb = 0; limb < parts.size(); ++limb) {
+      const Id piece = m.clone(id);
+      m[piece].type = parts[limb];
+      m[piece].annotations = {};
+      size_t next = 0;
+      m.forEachIdOperand(m[piece], [&](Operand& operand) {
+        const Parts& choices = operands[next++];
+        operand = choices[choices.size() == 1 ? 0 : limb];
+      });
+      parts[limb] = append(piece);
+    }
+    return setParts(id, parts);
+  }
+
+  // For operands whose width does not matter, such as indices and sizes.
+  Id narrowOperands(Id id, Sign sign) {
+    Inst& inst = m[id];
+    if (!isLegal(inst.type)) refuse(inst);
+    m.forEachIdOperand(inst, [&](Operand& operand) {
+      const Id type = m.typeOf(operand.id());
+      if (isLegal(type)) return;
+      if (!isInt(m, type)) refuse(inst);
+      operand = extended(operand.id(), sign)[0].id();
+    });
+    return id;
+  }
+
+  Id lowerDivision(Id id, Sign sign) {
+    const Inst& inst = m[id];
+    if (limbCount(inst.type) > 1) return divideWide(*this, inst);
+    const Expr left = extended(inst.id(0), sign)[0], right = extended(inst.id(1), sign)[0];
+    return setLimbs(id, {f.apply(inst.op, left.type(), {left, right})}, sign == Sign::Unsigned);
+  }
+
+  Id lowerShift(Id id) {
+    const Inst& inst = m[id];
+    const Expr amount = extended(inst.id(1), Sign::Unsigned)[0].to(partTypes(inst.type)[0]);
+    if (inst.op == Op::ShiftLeftLogical) {
+      return setLimbs(id, limbs::shiftLeft(rawLimbs(inst.id(0)), amount));
+    }
+    const Sign sign = inst.op == Op::ShiftRightLogical ? Sign::Unsigned : Sign::Signed;
+    return setLimbs(id, limbs::shiftRight(extended(inst.id(0), sign), amount, sign),
+                    sign == Sign::Unsigned);
+  }
+
+  Id lowerComparison(const Inst& inst) {
+    const Op op = inst.op;
+    if (op < Op::IEqual || op > Op::SLessThanEqual) refuse(inst);
+    const bool isSigned = op == Op::SLessThan || op == Op::SLessThanEqual ||
+                          op == Op::SGreaterThan || op == Op::SGreaterThanEqual;
+    const Sign sign = isSigned ? Sign::Signed : Sign::Unsigned;
+    const Limbs x = extended(inst.id(0), sign), y = extended(inst.id(1), sign);
+    if (x.size() == 1) return f.apply(op, inst.type, {x[0], y[0]}).id();
+    switch (op) {
+    case Op::IEqual: return limbs::equal(x, y).id();
+    case Op::INotEqual: return (!limbs::equal(x, y)).id();
+    case Op::ULessThan:
+    case Op::SLessThan: return limbs::less(x, y, sign).id();
+    case Op::UGreaterThan:
+    case Op::SGreaterThan: return limbs::less(y, x, sign).id();
+    case Op::ULessThanEqual:
+    case Op::SLessThanEqual: return (!limbs::less(y, x, sign)).id();
+    default: return (!limbs::less(x, y, sign)).id();
+    }
+  }
+
+  Id lowerAllEqual(const Inst& inst) {
+    if (isFloat(m, m.typeOf(inst.id(1)))) return computeInSingle(inst);
+    Id result;
+    for (const Expr& word : extended(inst.id(1), Sign::Unsigned)) {
+      const Id same = emit(inst.op, inst.type, {inst.id(0), word.id()});
+      result = result ? binary(Op::LogicalAnd, result, same) : same;
+    }
+    return result;
+  }
+
+  // Without a word for the whole selector, the switch is on the number of the case that matches.
+  Id lowerSwitch(Id id) {
+    Inst& inst = m[id];
+    const Limbs selector = extended(inst.id(0), Sign::Unsigned);
+    Expr number = selector[0].like(0);
+    for (uint32_t at = 2; selector.size() > 1 && at < inst.size; at += 3) {
+      const Expr matches = selector[0] == inst.word(at) && selector[1] == inst.word(at + 1);
+      number = legalize::select(matches, at, number);
+      number.id();
+      inst.set(at, at);
+      inst.set(at + 1, 0U);
+    }
+    inst.set(0, (selector.size() > 1 ? number : selector[0]).id());
+    return id;
+  }
+
+  // Conversions.
+
+  Id lowerResize(Id id, Sign sign) {
+    const Inst& inst = m[id];
+    const uint32_t from = bitWidth(m, m.typeOf(inst.id(0))), to = bitWidth(m, inst.type);
+    Limbs source = to > from ? extended(inst.id(0), sign) : rawLimbs(inst.id(0));
+    const Parts types = partTypes(inst.type);
+    // Two types have limbs of different sizes only if one of them has a single limb.
+    const Expr top = source.back().as(sign).to(types[0]);
+    const Expr fill = sign == Sign::Signed ? top >> (top.width() - 1) : top.like(0);
+    for (Expr& word : source) word = word.as(sign).to(types[0]);
+    source.resize(types.size(), fill);
+    return setLimbs(id, source, to > from && sign == Sign::Unsigned);
+  }
+
+  Id lowerBitcast(Id id) {
+    const Inst& inst = m[id];
+    const Id from = m.typeOf(inst.id(0));
+    if (isPointer(m, from))
+      return bitcast(emit(Op::ConvertPtrToU, sizeType(m), {inst.id(0)}), inst.type);
+    if (isPointer(m, inst.type)) refuse(inst);
+    Parts types = partTypes(inst.type);
+    if (bitWidth(m, from) == bitWidth(m, inst.type) && partTypes(from) == types) {
+      return setLimbs(id, rawLimbs(inst.id(0)), zeroExtended_.contains(resolve(inst.id(0))));
+    }
+    BitString bits;
+    const Limbs source = extended(inst.id(0), Sign::Unsigned);
+    for (uint32_t lane = 0; lane < laneCount(m, from); ++lane) {
+      uint32_t left = bitWidth(m, from);
+      for (const Expr& word : source) {
+        writeBits(bits, word.lane(lane), std::min(left, word.width()));
+        left -= word.width();
+      }
+    }
+    std::vector<Parts> lanes(types.size());
+    for (uint32_t lane = 0; lane < laneCount(m, inst.type); ++lane) {
+      uint32_t left = bitWidth(m, inst.type);
+      for (size_t limb = 0; limb < types.size(); ++limb) {
+        const uint32_t width = bitWidth(m, types[limb]);
+        lanes[limb].push_back(readBits(bits, scalarOf(m, types[limb]), std::min(left, width)));
+        left -= width;
+      }
+    }
+    for (size_t limb = 0; limb < types.size(); ++limb) {
+      types[limb] = isVector(m, inst.type) ? construct(types[limb], lanes[limb]) : lanes[limb][0];
+    }
+    return setParts(id, types);
+  }
+
+  // A float may have no integer of its size, and then goes through a pair of smaller values.
+  void writeBits(BitString& bits, Expr scalar, uint32_t width) {
+    const Id word = intType(m, 32);
+    if (!scalar.isFloat() || canCompute(intType(m, width))) return bits.write(scalar.bits(), width);
+    if (width == 16) {
+      const Id pair =
+          construct(vectorType(m, scalar.type(), 2), {scalar.id(), scalar.like(0).id()});
+      return bits.write(f(bitcast(pair, word)), width);
+    }
+    const Expr pair = f.apply(Op::Bitcast, vectorType(m, word, 2), {scalar});
+    bits.write(pair.lane(0), 32);
+    bits.write(pair.lane(1), 32);
+  }
+
+  Id readBits(BitString& bits, Id type, uint32_t width) {
+    if (!isFloat(m, type)) return bits.read(f, type, width).id();
+    const Id word = intType(m, 32), whole = intType(m, width);
+    if (canCompute(whole)) return bitcast(bits.read(f, whole, width).id(), type);
+    if (width == 16)
+      return extract(bitcast(bits.read(f, word, 16).id(), vectorType(m, type, 2)), 0);
+    const Id pair = construct(vectorType(m, word, 2),
+                              {bits.read(f, word, 32).id(), bits.read(f, word, 32).id()});
+    return bitcast(pair, type);
+  }
+
+  Id lowerFloatResize(const Inst& inst) {
+    const Expr x = f(inst.id(0));
+    if (canCompute(x.type())) return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
+    const Id loaded = heldAsSingle_.get(inst.id(0));
+    return floatCast(loaded ? loaded : widenToSingle(*this, x).id(), inst.type);
+  }
+
+  Id lowerIntToFloat(const Inst& inst, Sign sign) {
+    const Expr x = f(inst.id(0), sign);
+    // Rounding twice does no harm if the first is exact for all that the result can hold.
+    const bool roundsTwice = isBFloat16(m, inst.type) && x.width() > 24;
+    if (limbCount(x.type()) > 1 || roundsTwice) {
+      return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
+    }
+    if (!canCompute(inst.type)) return computeInSingle(inst);
+    return extended(inst.id(0), sign)[0].as(sign).to(inst.type).id();
+  }
+
+  Id lowerFloatToInt(Id id, Sign sign) {
+    const Inst& inst = m[id];
+    const Expr x = f(inst.id(0), sign);
+    if (x.width() < 32) return computeInSingle(inst);
+    if (limbCount(inst.type) > 1) return truncateToInteger(*this, x, inst.type).id();
+    return setLimbs(id, {x.to(partTypes(inst.type)[0])});
+  }
+
+  // Types that the target can hold but not compute with stay in loads, stores and cooperative
+  // matrices, next to a conversion.
+
+  bool canHold(Id type) const {
+    const uint32_t width = bitWidth(m, type);
+    return width == 8 || width == 16 || (width == 4 && target.allows(Capability::Int4TypeINTEL));
+  }
+
+  Id keep(Id inst) {
+    heldOnly_.insert(inst);
+    return inst;
+  }
+
+  Id lowerHolder(Id id) {
+    const Inst& inst = m[id];
+    const Id copy = keep(m.clone(id));
+    m.forEachIdOperand(m[copy], [&](Operand& operand) {
+      const Id value = operand.id(), type = m.typeOf(value);
+      if (isLegal(type)) return;
+      if (!canHold(type)) refuse(inst);
+      const Id wide = isInt(m, type) ? partsOf(value)[0] : f(value).toFloat(32).id();
+      operand = keep(emit(isInt(m, type) ? Op::UConvert : Op::FConvert, type, {wide}));
+    });
+    append(copy);
+    if (isLegal(inst.type)) return copy;
+    if (!canHold(inst.type)) refuse(inst);
+    // Even a name counts as a use that needs the capability to compute.
+    m[copy].annotations = {};
+    if (isFloat(m, inst.type)) return setHeldFloat(id, copy);
+    return setLimbs(id, {f(keep(emit(Op::UConvert, partTypes(inst.type)[0], {copy})))}, true);
+  }
+
+  Id setHeldFloat(Id id, Id held) {
+    const Id type = m.typeOf(id), part = partTypes(type)[0], single = floatType(m, 32);
+    const Expr wide = f(keep(emit(Op::FConvert, withScalar(m, part, single), {held})));
+    heldAsSingle_[id] = wide.id();
+    if (isBFloat16(m, type)) return setLimbs(id, {(wide.bits() >> 16).to(part)}, true);
+    if (!target.isShader) return roundToFloat(*this, wide, type, FPRoundingMode::RTZ).id();
+    const Expr bits = f.fromLanes(withScalar(m, part, intType(m, 32)), [&](uint32_t lane) {
+      const Id pair =
+          construct(vectorType(m, single, 2), {wide.lane(lane).id(), floatConstant(m, single, 0)});
+      return f.apply(GlslOp::PackHalf2x16, intType(m, 32), {f(pair)});
+    });
+    return setLimbs(id, {bits.to(part)}, true);
+  }
+
+  bool touchesMatrix(const Inst& inst) const {
+    const auto isMatrix = [&](Id type) {
+      return type && m.opOf(type) == Op::TypeCooperativeMatrixKHR;
+    };
+    return isMatrix(inst.type) ||
+           (inst.op == Op::CompositeExtract && isMatrix(m.typeOf(inst.id(0))));
+  }
+
+  [[noreturn]] void refuse(const Inst& inst) {
+    fail(loc,
+         "{} cannot compute with {} here, and Op{} on it cannot be emulated; use a 32-bit type",
+         target.name, describeType(m, illegalTypeIn(inst)), spec::nameOf(inst.op));
+  }
+
+  IdSet zeroExtended_;  // Values whose spare bits are known to be zero.
+  IdSet heldOnly_;
+  IdHashMap<Id> heldAsSingle_;
+};
+
+}  // namespace
+
+void widths(Module& m, const Target& target) {
+  WidthSplitter splitter(m, target);
+  if (splitter.mayHaveWork()) splitter.run();
+  legalizeSelects(m, target);
+}
+
+}  // namespace spirula::legalize

@@ -1,0 +1,298 @@
+#include "passes/opt/inline.h"
+
+#include <algorithm>
+
+#include "analysis/cfg.h"
+#include "ir/rewriter.h"
+#include "passes/opt/branches.h"
+#include "passes/opt/memory_parts.h"
+#include "support/limits.h"
+#include "target/layout.h"
+
+namespace spirula::opt {
+namespace {
+
+// About what a call, its arguments and a share of the callee's frame cost.
+constexpr uint32_t kShortFunction = 16;
+
+bool passesPointer(const Module& m, const Function& function) {
+  const auto hasPointer = [&](Id value) { return holdsPointer(m, m.typeOf(value)); };
+  return hasPointer(function.id) || std::ranges::any_of(function.params, hasPointer);
+}
+
+bool isReturn(Op op) { return op == Op::Return || op == Op::ReturnValue; }
+
+// Its only way out is a return that lies in no construct.
+bool hasOneStructuredExit(const Module& m, const Function& function) {
+  const Cfg cfg(m, function);
+  size_t exitCount = 0;
+  for (BlockIndex index = 0; index < cfg.size(); ++index) {
+    if (!cfg.isReachable(index)) return false;
+    if (cfg.successors(index).empty()) ++exitCount;
+  }
+  const Block* block = function.blocks.data();
+  for (size_t steps = 0; steps < cfg.size(); ++steps) {
+    const Inst& onward = m[block->merge ? block->merge : block->terminator()];
+    if (!block->merge && onward.op != Op::Branch) return isReturn(onward.op) && exitCount == 1;
+    block = &function.blocks[cfg.indexOf(onward.id(0))];
+  }
+  return false;
+}
+
+bool isByValue(const Module& m, Id param) {
+  for (Id at = m[param].annotations; at; at = m[at].annotations) {
+    if (m.opOf(at) == Op::Decorate && m[at].as<Decoration>(0) == Decoration::FuncParamAttr &&
+        m[at].as<FunctionParameterAttribute>(1) == FunctionParameterAttribute::ByVal) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The type of the copy that a `ByVal` parameter points to, if it is known.
+Id copiedType(const Module& m, Id param) {
+  const Inst* hint = findAnnotation(m, param, Op::PointeeHint);
+  return hint && isUntypedPointer(m, m.typeOf(param)) ? hint->id(0) : Id{};
+}
+
+class Inliner {
+ public:
+  Inliner(Module& m, const InlinePolicy& policy)
+      : m_(m), policy_(policy), graph_(m, policy.roots), builder_(m) {}
+
+  void run() {
+    if (const Id call = graph_.recursiveCall(); call && policy_.forLogicalAddressing) {
+      fail(m_[call].loc, "'{}' is recursive, which a shader cannot be; use a loop instead",
+           nameOf(m_, m_[call].id(0)));
+    }
+    for (CallGraph::Node* node : graph_.postorder()) decide(*node);
+    for (CallGraph::Node* node : graph_.postorder()) {
+      if (node->isRoot) keep(*node);
+    }
+    while (!unvisited_.empty()) {
+      CallGraph::Node& node = *unvisited_.back();
+      unvisited_.pop_back();
+      if (std::ranges::any_of(node.calls, [&](Id call) { return isChosen(call); })) {
+        expand(*node.function);
+      } else {
+        for (const Id call : node.calls) keep(graph_.calleeOf(call));
+      }
+    }
+    if (kept_.size() == m_.functions.size()) return;
+    std::erase_if(m_.functions, [&](const Function& each) { return !kept_.contains(each.id); });
+  }
+
+ private:
+  // What is left to do of a block.
+  struct Piece {
+    Block block;  // Without a label, it goes on in the current block.
+    Id knownAs;   // The label by which phis know the block that the terminator ends.
+    size_t next = 0;
+  };
+
+  // Deciding.
+
+  void decide(CallGraph::Node& node) {
+    uint64_t size = node.size;
+    for (const Id call : node.calls) size += isChosen(call) ? graph_.calleeOf(call).size : 0;
+    node.size = static_cast<uint32_t>(std::min<uint64_t>(size, limits::kInstructions));
+    const Function& function = *node.function;
+    if (node.callCount == 0 || function.blocks.empty() || node.closesCycle) return;
+    if ((policy_.forLogicalAddressing && passesPointer(m_, function)) ||
+        (policy_.wherePaying && pays(node) && isPossible(function))) {
+      chosen_[function.id] = 1;
+    }
+  }
+
+  bool pays(const CallGraph::Node& node) const {
+    const auto control = m_[node.function->id].as<FunctionControl>(0);
+    if (hasBits(control, FunctionControl::DontInline)) return false;
+    // Another module's definition may take its place.
+    if (linkageOf(m_, node.function->id).value_or(LinkageType::Export) > LinkageType::LinkOnceODR) {
+      return false;
+    }
+    return hasBits(control, FunctionControl::Inline) || node.size <= kShortFunction ||
+           (node.callCount == 1 && !node.isRoot);
+  }
+
+  bool isPossible(const Function& function) const {
+    const auto isOpaqueCopy = [&](Id param) {
+      return isByValue(m_, param) && !copiedType(m_, param);
+    };
+    if (std::ranges::any_of(function.params, isOpaqueCopy)) return false;
+    return !policy_.keepsMerges || hasOneStructuredExit(m_, function);
+  }
+
+  bool isChosen(Id call) const { return chosen_.contains(m_[call].id(0)); }
+
+  void keep(CallGraph::Node& node) {
+    if (std::exchange(kept_[node.function->id], uint8_t{1}) == 0) unvisited_.push_back(&node);
+  }
+
+  // Expanding.
+
+  void expand(Function& function) {
+    std::vector<Block> blocks = std::exchange(function.blocks, {});
+    builder_.enter(function);
+    for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+      const Id label = block->label;
+      pieces_.push_back({std::move(*block), label});
+    }
+    hasDeadEnd_ = false;
+    while (!pieces_.empty()) {
+      Piece piece = std::move(pieces_.back());
+      pieces_.pop_back();
+      place(std::move(piece));
+    }
+    results_.apply(m_, function);
+    for (const Block& block : function.blocks) {
+      renamePredecessors(m_, block, [&](Id label) { return lastParts_.get(label); });
+    }
+    if (hasDeadEnd_) sortBlocks(m_, function);
+  }
+
+  void place(Piece piece) {
+    Block& from = piece.block;
+    if (from.label) {
+      builder_.startBlock(std::exchange(from.label, {}));
+      builder_.block().loopHint = std::exchange(from.loopHint, {});
+      if (from.merge && m_.opOf(from.merge) == Op::LoopMerge) {
+        builder_.block().merge = std::exchange(from.merge, {});
+      }
+      maySplit_ = !builder_.block().merge;
+    }
+    while (piece.next < from.insts.size()) {
+      const Id inst = from.insts[piece.next++];
+      if (m_.opOf(inst) == Op::FunctionCall) {
+        CallGraph::Node& callee = graph_.calleeOf(inst);
+        if (isChosen(inst) && (maySplit_ || callee.function->blocks.size() == 1)) {
+          splice(inst, *callee.function, std::move(piece));
+          return;
+        }
+        keep(callee);
+      }
+      if (policy_.keepsMerges && m_.opOf(inst) == Op::SampledImage) maySplit_ = false;
+      builder_.append(inst);
+    }
+    if (from.merge) builder_.block().merge = from.merge;
+    lastParts_[piece.knownAs] = builder_.currentLabel();
+  }
+
+  void splice(Id call, const Function& callee, Piece rest) {
+    builder_.loc = m_[call].loc;
+    builder_.line = m_[call].line;
+    std::vector<Block> body = copyBody(call, callee);
+    const auto returns = [&](const Block& block) { return isReturn(m_.opOf(block.terminator())); };
+    const auto returnCount = std::ranges::count_if(body, returns);
+    if (returnCount == 1) {
+      // Put last, that block can go straight on with the rest of the caller.
+      const auto last = std::ranges::find_if(body, returns);
+      std::rotate(last, last + 1, body.end());
+      const Inst& exit = m_[body.back().terminator()];
+      if (exit.op == Op::ReturnValue) results_.add(call, exit.id(0));
+      body.back().insts.pop_back();
+    } else {
+      rest.block.label = joinReturns(call, body);
+      if (m_.opOf(call) == Op::Phi) rest.block.insts[--rest.next] = call;
+      hasDeadEnd_ |= returnCount == 0;
+    }
+    pieces_.push_back(std::move(rest));
+    for (size_t index = body.size(); index-- > 0;) {
+      const Id label = index == 0 ? std::exchange(body[0].label, {}) : body[index].label;
+      pieces_.push_back({std::move(body[index]), label});
+    }
+  }
+
+  // Sends all returns to a new label, and makes the call the phi of their values.
+  Id joinReturns(Id call, const std::vector<Block>& body) {
+    const Id label = builder_.newLabel();
+    std::vector<Operand> incoming;
+    for (const Block& block : body) {
+      const Inst& exit = m_[block.terminator()];
+      if (!isReturn(exit.op)) continue;
+      if (exit.op == Op::ReturnValue) incoming.insert(incoming.end(), {exit.id(0), block.label});
+      m_.define(block.terminator(), Op::Branch, {}, {label});
+    }
+    if (!incoming.empty()) {
+      m_.define(call, Op::Phi, m_.typeOf(call), incoming);
+      m_[call].annotations = {};
+    }
+    return label;
+  }
+
+  // Emits what the callee does on entry, and returns a copy of its blocks.
+  std::vector<Block> copyBody(Id call, const Function& callee) {
+    for (size_t index = 0; index < callee.params.size(); ++index) {
+      const Id argument = passArgument(callee.params[index], m_[call].id(index + 1));
+      copies_[callee.params[index]] = argument;
+    }
+    for (const Id variable : callee.variables) copyVariable(variable);
+
+    std::vector<Block> body = callee.blocks;
+    const auto copy = [&](Id& id) {
+      if (id) id = copies_[id] = m_.clone(id);
+    };
+    for (Block& block : body) {
+      for (Id* id : {&block.label, &block.merge, &block.loopHint}) copy(*id);
+      for (Id& inst : block.insts) copy(inst);
+    }
+    const auto remap = [&](Id inst) {
+      m_.forEachIdOperand(m_[inst], [&](Operand& operand) {
+        if (const Id copied = copies_.get(operand.id())) operand = copied;
+      });
+    };
+    for (const Block& block : body) {
+      for (const Id inst : block.insts) remap(inst);
+      if (block.merge) remap(block.merge);
+    }
+    return body;
+  }
+
+  Id passArgument(Id param, Id argument) {
+    const Id type = isByValue(m_, param) ? copiedType(m_, param) : Id{};
+    if (!type) return argument;
+    const Id variable = builder_.localVariable(type);
+    const uint32_t alignment =
+        decorationValue(m_, param, Decoration::Alignment).value_or(layout_.alignmentOf(type));
+    decorate(m_, variable, Decoration::Alignment, {std::max(alignment, layout_.alignmentOf(type))});
+    const Id size = bitsConstant(m_, sizeType(m_), layout_.sizeOf(type));
+    builder_.emit(Op::CopyMemorySized, {},
+                  {variable, argument, size, MemoryAccess::Aligned, alignment});
+    if (m_.typeOf(variable) == m_.typeOf(param)) return variable;
+    return builder_.emit(Op::PtrCastToGeneric, m_.typeOf(param), {variable});
+  }
+
+  // The initializer must run at each call.
+  void copyVariable(Id variable) {
+    const Id copy = m_.clone(variable);
+    copies_[variable] = copy;
+    builder_.function().variables.push_back(copy);
+    if (const Id initializer = initializerOf(m_, variable)) {
+      const Inst& inst = m_[variable];
+      m_.define(copy, inst.op, inst.type, inst.operands().first(inst.size - 1));
+      builder_.emit(Op::Store, {}, {copy, initializer});
+    }
+  }
+
+  Module& m_;
+  InlinePolicy policy_;
+  CallGraph graph_;
+  Builder builder_;
+  Layout layout_{m_};
+  IdHashMap<uint8_t> chosen_, kept_;
+  std::vector<CallGraph::Node*> unvisited_;
+
+  std::vector<Piece> pieces_;  // The next one on top.
+  IdMap<Id> copies_;
+  IdMap<Id> lastParts_;  // By a block's label: that of the block where its terminator is now.
+  Replacements results_;
+  // A loop's merge must stay in its header, and a sampled image in the block that uses it.
+  bool maySplit_ = true;
+  bool hasDeadEnd_ = false;  // A callee never returns.
+};
+
+}  // namespace
+
+void inlineCalls(Module& m, const InlinePolicy& policy) { Inliner(m, policy).run(); }
+
+}  // namespace spirula::opt

@@ -1,0 +1,109 @@
+#include "passes/opt/memory_parts.h"
+
+namespace spirula::opt {
+
+bool holdsPointer(const Module& m, Id type) {
+  if (!isAggregate(m, type)) return isPointer(m, scalarOf(m, type));
+  // A type may occur in another any number of times.
+  IdHashMap<uint8_t> seen;
+  std::vector<Id> work{type};
+  while (!work.empty()) {
+    const Inst& inst = m[work.back()];
+    work.pop_back();
+    for (const Operand part : inst.operands().first(inst.op == Op::TypeStruct ? inst.size : 1)) {
+      if (isPointer(m, scalarOf(m, part.id()))) return true;
+      if (isAggregate(m, part.id()) && std::exchange(seen[part.id()], uint8_t{1}) == 0)
+        work.push_back(part.id());
+    }
+  }
+  return false;
+}
+
+uint32_t MemoryParts::sizeOf(Id type) {
+  const uint32_t width = bitWidth(m_, type);
+  if (width == 0) return static_cast<uint32_t>(layout_.sizeOf(type));
+  return (width + 7) / 8 * laneCount(m_, type);
+}
+
+bool MemoryParts::hasBytes(Id type) const {
+  const uint32_t width = bitWidth(m_, type);
+  return isVector(m_, type) ? width % 8 == 0 && !isPointer(m_, scalarOf(m_, type)) : width != 0;
+}
+
+void MemoryParts::forEachPart(Id type, uint32_t offset, FunctionRef<void(Part)> visit) {
+  if (!isAggregate(m_, type)) {
+    visit({offset, type});
+    return;
+  }
+  for (uint32_t index = 0, count = countOf(type); index < count; ++index) {
+    forEachPart(partType(m_, type, index), offset + offsetOf(type, index), visit);
+  }
+}
+
+void MemoryParts::cover(Id type, uint32_t begin, uint32_t end, bool byWords,
+                        std::vector<Part>& parts) {
+  parts.clear();
+  const auto fillUpTo = [&](uint32_t limit) {
+    while (begin < limit) {
+      uint32_t size = 4;
+      while (begin % size != 0 || begin + size > limit) size /= 2;
+      parts.push_back({begin, bytesType(size)});
+      begin += size;
+    }
+  };
+  forEachPart(type, 0, [&](Part part) {
+    const uint32_t size = sizeOf(part.type);
+    if (part.offset < begin || part.offset + size > end || (byWords && size == 1)) return;
+    fillUpTo(part.offset);
+    parts.push_back(part);
+    begin += size;
+  });
+  fillUpTo(end);
+}
+
+Id MemoryParts::gather(Id type, uint32_t offset, FunctionRef<Id(Part)> read) {
+  if (!isAggregate(m_, type)) return read({offset, type});
+  std::vector<Id> members(countOf(type));
+  for (uint32_t index = 0; index < members.size(); ++index) {
+    members[index] = gather(partType(m_, type, index), offset + offsetOf(type, index), read);
+  }
+  return b_.construct(type, members);
+}
+
+void MemoryParts::scatter(Id value, uint32_t offset, FunctionRef<void(Part, Id)> write) {
+  const Id type = m_.typeOf(value);
+  if (!isAggregate(m_, type)) {
+    write({offset, type}, value);
+    return;
+  }
+  for (uint32_t index = 0, count = countOf(type); index < count; ++index) {
+    scatter(b_.extract(value, index), offset + offsetOf(type, index), write);
+  }
+}
+
+Id MemoryParts::reinterpret(Id value, Id type) {
+  const Id from = m_.typeOf(value);
+  if (from == type) return value;
+  if (m_.opOf(value) == Op::Undef) return undefValue(m_, type);
+  if (m_.opOf(value) == Op::ConstantNull || splatBits(m_, value) == 0)
+    return nullConstant(m_, type);
+  const Id bytes = bytesType(sizeOf(type));
+  if (isPointer(m_, from)) return reinterpret(b_.emit(Op::ConvertPtrToU, bytes, {value}), type);
+  if (isPointer(m_, type)) return b_.emit(Op::ConvertUToPtr, type, {reinterpret(value, bytes)});
+  if (bitWidth(m_, from) % 8 != 0) return reinterpret(b_.intCast(value, bytes), type);
+  if (bitWidth(m_, type) % 8 != 0) return b_.intCast(b_.bitcast(value, bytes), type);
+  return b_.bitcast(value, type);
+}
+
+Id MemoryParts::repeatByte(Id byte, Id type) {
+  const auto bits = constantBits(m_, byte);
+  if (bits == 0) return nullConstant(m_, type);
+  const Id lane = scalarOf(m_, type);
+  const Id bytes = bytesType(sizeOf(lane));
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const Id repeated = bits ? bitsConstant(m_, bytes, (*bits & 0xff) * kOnes)
+                           : b_.binary(Op::IMul, b_.intCast(byte, bytes), int64_t{kOnes});
+  return b_.splat(reinterpret(repeated, lane), type);
+}
+
+}  // namespace spirula::opt

@@ -1,0 +1,117 @@
+#include "passes/opt/pointer_tables.h"
+
+#include <numeric>
+
+#include "ir/rewriter.h"
+
+namespace spirula::opt {
+namespace {
+
+constexpr uint64_t kMaxTableBytes = 1024;
+
+class TableUnroller {
+ public:
+  TableUnroller(Module& m, MemoryParts& parts)
+      : m_(m), b_(m), layout_(parts.layout()), parts_(parts) {}
+
+  bool run(Function& function) {
+    for (const Id id : function.variables) {
+      const Id type = dataTypeOf(m_, id);
+      if (m_.opOf(id) == Op::UntypedVariableKHR && isAggregate(m_, type) &&
+          holdsPointer(m_, type) && layout_.sizeOf(type) <= kMaxTableBytes) {
+        addresses_[id] = {id};
+      }
+    }
+    if (addresses_.empty()) return false;
+    b_.rewrite(function, [&](Id inst) { return visit(inst); });
+    return changed_;
+  }
+
+ private:
+  // `fixed` plus `varying` bytes into a variable. The latter is a multiple of `step`.
+  struct Address {
+    Id variable;
+    uint32_t fixed = 0;
+    Id varying{};
+    uint32_t step = 0;
+  };
+
+  Id visit(Id id) {
+    const Inst& inst = m_[id];
+    const bool isCast = inst.op == Op::PtrCastToGeneric || inst.op == Op::GenericCastToPtr;
+    if (!isCast && inst.op != Op::PtrOffset && inst.op != Op::Load && inst.op != Op::Store)
+      return id;
+    const Address address = addresses_.get(inst.id(0));
+    if (!address.variable) return id;
+    if (isCast || inst.op == Op::PtrOffset) {
+      const Address derived = isCast ? address : advance(address, inst.id(1), inst.word(2));
+      addresses_[id] = derived;
+      return id;
+    }
+    if (address.step == 0) return id;
+    changed_ = true;
+    return access(inst, address);
+  }
+
+  Address advance(Address address, Id index, uint32_t stride) {
+    if (const auto known = constantSigned(m_, index)) {
+      address.fixed += static_cast<uint32_t>(*known) * stride;
+      return address;
+    }
+    const Id bytes = b_.binary(Op::IMul, b_.intCast(index, intType(m_, 32), Sign::Signed), stride);
+    address.varying = address.varying ? b_.binary(Op::IAdd, address.varying, bytes) : bytes;
+    address.step = std::gcd(address.step, stride);
+    return address;
+  }
+
+  // The offsets where the variable has a part like the one that is accessed.
+  std::vector<uint32_t> findCandidates(const Address& address, Id type) {
+    while (isAggregate(m_, type)) type = partType(m_, type, 0);
+    const bool wantsPointer = isPointer(m_, type);
+    std::vector<uint32_t> offsets;
+    parts_.forEachPart(dataTypeOf(m_, address.variable), 0, [&](Part part) {
+      if (isPointer(m_, part.type) != wantsPointer) return;
+      const uint32_t end = part.offset + (wantsPointer ? 1 : parts_.sizeOf(part.type));
+      for (uint32_t at = part.offset; at < end; ++at) {
+        const int64_t distance = static_cast<int32_t>(at - address.fixed);
+        if (distance % address.step == 0) offsets.push_back(at);
+      }
+    });
+    return offsets;
+  }
+
+  Id access(const Inst& inst, const Address& address) {
+    const bool isStore = inst.op == Op::Store;
+    const Id type = isStore ? m_.typeOf(inst.id(1)) : inst.type;
+    const uint64_t size = isAggregate(m_, type) ? layout_.sizeOf(type) : parts_.sizeOf(type);
+    Id result;
+    for (const uint32_t offset : findCandidates(address, type)) {
+      if (offset + size > layout_.sizeOf(dataTypeOf(m_, address.variable))) break;
+      const Id isHere = b_.compare(Op::IEqual, address.varying, offset - address.fixed);
+      const Id pointer = b_.offsetPointer(address.variable, offset);
+      const Id old = b_.load(type, pointer, 1);
+      if (isStore) {
+        b_.store(pointer, b_.select(isHere, inst.id(1), old), 1);
+      } else {
+        result = result ? b_.select(isHere, old, result) : old;
+      }
+    }
+    if (!result && !isStore) fail(inst.loc, "a shader cannot read a pointer as another type");
+    return result;
+  }
+
+  Module& m_;
+  Rewriter b_;
+  Layout& layout_;
+  MemoryParts& parts_;
+  IdHashMap<Address> addresses_;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+bool unrollPointerTables(Module& m, Function& function, MemoryParts& parts) {
+  return TableUnroller(m, parts).run(function);
+}
+
+}  // namespace spirula::opt

@@ -1,0 +1,43 @@
+// Turns local variables into SSA values.
+#pragma once
+
+#include "ir/rewriter.h"
+#include "passes/opt/dead_code.h"
+#include "passes/opt/memory_parts.h"
+
+namespace spirula::opt {
+
+// Where a pointer points, if that is a known place in a local variable.
+struct LocalAddress {
+  uint32_t variable = 0;  // Numbered from 1, across the functions and rounds of a pass.
+  int32_t offset = 0;
+};
+
+// For pre-legal memory. A variable that is only accessed at constant offsets is cut wherever an
+// access begins or ends, and each piece becomes a value. Make one for a pass.
+class Promoter {
+ public:
+  // With `forShader`, variables that hold pointers are promoted even if large or volatile.
+  Promoter(Module& m, bool forShader) : builder_(m), parts_(builder_), forShader_(forShader) {}
+
+  // Says whether it promoted anything, and then leaves dead code behind.
+  bool run(Function& function, DeadCode& deadCode);
+
+ private:
+  class Round;
+
+  bool runRounds(Function& function, DeadCode& deadCode);
+
+  Builder builder_;
+  MemoryParts parts_;
+  Replacements replacements_;
+  IdMap<LocalAddress> addresses_;
+  uint32_t nextVariable_ = 1;
+  bool forShader_;
+};
+
+// For legal memory. A variable that is only accessed through access chains with constant indices
+// becomes one value. It leaves dead code behind.
+void promoteTyped(Module& m, Function& function, Replacements& replacements);
+
+}  // namespace spirula::opt

@@ -1,0 +1,171 @@
+#include <algorithm>
+
+#include "analysis/effects.h"
+#include "passes/opt/promote.h"
+#include "passes/opt/ssa.h"
+
+namespace spirula::opt {
+namespace {
+
+// Drivers keep larger ones in memory, and copy them at each OpCompositeInsert.
+constexpr uint64_t kMaxScalars = 64;
+
+// More than `kMaxScalars` for a type that a phi cannot have.
+uint64_t countScalars(const Module& m, Id type) {
+  const Op op = m.opOf(type);
+  if (op == Op::TypeBool || op == Op::TypeInt || op == Op::TypeFloat) return 1;
+  const uint64_t count = partCount(m, type).value_or(kMaxScalars + 1);
+  if (count == 0 || count > kMaxScalars) return kMaxScalars + 1;
+  if (op != Op::TypeStruct)
+    return std::min(count * countScalars(m, partType(m, type)), kMaxScalars + 1);
+  uint64_t total = 0;
+  for (uint64_t index = 0; index < count && total <= kMaxScalars; ++index) {
+    total += countScalars(m, partType(m, type, index));
+  }
+  return total;
+}
+
+class TypedPromoter {
+ public:
+  TypedPromoter(Module& m, Function& function) : m_(m), function_(function), b_(m) {}
+
+  void run(Replacements& replacements) {
+    findCandidates();
+    if (variables_.empty()) return;
+    findAccesses();
+    if (std::ranges::all_of(variables_, &Variable::staysInMemory)) return;
+
+    b_.enter(function_);
+    SsaBuilder ssa(b_, replacements);
+    for (Variable& variable : variables_) {
+      if (variable.staysInMemory) continue;
+      variable.slot = ssa.addSlot(dataTypeOf(m_, variable.id));
+      if (const Id initializer = initializerOf(m_, variable.id))
+        ssa.write(variable.slot, initializer);
+    }
+    for (const auto [id, block] : accesses_) {
+      const Inst& inst = m_[id];
+      const Variable* variable = promoted(inst.id(0));
+      if (!variable) continue;
+      if (inst.op == Op::Load || inst.id(0) != variable->id) ssa.noteRead(variable->slot, block);
+      if (inst.op == Op::Store) ssa.noteWrite(variable->slot, block);
+    }
+    ssa.rewrite([&](Id inst) { return rewrite(ssa, inst); });
+  }
+
+ private:
+  struct Variable {
+    Id id;
+    bool staysInMemory = false;
+    SsaBuilder::Slot slot = 0;
+  };
+  struct Access {
+    Id inst;
+    BlockIndex block;
+  };
+
+  Variable* promoted(Id pointer) {
+    const uint32_t* index = roots_.find(pointer);
+    return index && !variables_[*index].staysInMemory ? &variables_[*index] : nullptr;
+  }
+
+  void findCandidates() {
+    for (const Id id : function_.variables) {
+      if (m_.opOf(id) != Op::Variable || hasBindingDecoration(m_, m_[id]) ||
+          countScalars(m_, dataTypeOf(m_, id)) > kMaxScalars) {
+        continue;
+      }
+      roots_[id] = static_cast<uint32_t>(variables_.size());
+      variables_.push_back({id});
+    }
+  }
+
+  bool hasConstantPath(const Inst& chain) const {
+    Id type = pointeeOf(m_, m_.typeOf(chain.id(0)));
+    for (const Operand operand : chain.operands(1)) {
+      const auto index = constantBits(m_, operand.id());
+      if (!index || *index >= partCount(m_, type).value_or(0)) return false;
+      type = partType(m_, type, *index);
+    }
+    return chain.size > 1;
+  }
+
+  void pinOperands(const Inst& inst, Id except = {}) {
+    m_.forEachId(inst, [&](Id operand) {
+      Variable* variable = operand == except ? nullptr : promoted(operand);
+      if (variable) variable->staysInMemory = true;
+    });
+  }
+
+  void findAccesses() {
+    std::vector<Id> phis;
+    for (BlockIndex index = 0; index < function_.blocks.size(); ++index) {
+      for (const Id id : function_.blocks[index].insts) {
+        const Inst& inst = m_[id];
+        const bool isChain = inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain;
+        if (inst.op == Op::Phi) {
+          phis.push_back(id);
+        } else if (hasBindingDecoration(m_, inst)) {
+          pinOperands(inst);
+        } else if ((inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst)) {
+          accesses_.push_back({id, index});
+          pinOperands(inst, inst.id(0));
+        } else if (isChain && promoted(inst.id(0)) && hasConstantPath(inst)) {
+          const uint32_t root = roots_.get(inst.id(0));
+          roots_[id] = root;
+        } else {
+          pinOperands(inst);
+        }
+      }
+    }
+    for (const Id phi : phis) pinOperands(m_[phi]);
+  }
+
+  void appendPath(Id pointer, std::vector<Operand>& operands) const {
+    const Inst& chain = m_[pointer];
+    if (chain.op == Op::Variable) return;
+    appendPath(chain.id(0), operands);
+    for (const Operand index : chain.operands(1)) {
+      operands.emplace_back(static_cast<uint32_t>(constantBits(m_, index.id()).value_or(0)));
+    }
+  }
+
+  Id rewrite(SsaBuilder& ssa, Id id) {
+    const Inst& inst = m_[id];
+    const Variable* variable =
+        inst.op == Op::Load || inst.op == Op::Store ? promoted(inst.id(0)) : nullptr;
+    if (!variable) return id;
+    const SsaBuilder::Slot slot = variable->slot;
+    const bool isWhole = inst.id(0) == variable->id;
+    if (inst.op == Op::Load) {
+      if (isWhole) return ssa.read(slot);
+      operands_ = {ssa.read(slot)};
+      appendPath(inst.id(0), operands_);
+      return b_.emit(Op::CompositeExtract, inst.type, operands_);
+    }
+    Id value = inst.id(1);
+    if (!isWhole) {
+      operands_ = {value, ssa.read(slot)};
+      appendPath(inst.id(0), operands_);
+      value = b_.emit(Op::CompositeInsert, ssa.typeOf(slot), operands_);
+    }
+    ssa.write(slot, value);
+    return {};
+  }
+
+  Module& m_;
+  Function& function_;
+  Builder b_;
+  std::vector<Variable> variables_;
+  IdHashMap<uint32_t> roots_;  // By pointer: its index in `variables_`.
+  std::vector<Access> accesses_;
+  std::vector<Operand> operands_;
+};
+
+}  // namespace
+
+void promoteTyped(Module& m, Function& function, Replacements& replacements) {
+  if (!function.variables.empty()) TypedPromoter(m, function).run(replacements);
+}
+
+}  // namespace spirula::opt

@@ -1,0 +1,216 @@
+#include "passes/opt/simplify.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "analysis/effects.h"
+#include "ir/prefetch.h"
+#include "passes/opt/branches.h"
+
+namespace spirula::opt {
+namespace {
+
+// One rule may make an instruction that the next takes up. This bounds the stack.
+constexpr unsigned kMaxEmitDepth = 8;
+// The one state of the memory that nothing writes.
+constexpr uint32_t kFixedMemory = ~0U;
+
+}  // namespace
+
+void Simplifier::run(Function& function) {
+  const Cfg cfg(m_, function);
+  const Dominators dominators(cfg);
+  foldedBranch_ = hasReplaced_ = false;
+  hasMerges_ =
+      (m_.mayHave(Op::SelectionMerge) || m_.mayHave(Op::LoopMerge)) &&
+      std::ranges::any_of(function.blocks, [](const Block& block) { return bool(block.merge); });
+  function_ = &function;
+  cfg_ = &cfg;
+  dominators_ = &dominators;
+
+  states_.assign(cfg.size(), {});
+  phis_.clear();
+
+  for (const BlockIndex index : dominators.preorder()) {
+    prefetchAhead(m_, function, index, 1, [&](Id id) {
+      __builtin_prefetch(&replacements_[id]);
+      values_.prefetch(id);
+    });
+    block_ = index;
+    states_[index].isDead = !enterBlock();
+    if (!states_[index].isDead) simplifyBlock();
+  }
+  for (const Id phi : phis_) resolveOperands(m_[phi]);
+  cfg_ = nullptr;
+  dominators_ = nullptr;
+
+  if (foldedBranch_) {
+    removeUnreachable(m_, function);
+    joinBlocks(m_, function, Cfg(m_, function), labels_);
+  } else {
+    joinBlocks(m_, function, cfg, labels_);
+  }
+}
+
+// An edge into the current block counts as live until the walk has seen otherwise.
+bool Simplifier::isLiveEdge(BlockIndex from) const {
+  const BlockState& state = states_[from];
+  return !state.isDead &&
+         (!state.onlyTarget || state.onlyTarget == function_->blocks[block_].label);
+}
+
+// Says whether the block can be reached.
+bool Simplifier::enterBlock() {
+  const auto sources = cfg_->predecessors(block_);
+  memory_ = sources.size() == 1 ? states_[sources[0]].memoryAtEnd : ++lastMemory_;
+  const BlockIndex parent = dominators_->parent(block_);
+  if (parent != kNoBlock && states_[parent].isDead) return false;
+  values_.truncate(parent == kNoBlock ? 0 : states_[parent].valuesAtEnd);
+  return !foldedBranch_ || std::ranges::any_of(sources, [&](BlockIndex source) {
+    return isLiveEdge(source) && !dominators_->dominates(block_, source);
+  });
+}
+
+void Simplifier::simplifyBlock() {
+  Block& block = function_->blocks[block_];
+  // Up to `copied`, what stays is in `kept_`. Most blocks do not change, and are never copied.
+  kept_.clear();
+  const Id* copied = block.insts.data();
+  for (const Id& id : block.insts) {
+    Inst& inst = m_[id];
+    current_ = &inst;
+    resolveOperands(inst);
+    const Id value = simplify(id, inst);
+    if (value == id && emitted_.empty()) continue;
+    kept_.insert(kept_.end(), copied, &id);
+    kept_.insert(kept_.end(), emitted_.begin(), emitted_.end());
+    emitted_.clear();
+    copied = value == id ? &id : &id + 1;
+    if (value != id) replacements_[id] = value;
+    hasReplaced_ = true;
+  }
+  if (copied != block.insts.data() || !kept_.empty()) {
+    kept_.insert(kept_.end(), copied, std::to_address(block.insts.cend()));
+    block.insts = kept_;
+  }
+  states_[block_].memoryAtEnd = memory_;
+  states_[block_].valuesAtEnd = values_.size();
+  simplifyBranch(block);
+}
+
+[[gnu::always_inline]] inline Id Simplifier::simplify(Id id, Inst& inst) {
+  if (inst.op == Op::Phi) return simplifyPhi(id);
+  if (inst.op == Op::Load || inst.op == Op::Store) return simplifyAccess(id);
+  switch (effectOf(m_, inst)) {
+  case Effect::Pure:
+    if (!folder_.canCompute(inst.type)) return id;
+    if (emitDepth_ < kMaxEmitDepth) {
+      if (const Id folded = folder_.fold(inst)) return folded;
+    }
+    return values_.number(id, inst);
+  case Effect::SideEffects:
+  case Effect::Convergent: memory_ = ++lastMemory_; return id;
+  default: return id;
+  }
+}
+
+Id Simplifier::simplifyPhi(Id id) {
+  const Inst& phi = m_[id];
+  Id only;
+  Id undefined;
+  bool isChoice = false;
+  // With its first entry gone, a loop may be entered only from a block that the walk meets later.
+  bool isKnown = !foldedBranch_;
+  for (uint32_t index = 0; index < phi.size && !isChoice; index += 2) {
+    const Id value = phi.id(index);
+    if (value == id) continue;
+    if (foldedBranch_) {
+      const BlockIndex source = cfg_->indexOf(phi.id(index + 1));
+      if (!isLiveEdge(source)) continue;
+      isKnown |= dominators_->preorderOf(source) < dominators_->preorderOf(block_);
+    }
+    if (m_.opOf(value) == Op::Undef) {
+      undefined = value;
+    } else {
+      isChoice = only && only != value;
+      only = value;
+    }
+  }
+  // An instruction need not dominate the edges along which the phi is undefined.
+  isChoice |= !isKnown || (only && undefined && !isConstantOp(m_.opOf(only)));
+  if (!isChoice && (only || undefined) && !hasBindingDecoration(m_, phi))
+    return only ? only : undefined;
+  phis_.push_back(id);
+  return id;
+}
+
+Id Simplifier::simplifyAccess(Id id) {
+  const Inst& inst = m_[id];
+  const bool isPlain = isPlainAccess(inst);
+  const bool isStore = inst.op == Op::Store;
+  if (isStore || !isPlain) memory_ = ++lastMemory_;
+  const Id type = isStore ? m_.typeOf(inst.id(1)) : inst.type;
+  if (!sharesLoads_ || !isPlain || !folder_.canCompute(type)) return id;
+  const Inst& pointer = m_[inst.id(0)];
+  const bool isBuiltIn =
+      pointer.op == Op::Variable && pointer.as<StorageClass>(0) == StorageClass::Input;
+  const Id value = values_.numberAccess(id, isBuiltIn ? kFixedMemory : memory_);
+  return isStore ? id : value;
+}
+
+Id Simplifier::emit(Op op, Id type, Operands operands) {
+  const Id id = m_.create(op, type, operands, current_->loc);
+  m_[id].line = current_->line;
+  ++emitDepth_;
+  const Id value = simplify(id, m_[id]);
+  --emitDepth_;
+  if (value == id) emitted_.push_back(id);
+  return value;
+}
+
+Id Simplifier::knownTarget(const Inst& terminator) const {
+  if (cfg_->successors(block_).size() == 1) return terminator.id(1);
+  const Id selector = terminator.id(0);
+  const auto bits = constantBits(m_, selector);
+  if (!bits) return {};
+  if (terminator.op == Op::BranchConditional) return terminator.id(*bits != 0 ? 1 : 2);
+  const uint64_t mask = lowBits(bitWidth(m_, m_.typeOf(selector)));
+  for (uint32_t index = 2; index < terminator.size; index += 3) {
+    const uint64_t value = uint64_t{terminator.word(index + 1)} << 32 | terminator.word(index);
+    if ((value & mask) == *bits) return terminator.id(index + 2);
+  }
+  return terminator.id(1);
+}
+
+void Simplifier::simplifyBranch(Block& block) {
+  const Id id = block.terminator();
+  Inst& terminator = m_[id];
+  if (terminator.op != Op::BranchConditional && terminator.op != Op::Switch) return;
+  if (const Inst& condition = m_[terminator.id(0)]; condition.op == Op::LogicalNot) {
+    terminator.set(0, condition.id(0));
+    std::swap(terminator.data[1], terminator.data[2]);
+    if (terminator.size == 5) std::swap(terminator.data[3], terminator.data[4]);
+  }
+  // A loop must keep its back edge, and a conditional break may be what needs a merge.
+  if (hasMerges_ && (!block.merge || m_.opOf(block.merge) != Op::SelectionMerge)) return;
+  const Id target = knownTarget(terminator);
+  if (!target) return;
+  if (hasMerges_ && (terminator.op == Op::Switch || hasConditionalJumpTo(m_[block.merge].id(0)))) {
+    if (terminator.op != Op::Switch) return;
+    m_.define(id, Op::Switch, {}, {terminator.id(0), target});
+  } else {
+    m_.define(id, Op::Branch, {}, {target});
+    block.merge = {};
+  }
+  states_[block_].onlyTarget = target;
+  foldedBranch_ = true;
+}
+
+// From a block other than the current one.
+bool Simplifier::hasConditionalJumpTo(Id label) const {
+  return std::ranges::any_of(cfg_->predecessors(cfg_->indexOf(label)), [&](BlockIndex source) {
+    return source != block_ && cfg_->successors(source).size() > 1;
+  });
+}
+
+}  // namespace spirula::opt

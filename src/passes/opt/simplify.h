@@ -1,0 +1,84 @@
+// One walk down the dominator tree that folds instructions and branches, shares equal values and
+// forwards loads, followed by a tidying of the graph. It leaves dead code behind.
+#pragma once
+
+#include "analysis/dominators.h"
+#include "ir/rewriter.h"
+#include "passes/opt/fold.h"
+#include "passes/opt/value_table.h"
+
+namespace spirula::opt {
+
+// Make one for a pass.
+class Simplifier {
+ public:
+  // `sharesLoads` needs memory whose volatility shows in each access, not in a decoration.
+  Simplifier(Module& m, const FoldOptions& options, bool sharesLoads)
+      : m_(m),
+        folder_(m, options, emit_),
+        values_(m),
+        sharesLoads_(sharesLoads),
+        replacements_(m.bound() + m.bound() / 8) {}
+  Simplifier(const Simplifier&) = delete;
+  Simplifier& operator=(const Simplifier&) = delete;
+  ~Simplifier() = default;
+
+  // Needs: every block is reachable, or is as `removeUnreachable` leaves it.
+  void run(Function& function);
+
+ private:
+  struct BlockState {
+    bool isDead = false;
+    Id onlyTarget;             // If its branch was folded.
+    uint32_t memoryAtEnd = 0;  // See `memory_`.
+    uint32_t valuesAtEnd = 0;
+  };
+  struct Emit {
+    Simplifier* owner;
+    Id operator()(Op op, Id type, Operands operands) const {
+      return owner->emit(op, type, operands);
+    }
+  };
+
+  [[gnu::always_inline]] void resolveOperands(Inst& inst) {
+    if (!hasReplaced_) return;
+    m_.forEachIdOperand(inst, [&](Operand& operand) {
+      while (const Id next = replacements_.get(operand.id())) operand = next;
+    });
+  }
+  bool isLiveEdge(BlockIndex from) const;
+  bool enterBlock();
+  void simplifyBlock();
+  Id simplify(Id id, Inst& inst);
+  Id simplifyPhi(Id id);
+  Id simplifyAccess(Id id);
+  Id emit(Op op, Id type, Operands operands);
+  Id knownTarget(const Inst& terminator) const;
+  void simplifyBranch(Block& block);
+  bool hasConditionalJumpTo(Id label) const;
+
+  Module& m_;
+  Emit emit_{this};
+  Folder folder_;
+  ValueTable values_;
+  bool sharesLoads_;
+  IdMap<Id> replacements_;
+  Replacements labels_;
+
+  Function* function_ = nullptr;
+  const Cfg* cfg_ = nullptr;
+  const Dominators* dominators_ = nullptr;
+  std::vector<BlockState> states_;
+  std::vector<Id> phis_, kept_, emitted_;
+  bool hasMerges_ = false;
+  bool foldedBranch_ = false;
+  bool hasReplaced_ = false;
+
+  BlockIndex block_ = 0;
+  const Inst* current_ = nullptr;
+  unsigned emitDepth_ = 0;
+  // Names the state of memory: it changes at each possible write, and at each join.
+  uint32_t memory_ = 0, lastMemory_ = 0;
+};
+
+}  // namespace spirula::opt
