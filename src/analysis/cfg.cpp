@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/prefetch.h"
 
 namespace spirula {
 namespace {
@@ -105,7 +104,6 @@ void BlockGraph::linkBlocks(const Module& m, const Function& function, Edges kin
       const BlockIndex target = indexOf(label.id());
       if (target != kNoBlock) addEdge(target);
     };
-    prefetchTerminators(m, function, index);
     const Block& block = blocks[index];
     if (!block.insts.empty()) forEachTarget(m[block.terminator()], link);
     if (kind == Edges::Structural && block.merge) {

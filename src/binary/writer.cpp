@@ -5,7 +5,6 @@
 #include "binary/binary.h"
 #include "binary/sections.h"
 #include "ir/first_use.h"
-#include "ir/prefetch.h"
 #include "ir/types.h"
 #include "support/limits.h"
 
@@ -163,7 +162,6 @@ class Writer {
     writeWithLine(out, function.id);
     for (const Id param : function.params) writeWithLine(out, param);
     for (const Block& block : function.blocks) {
-      prefetchAhead(m_, function, block);
       writeInst(out, block.label);
       if (&block == &function.blocks.front()) {
         for (const Id variable : function.variables) writeWithLine(out, variable);

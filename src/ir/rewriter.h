@@ -3,7 +3,6 @@
 
 #include "ir/builder.h"
 #include "ir/id_map.h"
-#include "ir/prefetch.h"
 
 namespace spirula {
 
@@ -17,12 +16,11 @@ void forEachInst(const Function& function, Visit visit) {
   }
 }
 
-// The same with `visit(Id, const Inst&)`, which is faster for a large function.
+// The same with `visit(Id, const Inst&)`.
 template <typename Visit>
 void forEachInst(const Module& m, const Function& function, Visit visit) {
   for (const Id variable : function.variables) visit(variable, m[variable]);
   for (const Block& block : function.blocks) {
-    prefetchAhead(m, function, block);
     for (const Id inst : block.insts) visit(inst, m[inst]);
     if (block.merge) visit(block.merge, m[block.merge]);
   }

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "analysis/dominators.h"
-#include "ir/prefetch.h"
 #include "verify/checks.h"
 #include "verify/structure.h"
 
@@ -306,7 +305,6 @@ void Walker::checkBlocks(const Function& function) {
       return c_.report(Severity::Error, block.label,
                        "the block comes before one that dominates it");
     }
-    prefetchAhead(m_, function, index, 1, [&](Id id) { __builtin_prefetch(&c_[id]); });
     checkBlock(block);
   }
   if (hasFaultyBranch_ || !cfg_) return;

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "analysis/effects.h"
-#include "ir/prefetch.h"
 #include "ir/rewriter.h"
 
 namespace spirula::opt {
@@ -51,7 +50,6 @@ void DeadCode::run(Function& function) {
   live_ += 2;
   suspects_.clear();
   for (size_t index = function.blocks.size(); index-- > 0;) {
-    prefetchAhead(m_, function, index, -1, [&](Id id) { __builtin_prefetch(&marks_[id.raw]); });
     std::vector<Id>& insts = function.blocks[index].insts;
     if (markBackwards(insts)) suspects_.push_back(&insts);
   }

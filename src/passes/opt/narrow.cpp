@@ -6,7 +6,6 @@
 
 #include "analysis/effects.h"
 #include "ir/constants.h"
-#include "ir/prefetch.h"
 #include "ir/types.h"
 
 namespace spirula::opt {
@@ -62,7 +61,6 @@ Id Narrower::lowHalf(Id value, const Inst& user, std::vector<Id>& insts) {
 // Going backwards, only a phi's operand can turn out to be needed in full after it was seen.
 void Narrower::findNarrow(Function& function) {
   for (size_t index = function.blocks.size(); index-- > 0;) {
-    prefetchAhead(m_, function, index, -1, [&](Id id) { __builtin_prefetch(&states_[id]); });
     Block& block = function.blocks[index];
     bool mayChange = false;
     for (const Id id : std::views::reverse(block.insts)) {

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "analysis/effects.h"
-#include "ir/prefetch.h"
 #include "passes/opt/branches.h"
 
 namespace spirula::opt {
@@ -32,10 +31,6 @@ void Simplifier::run(Function& function) {
   phis_.clear();
 
   for (const BlockIndex index : dominators.preorder()) {
-    prefetchAhead(m_, function, index, 1, [&](Id id) {
-      __builtin_prefetch(&replacements_[id]);
-      values_.prefetch(id);
-    });
     block_ = index;
     states_[index].isDead = !enterBlock();
     if (!states_[index].isDead) simplifyBlock();

@@ -21,8 +21,6 @@ class ValueTable {
   // Forgets all but the first `size` values.
   void truncate(uint32_t size) { size_ = size; }
 
-  void prefetch(Id operand) { __builtin_prefetch(&byOperand_[operand]); }
-
   // An equal instruction, or else `id` itself, which is remembered.
   [[gnu::always_inline]] Id number(Id id, const Inst& inst) {
     uint32_t newest = 0;
