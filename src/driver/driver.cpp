@@ -115,6 +115,7 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
           },
       .keepNames = !optimize,
       .debugLines = options.debugLines,
+      .indexBits = options.indexBits,
       .moduleName = options.moduleName,
       .skipTearDown = options.skipTearDown};
   std::vector<NamedModule> modules = importKernels(kind, source, options, import, diagnostics);
@@ -123,7 +124,7 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
   std::vector<VerifiedModule> results;
   for (NamedModule& named : modules) {
     const Target& target = targets.at(results.size());
-    lowerKernels(named.module, target, {optimize, options.pushConstants});
+    lowerKernels(named.module, {target, passOptions(options), diagnostics});
     results.push_back(settleAndVerify(std::move(named), target, Undeclared::Declare,
                                       Strictness::Specification, diagnostics));
   }

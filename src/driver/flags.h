@@ -46,6 +46,8 @@ inline constexpr Flag kTargetFlag{
 inline constexpr Flag kExtFlag{"--ext", "A,B", "Extensions to allow, or 'all'"};
 inline constexpr Flag kWithoutFlag{"--without", "CAP,...",
                                    "Capabilities to avoid, by emulating their effect"};
+inline constexpr Flag kIndexBitsFlag{
+    "--index-bits", "32|64", "The width of MLIR's index; by default the data layout's, or 64"};
 
 // Those of whatever compiles its input; see `applyOption`.
 inline constexpr Flag kCompileFlags[] = {
@@ -55,6 +57,11 @@ inline constexpr Flag kCompileFlags[] = {
     {"-O", "LEVEL", "0 or 1; by default 1 for kernels and 0 for SPIR-V"},
     {"-g", "", "Keep source lines, as OpLine"},
     {"--push-constants", "", "For Vulkan, pass scalar arguments as push constants"},
+    {"--fast-math", "", "Take the device's own float accuracy and freedoms, for the whole module"},
+    {"--denormals", "device|preserve",
+     "Whether subnormal floats may be flushed as the device likes, which is the default"},
+    kIndexBitsFlag,
+    {"--allow-unknown-intrinsics", "", "For OpenCL, import LLVM intrinsics that have no lowering"},
     {"--module", "NAME", "Which of the input's modules to take"},
     {"-D", "NAME[=VALUE]", "For OpenCL C, define a macro"},
     {"-I", "FOLDER", "For OpenCL C, search here for headers"},

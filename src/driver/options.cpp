@@ -64,6 +64,14 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.debugLines = true;
   } else if (name == "--push-constants") {
     options.pushConstants = true;
+  } else if (name == "--fast-math") {
+    options.fastMath = true;
+  } else if (name == "--denormals") {
+    options.preserveDenormals = value == "preserve";
+  } else if (name == "--index-bits") {
+    options.indexBits = value == "32" ? 32 : 64;
+  } else if (name == "--allow-unknown-intrinsics") {
+    options.allowUnknownIntrinsics = true;
   } else if (name == "--module") {
     options.moduleName = value;
   } else if (name == "-D" || name == "-I") {
@@ -72,6 +80,14 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.clangFlags.push_back("-cl-std=" + value);
   }
   return std::nullopt;
+}
+
+PassOptions passOptions(const CompileOptions& options) {
+  return {.optimize = options.optimize.value_or(true),
+          .pushConstants = options.pushConstants,
+          .fastMath = options.fastMath,
+          .preserveDenormals = options.preserveDenormals,
+          .allowUnknownIntrinsics = options.allowUnknownIntrinsics};
 }
 
 Target withFlags(Target target, const CompileOptions& options) {

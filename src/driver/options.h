@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "passes/context.h"
 #include "spec/spec.h"
 #include "support/diagnostics.h"
 #include "target/target.h"
@@ -18,6 +19,10 @@ struct CompileOptions {
   std::optional<bool> optimize;  // By default, for kernels but not for SPIR-V.
   bool debugLines = false;
   bool pushConstants = false;
+  bool fastMath = false;
+  bool preserveDenormals = false;
+  bool allowUnknownIntrinsics = false;
+  uint32_t indexBits = 0;               // Zero leaves it to the input.
   bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
   std::string moduleName;               // Which one, of several modules in the input.
   std::vector<std::string> clangFlags;  // For OpenCL C.
@@ -30,6 +35,8 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
 
 // Adds the extensions in a list such as "A,B" or "all". Returns the names that are unknown.
 std::vector<std::string> addExtensions(CompileOptions& options, std::string_view list);
+
+PassOptions passOptions(const CompileOptions& options);
 
 // The target with the options' extensions, and without the capabilities that they take away.
 Target withFlags(Target target, const CompileOptions& options);

@@ -2,15 +2,10 @@
 #pragma once
 
 #include "ir/module.h"
-#include "target/target.h"
+#include "passes/context.h"
 
 namespace spirula {
 
-struct PipelineOptions {
-  bool optimize = true;
-  bool pushConstants = false;
-};
-
-void lowerKernels(Module& m, const Target& target, const PipelineOptions& options);
+void lowerKernels(Module& m, const PassContext& context);
 
 }  // namespace spirula

@@ -9,7 +9,6 @@
 
 namespace spirula::expand {
 
-
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();

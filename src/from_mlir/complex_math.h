@@ -6,7 +6,6 @@
 
 namespace spirula::from_mlir {
 
-
 struct Complex {
   Expr re, im;
 };

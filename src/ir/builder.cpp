@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/fast_math.h"
+
 namespace spirula {
 namespace {
 
@@ -83,6 +85,7 @@ void Builder::startBlock(Id label) {
 Id Builder::emit(Op op, Id type, Operands operands) {
   const Id id = m.create(op, type, operands, loc);
   m[id].line = line;
+  if (fastMath && takesFastMath(m, m[id])) m[id].annotations = fastMath;
   std::vector<Id>& insts = block().insts;
   if (insts.capacity() == 0) insts.reserve(8);
   insts.push_back(id);

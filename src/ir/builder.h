@@ -29,6 +29,7 @@ class Builder {
   Module& m;
   Loc loc;  // Each new instruction gets this location and this line.
   Id line;
+  Id fastMath;  // Annotations from `fastMathAnnotations`, for each new float operation.
 
   // Goes on at the end of the function's last block, if it has one.
   void enter(Function& function);

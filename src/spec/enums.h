@@ -939,6 +939,8 @@ enum class Op : uint16_t {
   FillMemory = 65283,
   PointeeHint = 65284,
   LoopHint = 65285,
+  Trap = 65286,
+  Freeze = 65287,
 };
 
 enum class Category : uint8_t {

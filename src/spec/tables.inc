@@ -5702,6 +5702,8 @@ constexpr OpSpec kOps[] = {
   {"FillMemory", Op::FillMemory, Category::Memory, Effect::SideEffects, Typing::Unchecked, false, false, true, false, 0x0, kList506, {spirvVersion(0), kNoVersion, {}, {}}},
   {"PointeeHint", Op::PointeeHint, Category::Annotation, Effect::SideEffects, Typing::Unchecked, false, false, true, true, 0xffff, kList507, {spirvVersion(0), kNoVersion, {}, {}}},
   {"LoopHint", Op::LoopHint, Category::ControlFlow, Effect::SideEffects, Typing::Unchecked, false, false, true, true, 0x0, kList508, {spirvVersion(0), kNoVersion, {}, {}}},
+  {"Trap", Op::Trap, Category::ControlFlow, Effect::SideEffects, Typing::Unchecked, false, false, true, true, 0x0, {}, {spirvVersion(0), kNoVersion, {}, {}}},
+  {"Freeze", Op::Freeze, Category::Composite, Effect::Pure, Typing::Unchecked, true, true, true, true, 0xffff, kList81, {spirvVersion(0), kNoVersion, {}, {}}},
 };
 constexpr Alias kOpNames[] = {
   {"AbortKHR", 5121},

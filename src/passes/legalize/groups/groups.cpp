@@ -5,7 +5,7 @@
 
 #include "passes/legalize/groups/ballots.h"
 #include "passes/legalize/groups/collectives.h"
-#include "passes/legalize/passes.h"
+#include "passes/legalize/groups/groups.h"
 
 namespace spirula::legalize {
 namespace {
@@ -263,7 +263,8 @@ class GroupLowering final : public InstLowering {
 
 }  // namespace
 
-void groups(Module& m, const Target& target) {
+void groups(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   std::vector<Op> ops;
   for (const spec::OpSpec& row : spec::allOps()) {
     if (isGroupOp(target, row)) ops.push_back(row.op);

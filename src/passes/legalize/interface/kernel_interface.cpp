@@ -3,8 +3,8 @@
 #include "ir/rewriter.h"
 #include "passes/legalize/annotation_filter.h"
 #include "passes/legalize/common/inst_lowering.h"
+#include "passes/legalize/interface/kernel_interface.h"
 #include "passes/legalize/interface/steps.h"
-#include "passes/legalize/passes.h"
 
 namespace spirula::legalize {
 namespace {
@@ -147,12 +147,13 @@ std::vector<uint32_t> usedSpecIds(const Module& m) {
 
 }  // namespace
 
-void kernelInterface(Module& m, const Target& target, bool pushConstants) {
+void kernelInterface(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   const std::vector<Kernel> kernels = findKernels(m);
   const std::vector<uint32_t> specIds = usedSpecIds(m);
   lowerBuiltIns(m, target, kernels, specIds);
   if (target.isShader) {
-    bindShaderArguments(m, target, kernels, specIds, pushConstants);
+    bindShaderArguments(m, target, kernels, specIds, context.options.pushConstants);
     makeShader(m, target);
   } else {
     m.memoryModel = MemoryModel::OpenCL;

@@ -7,54 +7,54 @@ namespace spirula::legalize::real {
 
 // ln 2, as 12 bits and the rest.
 inline constexpr double kLn2Single[] = {
-    0x1.62e0000000000p-1, 0x1.0bfbe8e7bcd5ep-15,
+    0x1.62e0000000000p-1,
+    0x1.0bfbe8e7bcd5ep-15,
 };
 
 // ln 2, as 32 bits and the rest.
 inline constexpr double kLn2Double[] = {
-    0x1.62e42ff000000p-1, -0x1.718432a1b0e26p-35,
+    0x1.62e42ff000000p-1,
+    -0x1.718432a1b0e26p-35,
 };
 
 // ln 10, as 12 bits and the rest.
 inline constexpr double kLn10[] = {
-    0x1.26c0000000000p+1, -0x1.39112aaba9f49p-13,
+    0x1.26c0000000000p+1,
+    -0x1.39112aaba9f49p-13,
 };
 
 // pi / 2, in terms of 32 bits.
 inline constexpr double kHalfPiTerms[] = {
-    0x1.921fb54400000p+0, 0x1.0b4611a600000p-34, 0x1.3198a2e000000p-69,
+    0x1.921fb54400000p+0,
+    0x1.0b4611a600000p-34,
+    0x1.3198a2e000000p-69,
     0x1.b839a252049c1p-104,
 };
 
 // (1 + 2x) exp(x^2) erfc(x) in powers of (x - 2) / (x + 2), for x up to 10.5.
 inline constexpr double kErfcSingle[] = {
-    0x1.46e80e0fb025cp+0, -0x1.7bf6168963738p-4, -0x1.5407c77212861p-3,
-    0x1.4ffc64077defap-3, -0x1.bc1d5d73a40fap-5, -0x1.083cae67ed5bbp-7,
-    0x1.1bb882c0b82e6p-7, 0x1.5ca9c7831b579p-10, -0x1.491966d8ee1a6p-10,
-    -0x1.b8779d32ca65fp-12,
+    0x1.46e80e0fb025cp+0,   -0x1.7bf6168963738p-4,  -0x1.5407c77212861p-3, 0x1.4ffc64077defap-3,
+    -0x1.bc1d5d73a40fap-5,  -0x1.083cae67ed5bbp-7,  0x1.1bb882c0b82e6p-7,  0x1.5ca9c7831b579p-10,
+    -0x1.491966d8ee1a6p-10, -0x1.b8779d32ca65fp-12,
 };
 
 // (1 + 2x) exp(x^2) erfc(x) in powers of (x - 4) / (x + 4), for x up to 27.5.
 inline constexpr double kErfcDouble[] = {
-    0x1.3ba5916e9fd7fp+0, -0x1.1df1ad154a29bp-3, 0x1.f7f5df66fd9e4p-7,
-    0x1.16ecefcfa5fb9p-4, -0x1.9ddb23c3e9d0ap-4, 0x1.7fee004df7881p-4,
-    -0x1.0fb06dfe3ffffp-4, 0x1.3079edf9ecac7p-5, -0x1.09623884ab130p-6,
-    0x1.49c671903fd25p-8, -0x1.8d4a9ca4ec737p-11, -0x1.a1de7efe6888dp-13,
-    0x1.3be0a0c6ca305p-13, -0x1.996acc1414b26p-16, -0x1.78a12d6238b0ap-17,
-    0x1.7fbad36809b46p-18, 0x1.4301836b21bdcp-22, -0x1.c093caec85c4ep-21,
-    0x1.0f026f53a0f7ap-24, 0x1.f15672fa2900ep-24, -0x1.0b01240464672p-27,
-    -0x1.dc9761cb448c4p-27, -0x1.02b1f769bb633p-29,
+    0x1.3ba5916e9fd7fp+0,   -0x1.1df1ad154a29bp-3,  0x1.f7f5df66fd9e4p-7,   0x1.16ecefcfa5fb9p-4,
+    -0x1.9ddb23c3e9d0ap-4,  0x1.7fee004df7881p-4,   -0x1.0fb06dfe3ffffp-4,  0x1.3079edf9ecac7p-5,
+    -0x1.09623884ab130p-6,  0x1.49c671903fd25p-8,   -0x1.8d4a9ca4ec737p-11, -0x1.a1de7efe6888dp-13,
+    0x1.3be0a0c6ca305p-13,  -0x1.996acc1414b26p-16, -0x1.78a12d6238b0ap-17, 0x1.7fbad36809b46p-18,
+    0x1.4301836b21bdcp-22,  -0x1.c093caec85c4ep-21, 0x1.0f026f53a0f7ap-24,  0x1.f15672fa2900ep-24,
+    -0x1.0b01240464672p-27, -0x1.dc9761cb448c4p-27, -0x1.02b1f769bb633p-29,
 };
 
 // 2 / pi in fixed point: the whole part, then the fraction.
 inline constexpr uint64_t kTwoOverPi[] = {
-    0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0,
-    0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
-    0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
-    0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
-    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7,
-    0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea,
-    0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+    0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e,
+    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
+    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
 };
 
 }  // namespace spirula::legalize::real

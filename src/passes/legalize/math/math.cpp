@@ -6,8 +6,8 @@
 #include "emit/expand.h"
 #include "passes/legalize/common/soft_float.h"
 #include "passes/legalize/math/builtins.h"
+#include "passes/legalize/math/math.h"
 #include "passes/legalize/math/real.h"
-#include "passes/legalize/passes.h"
 
 namespace spirula::legalize {
 namespace {
@@ -227,7 +227,7 @@ class MathLowering final : public InstLowering {
     case Op::SMod:
     case Op::FMod: {
       const Expr rest = f.apply(inst.op == Op::SMod ? Op::SRem : Op::FRem, inst.type, {x, y});
-      return legalize::select(rest != 0 && hasSignBit(rest) != hasSignBit(y), rest + y, rest);
+      return spirula::select(rest != 0 && hasSignBit(rest) != hasSignBit(y), rest + y, rest);
     }
     case Op::IsFinite: return f(expand::isFloatClass(*this, x.id(), expand::float_class::kFinite));
     case Op::IsNormal: return f(expand::isFloatClass(*this, x.id(), expand::float_class::kNormal));
@@ -247,10 +247,10 @@ class MathLowering final : public InstLowering {
                count = f(inst.id(inst.size - 1)).toInt(32);
     const Expr spare = base.width() - count;
     if (inst.op != Op::BitFieldInsert) {
-      return legalize::select(count == 0, 0, base << (spare - offset) >> spare);
+      return spirula::select(count == 0, 0, base << (spare - offset) >> spare);
     }
     const Expr mask = base.like(-1) >> spare << offset;
-    return legalize::select(count == 0, base, (base & ~mask) | (f(inst.id(1)) << offset & mask));
+    return spirula::select(count == 0, base, (base & ~mask) | (f(inst.id(1)) << offset & mask));
   }
 
   Id lowerExtended(Id id) {
@@ -290,6 +290,6 @@ class MathLowering final : public InstLowering {
 
 }  // namespace
 
-void math(Module& m, const Target& target) { MathLowering(m, target).run(); }
+void math(Module& m, const PassContext& context) { MathLowering(m, context.target).run(); }
 
 }  // namespace spirula::legalize

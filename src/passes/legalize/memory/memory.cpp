@@ -1,13 +1,14 @@
+#include "passes/legalize/memory/memory.h"
 #include "ir/annotations.h"
 #include "passes/legalize/memory/bulk.h"
 #include "passes/legalize/memory/logical.h"
 #include "passes/legalize/memory/physical.h"
 #include "passes/legalize/memory/visibility.h"
-#include "passes/legalize/passes.h"
 
 namespace spirula::legalize {
 
-void memory(Module& m, const Target& target) {
+void memory(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   expandBulkMemory(m, target);
   if (target.isShader) {
     resolvePointers(m, target);

@@ -8,8 +8,8 @@
 #include "emit/expand.h"
 #include "passes/legalize/common/bit_string.h"
 #include "passes/legalize/common/value_splitter.h"
-#include "passes/legalize/passes.h"
 #include "passes/legalize/vectors/storage.h"
+#include "passes/legalize/vectors/vectors.h"
 #include "target/layout.h"
 
 namespace spirula::legalize {
@@ -223,7 +223,7 @@ class VectorSplitter final : public ValueSplitter {
       const Expr value = count == 1 ? f(part)
                                     : f.apply(Op::VectorExtractDynamic, inst.type,
                                               {f(part), indexWithin(index - first, count)});
-      result = (result ? legalize::select(index < first, f(result), value) : value).id();
+      result = (result ? spirula::select(index < first, f(result), value) : value).id();
       first += count;
     }
     return result;
@@ -241,7 +241,7 @@ class VectorSplitter final : public ValueSplitter {
     for (Id& part : parts) {
       const Id indexType = withScalar(m, m.typeOf(part), index.type());
       const Expr numbers = f.fromLanes(indexType, [&](uint32_t) { return index.like(next++); });
-      part = legalize::select(numbers == index, f(inst.id(1)), f(part)).id();
+      part = spirula::select(numbers == index, f(inst.id(1)), f(part)).id();
     }
     return setParts(id, parts);
   }
@@ -382,7 +382,8 @@ class VectorSplitter final : public ValueSplitter {
 
 }  // namespace
 
-void vectors(Module& m, const Target& target) {
+void vectors(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   VectorSplitter splitter(m, target);
   const auto isBoolVector = [&](Id type) { return isVector(m, type) && isBool(m, type); };
   const bool mayCastBools = m.mayHave(Op::Bitcast) && std::ranges::any_of(m.types(), isBoolVector);

@@ -9,10 +9,10 @@
 #include "passes/legalize/common/soft_float.h"
 #include "passes/legalize/common/value_splitter.h"
 #include "passes/legalize/math/builtins.h"
-#include "passes/legalize/passes.h"
 #include "passes/legalize/widths/division.h"
 #include "passes/legalize/widths/limbs.h"
 #include "passes/legalize/widths/selects.h"
+#include "passes/legalize/widths/widths.h"
 #include "target/requirements.h"
 
 namespace spirula::legalize {
@@ -327,7 +327,7 @@ class WidthSplitter final : public ValueSplitter {
     Expr number = selector[0].like(0);
     for (uint32_t at = 2; selector.size() > 1 && at < inst.size; at += 3) {
       const Expr matches = selector[0] == inst.word(at) && selector[1] == inst.word(at + 1);
-      number = legalize::select(matches, at, number);
+      number = spirula::select(matches, at, number);
       number.id();
       inst.set(at, at);
       inst.set(at + 1, 0U);
@@ -503,7 +503,8 @@ class WidthSplitter final : public ValueSplitter {
 
 }  // namespace
 
-void widths(Module& m, const Target& target) {
+void widths(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   WidthSplitter splitter(m, target);
   if (splitter.mayHaveWork()) splitter.run();
   legalizeSelects(m, target);

@@ -1,0 +1,24 @@
+// What a pass may know besides the module.
+#pragma once
+
+#include "support/diagnostics.h"
+#include "target/target.h"
+
+namespace spirula {
+
+// The user's choices that change the code.
+struct PassOptions {
+  bool optimize = true;
+  bool pushConstants = false;
+  bool fastMath = false;
+  bool preserveDenormals = false;
+  bool allowUnknownIntrinsics = false;
+};
+
+struct PassContext {
+  const Target& target;
+  PassOptions options;
+  Diagnostics& diagnostics;
+};
+
+}  // namespace spirula

@@ -1,0 +1,7 @@
+#include "passes/legalize/freeze.h"
+
+namespace spirula::legalize {
+
+void freeze(Module&, const PassContext&) {}
+
+}  // namespace spirula::legalize

@@ -1,0 +1,7 @@
+#include "passes/legalize/traps.h"
+
+namespace spirula::legalize {
+
+void traps(Module&, const PassContext&) {}
+
+}  // namespace spirula::legalize
