@@ -54,6 +54,6 @@ void makeFolder(const std::string& path);
 // Each is defined in the file of its name.
 extern const Command kCompileCommand, kLiftCommand, kFmtCommand, kCheckCommand, kInfoCommand,
     kTypeCommand, kOpsCommand, kMangleCommand, kDemangleCommand, kRunCommand, kGraphCommand,
-    kManualCommand, kCompletionCommand;
+    kOptCommand, kManualCommand, kCompletionCommand;
 
 }  // namespace spirula::cli
