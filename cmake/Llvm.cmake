@@ -22,5 +22,5 @@ spirula_llvm_archives(spirula_llvm_ir
 
 spirula_layers(spirula_llvm from_llvm to_llvm)
 target_link_libraries(spirula_llvm PUBLIC spirula_core PRIVATE spirula_llvm_ir)
-# Only LLVM refers to src/from_llvm/no_summaries.cpp, and its archives come too late to fetch it.
+# Only LLVM refers to src/from_llvm/text/no_summaries.cpp, and its archives come too late to fetch it.
 target_link_options(spirula_llvm INTERFACE LINKER:--undefined=_ZN4llvm21ForceSummaryEdgesColdE)

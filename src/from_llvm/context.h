@@ -2,8 +2,8 @@
 #pragma once
 
 #include "from_llvm/bitcode/bitcode.h"
-#include "from_llvm/data_layout.h"
-#include "from_llvm/type_table.h"
+#include "from_llvm/types/data_layout.h"
+#include "from_llvm/types/type_table.h"
 #include "ir/module.h"
 #include "target/import_options.h"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <memory>
 
-#include "from_llvm/assembler.h"
-#include "from_llvm/builtin_variables.h"
-#include "from_llvm/constructors.h"
-#include "from_llvm/function_importer.h"
-#include "from_llvm/initializers.h"
-#include "from_llvm/kernel_metadata.h"
+#include "from_llvm/functions/function_importer.h"
+#include "from_llvm/globals/builtin_variables.h"
+#include "from_llvm/globals/constructors.h"
+#include "from_llvm/globals/initializers.h"
+#include "from_llvm/metadata/kernel_metadata.h"
+#include "from_llvm/text/assembler.h"
 #include "opencl/lower/builtins.h"
 
 namespace spirula {

@@ -5,8 +5,8 @@
 #include <iterator>
 
 #include "emit/expand.h"
+#include "from_llvm/functions/operations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
-#include "from_llvm/operations.h"
 
 namespace spirula::from_llvm {
 

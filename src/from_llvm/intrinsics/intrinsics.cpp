@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "from_llvm/operations.h"
+#include "from_llvm/functions/operations.h"
 
 namespace spirula::from_llvm {
 

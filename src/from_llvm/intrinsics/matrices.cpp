@@ -1,9 +1,9 @@
 // Matrices, which are vectors that hold one column after another.
 
 #include "emit/expand.h"
+#include "from_llvm/functions/memory.h"
+#include "from_llvm/functions/operations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
-#include "from_llvm/memory.h"
-#include "from_llvm/operations.h"
 
 namespace spirula::from_llvm {
 namespace {

@@ -1,10 +1,10 @@
 // Bulk and masked memory access, pointers, and the stack.
-#include "from_llvm/memory.h"
+#include "from_llvm/functions/memory.h"
 
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
+#include "from_llvm/functions/operations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
-#include "from_llvm/operations.h"
 
 namespace spirula::from_llvm {
 

@@ -1,7 +1,7 @@
 // Reductions, and rearrangements of lanes.
 #include "emit/expand.h"
+#include "from_llvm/functions/operations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
-#include "from_llvm/operations.h"
 
 namespace spirula::from_llvm {
 

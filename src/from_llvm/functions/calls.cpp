@@ -1,0 +1,194 @@
+// Calls of intrinsics, of OpenCL's builtins, and of ordinary functions.
+#include <llvm/Bitcode/LLVMBitCodes.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "from_llvm/functions/function_importer.h"
+#include "from_llvm/functions/operations.h"
+
+namespace spirula::from_llvm {
+
+namespace {
+
+namespace bitc = llvm::bitc;
+
+// An OpExtInst has its set and its number before the arguments.
+constexpr size_t kFirstMathArgument = 2, kMaxMathArguments = 3;
+
+bool isPlainMath(const Inst& inst, Ids arguments, const Signature& signature) {
+  return inst.op == Op::ExtInst && !inst.annotations && !signature.isVariadic &&
+         arguments.size() <= kMaxMathArguments &&
+         std::ranges::all_of(signature.parameters, [&](Id type) { return type == inst.type; }) &&
+         std::ranges::equal(inst.operands(kFirstMathArgument), arguments, {}, &Operand::id);
+}
+
+}  // namespace
+
+// The header, a typed callee, a value for each parameter, and typed values for any further ones.
+Id FunctionImporter::lowerCall() {
+  const CallHeader header = readCallHeader(record());
+  next_ += header.size;
+  const uint32_t target = takeTypedNumber();
+  const Inst* precedent = target < callees_.size() ? callees_[target].precedent : nullptr;
+  if (precedent != nullptr && context_.bitcode.symbols[target].type == header.functionType) {
+    return withFastMath(repeatCall(*precedent), header.fastMath);
+  }
+  return callValue(target, header);
+}
+
+Id FunctionImporter::repeatCall(const Inst& precedent) {
+  Operand operands[kFirstMathArgument + kMaxMathArguments] = {precedent.word(0), precedent.word(1)};
+  for (size_t index = kFirstMathArgument; index < precedent.size; ++index) {
+    const Id argument = takeValue();
+    expectType(m_, argument, precedent.type);
+    operands[index] = argument;
+  }
+  return b_.emit(Op::ExtInst, precedent.type, std::span(operands, precedent.size));
+}
+
+Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
+  const Signature& signature = context_.types.signature(header.functionType);
+  argumentNumbers_.clear();
+  for (size_t count = signature.parameters.size(); count > 0; --count) {
+    argumentNumbers_.push_back(takeNumber());
+  }
+  while (signature.isVariadic && hasMore()) argumentNumbers_.push_back(takeTypedNumber());
+
+  const std::optional<size_t> symbol = constants_.findFunction(target);
+  if (!symbol) return callIndirectly(target, signature);
+  const Symbol& declaration = context_.bitcode.symbols[*symbol];
+  Callee& callee = resolve(*symbol);
+  if (!callee.builtin && declaration.type != header.functionType &&
+      context_.types.signature(declaration.type) != signature) {
+    if (context_.target.allows(Capability::FunctionPointersINTEL)) {
+      return callIndirectly(target, signature);
+    }
+    refuse("'{}' is called with other types than it is declared with", declaration.name);
+  }
+  if (callee.intrinsic == nullptr && !callee.builtin) return callFunction(*symbol, signature);
+
+  const Id result = callee.builtin ? callBuiltin(*callee.builtin, *symbol, signature)
+                                   : callIntrinsic(*callee.intrinsic, signature, header.attributes);
+  if (!instruction_->hasResult) return {};
+  if (!result || m_.typeOf(result) != signature.result) {
+    refuse("'{}' cannot return {}", declaration.name, describeType(m_, signature.result));
+  }
+  if (declaration.type == header.functionType && isPlainMath(m_[result], arguments_, signature)) {
+    callee.precedent = &m_[result];
+  }
+  return withFastMath(result, header.fastMath);
+}
+
+FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
+  Callee& callee = callees_[symbol];
+  const Symbol& declaration = context_.bitcode.symbols[symbol];
+  if (std::exchange(callee.isResolved, true) || declaration.isDefined) return callee;
+  if (!declaration.name.starts_with("llvm.") && declaration.name != kAtExit) {
+    callee.builtin = opencl::Builtin::resolve(declaration.name);
+    return callee;
+  }
+  callee.intrinsic =
+      findIntrinsic(m_, declaration.name, context_.types.signature(declaration.type));
+  if (callee.intrinsic != nullptr) return callee;
+  if (context_.target.isShader) refuse("the intrinsic '{}' is not supported", declaration.name);
+  context_.diagnostics.warning(
+      b_.loc, "the intrinsic '{}' has no SPIR-V form; it is imported, for the driver to supply",
+      declaration.name);
+  return callee;
+}
+
+void FunctionImporter::lowerArguments(const Signature& signature) {
+  arguments_.clear();
+  for (size_t index = 0; index < signature.parameters.size(); ++index) {
+    require(static_cast<bool>(signature.parameters[index]), "a function takes metadata");
+    arguments_.push_back(withCacheControls(value(argumentNumbers_[index]), index));
+    expectType(m_, arguments_.back(), signature.parameters[index]);
+  }
+}
+
+Id FunctionImporter::callIntrinsic(const Intrinsic& intrinsic, const Signature& signature,
+                                   uint64_t attributes) {
+  std::string_view option;
+  arguments_.clear();
+  for (size_t index = 0; index < signature.parameters.size(); ++index) {
+    const uint32_t number = argumentNumbers_[index];
+    if (!signature.parameters[index]) {
+      if (option.empty()) option = context_.bitcode.metadata.string(MetadataRef{number} + 1);
+    } else if (intrinsic.reads(index)) {
+      arguments_.push_back(value(number));
+      expectType(m_, arguments_.back(), signature.parameters[index]);
+    } else {
+      arguments_.emplace_back();
+    }
+  }
+  return lowerIntrinsic(intrinsic, {.b = b_,
+                                    .context = context_,
+                                    .type = signature.result,
+                                    .arguments = arguments_,
+                                    .attributes = context_.bitcode.attributes[attributes],
+                                    .option = option,
+                                    .detail = intrinsic.detail.word,
+                                    .hasTrapped = hasTrapped_});
+}
+
+Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,
+                                 const Signature& signature) {
+  arguments_.clear();
+  for (size_t index = 0; index < argumentNumbers_.size(); ++index) {
+    const uint32_t number = argumentNumbers_[index];
+    const Id type = index < signature.parameters.size() ? signature.parameters[index] : Id{};
+    const bool mayBeFunction = !type || isPointer(m_, type);
+    if (const auto function = mayBeFunction ? constants_.findFunction(number) : std::nullopt) {
+      arguments_.push_back(symbols_.function(*function).id);
+      continue;
+    }
+    arguments_.push_back(withCacheControls(value(number), index));
+    if (type) expectType(m_, arguments_.back(), type);
+  }
+  const Symbol& declaration = context_.bitcode.symbols[symbol];
+  const bool hasSret =
+      !arguments_.empty() &&
+      context_.bitcode.attributes[declaration.attributes].ofParameter(0).structReturn;
+  const Id sretType =
+      hasSret ? variableType(context_.layout, attributedPointee(context_, declaration, 0)) : Id{};
+  return builtin.lower(b_, {signature.result, arguments_, sretType, context_.target.maxVersion});
+}
+
+Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
+  // A definition cannot read further arguments, since `llvm.va_start` is refused.
+  const Symbol& declaration = context_.bitcode.symbols[symbol];
+  if (argumentNumbers_.size() > signature.parameters.size() && !declaration.isDefined) {
+    refuse("SPIR-V has no variadic functions, such as '{}'", declaration.name);
+  }
+  const Function& callee = symbols_.function(symbol);
+  lowerArguments(signature);
+  for (size_t index = 0; index < arguments_.size(); ++index) {
+    const Id type = m_.typeOf(callee.params[index]);
+    if (type != signature.parameters[index]) {
+      arguments_[index] = castPointer(b_, arguments_[index], type);
+    }
+  }
+  contraction_.noteCall(b_.function().id, callee.id);
+  return b_.call(callee.id, arguments_);
+}
+
+Id FunctionImporter::callIndirectly(uint32_t callee, const Signature& signature) {
+  if (const std::optional<Record> record = constants_.findRecord(callee);
+      record && record->code == bitc::CST_CODE_INLINEASM) {
+    // After the type and the flags comes the length of the text. None makes a compiler barrier.
+    if ((*record)[2] == 0 && !instruction_->hasResult) return {};
+    refuse("inline assembly cannot be compiled to SPIR-V");
+  }
+  context_.demand(Capability::FunctionPointersINTEL, Extension::SPV_INTEL_function_pointers,
+                  "a call through a pointer");
+  if (signature.isVariadic) refuse("SPIR-V has no variadic functions");
+  const Id pointer = value(callee);
+  require(isPointer(m_, m_.typeOf(pointer)), "a callee is no pointer");
+  lowerArguments(signature);
+  operands_ = {b_.typedPointer(pointer, functionType(m_, signature.result, signature.parameters))};
+  operands_.insert(operands_.end(), arguments_.begin(), arguments_.end());
+  return b_.emit(Op::FunctionPointerCallINTEL, signature.result, operands_);
+}
+
+}  // namespace spirula::from_llvm

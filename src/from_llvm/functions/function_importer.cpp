@@ -1,0 +1,176 @@
+#include "from_llvm/functions/function_importer.h"
+
+#include <llvm/Bitcode/LLVMBitCodes.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "from_llvm/functions/operations.h"
+
+namespace spirula::from_llvm {
+
+FunctionImporter::FunctionImporter(Context& context, Symbols& symbols, Constants& constants,
+                                   Locations& locations, Contraction& contraction)
+    : context_(context),
+      m_(context.m),
+      symbols_(symbols),
+      constants_(constants),
+      locations_(locations),
+      contraction_(contraction),
+      b_(context.m),
+      flags_(context),
+      metadata_(context),
+      callees_(context.bitcode.symbols.size()),
+      firstValue_(context.bitcode.valueCount()) {}
+
+void FunctionImporter::import(size_t symbol) {
+  b_.loc = locOfSymbol(symbol);
+  b_.line = {};
+  locateFailures(b_.loc, [&] { importBody(symbol); });
+}
+
+void FunctionImporter::importBody(size_t symbol) {
+  Bitcode& bitcode = context_.bitcode;
+  const Symbol& source = bitcode.symbols[symbol];
+  body_.read(bitcode, source, context_.options.keepNames);
+  firstLoc_ = locations_.addFunction(symbol, body_, bitcode.metadata);
+  constants_.enterFunction(body_);
+  buildGraph();
+
+  Function& function = symbols_.function(symbol);
+  function.blocks.reserve(graph_.reversePostorder().size());
+  b_.enter(function);
+  b_.startBlock(labelOf(0));
+  metadata_.apply(b_, source, body_.functionAttachments);
+  defineParameters(source);
+  for (const BlockIndex block : graph_.reversePostorder()) importBlock(block);
+  finishPhis();
+  applyNames();
+  contraction_.noteFunction(function.id, std::exchange(strictOperations_, 0));
+  constants_.leaveFunction(function);
+}
+
+void FunctionImporter::defineParameters(const Symbol& symbol) {
+  values_.resize(firstValue_);
+  values_.resize(body_.valueCount);
+  const AttributeList& attributes = context_.bitcode.attributes[symbol.attributes];
+  const std::vector<Id>& parameters = b_.function().params;
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    const Id parameter = parameters[index], type = m_.typeOf(parameter);
+    const bool isByValue = attributes.ofParameter(index).byValue && isPointer(m_, type);
+    values_[firstValue_ + index] =
+        Value::everywhere(isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter);
+  }
+}
+
+// A function owns what a `byval` parameter points to. With the copy made here, inlining needs no
+// special case.
+Id FunctionImporter::ownCopy(const Symbol& symbol, size_t index) {
+  const Id parameter = b_.function().params[index];
+  const StorageClass storage = storageOf(m_, m_.typeOf(parameter));
+  if (storage != StorageClass::Function && storage != StorageClass::Generic) return parameter;
+  // A kernel's argument is private memory, even where other private pointers are generic.
+  if (symbol.isKernel && storage == StorageClass::Generic) {
+    m_[parameter].type = untypedPointerType(m_, StorageClass::Function);
+    updateFunctionType(m_, b_.function());
+  }
+  const AttributeList& list = context_.bitcode.attributes[symbol.attributes];
+  const Attributes& attributes = list.ofParameter(index);
+  if (list.ofFunction().noWrite || (symbol.isKernel && attributes.noWrite)) return parameter;
+
+  const Id pointee = attributedPointee(context_, symbol, index);
+  const Access natural{context_.layout.alignmentOf(pointee)};
+  const Access given =
+      attributes.alignment != 0 ? Access::alignedTo(attributes.alignment) : natural;
+  const Id copy = allocate(b_, context_, pointee, {}, std::max(natural.alignment, given.alignment));
+  const Id size = bitsConstant(m_, sizeType(m_), context_.layout.sizeOf(pointee));
+  copyBytes(b_, Op::CopyMemorySized, copy, natural, parameter, given, size);
+  return copy;
+}
+
+void FunctionImporter::enterBlock(BlockIndex block) {
+  block_ = block;
+  blockOrder_ = dominators_->preorderOf(block);
+}
+
+void FunctionImporter::importBlock(BlockIndex block) {
+  enterBlock(block);
+  const uint32_t dominatedCount = dominators_->subtreeSize(block);
+  hasTrapped_ = false;
+  if (block != 0) b_.startBlock(labelOf(block));
+  blocks_[block].index = b_.blockIndex();
+  const uint32_t first = body_.blockStarts[block], end = body_.blockStarts[block + 1];
+  b_.block().insts.reserve(end - first + 2);
+  const bool hasLines = context_.options.debugLines;
+  for (uint32_t index = first; index < end; ++index) {
+    moveTo(index);
+    if (hasLines) b_.line = lineOfInstruction();
+    firstFreshId_ = m_.bound();
+    Id result = lowerInstruction();
+    if (!instruction_->hasResult) continue;
+    if (instruction_->attachments != 0) result = applyAttachments(result);
+    values_[number_] = {result, blockOrder_, dominatedCount};
+  }
+  blocks_[block].last = b_.currentLabel();
+}
+
+Id FunctionImporter::lineOfInstruction() {
+  const Metadata& metadata = context_.bitcode.metadata;
+  const DebugLocation& location = body_.locations[instruction_->location];
+  const std::string_view name = metadata.fileName(metadata.fileOf(location.scope));
+  if (location.line == 0 || name.empty()) return {};
+  if (name.data() != fileName_.data()) {
+    fileName_ = name;
+    file_ = stringOf(m_, name.substr(0, name.find('\0')));
+  }
+  return lineOf(m_, file_, location.line, location.column);
+}
+
+Id FunctionImporter::applyAttachments(Id result) {
+  const MetadataRef decorations = attachment(MetadataKind::Decorations);
+  if (code() == llvm::bitc::FUNC_CODE_INST_GEP) {
+    return applyCacheControls(b_, context_, result, context_.types.valueType(record()[1]),
+                              decorations);
+  }
+  if (!isFresh(result)) return result;
+  applyDecorations(context_, result, decorations);
+
+  const Metadata& metadata = context_.bitcode.metadata;
+  const auto error = metadata.value(metadata.element(attachment(MetadataKind::FpMath), 0));
+  if (error && flags_.keepsMaxError()) {
+    if (const std::optional<double> ulps = constantFloat(m_, constants_.get(*error, b_.loc))) {
+      decorate(m_, result, Decoration::FPMaxErrorDecorationINTEL,
+               {static_cast<uint32_t>(encodeFloat(*ulps, kSingle))});
+    }
+  }
+  return result;
+}
+
+void FunctionImporter::applyNames() {
+  const std::vector<Id>& parameters = b_.function().params;
+  for (const FunctionBody::Name& name : body_.names) {
+    const uint64_t index = name.number - firstValue_;
+    Id id;
+    if (name.isBlock) {
+      if (name.number < blocks_.size()) id = labelOf(name.number);
+    } else if (name.number >= firstValue_ && name.number < values_.size()) {
+      id = index < parameters.size() ? parameters[index] : values_[name.number].id;
+    }
+    // Several values may have become one, or a constant.
+    if (!id || isConstantOp(m_.opOf(id)) || m_.opOf(id) == Op::Undef) continue;
+    if (nameOf(m_, id).empty()) setName(m_, id, name.text.c_str());
+  }
+}
+
+Id FunctionImporter::lowerConstant(uint64_t number) {
+  require(number < body_.firstConstant + body_.constants.constants.size(),
+          "a value is used where it may not be defined");
+  const Id constant = constants_.get(number, b_.loc);
+  // An expression's instructions last only for this function.
+  if (number >= firstValue_ || isModuleLevel(m_, constant)) {
+    values_[number] = Value::everywhere(constant);
+  }
+  return constant;
+}
+
+}  // namespace spirula::from_llvm

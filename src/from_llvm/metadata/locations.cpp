@@ -1,0 +1,83 @@
+#include "from_llvm/metadata/locations.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace spirula::from_llvm {
+
+namespace {
+
+// The last range that starts at or before `loc`, or null.
+template <typename Range>
+const Range* findRange(const std::vector<Range>& ranges, Loc loc) {
+  const auto after = std::partition_point(
+      ranges.begin(), ranges.end(), [&](const Range& range) { return range.first <= loc.raw; });
+  return after == ranges.begin() ? nullptr : &after[-1];
+}
+
+}  // namespace
+
+Locations::Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text)
+    : text_(std::move(text)), next_(locOfSymbol(bitcode.symbols.size()).raw) {
+  names_.reserve(bitcode.symbols.size());
+  for (const Symbol& symbol : bitcode.symbols) {
+    characters_ += symbol.name.substr(
+        symbol.name.starts_with(kKernelBodyPrefix) ? kKernelBodyPrefix.size() : 0);
+    names_.push_back({characters_.size(), symbol.kind == Symbol::Kind::Function});
+  }
+}
+
+uint32_t Locations::fileIndex(std::string_view name) {
+  if (name.empty()) return 0;
+  const auto [entry, isNew] = fileIndices_.try_emplace(name.data(), files_.size());
+  if (isNew) files_.emplace_back(name);
+  return entry->second;
+}
+
+Loc Locations::addFunction(size_t number, const FunctionBody& body, const Metadata& metadata) {
+  const Loc first{next_};
+  next_ += static_cast<uint32_t>(body.instructions.size());
+  functions_.push_back({first.raw, number});
+  if (!text_.empty() || body.locations.size() == 1) return first;
+
+  for (uint32_t index = 0; index < body.instructions.size(); ++index) {
+    const uint32_t current = body.instructions[index].location;
+    if (index != 0 && current == body.instructions[index - 1].location) continue;
+    const DebugLocation& location = body.locations[current];
+    const uint32_t file = fileIndex(metadata.fileName(metadata.fileOf(location.scope)));
+    sources_.push_back({first.raw + index, file, location.line, location.column});
+  }
+  return first;
+}
+
+Position Locations::locateSymbol(size_t number) const {
+  if (number < text_.size() && text_[number].symbol.line != 0) {
+    return {.line = text_[number].symbol.line, .column = text_[number].symbol.column};
+  }
+  const size_t start = number == 0 ? 0 : names_[number - 1].end;
+  return {.context = fmt::format("in {} '{}'", names_[number].isFunction ? "function" : "variable",
+                                 characters_.substr(start, names_[number].end - start))};
+}
+
+Position Locations::locate(Loc loc) const {
+  if (!loc || loc.raw >= next_) return {};
+  const FunctionRange* function = findRange(functions_, loc);
+  if (function == nullptr) return locateSymbol(loc.raw - 1);
+
+  const size_t index = loc.raw - function->first;
+  if (function->symbol < text_.size() && index < text_[function->symbol].instructions.size()) {
+    const TextPlace place = text_[function->symbol].instructions[index];
+    return {.line = place.line, .column = place.column};
+  }
+  Position position = locateSymbol(function->symbol);
+  const SourceRange* source = findRange(sources_, loc);
+  if (source != nullptr && source->first >= function->first && source->line != 0 &&
+      source->file != 0) {
+    position.file = files_[source->file];
+    position.line = source->line;
+    position.column = source->column;
+  }
+  return position;
+}
+
+}  // namespace spirula::from_llvm

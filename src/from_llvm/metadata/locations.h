@@ -1,0 +1,56 @@
+// Places in LLVM IR. A `Loc` counts the symbols, and then the instructions of each function in the
+// order in which the functions are imported.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "from_llvm/bitcode/function_body.h"
+#include "from_llvm/text/assembler.h"
+
+namespace spirula::from_llvm {
+
+// Since clang 21, a kernel's body is a function with this before its name, which the kernel calls
+// or inlines.
+inline constexpr std::string_view kKernelBodyPrefix = "__clang_ocl_kern_imp_";
+
+inline Loc locOfSymbol(size_t number) { return Loc{static_cast<uint32_t>(number + 1)}; }
+
+class Locations {
+ public:
+  // `text` is empty if the input is bitcode.
+  Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text);
+
+  // Returns the place of the first instruction.
+  Loc addFunction(size_t number, const FunctionBody& body, const Metadata& metadata);
+  // In text, the line and column. In bitcode, the symbol and the debug location if there is one.
+  Position locate(Loc loc) const;
+
+ private:
+  struct Name {
+    size_t end;  // In `characters_`.
+    bool isFunction;
+  };
+  struct FunctionRange {
+    uint32_t first;
+    size_t symbol;
+  };
+  struct SourceRange {
+    uint32_t first, file, line, column;
+  };
+
+  uint32_t fileIndex(std::string_view name);
+  Position locateSymbol(size_t number) const;
+
+  std::vector<SymbolPlaces> text_;
+  std::vector<Name> names_;
+  std::string characters_;
+  std::vector<FunctionRange> functions_;
+  std::vector<SourceRange> sources_;
+  std::vector<std::string> files_{1};
+  std::unordered_map<const char*, uint32_t> fileIndices_;  // By the name's place in the bitcode.
+  uint32_t next_;
+};
+
+}  // namespace spirula::from_llvm
