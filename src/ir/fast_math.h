@@ -11,6 +11,12 @@ namespace spirula {
 // Alone, this bit stands for `afn`, and implies no other.
 inline constexpr FPFastMathMode kApproximate = FPFastMathMode::Fast;
 
+// LLVM's `fast`.
+inline constexpr FPFastMathMode kAllFastMath = FPFastMathMode::NotNaN | FPFastMathMode::NotInf |
+                                               FPFastMathMode::NSZ | FPFastMathMode::AllowRecip |
+                                               FPFastMathMode::AllowContract |
+                                               FPFastMathMode::AllowReassoc | kApproximate;
+
 struct FastMath {
   FPFastMathMode flags = FPFastMathMode::None;
   float maxError = 0;  // In ULP; zero for the operation's own bound.

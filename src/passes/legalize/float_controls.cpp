@@ -1,7 +1,190 @@
 #include "passes/legalize/float_controls.h"
 
-namespace spirula::legalize {
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <utility>
 
-void floatControls(Module&, const PassContext&) {}
+#include "analysis/call_graph.h"
+#include "ir/builder.h"
+#include "ir/fast_math.h"
+#include "ir/views.h"
+
+namespace spirula::legalize {
+namespace {
+
+// What code does that a driver may not fuse.
+using Unfused = uint8_t;
+constexpr Unfused kMultiplies = 1, kAdds = 2, kBoth = kMultiplies | kAdds;
+
+Unfused fusablePart(Op op) {
+  if (op == Op::FMul || op == Op::VectorTimesScalar) return kMultiplies;
+  return op == Op::FAdd || op == Op::FSub ? kAdds : 0;
+}
+
+bool isComparison(Op op) { return op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual; }
+
+// Drivers cancel conversions against each other too.
+bool isRounded(const Module& m, const Inst& inst) {
+  if (inst.op >= Op::ConvertFToU && inst.op <= Op::ConvertUToF) return true;
+  return !isComparison(inst.op) && takesFastMath(m, inst);
+}
+
+bool isFloatControl(const Inst& note) {
+  if (note.op != Op::Decorate) return false;
+  const Decoration decoration = view::Decorate{note}.decoration;
+  return decoration == Decoration::FPFastMathMode || decoration == Decoration::NoContraction ||
+         decoration == Decoration::FPMaxErrorDecorationINTEL;
+}
+
+// The decorations that say it in the target's terms.
+struct Controls {
+  bool noContraction = false;
+  FPFastMathMode mode = FPFastMathMode::None;
+  uint32_t maxError = 0;  // The bits of a float.
+
+  auto operator<=>(const Controls&) const = default;
+};
+
+class FloatControls {
+ public:
+  FloatControls(Module& m, const Target& target) : m_(m), target_(target) {}
+
+  void run() {
+    for (const Function& function : m_.functions) {
+      Unfused unfused = 0;
+      for (const Block& block : function.blocks) {
+        for (const Id id : block.insts) unfused |= translate(id);
+      }
+      if (!target_.isShader) unfused_[function.id] = unfused;
+    }
+    if (!target_.isShader) switchContractionOff();
+  }
+
+ private:
+  Unfused translate(Id id) {
+    Inst& inst = m_[id];
+    if (!inst.annotations) {
+      if (!target_.isShader) return fusablePart(inst.op);
+      if (!isRounded(m_, inst)) return 0;
+      if (!strict_) strict_ = listOf({.noContraction = true}, {});
+      inst.annotations = strict_;
+      return 0;
+    }
+    if (!isRounded(m_, inst) && !hasFloatControl(inst)) return 0;
+    const FastMath given =
+        hasDecoration(m_, id, Decoration::NoContraction) ? FastMath{} : fastMathOf(m_, id);
+    setControls(id, target_.isShader ? forShader(inst, given) : forKernel(inst, given));
+    return given.allows(FPFastMathMode::AllowContract) ? 0 : fusablePart(inst.op);
+  }
+
+  bool hasFloatControl(const Inst& inst) const {
+    for (Id note = inst.annotations; note; note = m_[note].annotations) {
+      if (isFloatControl(m_[note])) return true;
+    }
+    return false;
+  }
+
+  // Vulkan has one switch for both freedoms.
+  Controls forShader(const Inst& inst, FastMath given) const {
+    return {.noContraction = isRounded(m_, inst) && !given.allows(FPFastMathMode::AllowContract |
+                                                                  FPFastMathMode::AllowReassoc)};
+  }
+
+  Controls forKernel(const Inst& inst, FastMath given) const {
+    using enum FPFastMathMode;
+    Controls controls;
+    if (takesMode(inst)) {
+      controls.mode = given.flags & (NotNaN | NotInf | NSZ | AllowRecip);
+      if (given.allows(kAllFastMath)) controls.mode |= Fast;
+    }
+    if (target_.allows(Capability::FPMaxErrorINTEL) && isFloat(m_, inst.type)) {
+      controls.maxError = std::bit_cast<uint32_t>(given.maxError);
+    }
+    return controls;
+  }
+
+  // Beyond arithmetic, the decoration needs SPIR-V 1.6, which few OpenCL drivers take.
+  bool takesMode(const Inst& inst) const {
+    const Op op = inst.op;
+    if (op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::FDiv || op == Op::FRem) {
+      return true;
+    }
+    return (op == Op::FNegate || op == Op::ExtInst || isComparison(op)) &&
+           target_.api == Api::Universal && target_.maxVersion >= spirvVersion(6);
+  }
+
+  void setControls(Id id, Controls controls) {
+    const auto [at, isNew] = lists_.try_emplace({m_[id].annotations.raw, controls});
+    if (isNew) {
+      Id others;
+      for (const Id each : annotationsOf(m_, id)) {
+        const Inst& note = m_[each];
+        if (isFloatControl(note)) continue;
+        others = prependAnnotation(m_, others, note.op, note.operands(), note.loc);
+      }
+      at->second = listOf(controls, others);
+    }
+    m_[id].annotations = at->second;
+  }
+
+  Id listOf(Controls controls, Id list) {
+    const auto add = [&](Operands operands) {
+      list = prependAnnotation(m_, list, Op::Decorate, operands);
+    };
+    if (controls.noContraction) add({Decoration::NoContraction});
+    if (controls.mode != FPFastMathMode::None) add({Decoration::FPFastMathMode, controls.mode});
+    if (controls.maxError != 0) add({Decoration::FPMaxErrorDecorationINTEL, controls.maxError});
+    return list;
+  }
+
+  bool passesFloats(const Function& function) const {
+    const auto holdsFloats = [&](Id value) { return isFloat(m_, m_.typeOf(value)); };
+    return holdsFloats(function.id) || std::ranges::any_of(function.params, holdsFloats);
+  }
+
+  void switchContractionOff() {
+    if (m_.mayHave(Op::FunctionCall)) {
+      CallGraph graph(m_, CallGraph::Roots::EntryPoints);
+      for (const CallGraph::Node* node : graph.postorder()) {
+        Unfused reached = unfused_.get(node->function->id);
+        for (const Id call : node->calls) {
+          const Function& callee = *graph.calleeOf(call).function;
+          // What another module does with floats may be strict.
+          reached |=
+              callee.blocks.empty() && passesFloats(callee) ? kBoth : unfused_.get(callee.id);
+        }
+        unfused_[node->function->id] = reached;
+      }
+    }
+    // The source may have settled it. SPIR-V forbids ContractionOff beside FPFastMathDefault.
+    for (const Id id : m_.executionModes) {
+      const view::Mode given{m_[id]};
+      if (given.mode == ExecutionMode::ContractionOff ||
+          given.mode == ExecutionMode::FPFastMathDefault) {
+        unfused_[given.function] = 0;
+      }
+    }
+    for (const Id entryPoint : m_.entryPoints) {
+      const Id kernel = view::EntryPoint{m_[entryPoint]}.function;
+      if (std::exchange(unfused_[kernel], Unfused{0}) == kBoth) {
+        addExecutionMode(m_, kernel, ExecutionMode::ContractionOff);
+      }
+    }
+  }
+
+  Module& m_;
+  const Target& target_;
+  Id strict_;
+  std::map<std::pair<uint32_t, Controls>, Id> lists_;  // By the list that they replace.
+  IdHashMap<Unfused> unfused_;
+};
+
+}  // namespace
+
+void floatControls(Module& m, const PassContext& context) {
+  const auto isFloatType = [&](Id type) { return m.opOf(type) == Op::TypeFloat; };
+  if (std::ranges::any_of(m.types(), isFloatType)) FloatControls(m, context.target).run();
+}
 
 }  // namespace spirula::legalize

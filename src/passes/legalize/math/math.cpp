@@ -69,7 +69,7 @@ class MathLowering final : public InstLowering {
   bool wants(Id id) override {
     const Inst& inst = m[id];
     return needsExpansion(inst) || convertsHalfVector(inst) ||
-           (inst.annotations && (hasForeignHint(id) || convertsByRule(id)));
+           (inst.annotations && convertsByRule(id));
   }
 
   // What OpenCL's drivers make a library call of, they may lack for f16.
@@ -163,11 +163,6 @@ class MathLowering final : public InstLowering {
     return (source == Op::ConvertSToF || source == Op::ConvertUToF) && !isDecorated(inst);
   }
 
-  Decoration foreignHint() const {
-    return target.isShader ? Decoration::FPFastMathMode : Decoration::NoContraction;
-  }
-  bool hasForeignHint(Id id) const { return hasDecoration(m, id, foreignHint()); }
-
   bool convertsByRule(Id id) const {
     const Inst& inst = m[id];
     return inst.op >= Op::ConvertFToU && inst.op <= Op::FConvert &&
@@ -178,7 +173,6 @@ class MathLowering final : public InstLowering {
 
   Id lower(Id id) override {
     const Inst& inst = m[id];
-    if (hasForeignHint(id)) removeDecoration(m, id, foreignHint());
     if (convertsByRule(id)) return lowerConversion(id);
     if (convertsHalfVector(inst)) return convertLanes(inst);
     if (!needsExpansion(inst)) return id;
