@@ -97,6 +97,10 @@ void addApiCapabilities(Target& target) {
     if (isInApi(row, target)) target.capabilities.insert(static_cast<Capability>(row.value));
   }
   if (target.api != Api::Vulkan) return;
+  // Floats are wrong without the modes of this one, which SPIR-V 1.4 made core.
+  if (target.maxVersion < spirvVersion(4)) {
+    target.extensions.set(static_cast<size_t>(Extension::SPV_KHR_float_controls));
+  }
   for (const VulkanExtension& core : kVulkanExtensions) {
     if (target.apiVersion >= core.since) target.extensions.set(static_cast<size_t>(core.extension));
   }

@@ -287,7 +287,7 @@ class Settler {
 
 std::string whyMissing(const Target& target, Capability capability) {
   if (target.withheld.contains(capability)) {
-    return "which --without or the input's spirv.targetenv takes away";
+    return "which --without or the input's spirv.target_env takes away";
   }
   if (!target.capabilities.contains(capability)) {
     return fmt::format("which {} does not have; choose another --target", target.name);

@@ -71,26 +71,6 @@ bool isAllowedDecoration(const Target& target, const Inst& note) {
   return decoration != Decoration::FuncParamAttr && known && target.allows(known->availability);
 }
 
-// Without this mode, a Vulkan driver may assume that there are no NaNs and infinities, and ignore
-// the sign of zero. Not every device has it, so the user must name its extension.
-void preserveSpecialFloats(Module& m, const Target& target) {
-  if (!target.allows(Extension::SPV_KHR_float_controls) ||
-      !target.allows(Capability::SignedZeroInfNanPreserve))
-    return;
-  uint32_t widths = 0;
-  for (const Id type : m.types()) {
-    // Narrower floats may be computed with as f32.
-    if (m.opOf(type) == Op::TypeFloat)
-      widths |= 32 | (canCompute(m, target, type) ? bitWidth(m, type) : 0);
-  }
-  for (const Id entryPoint : m.entryPoints) {
-    for (const uint32_t width : {16U, 32U, 64U}) {
-      if ((widths & width) != 0)
-        addExecutionMode(m, m[entryPoint].id(1), ExecutionMode::SignedZeroInfNanPreserve, {width});
-    }
-  }
-}
-
 // Drops what only kernels have, and refuses what would need a linker.
 void makeShader(Module& m, const Target& target) {
   const bool canLink = target.allows(Capability::Linkage);
@@ -102,15 +82,11 @@ void makeShader(Module& m, const Target& target) {
   for (const Id entryPoint : m.entryPoints) m[entryPoint].set(0, ExecutionModel::GLCompute);
   std::erase_if(m.executionModes, [&](Id mode) {
     const spec::Enumerant* known = spec::findEnumerant(OperandKind::ExecutionMode, m[mode].word(1));
+    // FPFastMathDefault would forbid the NoContraction that keeps operations strict.
     return !known || !target.allows(known->availability) ||
+           ExecutionMode{known->value} == ExecutionMode::FPFastMathDefault ||
            std::ranges::count(known->availability.capabilities, Capability::Kernel) != 0;
   });
-  const bool choosesOwnModes = std::ranges::any_of(m.executionModes, [&](Id mode) {
-    const auto kind = m[mode].as<ExecutionMode>(1);
-    return kind == ExecutionMode::SignedZeroInfNanPreserve ||
-           kind == ExecutionMode::FPFastMathDefault;
-  });
-  if (!choosesOwnModes) preserveSpecialFloats(m, target);
   const auto unwanted = [&](const Inst& note) { return !isAllowedDecoration(target, note); };
   const auto isDeclaration = [](const Function& function) { return function.blocks.empty(); };
   IdSet declarations;
