@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "from_mlir/input/document.h"
-#include "from_mlir/module_lowering.h"
+#include "from_mlir/input/spirv_text.h"
+#include "from_mlir/lowering/module_lowering.h"
 #include "from_mlir/ops/rules.h"
-#include "from_mlir/spirv_text.h"
 
 namespace spirula {
 namespace from_mlir {

@@ -19,10 +19,10 @@
 
 #include "from_mlir/input/dialects.h"
 #include "from_mlir/input/line_index.h"
-#include "from_mlir/input/op_filter.h"
-#include "from_mlir/input/quick_verifier.h"
-#include "from_mlir/input/text_locations.h"
 #include "from_mlir/input/unwrap.h"
+#include "from_mlir/shortcuts/op_filter.h"
+#include "from_mlir/shortcuts/quick_verifier.h"
+#include "from_mlir/shortcuts/text_locations.h"
 #include "support/limits.h"
 
 namespace spirula::from_mlir {

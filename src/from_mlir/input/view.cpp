@@ -12,8 +12,8 @@
 #include <cstring>
 
 #include "from_mlir/input/dialects.h"
-#include "from_mlir/input/text_locations.h"
 #include "from_mlir/input/unwrap.h"
+#include "from_mlir/shortcuts/text_locations.h"
 #include "support/bits.h"
 
 namespace spirula::from_mlir {

@@ -1,9 +1,9 @@
 // The affine dialect.
 #include <bit>
 
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/join.h"
+#include "from_mlir/memrefs/tiles.h"
 #include "from_mlir/ops/rules.h"
-#include "from_mlir/tiles.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -1,7 +1,7 @@
 // The arith and index dialects.
 #include <algorithm>
 
-#include "from_mlir/descriptors.h"
+#include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/small_floats.h"
 

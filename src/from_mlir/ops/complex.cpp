@@ -1,9 +1,9 @@
 // The complex dialect. A complex number is a vector of its real and imaginary parts.
 #include <algorithm>
 
-#include "from_mlir/complex_math.h"
-#include "from_mlir/lanes.h"
+#include "from_mlir/ops/complex_math.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/types/lanes.h"
 
 namespace spirula::from_mlir {
 namespace {

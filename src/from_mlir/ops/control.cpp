@@ -1,8 +1,8 @@
 // The scf, cf, func and ub dialects.
 #include <algorithm>
 
-#include "from_mlir/descriptors.h"
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/join.h"
+#include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

@@ -1,5 +1,5 @@
 // The gpu ops that ask where an invocation is, and those that have no place in a kernel.
-#include "from_mlir/descriptors.h"
+#include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

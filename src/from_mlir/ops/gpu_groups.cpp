@@ -1,9 +1,9 @@
 // Barriers, shuffles and reductions over a subgroup or a workgroup.
 #include <algorithm>
 
-#include "from_mlir/access.h"
-#include "from_mlir/descriptors.h"
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/join.h"
+#include "from_mlir/memrefs/access.h"
+#include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

@@ -1,5 +1,5 @@
 // The gpu.subgroup_mma ops, on cooperative matrices.
-#include "from_mlir/access.h"
+#include "from_mlir/memrefs/access.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "from_mlir/access.h"
-#include "from_mlir/constants.h"
-#include "from_mlir/descriptors.h"
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/constants.h"
+#include "from_mlir/lowering/join.h"
+#include "from_mlir/memrefs/access.h"
+#include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

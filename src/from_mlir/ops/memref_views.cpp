@@ -1,8 +1,8 @@
 // The memref ops that describe the same memory in another way, or ask about a description.
 #include <algorithm>
 
-#include "from_mlir/access.h"
-#include "from_mlir/descriptors.h"
+#include "from_mlir/memrefs/access.h"
+#include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

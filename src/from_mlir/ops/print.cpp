@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "from_mlir/lanes.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/types/lanes.h"
 
 namespace spirula::from_mlir {
 namespace {

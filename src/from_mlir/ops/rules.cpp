@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "from_mlir/constants.h"
-#include "from_mlir/descriptors.h"
+#include "from_mlir/lowering/constants.h"
+#include "from_mlir/memrefs/descriptors.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "emit/expand.h"
-#include "from_mlir/lowering.h"
+#include "from_mlir/lowering/lowering.h"
 
 namespace spirula::from_mlir {
 

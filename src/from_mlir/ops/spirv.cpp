@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "from_mlir/access.h"
+#include "from_mlir/input/spirv_text.h"
+#include "from_mlir/lowering/spirv_symbols.h"
+#include "from_mlir/memrefs/access.h"
 #include "from_mlir/ops/rules.h"
-#include "from_mlir/spirv_symbols.h"
-#include "from_mlir/spirv_text.h"
 #include "target/layout.h"
 
 namespace spirula::from_mlir {

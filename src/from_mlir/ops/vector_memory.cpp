@@ -1,8 +1,8 @@
 // The vector ops that read and write memory.
 #include <algorithm>
 
+#include "from_mlir/memrefs/tiles.h"
 #include "from_mlir/ops/rules.h"
-#include "from_mlir/tiles.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "from_mlir/access.h"
-#include "from_mlir/lanes.h"
+#include "from_mlir/memrefs/access.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/types/lanes.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -1,11 +1,11 @@
-#include "from_mlir/type_converter.h"
+#include "from_mlir/types/type_converter.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "from_mlir/input/characters.h"
+#include "from_mlir/input/spirv_text.h"
 #include "from_mlir/small_floats.h"
-#include "from_mlir/spirv_text.h"
 #include "ir/constants.h"
 #include "ir/types.h"
 

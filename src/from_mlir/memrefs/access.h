@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emit/expand.h"
-#include "from_mlir/lowering.h"
+#include "from_mlir/lowering/lowering.h"
 
 namespace spirula::from_mlir {
 

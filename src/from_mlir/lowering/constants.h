@@ -1,7 +1,7 @@
 // Constants from attributes.
 #pragma once
 
-#include "from_mlir/lowering.h"
+#include "from_mlir/lowering/lowering.h"
 
 namespace spirula::from_mlir {
 

@@ -1,4 +1,4 @@
-#include "from_mlir/value_range.h"
+#include "from_mlir/memrefs/value_range.h"
 
 #include <algorithm>
 #include <cmath>

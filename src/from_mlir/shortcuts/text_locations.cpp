@@ -1,4 +1,4 @@
-#include "from_mlir/input/text_locations.h"
+#include "from_mlir/shortcuts/text_locations.h"
 
 #include <llvm/Support/SMLoc.h>
 #include <llvm/Support/SaveAndRestore.h>

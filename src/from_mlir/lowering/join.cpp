@@ -1,8 +1,8 @@
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/join.h"
 
 #include <algorithm>
 
-#include "from_mlir/descriptors.h"
+#include "from_mlir/memrefs/descriptors.h"
 
 namespace spirula::from_mlir {
 

@@ -1,4 +1,4 @@
-#include "from_mlir/locations.h"
+#include "from_mlir/input/locations.h"
 
 #include "from_mlir/input/characters.h"
 

@@ -1,6 +1,6 @@
-#include "from_mlir/spirv_symbols.h"
+#include "from_mlir/lowering/spirv_symbols.h"
 
-#include "from_mlir/spirv_text.h"
+#include "from_mlir/input/spirv_text.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -1,4 +1,4 @@
-#include "from_mlir/lowering.h"
+#include "from_mlir/lowering/lowering.h"
 
 #include <algorithm>
 

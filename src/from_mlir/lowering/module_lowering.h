@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "from_mlir/handle_map.h"
-#include "from_mlir/locations.h"
-#include "from_mlir/type_converter.h"
+#include "from_mlir/input/handle_map.h"
+#include "from_mlir/input/locations.h"
+#include "from_mlir/types/type_converter.h"
 #include "ir/id_map.h"
 #include "target/import_options.h"
 

@@ -1,8 +1,8 @@
-#include "from_mlir/lanes.h"
+#include "from_mlir/types/lanes.h"
 
 #include <algorithm>
 
-#include "from_mlir/type_converter.h"
+#include "from_mlir/types/type_converter.h"
 
 namespace spirula::from_mlir {
 

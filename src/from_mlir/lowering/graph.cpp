@@ -2,7 +2,7 @@
 #include <deque>
 #include <unordered_set>
 
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/join.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -1,7 +1,7 @@
-#include "from_mlir/module_lowering.h"
+#include "from_mlir/lowering/module_lowering.h"
 
-#include "from_mlir/functions.h"
 #include "from_mlir/input/document.h"
+#include "from_mlir/lowering/functions.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {

@@ -1,7 +1,7 @@
 // The parameters, body and results of kernels and other functions.
 #pragma once
 
-#include "from_mlir/module_lowering.h"
+#include "from_mlir/lowering/module_lowering.h"
 
 namespace spirula::from_mlir {
 

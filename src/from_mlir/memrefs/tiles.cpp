@@ -1,4 +1,4 @@
-#include "from_mlir/tiles.h"
+#include "from_mlir/memrefs/tiles.h"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "from_mlir/input/quick_verifier.h"
+#include "from_mlir/shortcuts/quick_verifier.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <mlir/IR/Dialect.h>

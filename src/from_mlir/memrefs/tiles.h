@@ -1,8 +1,8 @@
 // Moving a vector of any rank from and to memory, where some elements may be left out.
 #pragma once
 
-#include "from_mlir/access.h"
-#include "from_mlir/lanes.h"
+#include "from_mlir/memrefs/access.h"
+#include "from_mlir/types/lanes.h"
 
 namespace spirula::from_mlir {
 

@@ -1,4 +1,4 @@
-#include "from_mlir/input/op_filter.h"
+#include "from_mlir/shortcuts/op_filter.h"
 
 #include <mlir/IR/BuiltinAttributes.h>
 #include <mlir/IR/OperationSupport.h>

@@ -2,7 +2,7 @@
 // `gpu.module`.
 #pragma once
 
-#include "from_mlir/lowering.h"
+#include "from_mlir/lowering/lowering.h"
 
 namespace spirula::from_mlir {
 

@@ -1,4 +1,4 @@
-#include "from_mlir/complex_math.h"
+#include "from_mlir/ops/complex_math.h"
 
 #include <cmath>
 

@@ -1,9 +1,9 @@
-#include "from_mlir/descriptors.h"
+#include "from_mlir/memrefs/descriptors.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "from_mlir/value_range.h"
+#include "from_mlir/memrefs/value_range.h"
 
 namespace spirula::from_mlir {
 namespace {

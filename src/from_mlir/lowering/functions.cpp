@@ -1,12 +1,12 @@
-#include "from_mlir/functions.h"
+#include "from_mlir/lowering/functions.h"
 
 #include <algorithm>
 
 #include "analysis/cfg.h"
-#include "from_mlir/access.h"
-#include "from_mlir/descriptors.h"
 #include "from_mlir/input/characters.h"
-#include "from_mlir/join.h"
+#include "from_mlir/lowering/join.h"
+#include "from_mlir/memrefs/access.h"
+#include "from_mlir/memrefs/descriptors.h"
 
 namespace spirula::from_mlir {
 namespace {

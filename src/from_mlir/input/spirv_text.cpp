@@ -1,4 +1,4 @@
-#include "from_mlir/spirv_text.h"
+#include "from_mlir/input/spirv_text.h"
 
 #include <fmt/format.h>
 

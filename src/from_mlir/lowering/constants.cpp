@@ -1,4 +1,4 @@
-#include "from_mlir/constants.h"
+#include "from_mlir/lowering/constants.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Which sizes, strides and offsets a kernel needs from the host must not depend on the optimiser,
 // so it is settled here, by marking what is live.
-#include "from_mlir/functions.h"
+#include "from_mlir/lowering/functions.h"
 #include "ir/rewriter.h"
 
 namespace spirula::from_mlir {

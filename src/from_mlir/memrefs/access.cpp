@@ -1,8 +1,8 @@
-#include "from_mlir/access.h"
+#include "from_mlir/memrefs/access.h"
 
 #include <algorithm>
 
-#include "from_mlir/lanes.h"
+#include "from_mlir/types/lanes.h"
 
 namespace spirula::from_mlir {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "from_mlir/lowering.h"
+#include "from_mlir/lowering/lowering.h"
 
 namespace spirula::from_mlir {
 
