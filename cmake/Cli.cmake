@@ -6,14 +6,20 @@ set(spirula_order_option LINKER:--symbol-ordering-file=${spirula_order},--no-war
 include(CheckLinkerFlag)
 check_linker_flag(CXX ${spirula_order_option} SPIRULA_LINKER_ORDERS_SYMBOLS)
 
+# What the commands share.
+add_library(spirula_command STATIC ${PROJECT_SOURCE_DIR}/src/cli/command.cpp
+  ${PROJECT_SOURCE_DIR}/src/cli/file_guard.cpp ${PROJECT_SOURCE_DIR}/src/tricks/process/heap.cpp)
+target_link_libraries(spirula_command PUBLIC spirula_driver)
+
 # Makes a command of the given sources, tuned to start and run fast.
 function(spirula_add_command name)
+  list(FILTER ARGN EXCLUDE REGEX "/cli/(command|file_guard|heap)\\.cpp$")
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE spirula_driver)
+  target_link_libraries(${name} PRIVATE spirula_command)
   target_compile_definitions(${name} PRIVATE SPIRULA_VERSION="${PROJECT_VERSION}")
   if(SPIRULA_STATIC)
-    target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/static/small_blocks.cpp
-      ${PROJECT_SOURCE_DIR}/src/cli/static/unwind_table.cpp)
+    target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/tricks/process/small_blocks.cpp
+      ${PROJECT_SOURCE_DIR}/src/tricks/process/unwind_table.cpp)
     target_link_options(${name} PRIVATE -static LINKER:--wrap=malloc,--wrap=realloc,--wrap=free
       LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
   endif()

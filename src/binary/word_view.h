@@ -19,7 +19,8 @@ class WordView {
   }
   // Whether the words from `index` on are a string and no more.
   bool isOneString(size_t index) const {
-    return ::strnlen(bytes_ + 4 * index, 4 * (size_ - index)) / 4 + 1 == size_ - index;
+    return std::string_view(bytes_ + 4 * index, 4 * (size_ - index)).find('\0') / 4 + 1 ==
+           size_ - index;
   }
   WordView slice(size_t offset, size_t count) const {
     return WordView({bytes_ + 4 * offset, 4 * count});

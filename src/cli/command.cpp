@@ -1,28 +1,35 @@
 #include "cli/command.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <optional>
 
-#include "cli/heap.h"
+#include "binary/binary.h"
+#include "cli/file_guard.h"
 #include "driver/input.h"
 #include "support/files.h"
 #include "support/numbers.h"
 #include "support/output_file.h"
+#include "tricks/process/heap.h"
+#include "tricks/switch.h"
 
 namespace spirula::cli {
 namespace {
 
 void print(std::span<const Diagnostic> diagnostics) {
   if (diagnostics.empty()) return;
-  const bool isTerminal = ::isatty(STDERR_FILENO) != 0;
+  const bool isTerminal = platform::kStandardError.isTerminal();
   const bool colour = isTerminal && std::getenv("NO_COLOR") == nullptr;
   // One write, so that the messages of parallel jobs do not mix; it starts over any progress line.
   std::string text = isTerminal ? "\r\033[K" : "";
   for (const Diagnostic& diagnostic : diagnostics) text += render(diagnostic, colour);
-  writeAll(STDERR_FILENO, text);
+  platform::kStandardError.write(text);
+}
+
+// What a run really takes from the heap. For text it varies too much to tell.
+std::optional<size_t> expectedHeap(std::string_view input) {
+  if (binary::hasMagic(input)) return 5 * input.size();
+  if (isBitcode(input)) return 16 * input.size();
+  return std::nullopt;
 }
 
 }  // namespace
@@ -35,7 +42,7 @@ uint32_t parseCount(std::string_view text, std::string_view flag) {
 
 CompileOptions compileOptions(const Arguments& arguments) {
   CompileOptions options;
-  options.skipTearDown = arguments.positionals.size() == 1;
+  options.skipTearDown = arguments.positionals.size() == 1 && tricks::areOn();
   for (const auto& [name, value] : arguments.flags) {
     const std::optional<Diagnostic> problem = applyOption(options, name, value);
     if (problem && problem->severity == Severity::Error) throw UsageError{problem->message};
@@ -55,25 +62,26 @@ int withInput(const std::string& path, FunctionRef<void(const Source&, Diagnosti
   // Both outlive the diagnostics, which quote from them.
   std::optional<InputFile> file;
   std::string decoded;
-  return withText({path == "-" ? "<stdin>" : path, ""},
-                  [&](const Source& named, Diagnostics& diagnostics) {
-                    file.emplace(path);
-                    prepareHeap(file->bytes());
-                    const Source source{named.name, decodeText(file->bytes(), decoded)};
-                    diagnostics.setSource(source);
-                    action(source, diagnostics);
-                  });
+  return withText({inputName(path), ""}, [&](const Source& named, Diagnostics& diagnostics) {
+    declareInput(path);
+    file.emplace(path);
+    tricks::prepareHeap(file->bytes().size(), expectedHeap(file->bytes()));
+    const Source source{named.name, decodeText(file->bytes(), decoded)};
+    diagnostics.setSource(source);
+    action(source, diagnostics);
+  });
+}
+
+int withInput(const std::string& path, const std::string& output,
+              FunctionRef<void(const Source&, Diagnostics&)> action) {
+  return withInput(path, [&](const Source& source, Diagnostics& diagnostics) {
+    declareOutput(output);
+    action(source, diagnostics);
+  });
 }
 
 int writeText(const std::string& path, std::string_view text) {
   return withText({}, [&](const Source&, Diagnostics&) { writeOutput(path, text); });
-}
-
-void makeFolder(const std::string& path) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    ::mkdir(path.substr(0, end).c_str(), 0777);
-  }
 }
 
 }  // namespace spirula::cli

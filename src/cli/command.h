@@ -7,6 +7,7 @@
 
 #include "driver/flags.h"
 #include "driver/options.h"
+#include "platform/file.h"
 #include "support/diagnostics.h"
 #include "support/function_ref.h"
 
@@ -38,9 +39,17 @@ uint32_t parseCount(std::string_view text, std::string_view flag);
 // From whichever of the `kCompileFlags` the command has.
 CompileOptions compileOptions(const Arguments& arguments);
 
+// What messages call the input.
+inline std::string inputName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
+
 // Loads the file ("-" is standard input), runs `action`, prints the diagnostics, and returns the
-// exit status. `action` may `fail`; it writes its result with `writeOutput` of support/files.h.
+// exit status. `action` may `fail`; it writes its result with `writeOutput` of
+// support/output_file.h.
 int withInput(const std::string& path, FunctionRef<void(const Source&, Diagnostics&)> action);
+
+// The same for a command with one output, which it refuses if that is the input.
+int withInput(const std::string& path, const std::string& output,
+              FunctionRef<void(const Source&, Diagnostics&)> action);
 
 // The same without an input file: `text` is what messages quote.
 int withText(const Source& text, FunctionRef<void(const Source&, Diagnostics&)> action);
@@ -48,8 +57,7 @@ int withText(const Source& text, FunctionRef<void(const Source&, Diagnostics&)> 
 // For a command that has no input and cannot fail but to write.
 int writeText(const std::string& path, std::string_view text);
 
-// With those above it. Writing into it then reports what is wrong, if anything.
-void makeFolder(const std::string& path);
+using platform::makeFolder;
 
 // Each is defined in the file of its name.
 extern const Command kCompileCommand, kLiftCommand, kFmtCommand, kCheckCommand, kInfoCommand,

@@ -1,33 +1,37 @@
 // spirula compile
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cctype>
 #include <set>
 
 #include "binary/binary.h"
-#include "cli/heap.h"
+#include "cli/depfile.h"
+#include "cli/file_guard.h"
 #include "cli/jobs.h"
 #include "driver/driver.h"
-#include "driver/input.h"
-#include "support/files.h"
+#include "platform/file.h"
 #include "support/output_file.h"
+#include "tricks/process/heap.h"
 
 namespace spirula::cli {
 namespace {
 
-bool isFolder(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+using FileKind = platform::FileStatus::Kind;
+
+struct Output {
+  std::string path;
+  std::vector<uint32_t> words;
+};
+
+bool isOfKind(const std::string& path, FileKind kind) {
+  const std::optional<platform::FileStatus> status = platform::statusOf(path);
+  return status && status->kind == kind;
 }
 
-bool isSameFile(const std::string& first, const std::string& second) {
-  struct stat one{}, other{};
-  return ::stat(second.c_str(), &other) == 0 && S_ISREG(other.st_mode) &&
-         ::stat(first.c_str(), &one) == 0 && one.st_dev == other.st_dev &&
-         one.st_ino == other.st_ino;
+// Something that has no folder to hold further outputs.
+bool isStream(const std::string& path) {
+  return path == "-" || path == "/dev/stdout" || path.starts_with("/dev/fd/") ||
+         isOfKind(path, FileKind::Other);
 }
 
 std::string withoutSuffix(const std::string& path) {
@@ -40,8 +44,8 @@ std::vector<std::string> outputPaths(const Arguments& arguments) {
   const std::vector<std::string>& inputs = arguments.positionals;
   std::string given = arguments.value("--output");
   if (given.ends_with('/')) {
-    makeFolder(given);
-  } else if (isFolder(given)) {
+    platform::makeFolder(given);
+  } else if (isOfKind(given, FileKind::Folder)) {
     given += '/';
   } else if (!given.empty()) {
     if (inputs.size() > 1) {
@@ -76,77 +80,99 @@ std::string siblingPath(const std::string& first, std::string name, size_t index
   return stem + "." + name + first.substr(stem.size());
 }
 
-void writeModules(std::vector<VerifiedModule>& modules, const std::string& output, bool bigEndian,
-                  Diagnostics& diagnostics) {
-  if (modules.size() > 1 && output == "-") {
+std::vector<Output> outputsOf(const std::vector<VerifiedModule>& modules, const std::string& first,
+                              bool bigEndian) {
+  const bool hasSiblings = modules.size() > 1 && first != "/dev/null";
+  if (hasSiblings && isStream(first)) {
     fail({}, "the input has {} modules; choose one with --module, or write to a file",
          modules.size());
   }
-  std::vector<std::vector<uint32_t>> binaries;
-  for (const VerifiedModule& module : modules) {
-    binaries.push_back(toWords(module));
-    if (bigEndian) binary::swapByteOrder(binaries.back());
-  }
-  writeOutput(output, binary::asBytes(binaries[0]));
-  if (output.starts_with("/dev/")) return;
+  std::vector<Output> outputs;
   std::set<std::string> taken;
-  for (size_t index = 1; index < modules.size(); ++index) {
-    const std::string path = siblingPath(output, modules[index].name, index, taken);
-    writeOutput(path, binary::asBytes(binaries[index]));
-    diagnostics.note({}, "module {} of {} is in '{}'", index + 1, modules.size(), path);
+  for (const VerifiedModule& module : modules) {
+    const bool isSibling = hasSiblings && !outputs.empty();
+    outputs.push_back({isSibling ? siblingPath(first, module.name, outputs.size(), taken) : first,
+                       toWords(module)});
+    if (bigEndian) binary::swapByteOrder(outputs.back().words);
   }
+  return outputs;
 }
 
-std::string escapedForMake(std::string_view path) {
-  std::string text;
-  for (const char byte : path) {
-    if (byte == ' ' || byte == '#') text += '\\';
-    if (byte == '$') text += '$';
-    text += byte;
-  }
-  return text;
+// One input, from its compilation until it is written.
+struct Job {
+  std::string input, firstOutput, depfile;
+  std::vector<Output> outputs{};
+  std::string rule{};
+  bool isBinary = false;
+
+  void compile(const Source& source, CompileOptions options, bool bigEndian,
+               Diagnostics& diagnostics);
+  void declareOutputs() const;
+  void write(Diagnostics& diagnostics) const;
+};
+
+void Job::compile(const Source& source, CompileOptions options, bool bigEndian,
+                  Diagnostics& diagnostics) {
+  std::vector<std::string> inputs, paths;
+  if (input != "-") inputs.push_back(input);
+  std::vector<VerifiedModule> modules = spirula::compile(source, options, diagnostics);
+  std::vector<Output> made = outputsOf(modules, firstOutput, bigEndian);
+  if (options.skipTearDown) tricks::leaveToExit(std::move(modules));
+  for (const Output& output : made) paths.push_back(output.path);
+  if (!depfile.empty()) rule = dependencyRule(paths, inputs);
+  isBinary = binary::hasMagic(source.bytes);
+  outputs = std::move(made);
 }
 
-// Clang has listed the headers of OpenCL C, but never sees the source as a file. Ninja takes a rule
-// without prerequisites for a missing one.
-void finishDepfile(const std::string& path, const Source& source, const std::string& input,
-                   const std::string& output) {
-  std::string rules;
-  if (detectInput(source.bytes) == InputKind::OpenClC) {
-    if (path.starts_with("/dev/")) return;  // It cannot be read back.
-    rules = InputFile(path).bytes();
+// A binary may be rewritten in place, as `fmt` rewrites text.
+void Job::declareOutputs() const {
+  for (const Output& output : outputs) declareOutput(output.path, isBinary ? input : "");
+  if (!rule.empty()) declareOutput(depfile);
+}
+
+void Job::write(Diagnostics& diagnostics) const {
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const auto& [path, words] = outputs[index];
+    writeOutput(path, binary::asBytes(words));
+    if (path != firstOutput) {
+      diagnostics.note({}, "module {} of {} is in '{}'", index + 1, outputs.size(), path);
+    }
   }
-  rules +=
-      fmt::format("{}: {}\n", escapedForMake(output), input == "-" ? "" : escapedForMake(input));
-  writeOutput(path, rules);
+  if (!rule.empty()) writeOutput(depfile, rule);
 }
 
 int runCompile(const Arguments& arguments) {
-  CompileOptions options = compileOptions(arguments);
+  const CompileOptions options = compileOptions(arguments);
   const std::vector<std::string> outputs = outputPaths(arguments);
-  if (outputs[0] == "-" && ::isatty(STDOUT_FILENO) != 0) {
+  const std::string depfile = arguments.value("--depfile");
+  if (outputs[0] == "-" && platform::kStandardOutput.isTerminal()) {
     throw UsageError{"SPIR-V is binary and would garble the terminal; name a file with -o"};
   }
   if (arguments.has("--depfile")) {
     if (outputs.size() > 1) throw UsageError{"--depfile takes one input"};
-    if (arguments.value("--depfile") == "-") throw UsageError{"--depfile takes a file's name"};
-    options.clangFlags.insert(options.clangFlags.end(),
-                              {"-MMD", "-MF", arguments.value("--depfile"), "-MQ", outputs[0]});
+    if (depfile.empty() || depfile == "-") throw UsageError{"--depfile takes a file's name"};
   }
-  return forEachInput(arguments, [&](size_t index) {
-    const std::string &input = arguments.positionals[index], &output = outputs[index];
-    return withInput(input, [&](const Source& source, Diagnostics& diagnostics) {
-      if (!binary::hasMagic(source.bytes) && isSameFile(input, output)) {
-        fail({}, "the binary would replace its source; name another file with -o");
-      }
-      std::vector<VerifiedModule> modules = compile(source, options, diagnostics);
-      writeModules(modules, output, arguments.has("--big-endian"), diagnostics);
-      if (arguments.has("--depfile")) {
-        finishDepfile(arguments.value("--depfile"), source, input, output);
-      }
-      if (options.skipTearDown) leaveToExit(std::move(modules));
+  std::vector<Job> jobs;
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    jobs.push_back({arguments.positionals[index], outputs[index], depfile});
+  }
+
+  // Only when all are compiled is it known which files are read and written.
+  const int compiled = forEachInput(arguments, [&](size_t index) {
+    return withInput(jobs[index].input, [&](const Source& source, Diagnostics& diagnostics) {
+      jobs[index].compile(source, options, arguments.has("--big-endian"), diagnostics);
     });
   });
+  for (const Job& job : jobs) {
+    const auto declare = [&](const Source&, Diagnostics&) { job.declareOutputs(); };
+    if (withText({inputName(job.input), ""}, declare) != kSuccess) return kBadInput;
+  }
+  const int written = forEachInput(arguments, [&](size_t index) {
+    return withText(
+        {inputName(jobs[index].input), ""},
+        [&](const Source&, Diagnostics& diagnostics) { jobs[index].write(diagnostics); });
+  });
+  return std::max(compiled, written);
 }
 
 constexpr Flag kFlags[] = {

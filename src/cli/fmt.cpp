@@ -2,6 +2,7 @@
 
 #include "binary/binary.h"
 #include "cli/command.h"
+#include "driver/input.h"
 #include "support/output_file.h"
 #include "text/text.h"
 
@@ -14,6 +15,7 @@ int runFmt(const Arguments& arguments) {
     if (binary::hasMagic(source.bytes)) {
       fail({}, "this is a SPIR-V binary; `spirula lift` turns it into text");
     }
+    requireText(source.bytes);
     writeOutput(output, text::format(source, diagnostics));
   });
 }

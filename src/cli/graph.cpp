@@ -28,11 +28,12 @@ int runGraph(const Arguments& arguments) {
   const CompileOptions options = compileOptions(arguments);
   const std::string output = arguments.value("--output", "-");
   const std::string format = arguments.value("--format", formatFor(output));
-  return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    const std::string graph = drawFlowGraph(compileOne(source, options, diagnostics).module,
-                                            arguments.value("--function"));
-    writeOutput(output, format == "dot" ? graph : toPicture(graph, format));
-  });
+  return withInput(
+      arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
+        const std::string graph = drawFlowGraph(compileOne(source, options, diagnostics).module,
+                                                arguments.value("--function"));
+        writeOutput(output, format == "dot" ? graph : toPicture(graph, format));
+      });
 }
 
 constexpr Flag kFlags[] = {

@@ -1,12 +1,9 @@
 #include "cli/jobs.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <thread>
-
-#include "support/files.h"
+#include "platform/file.h"
 
 namespace spirula::cli {
 namespace {
@@ -23,13 +20,14 @@ size_t threadCount(const Arguments& arguments) {
 int forEachInput(const Arguments& arguments, FunctionRef<int(size_t)> job) {
   const size_t inputs = arguments.positionals.size();
   const size_t threads = std::min(threadCount(arguments), inputs);
-  const bool showsProgress = inputs > 1 && ::isatty(STDERR_FILENO) != 0;
+  const bool showsProgress = inputs > 1 && platform::kStandardError.isTerminal();
   std::atomic<size_t> next = 0, done = 0;
   std::atomic<bool> failed = false;
   const auto work = [&] {
     for (size_t index = next++; index < inputs; index = next++) {
       if (job(index) != kSuccess) failed = true;
-      if (showsProgress) writeAll(STDERR_FILENO, fmt::format("\r\033[K[{}/{}]", ++done, inputs));
+      if (showsProgress)
+        platform::kStandardError.write(fmt::format("\r\033[K[{}/{}]", ++done, inputs));
     }
   };
   {
@@ -37,7 +35,7 @@ int forEachInput(const Arguments& arguments, FunctionRef<int(size_t)> job) {
     while (helpers.size() + 1 < threads) helpers.emplace_back(work);
     work();
   }
-  if (showsProgress) writeAll(STDERR_FILENO, "\r\033[K");
+  if (showsProgress) platform::kStandardError.write("\r\033[K");
   return failed ? kBadInput : kSuccess;
 }
 

@@ -1,10 +1,10 @@
 // spirula lift
 
 #include "cli/command.h"
-#include "cli/heap.h"
 #include "driver/lift_to_llvm.h"
 #include "support/output_file.h"
 #include "text/print_in_pieces.h"
+#include "tricks/process/heap.h"
 
 namespace spirula::cli {
 namespace {
@@ -13,12 +13,13 @@ int runLiftToLlvm(const Arguments& arguments, const CompileOptions& options,
                   const std::string& output, bool asBitcode) {
   const auto builtins = parseBuiltinNames(arguments.value("--builtins", "cl2.0"));
   if (arguments.has("--plain")) throw UsageError{"--plain is for --to mlir"};
-  return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    VerifiedModule verified = loadForLlvm(source, options, diagnostics);
-    writeOutput(
-        output,
-        liftToLlvm(verified, {.builtins = *builtins, .bitcode = asBitcode, .skipTearDown = true}));
-  });
+  return withInput(
+      arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
+        VerifiedModule verified = loadForLlvm(source, options, diagnostics);
+        writeOutput(output, liftToLlvm(verified, {.builtins = *builtins,
+                                                  .bitcode = asBitcode,
+                                                  .skipTearDown = options.skipTearDown}));
+      });
 }
 
 int runLift(const Arguments& arguments) {
@@ -30,16 +31,17 @@ int runLift(const Arguments& arguments) {
     return runLiftToLlvm(arguments, options, output, form == "bitcode" || output.ends_with(".bc"));
   }
   if (arguments.has("--builtins")) throw UsageError{"--builtins is for --to llvm"};
-  return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    VerifiedModule verified = compileOne(source, options, diagnostics);
-    OutputFile file(output);
-    text::printInPieces(
-        verified.module, {.plain = arguments.has("--plain")},
-        {[&](std::string_view piece) { file.append(piece); },
-         [&](size_t count, std::string_view start) { file.replaceStart(count, start); }});
-    file.commit();
-    leaveToExit(std::move(verified));
-  });
+  return withInput(
+      arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
+        VerifiedModule verified = compileOne(source, options, diagnostics);
+        OutputFile file(output);
+        text::printInPieces(
+            verified.module, {.plain = arguments.has("--plain")},
+            {[&](std::string_view piece) { file.append(piece); },
+             [&](size_t count, std::string_view start) { file.replaceStart(count, start); }});
+        file.commit();
+        if (options.skipTearDown) tricks::leaveToExit(std::move(verified));
+      });
 }
 
 constexpr Flag kFlags[] = {kOutputFlag, kToFlag, kBuiltinsFlag, kPlainFlag};

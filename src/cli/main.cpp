@@ -1,10 +1,10 @@
 // Parses the command line and runs one command.
 
-#include <csignal>
 #include <cstdio>
 
 #include "cli/commands.h"
 #include "cli/manual.h"
+#include "platform/file.h"
 
 namespace spirula::cli {
 namespace {
@@ -59,8 +59,7 @@ int run(std::span<const char* const> words) {
 }  // namespace spirula::cli
 
 int main(int argc, char** argv) {
-  // A write past the file size limit should fail like one to a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  spirula::platform::surviveFileSizeLimit();
   try {
     return spirula::cli::run(std::span(argv, argc).subspan(1));
   } catch (const std::exception& error) {

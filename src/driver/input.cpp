@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstring>
+#include <codecvt>
 #include <initializer_list>
+#include <locale>
 
 #include "binary/binary.h"
+#include "platform/memory.h"
 #include "support/diagnostics.h"
 
 namespace spirula {
@@ -16,30 +18,14 @@ using namespace std::string_view_literals;
 constexpr std::string_view kSpace = " \t\r\n\f\v";
 constexpr size_t kNone = std::string_view::npos;
 
-void appendUtf8(std::string& text, uint32_t point) {
-  const int tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  constexpr uint32_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(kLeads[tail] | point >> 6 * tail);
-  for (int rest = tail; rest-- > 0;) text += static_cast<char>(0x80 | (point >> 6 * rest & 0x3f));
-}
-
-// By hand, because a static program has no iconv.
-std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-  if (bytes.size() % 2 != 0) fail({}, "this UTF-16 text ends inside a character");
-  const auto unit = [&](size_t at) -> uint32_t {
-    return static_cast<unsigned char>(bytes[at + (bigEndian ? 0 : 1)]) << 8U |
-           static_cast<unsigned char>(bytes[at + (bigEndian ? 1 : 0)]);
-  };
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    uint32_t point = unit(at);
-    if (point >> 10 == 0x36 && at + 2 < bytes.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    appendUtf8(text, point);
-  }
-  return text;
+// The byte-order mark tells the library the order. A static program has no iconv.
+std::string fromUtf16(std::string_view bytes) try {
+  std::wstring_convert<std::codecvt_utf16<wchar_t, 0x10ffff, std::consume_header>> decoder;
+  const std::wstring text = decoder.from_bytes(bytes.data(), bytes.data() + bytes.size());
+  if (decoder.converted() != bytes.size()) fail({}, "this UTF-16 text ends inside a character");
+  return std::wstring_convert<std::codecvt_utf8<wchar_t>>().to_bytes(text);
+} catch (const std::range_error&) {
+  fail({}, "this UTF-16 text has a damaged character; save it again, as UTF-8");
 }
 
 std::string_view after(std::string_view text, std::string_view marker) {
@@ -77,11 +63,7 @@ std::string_view firstWord(std::string_view text) {
 
 // Whether MLIR text has the word outside a comment.
 bool mentions(std::string_view text, std::string_view word) {
-  // Unlike string_view's search, this does not stop at each first letter.
-  const auto find = [&](size_t from) {
-    const void* found = ::memmem(text.data() + from, text.size() - from, word.data(), word.size());
-    return found != nullptr ? static_cast<const char*>(found) - text.data() : kNone;
-  };
+  const auto find = [&](size_t from) { return platform::findBytes(text, word, from); };
   for (size_t at = find(0); at != kNone; at = find(at)) {
     const size_t lineStart = text.rfind('\n', at) + 1;
     if (text.substr(lineStart, at - lineStart).find("//") == kNone) return true;
@@ -109,7 +91,21 @@ InputKind classifyDefinition(std::string_view text, std::string_view code) {
   return isLlvm ? InputKind::LlvmIr : classifyMlir(text);
 }
 
-InputKind classifyC(std::string_view text) {
+// The macro may come from the command line, and may make whole kernels.
+bool startsWithMacro(std::string_view code) {
+  const std::string_view word = firstWord(code), rest = skipComments(code.substr(word.size()));
+  if (word.empty() || word.find('.') != kNone) return false;
+  const bool isCapitals = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+  return rest.starts_with('(') || (isCapitals && rest.empty());
+}
+
+bool startsWithDirective(std::string_view code) {
+  return code.starts_with('#') &&
+         startsWithAny(skipSpace(code.substr(1)),
+                       {"include", "define", "undef", "if", "pragma", "line", "error"});
+}
+
+InputKind classifyC(std::string_view text, std::string_view code) {
   const auto has = [&](std::string_view word) { return text.find(word) != kNone; };
   if (has("kernel") && !has("#version")) return InputKind::OpenClC;
   if (has("#version") || has("gl_") || has("layout(") || has("layout (")) {
@@ -118,7 +114,10 @@ InputKind classifyC(std::string_view text) {
   if (has("[numthreads") || has("SV_")) {
     fail({}, "this is HLSL source; compile it to SPIR-V with dxc first");
   }
-  if (has("#include") || (has("(") && has(";") && has("{"))) return InputKind::OpenClC;
+  const bool hasDeclarations = has(";") && (has("(") || has("{") || has("="));
+  if (hasDeclarations || startsWithDirective(code) || startsWithMacro(code)) {
+    return InputKind::OpenClC;
+  }
   fail({}, "this is not MLIR, LLVM IR, OpenCL C or SPIR-V");
 }
 
@@ -128,6 +127,7 @@ InputKind classifyText(std::string_view text) {
     if (skipSpace(text).starts_with("; ModuleID")) return InputKind::LlvmIr;
     fail({}, "the input has only white space and comments; there is nothing to compile");
   }
+  if (startsWithMacro(code)) return classifyC(text, code);
   if (word.starts_with("Op") && spec::findOp(word.substr(2))) refuseAssembly();
   for (const auto keyword :
        {"target"sv, "source_filename"sv, "define"sv, "declare"sv, "attributes"sv}) {
@@ -142,25 +142,22 @@ InputKind classifyText(std::string_view text) {
       startsWithAny(code, {"\"", "{-#"})) {
     return classifyMlir(text);
   }
-  return classifyC(text);
+  return classifyC(text, code);
 }
 
 }  // namespace
 
 std::string_view decodeText(std::string_view bytes, std::string& storage) {
   if (bytes.starts_with("\xef\xbb\xbf")) return bytes.substr(3);
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) {
-    fail({}, "this is UTF-32 text; save it as UTF-8");
-  }
-  const bool bigMark = bytes.starts_with("\xfe\xff");
-  if (bigMark || bytes.starts_with("\xff\xfe"))
-    return storage = fromUtf16(bytes.substr(2), bigMark);
-  // Without a mark, UTF-16 shows by the zeros between its first characters.
-  if (bytes.size() >= 4 && (bytes[0] == 0) == (bytes[2] == 0) &&
-      (bytes[1] == 0) == (bytes[3] == 0) && (bytes[0] == 0) != (bytes[1] == 0)) {
-    return storage = fromUtf16(bytes, bytes[0] == 0);
-  }
+  if (startsWithAny(bytes, {"\xff\xfe", "\xfe\xff"})) return storage = fromUtf16(bytes);
   return bytes;
+}
+
+void requireText(std::string_view bytes) {
+  if (bytes.substr(0, 256).find('\0') == kNone) return;
+  fail({},
+       "this is a binary file, but not SPIR-V, LLVM bitcode or MLIR bytecode; if it is text in "
+       "UTF-32, or in UTF-16 without a byte-order mark, save it as UTF-8");
 }
 
 bool isBitcode(std::string_view bytes) {
@@ -172,9 +169,7 @@ InputKind detectInput(std::string_view bytes) {
   if (binary::hasMagic(bytes)) return InputKind::SpirvBinary;
   if (isBitcode(bytes)) return InputKind::LlvmIr;
   if (bytes.starts_with("ML\xefR")) return InputKind::MlirKernels;
-  if (bytes.substr(0, 256).find('\0') != kNone) {
-    fail({}, "this is a binary file, but not SPIR-V, LLVM bitcode or MLIR bytecode");
-  }
+  requireText(bytes);
   return classifyText(bytes);
 }
 

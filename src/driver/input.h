@@ -14,9 +14,12 @@ enum class InputKind : uint8_t {
   OpenClC,
 };
 
-// Text as UTF-8 without a byte-order mark, and anything else as it is. The result is `bytes`, a
-// part of it, or `storage`.
+// Text that starts with a byte-order mark as UTF-8 without one, and anything else as it is. The
+// result is `bytes`, a part of it, or `storage`.
 std::string_view decodeText(std::string_view bytes, std::string& storage);
+
+// Fails for what has zero bytes where text has none.
+void requireText(std::string_view bytes);
 
 bool isBitcode(std::string_view bytes);
 

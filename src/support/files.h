@@ -1,40 +1,25 @@
-// Reading whole files, and descriptors. "-" is standard input. Problems end in `fail`.
+// Reading whole files. "-" is standard input. Problems end in `fail`.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "platform/file.h"
+
 namespace spirula {
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
-
-  int number() const { return number_; }
-  bool close();  // Some file systems report a full disk only now.
-
- private:
-  int number_;
-};
-
-std::string readAll(int descriptor, size_t expectedSize);
-bool writeAll(int descriptor, std::string_view bytes);
+using Descriptor = platform::File;
 
 // A file's bytes, followed by a zero.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
-  std::string_view bytes() const { return mapped_.empty() ? std::string_view(read_) : mapped_; }
+  std::string_view bytes() const { return mapped_ ? mapped_->bytes() : std::string_view(read_); }
 
  private:
-  std::string_view mapped_;
+  std::optional<platform::MappedFile> mapped_;
   std::string read_;
 };
 

@@ -2,11 +2,10 @@
 // program is killed. "-" is standard output. Problems end in `fail`.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "support/files.h"
+#include "platform/file.h"
 
 namespace spirula {
 
@@ -24,16 +23,16 @@ class OutputFile {
   void commit(std::string_view bytes = {});
 
  private:
-  void openScratch(std::string target, unsigned mode);
-  void book(size_t size);
+  void openScratch(std::string target, unsigned permissions);
+  void preallocate(size_t size);
   void write(std::string_view bytes);
 
   std::string path_;
   // A file is written beside its place and then renamed. A device or a pipe cannot be replaced, so
   // what goes there is held back.
   std::string target_, scratchPath_;
-  std::optional<Descriptor> scratch_;
-  size_t size_ = 0, booked_ = 0;
+  platform::File scratch_;
+  size_t size_ = 0, preallocated_ = 0;
   std::string held_;
 };
 

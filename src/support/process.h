@@ -16,6 +16,7 @@ struct ProcessResult {
 
 // Runs the first of `programs` that is on the path, without a shell. Nothing if none is.
 std::optional<ProcessResult> runProcess(std::span<const char* const> programs,
-                                        std::vector<std::string> arguments, std::string_view input);
+                                        const std::vector<std::string>& arguments,
+                                        std::string_view input);
 
 }  // namespace spirula

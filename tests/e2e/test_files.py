@@ -12,7 +12,7 @@ SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "utf-16-without-mark": lambda text: text.encode("utf-16-le"),
+    "utf-16-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no-final-newline": lambda text: text.rstrip().encode(),
     "tabs": lambda text: text.replace("  ", "\t").encode(),
 }
@@ -33,9 +33,42 @@ def test_the_way_a_file_is_saved_changes_nothing(name, tmp_path):
     source = tmp_path / "größe 核.spv.txt"
     source.write_text(text)
     expected = compiled(source)
-    for way, save in SAVED_AS.items():
+    for form, save in SAVED_AS.items():
         source.write_bytes(save(text))
-        assert compiled(source) == expected, way
+        assert compiled(source) == expected, form
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_keeps_every_character(encoding, tmp_path):
+    text = "// größe 核 \U0001f41a\n" * 2000 + "spirv.module Logical GLSL450 {\n}\n"
+    (tmp_path / "in").write_bytes(("\ufeff" + text).encode(encoding))
+    spirula("fmt", tmp_path / "in", "-o", tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == text.encode()
+
+
+@pytest.mark.parametrize("command", ["check", "fmt"])
+@pytest.mark.parametrize(
+    "saved, message",
+    [
+        ("module {}".encode("utf-16-le"), "UTF-16 without a byte-order mark, save it as UTF-8"),
+        ("module {}".encode("utf-32"), "text in UTF-32"),
+        ("module {}".encode("utf-16")[:-1], "this UTF-16 text"),
+        ("module \udc00 {}".encode("utf-16", "surrogatepass"), "this UTF-16 text"),
+    ],
+    ids=["unmarked", "utf-32", "cut", "half a pair"],
+)
+def test_text_that_cannot_be_decoded_is_named(command, saved, message, tmp_path):
+    (tmp_path / "in").write_bytes(saved)
+    assert message in spirula(command, tmp_path / "in", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["MAKE(int)\n", "/* all */ Make (int);", "define(int)", "WHOLE\n", "#if 1\nWHOLE\n#endif"]
+)
+def test_opencl_c_may_be_nothing_but_a_macro(text):
+    body = "=kernel void made(global T* x) { *x = 1; }"
+    macros = [f"-D{name}(T){body}" for name in ("MAKE", "Make", "define")] + ["-DWHOLE=MAKE(int)"]
+    assert "made" in spirula("info", "-", *macros, stdin=text).stdout
 
 
 def test_either_byte_order_is_read_and_written(tmp_path):

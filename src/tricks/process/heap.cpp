@@ -1,19 +1,16 @@
-#include "cli/heap.h"
-
-#include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "tricks/process/heap.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
 
-#include "binary/binary.h"
-#include "driver/input.h"
+#include "platform/memory.h"
+#include "platform/process.h"
 #include "support/bits.h"
+#include "tricks/switch.h"
 
-namespace spirula::cli {
+namespace spirula::tricks {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
@@ -22,45 +19,37 @@ constexpr size_t kSmallInput = size_t{32} << 10;
 // Only address space is taken, until it is used.
 constexpr size_t kHeapPerInputByte = 48, kLargestReserve = size_t{256} << 20;
 
-// What a run really uses. For text it varies too much to tell.
-std::optional<size_t> expectedHeap(std::string_view input) {
-  if (binary::hasMagic(input)) return 5 * input.size();
-  if (isBitcode(input)) return 16 * input.size();
-  return std::nullopt;
-}
-
 // The heap goes on with `smallPageBytes` of ordinary pages, and then with huge ones. Returns where.
 char* growHeap(size_t bytes, size_t smallPageBytes) {
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
+  platform::keepOneHeap();
   static void* volatile block = std::malloc(bytes);
   if (block == nullptr) return nullptr;
   char* const start = static_cast<char*>(block);
   const auto address = reinterpret_cast<uintptr_t>(start);
   const size_t huge = alignUp(address + smallPageBytes + 1, kHugePage) - address;
-  ::madvise(start + huge, bytes - huge, MADV_HUGEPAGE);
+  platform::preferHugePages(start + huge, bytes - huge);
   // What lies before stays allocated, so that nothing is placed there.
   block = std::realloc(block, huge - smallPageBytes);
   return start + huge - smallPageBytes;
 }
 
-bool prepareOnce(std::string_view input) {
-  const size_t reserve =
-      std::min(input.size() * kHeapPerInputByte, kLargestReserve) + 3 * kHugePage;
-  const std::optional<size_t> expected = expectedHeap(input);
+bool prepareOnce(size_t inputSize, std::optional<size_t> expected) {
+  const size_t reserve = std::min(inputSize * kHeapPerInputByte, kLargestReserve) + 3 * kHugePage;
+
   if (!expected || *expected > kHugePage) return growHeap(reserve, 0) != nullptr;
   // A virtual machine hands idle huge pages back to its host, and getting one again takes three
   // times as long as mapping this much in small pages, all in one call.
   char* const start = growHeap(reserve, kHugePage);
-  return start != nullptr && ::madvise(start, *expected, MADV_POPULATE_WRITE) == 0;
+  if (start != nullptr) platform::mapPagesNow(start, *expected);
+  return start != nullptr;
 }
 
 }  // namespace
 
-void prepareHeap(std::string_view input) {
+void prepareHeap(size_t inputSize, std::optional<size_t> expectedUse) {
   // Other threads have heaps of their own.
-  if (input.size() < kSmallInput || ::gettid() != ::getpid()) return;
-  [[maybe_unused]] static const bool isPrepared = prepareOnce(input);
+  if (inputSize < kSmallInput || !areOn() || !platform::isMainThread()) return;
+  [[maybe_unused]] static const bool isPrepared = prepareOnce(inputSize, expectedUse);
 }
 
-}  // namespace spirula::cli
+}  // namespace spirula::tricks

@@ -1,6 +1,6 @@
 // A faster front for the C library's allocator, in static commands: the linker's --wrap sends every
-// call here. A compile makes thousands of small blocks, and spends up to a tenth of its time on
-// them without this. Debian has no allocator as a static library that starts as quickly.
+// call here. A compile makes thousands of small blocks.
+// Debian has no allocator as a static library that starts as quickly.
 //
 // Small blocks are cut from pages of one size each, and freed ones wait in a list for their size. A
 // table tells the size by the page, and all that is not in it belongs to the C library.
@@ -11,6 +11,8 @@
 #include <iterator>
 #include <new>
 #include <utility>
+
+#include "tricks/switch.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
 extern "C" {
@@ -25,7 +27,7 @@ void __wrap_free(void* block);
 
 namespace {
 
-constexpr size_t kGrain = 16, kLargest = 512;
+constexpr size_t kAlignment = 16, kLargest = 512;
 constexpr size_t kPage = 2048, kBatch = 32 * kPage;
 constexpr size_t kCoveredBytes = size_t{512} << 20;  // Of the main thread's heap, from its start.
 
@@ -35,31 +37,32 @@ struct FreeBlock {
 
 // A block that another thread frees joins that thread's list.
 struct Lists {
-  FreeBlock* free[kLargest / kGrain + 1];  // By size in grains.
+  FreeBlock* free[kLargest / kAlignment + 1];  // By size class.
   char *nextPage, *endOfPages;
   bool isOutOfReach;  // This thread's heap lies outside the table, or has outgrown it.
 };
 
 constinit thread_local Lists lists{};
 constinit uintptr_t heapStart = 0;  // Set by the first call, before there are other threads.
-constinit uint8_t grainsByPage[kCoveredBytes / kPage]{};
+constinit uint8_t sizeClassByPage[kCoveredBytes / kPage]{};
 
 size_t pageOf(const void* block) {
   return (reinterpret_cast<uintptr_t>(block) - heapStart) / kPage;
 }
 
 // Zero unless the block is one of ours.
-size_t grainsOf(const void* block) {
+size_t sizeClassOf(const void* block) {
   const size_t page = pageOf(block);
-  return page < std::size(grainsByPage) ? grainsByPage[page] : 0;
+  return page < std::size(sizeClassByPage) ? sizeClassByPage[page] : 0;
 }
 
 bool takePages() {
-  char* const batch = lists.isOutOfReach ? nullptr : static_cast<char*>(__real_malloc(kBatch));
+  if (lists.isOutOfReach || !spirula::tricks::areOn()) return false;
+  char* const batch = static_cast<char*>(__real_malloc(kBatch));
   if (batch == nullptr) return false;
   // With room for what lies before the first batch, in case it is freed.
   if (heapStart == 0) heapStart = reinterpret_cast<uintptr_t>(batch) / kPage * kPage - 16 * kBatch;
-  lists.isOutOfReach = pageOf(batch) >= std::size(grainsByPage) - kBatch / kPage;
+  lists.isOutOfReach = pageOf(batch) >= std::size(sizeClassByPage) - kBatch / kPage;
   if (lists.isOutOfReach) {
     __real_free(batch);
     return false;
@@ -69,13 +72,13 @@ bool takePages() {
   return true;
 }
 
-[[gnu::noinline]] void* allocateFromNewPage(size_t grains) {
-  const size_t size = grains * kGrain;
+[[gnu::noinline]] void* allocateFromNewPage(size_t sizeClass) {
+  const size_t size = sizeClass * kAlignment;
   if (lists.nextPage == lists.endOfPages && !takePages()) return __real_malloc(size);
   char* const page = std::exchange(lists.nextPage, lists.nextPage + kPage);
-  grainsByPage[pageOf(page)] = static_cast<uint8_t>(grains);
+  sizeClassByPage[pageOf(page)] = static_cast<uint8_t>(sizeClass);
   for (char* block = page + (kPage / size - 1) * size; block != page; block -= size) {
-    lists.free[grains] = new (block) FreeBlock{lists.free[grains]};
+    lists.free[sizeClass] = new (block) FreeBlock{lists.free[sizeClass]};
   }
   return page;
 }
@@ -84,19 +87,19 @@ bool takePages() {
 
 void* __wrap_malloc(size_t size) {
   if (size == 0 || size > kLargest) return __real_malloc(size);
-  const size_t grains = (size + kGrain - 1) / kGrain;
-  FreeBlock*& first = lists.free[grains];
-  return first != nullptr ? std::exchange(first, first->next) : allocateFromNewPage(grains);
+  const size_t sizeClass = (size + kAlignment - 1) / kAlignment;
+  FreeBlock*& first = lists.free[sizeClass];
+  return first != nullptr ? std::exchange(first, first->next) : allocateFromNewPage(sizeClass);
 }
 
 void __wrap_free(void* block) {
-  const size_t grains = grainsOf(block);
-  if (grains == 0) return __real_free(block);
-  lists.free[grains] = new (block) FreeBlock{lists.free[grains]};
+  const size_t sizeClass = sizeClassOf(block);
+  if (sizeClass == 0) return __real_free(block);
+  lists.free[sizeClass] = new (block) FreeBlock{lists.free[sizeClass]};
 }
 
 void* __wrap_realloc(void* block, size_t size) {
-  const size_t held = grainsOf(block) * kGrain;
+  const size_t held = sizeClassOf(block) * kAlignment;
   if (held == 0) return __real_realloc(block, size);
   if (size <= held) return block;
   void* const larger = __wrap_malloc(size);

@@ -1,14 +1,15 @@
 // Tunes the C library's allocator for one short run. The library leaves its host's alone.
 #pragma once
 
-#include <string_view>
+#include <cstddef>
+#include <optional>
 #include <utility>
 
-namespace spirula::cli {
+namespace spirula::tricks {
 
-// Page faults are a tenth of a large compile. Once, if the input is large, this asks for huge
-// pages, or for many small ones at a time.
-void prepareHeap(std::string_view input);
+// Once, if the input is large, this spares page faults: it asks for huge pages, or for many small
+// ones at a time. `expectedUse` is how much the run will allocate, if that is known.
+void prepareHeap(size_t inputSize, std::optional<size_t> expectedUse);
 
 // Spares the time to take `value` apart, when the process is about to end.
 template <typename T>
@@ -18,4 +19,4 @@ void leaveToExit(T value) {
   kept = new T(std::move(value));
 }
 
-}  // namespace spirula::cli
+}  // namespace spirula::tricks
