@@ -128,8 +128,7 @@ Id FunctionImporter::callIntrinsic(const Intrinsic& intrinsic, const Signature& 
                                     .arguments = arguments_,
                                     .attributes = context_.bitcode.attributes[attributes],
                                     .option = option,
-                                    .detail = intrinsic.detail.word,
-                                    .hasTrapped = hasTrapped_});
+                                    .detail = intrinsic.detail.word});
 }
 
 Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,

@@ -57,19 +57,6 @@ void FunctionImporter::lowerReturn() {
   b_.emit(Op::ReturnValue, {}, {result});
 }
 
-// SPIR-V cannot trap. After OpUnreachable, a driver could drop the test that leads to the trap, and
-// run on. Returning is the nearest to stopping.
-void FunctionImporter::lowerUnreachable() {
-  const Id type = m_.typeOf(b_.function().id);
-  if (!hasTrapped_) {
-    b_.emit(Op::Unreachable, {}, {});
-  } else if (m_.opOf(type) == Op::TypeVoid) {
-    b_.emit(Op::Return, {}, {});
-  } else {
-    b_.emit(Op::ReturnValue, {}, {undefValue(m_, type)});
-  }
-}
-
 // Target, [other target, condition].
 void FunctionImporter::lowerBranch() {
   const Id ifTrue = labelOf(take());

@@ -96,7 +96,6 @@ void FunctionImporter::enterBlock(BlockIndex block) {
 void FunctionImporter::importBlock(BlockIndex block) {
   enterBlock(block);
   const uint32_t dominatedCount = dominators_->subtreeSize(block);
-  hasTrapped_ = false;
   if (block != 0) b_.startBlock(labelOf(block));
   blocks_[block].index = b_.blockIndex();
   const uint32_t first = body_.blockStarts[block], end = body_.blockStarts[block + 1];

@@ -139,7 +139,6 @@ class FunctionImporter {
   void buildGraph();
   Id labelOf(uint64_t block) const { return blocks_[block].first; }
   void lowerReturn();
-  void lowerUnreachable();
   void lowerBranch();
   void lowerSwitch();
   Id narrowSelector(Id selector);
@@ -183,7 +182,6 @@ class FunctionImporter {
 
   BlockIndex block_ = 0;
   uint32_t blockOrder_ = 0;  // Its place in the preorder of the dominator tree.
-  bool hasTrapped_ = false;
   const Instruction* instruction_ = nullptr;
   uint32_t number_ = 0;
   const uint64_t* next_ = nullptr;

@@ -36,7 +36,7 @@ Id FunctionImporter::lowerInstruction() {
   case bitc::FUNC_CODE_INST_RET: lowerReturn(); break;
   case bitc::FUNC_CODE_INST_BR: lowerBranch(); break;
   case bitc::FUNC_CODE_INST_SWITCH: lowerSwitch(); break;
-  case bitc::FUNC_CODE_INST_UNREACHABLE: lowerUnreachable(); break;
+  case bitc::FUNC_CODE_INST_UNREACHABLE: b_.emit(Op::Unreachable, {}, {}); break;
   case bitc::FUNC_CODE_INST_INVOKE:
   case bitc::FUNC_CODE_INST_RESUME:
   case bitc::FUNC_CODE_INST_LANDINGPAD:

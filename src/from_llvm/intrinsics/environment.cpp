@@ -41,7 +41,7 @@ Id objectSize(const IntrinsicCall& call) {
 Id giveOne(const IntrinsicCall& call) { return intConstant(call.b.m, call.type, 1); }
 
 Id trap(const IntrinsicCall& call) {
-  call.hasTrapped = true;
+  call.b.emit(Op::Trap, {}, {});
   return {};
 }
 

@@ -17,7 +17,6 @@ struct IntrinsicCall {
   const AttributeList& attributes;
   std::string_view option;  // The first metadata string, such as "round.upward".
   uint32_t detail;
-  bool& hasTrapped;  // In this block.
 
   Id operator[](size_t index) const { return arguments[index]; }
   // An argument that LLVM requires to be a constant.
