@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
-#include "emit/formula.h"
+#include "emit/floats.h"
 
 namespace spirula::expand {
 
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 bool isSigned(Expr value) { return value.sign() == Sign::Signed; }
 Expr leastOf(Expr model) { return isSigned(model) ? model.topBit() : model.like(0); }
@@ -261,7 +258,7 @@ Id isFloatClass(Builder& b, Id value, uint32_t mask) {
   const Expr x = f(value);
   const FloatFormat format = x.format();
   const uint64_t normal = uint64_t{1} << format.fractionBits;
-  const uint64_t infinity = lowBits(format.exponentBits) << format.fractionBits;
+  const uint64_t infinity = infinityBits(format);
   const std::array<uint64_t, 7> bounds{
       0, 1, normal, infinity, infinity + 1, infinity + normal / 2, infinity + normal};
   // Each sign's classes, by growing magnitude.
@@ -270,7 +267,7 @@ Id isFloatClass(Builder& b, Id value, uint32_t mask) {
     if ((mask & kPositiveZero << index) != 0) positive |= 1U << index;
     if ((mask & kNegativeZero >> index) != 0) negative |= 1U << index;
   }
-  const Expr magnitude = x.bits() & lowBits(x.width() - 1);
+  const Expr magnitude = magnitudeBits(x);
   const Expr ifPositive = isInRanges(magnitude, bounds, positive);
   if (positive == negative) return ifPositive.id();
   const Expr isNegative = hasSignBit(x);
@@ -286,7 +283,7 @@ Id floatPower(Builder& b, Id base, Id exponent) {
   if (n.width() <= 32) return builtin(ClOp::pown, {x, n.toInt(32)}).id();
   // As a float the exponent may lose its last bit, so the sign is worked out apart.
   const Expr wide = x.width() < 32 ? x.toFloat(32) : x;
-  const Expr size = builtin(ClOp::pow, {builtin(ClOp::fabs, {wide}), n.to(wide.type())});
+  const Expr size = builtin(ClOp::pow, {abs(wide), n.to(wide.type())});
   return select(hasSignBit(x) && (n & 1) != 0, -size, size).to(x.type()).id();
 }
 
@@ -322,7 +319,7 @@ Id identityOf(Module& m, Combine kind, Id type) {
   case Combine::SignedMin: return mostOf(zero.asSigned()).id();
   case Combine::SignedMax: return leastOf(zero.asSigned()).id();
   case Combine::MinNum:
-  case Combine::MaxNum: return zero.like(std::numeric_limits<double>::quiet_NaN()).id();
+  case Combine::MaxNum: return zero.like(kNan).id();
   case Combine::Minimum: return zero.like(kInfinity).id();
   case Combine::Maximum: return zero.like(-kInfinity).id();
   default: return zero.id();

@@ -115,11 +115,6 @@ Expr select(Expr condition, Expr ifTrue, Expr ifFalse) {
       .as(model.sign_);
 }
 
-Expr exact(Expr value) {
-  value.formula().markExact(value);
-  return value;
-}
-
 Expr builtin(ClOp op, ListRef<Expr> operands) {
   return operands[0].formula().apply(op, operands[0].type(), operands).as(operands[0].sign());
 }
@@ -228,7 +223,6 @@ Id Formula::emit(uint32_t index) {
   std::array<Operand, 3> operands;
   for (size_t at = 0; at < node.arity; ++at) operands[at] = emit(node.operands[at]);
   node.value = emit(node, std::span<const Operand>(operands.data(), node.arity));
-  if (node.isExact) decorate(b.m, node.value, Decoration::NoContraction);
   return node.value;
 }
 

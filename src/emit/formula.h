@@ -3,6 +3,8 @@
 // An `Expr` emits nothing until its `id` is asked for, and then only once. So the order of the
 // instructions does not depend on the order in which a C++ compiler evaluates operands, and what is
 // never used is never emitted. Ask for the `id` of a shared value before branching.
+//
+// Float operations are strict unless the builder has flags: each rounds, in the order written.
 #pragma once
 
 #include <array>
@@ -120,7 +122,6 @@ class Formula {
   };
   static Expr arithmetic(Choice ops, Expr left, Expr right);
   static Expr comparison(Choice ops, Expr left, Expr right);
-  void markExact(Expr value) { nodes_[value.node_].isExact = true; }
 
  private:
   friend class Expr;
@@ -143,7 +144,6 @@ class Formula {
   struct Node {
     Kind kind = Kind::Value;
     uint8_t arity = 0;
-    bool isExact = false;
     uint32_t detail = 0;  // An opcode, a lane or a signedness.
     Id type;
     Id value;  // Once it is emitted.
@@ -162,8 +162,6 @@ class Formula {
 };
 
 Expr select(Expr condition, Expr ifTrue, Expr ifFalse);
-// Forbids the driver to fuse or reorder the outermost operation of `value`.
-Expr exact(Expr value);
 // An OpenCL.std instruction whose result has the type of its first operand.
 Expr builtin(ClOp op, ListRef<Expr> operands);
 Expr glsl(GlslOp op, ListRef<Expr> operands);

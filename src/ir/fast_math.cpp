@@ -4,6 +4,7 @@
 
 #include "ir/annotations.h"
 #include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula {
 
@@ -11,7 +12,9 @@ bool takesFastMath(const Module& m, const Inst& inst) {
   if (inst.op >= Op::FOrdEqual && inst.op <= Op::FUnordGreaterThanEqual) return true;
   const bool computes = inst.op == Op::FConvert || inst.op == Op::ExtInst ||
                         spec::of(inst.op).category == Category::Arithmetic;
-  return computes && isFloat(m, inst.type);
+  if (!computes) return false;
+  const bool isMatrix = m.opOf(inst.type) == Op::TypeCooperativeMatrixKHR;
+  return isFloat(m, isMatrix ? partType(m, inst.type) : inst.type);
 }
 
 Id fastMathAnnotations(Module& m, FastMath fastMath) {
@@ -26,10 +29,19 @@ Id fastMathAnnotations(Module& m, FastMath fastMath) {
   return list;
 }
 
-FastMath fastMathOf(const Module& m, Id inst) {
-  const auto value = [&](Decoration each) { return decorationValue(m, inst, each).value_or(0); };
-  return {static_cast<FPFastMathMode>(value(Decoration::FPFastMathMode)),
-          std::bit_cast<float>(value(Decoration::FPMaxErrorDecorationINTEL))};
+FastMath fastMathOf(const Module& m, const Inst& inst) {
+  FastMath found;
+  for (Id note = inst.annotations; note; note = m[note].annotations) {
+    if (m.opOf(note) != Op::Decorate) continue;
+    const view::Decorate given{m[note]};
+    if (given.decoration == Decoration::NoContraction) return {};
+    if (given.decoration == Decoration::FPFastMathMode) {
+      found.flags |= static_cast<FPFastMathMode>(given.parameters[0].word);
+    } else if (given.decoration == Decoration::FPMaxErrorDecorationINTEL) {
+      found.maxError = std::bit_cast<float>(given.parameters[0].word);
+    }
+  }
+  return found;
 }
 
 }  // namespace spirula

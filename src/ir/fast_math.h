@@ -22,12 +22,15 @@ struct FastMath {
   float maxError = 0;  // In ULP; zero for the operation's own bound.
 
   bool allows(FPFastMathMode wanted) const { return (flags & wanted) == wanted; }
+  // Clang puts OpenCL's own bound on each division and root, which so allows nothing more.
+  bool allowsMoreErrorThan(float ulps) const { return allows(kApproximate) || maxError > ulps; }
 };
 
 // Whether it computes with floats, as against moving them.
 bool takesFastMath(const Module& m, const Inst& inst);
 // A list of annotations that instructions may share; none for a strict operation.
 Id fastMathAnnotations(Module& m, FastMath fastMath);
-FastMath fastMathOf(const Module& m, Id inst);
+FastMath fastMathOf(const Module& m, const Inst& inst);
+inline FastMath fastMathOf(const Module& m, Id inst) { return fastMathOf(m, m[inst]); }
 
 }  // namespace spirula

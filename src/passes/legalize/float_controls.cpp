@@ -24,12 +24,6 @@ Unfused fusablePart(Op op) {
 
 bool isComparison(Op op) { return op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual; }
 
-// Drivers cancel conversions against each other too.
-bool isRounded(const Module& m, const Inst& inst) {
-  if (inst.op >= Op::ConvertFToU && inst.op <= Op::ConvertUToF) return true;
-  return !isComparison(inst.op) && takesFastMath(m, inst);
-}
-
 bool isFloatControl(const Inst& note) {
   if (note.op != Op::Decorate) return false;
   const Decoration decoration = view::Decorate{note}.decoration;
@@ -48,7 +42,8 @@ struct Controls {
 
 class FloatControls {
  public:
-  FloatControls(Module& m, const Target& target) : m_(m), target_(target) {}
+  FloatControls(Module& m, const PassContext& context)
+      : m_(m), target_(context.target), isFast_(context.options.fastMath) {}
 
   void run() {
     for (const Function& function : m_.functions) {
@@ -66,16 +61,21 @@ class FloatControls {
     Inst& inst = m_[id];
     if (!inst.annotations) {
       if (!target_.isShader) return fusablePart(inst.op);
-      if (!isRounded(m_, inst)) return 0;
+      if (!isRounded(inst)) return 0;
       if (!strict_) strict_ = listOf({.noContraction = true}, {});
       inst.annotations = strict_;
       return 0;
     }
-    if (!isRounded(m_, inst) && !hasFloatControl(inst)) return 0;
-    const FastMath given =
-        hasDecoration(m_, id, Decoration::NoContraction) ? FastMath{} : fastMathOf(m_, id);
+    if (!isRounded(inst) && !hasFloatControl(inst)) return 0;
+    const FastMath given = fastMathOf(m_, inst);
     setControls(id, target_.isShader ? forShader(inst, given) : forKernel(inst, given));
     return given.allows(FPFastMathMode::AllowContract) ? 0 : fusablePart(inst.op);
+  }
+
+  // Drivers cancel conversions against each other too. Those of integers take no flags.
+  bool isRounded(const Inst& inst) const {
+    if (inst.op >= Op::ConvertFToU && inst.op <= Op::ConvertUToF) return !isFast_;
+    return !isComparison(inst.op) && takesFastMath(m_, inst);
   }
 
   bool hasFloatControl(const Inst& inst) const {
@@ -87,8 +87,8 @@ class FloatControls {
 
   // Vulkan has one switch for both freedoms.
   Controls forShader(const Inst& inst, FastMath given) const {
-    return {.noContraction = isRounded(m_, inst) && !given.allows(FPFastMathMode::AllowContract |
-                                                                  FPFastMathMode::AllowReassoc)};
+    return {.noContraction = isRounded(inst) && !given.allows(FPFastMathMode::AllowContract |
+                                                              FPFastMathMode::AllowReassoc)};
   }
 
   Controls forKernel(const Inst& inst, FastMath given) const {
@@ -175,6 +175,7 @@ class FloatControls {
 
   Module& m_;
   const Target& target_;
+  bool isFast_;
   Id strict_;
   std::map<std::pair<uint32_t, Controls>, Id> lists_;  // By the list that they replace.
   IdHashMap<Unfused> unfused_;
@@ -184,7 +185,7 @@ class FloatControls {
 
 void floatControls(Module& m, const PassContext& context) {
   const auto isFloatType = [&](Id type) { return m.opOf(type) == Op::TypeFloat; };
-  if (std::ranges::any_of(m.types(), isFloatType)) FloatControls(m, context.target).run();
+  if (std::ranges::any_of(m.types(), isFloatType)) FloatControls(m, context).run();
 }
 
 }  // namespace spirula::legalize

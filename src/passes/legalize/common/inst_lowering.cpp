@@ -123,6 +123,13 @@ Expr InstLowering::callForLanes(std::string_view name, Id resultType, ListRef<Ex
   });
 }
 
+Id InstLowering::emitWith(FastMath freedoms, Expr value) {
+  fastMath = fastMathAnnotations(m, freedoms);
+  const Id result = value.id();
+  fastMath = {};
+  return result;
+}
+
 Id InstLowering::computeInSingle(const Inst& inst) {
   const auto widened = [&](Id type) {
     const bool isNarrow = type && isFloat(m, type) && bitWidth(m, type) < 32;
@@ -130,12 +137,16 @@ Id InstLowering::computeInSingle(const Inst& inst) {
   };
   const Id wide = m.create(inst.op, widened(inst.type), inst.operands(), loc);
   m[wide].line = line;
+  fastMath = fastMathAnnotations(m, fastMathOf(m, inst));
+  m[wide].annotations = fastMath;
   m.forEachIdOperand(m[wide], [&](Operand& operand) {
     const Id type = m.typeOf(operand.id());
     if (widened(type) != type) operand = floatCast(operand.id(), widened(type));
   });
   append(wide);
-  return m.typeOf(wide) == inst.type ? wide : floatCast(wide, inst.type);
+  const Id result = m.typeOf(wide) == inst.type ? wide : floatCast(wide, inst.type);
+  fastMath = {};
+  return result;
 }
 
 }  // namespace spirula::legalize

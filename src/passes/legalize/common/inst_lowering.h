@@ -9,7 +9,9 @@
 #include <tuple>
 
 #include "emit/formula.h"
+#include "ir/fast_math.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "target/target.h"
 
 namespace spirula::legalize {
@@ -36,6 +38,7 @@ class InstLowering : public Rewriter {
 
   const Target& target;
   Formula f{*this};  // Its expressions live while one instruction is lowered.
+  bool preservesDenormals = false;
 
   // Lowers every function, the helpers made on the way included.
   void run();
@@ -48,6 +51,9 @@ class InstLowering : public Rewriter {
   Expr callHelper(std::string_view name, Id resultType, ListRef<Expr> arguments, HelperBody body);
   // The same for each lane, with a helper that takes and returns scalars.
   Expr callForLanes(std::string_view name, Id resultType, ListRef<Expr> arguments, HelperBody body);
+
+  // Emits what is left of `value` with these freedoms. All else that a pass emits is strict.
+  Id emitWith(FastMath freedoms, Expr value);
 
   // The same instruction on f32, in place of its narrower floats, with the result rounded back.
   Id computeInSingle(const Inst& inst);

@@ -1,7 +1,7 @@
 // OpenCL.std's vector loads, stores and shuffles.
 #include <vector>
 
-#include "passes/legalize/common/soft_float.h"
+#include "passes/legalize/common/conversions.h"
 #include "passes/legalize/math/builtins.h"
 
 namespace spirula::legalize {

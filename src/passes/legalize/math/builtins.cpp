@@ -2,17 +2,15 @@
 #include "passes/legalize/math/builtins.h"
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <vector>
 
+#include "emit/soft_float.h"
+#include "passes/legalize/math/fusion.h"
 #include "passes/legalize/math/real.h"
 
 namespace spirula::legalize {
 namespace {
-
-using real::kInfinity;
-using real::kNan;
 
 // The GLSL.std.450 instruction that means the same for every float.
 std::optional<GlslOp> exactTwin(ClOp op) {
@@ -22,7 +20,6 @@ std::optional<GlslOp> exactTwin(ClOp op) {
   case ClOp::floor: return GlslOp::Floor;
   case ClOp::trunc: return GlslOp::Trunc;
   case ClOp::rint: return GlslOp::RoundEven;
-  case ClOp::fma:
   case ClOp::mad: return GlslOp::Fma;
   case ClOp::fmin: return GlslOp::NMin;
   case ClOp::fmax: return GlslOp::NMax;
@@ -32,24 +29,8 @@ std::optional<GlslOp> exactTwin(ClOp op) {
   case ClOp::mix: return GlslOp::FMix;
   case ClOp::step: return GlslOp::Step;
   case ClOp::smoothstep: return GlslOp::SmoothStep;
-  case ClOp::sqrt: return GlslOp::Sqrt;
-  case ClOp::rsqrt: return GlslOp::InverseSqrt;
   case ClOp::fast_length: return GlslOp::Length;
   case ClOp::fast_distance: return GlslOp::Distance;
-  default: return std::nullopt;
-  }
-}
-
-// The one that is the hardware's own for f32, and does not take f64.
-std::optional<GlslOp> singleTwin(ClOp op) {
-  switch (op) {
-  case ClOp::exp: return GlslOp::Exp;
-  case ClOp::exp2: return GlslOp::Exp2;
-  case ClOp::log: return GlslOp::Log;
-  case ClOp::log2: return GlslOp::Log2;
-  case ClOp::sin: return GlslOp::Sin;
-  case ClOp::cos: return GlslOp::Cos;
-  case ClOp::tan: return GlslOp::Tan;
   default: return std::nullopt;
   }
 }
@@ -59,6 +40,9 @@ using Binary = Expr (*)(Expr, Expr);
 
 Unary unaryHelper(ClOp op) {
   switch (op) {
+  case ClOp::sqrt: return real::checkedRoot;
+  case ClOp::asin: return real::asin;
+  case ClOp::acos: return real::acos;
   case ClOp::exp: return real::exp;
   case ClOp::exp2: return real::exp2;
   case ClOp::exp10: return real::exp10;
@@ -92,6 +76,7 @@ Binary binaryHelper(ClOp op) {
   case ClOp::nextafter: return real::nextafter;
   case ClOp::pow: return real::pow;
   case ClOp::powr: return real::powr;
+  case ClOp::pown: return real::pown;
   case ClOp::rootn: return real::rootn;
   default: return nullptr;
   }
@@ -110,19 +95,31 @@ bool needsWholeVectors(ClOp op) {
 class FloatBuiltin {
  public:
   FloatBuiltin(InstLowering& pass, ClOp op, Id id)
-      : pass_(pass), f_(pass.f), op_(op), id_(id), inst_(pass.m[id]), x_(operand(0)) {
-    if (inst_.size > 3) y_ = operand(1);
+      : pass_(pass),
+        f_(pass.f),
+        op_(op),
+        id_(id),
+        inst_(pass.m[id]),
+        arguments_(view::ExtInst{inst_}.arguments),
+        x_(operand(0)) {
+    if (arguments_.size() > 1) y_ = operand(1);
   }
 
   Id lower() {
     if (storesResult(op_)) return lowerWithStore().id();
     if (const std::optional<Expr> result = onBits()) return result->id();
-    if (real::isDouble(x_) && (op_ == ClOp::trunc || op_ == ClOp::rint)) return wholeDouble().id();
-    const std::optional<GlslOp> twin = exactTwin(op_);
-    if (twin && pass_.target.isShader && pass_.canCompute(x_.type())) return become(*twin);
-    if (x_.width() < 32) return op_ == ClOp::fma ? narrowFma().id() : pass_.computeInSingle(inst_);
-    if (singleTwin(op_) && !real::isDouble(x_)) return become(*singleTwin(op_));
-    if (const std::optional<Expr> result = smallPower()) return result->id();
+    if (op_ == ClOp::fma) return lowerFma();
+    const bool isShaders = pass_.target.isShader && pass_.canCompute(x_.type());
+    if (const std::optional<Expr> result = isShaders ? mendedWhole() : std::nullopt)
+      return result->id();
+    if (const std::optional<GlslOp> twin = exactTwin(op_); twin && isShaders) {
+      return becomeGlsl(pass_.m, id_, *twin);
+    }
+    if (const std::optional<Expr> result = x_.width() < 32 ? std::nullopt : smallPower()) {
+      return pass_.emitWith(fastMathOf(pass_.m, id_), *result);
+    }
+    if (const std::optional<Id> result = lowerApproximately(pass_, id_)) return *result;
+    if (x_.width() < 32) return pass_.computeInSingle(inst_);
     if (const Unary body = unaryHelper(op_)) {
       return callHelper(inst_.type, {x_}, [&](ListRef<Expr> p) { return body(p[0]); }).id();
     }
@@ -131,13 +128,7 @@ class FloatBuiltin {
   }
 
  private:
-  Id become(GlslOp twin) {
-    inst_.set(0, importOf(pass_.m, ExtSet::GlslStd450));
-    inst_.set(1, twin);
-    return id_;
-  }
-
-  Expr operand(size_t index) const { return f_(inst_.id(index + 2), Sign::Signed); }
+  Expr operand(size_t index) const { return f_(arguments_[index].id(), Sign::Signed); }
 
   Expr callHelper(Id type, ListRef<Expr> arguments, InstLowering::HelperBody body) const {
     const auto& row = *spec::findExtInst(spec::of(ExtSet::OpenClStd), static_cast<uint32_t>(op_));
@@ -153,25 +144,47 @@ class FloatBuiltin {
   std::optional<Expr> onBits() const {
     switch (op_) {
     case ClOp::nan: return f_.of(inst_.type, kNan);
-    case ClOp::copysign: return real::copySign(x_, y_);
+    case ClOp::copysign: return copySign(x_, y_);
     case ClOp::nextafter: return callBinary(inst_.type, real::nextafter);
     case ClOp::fabs:
       if (pass_.target.isShader && pass_.canCompute(inst_.type)) break;
-      return (x_.bits() & lowBits(x_.width() - 1)).reinterpret(inst_.type);
+      return magnitudeBits(x_).reinterpret(inst_.type);
     default: break;
     }
     return std::nullopt;
   }
 
-  // For f64, lavapipe's Trunc and RoundEven are wrong for ties, large numbers and the sign of zero.
-  Expr wholeDouble() const {
-    const Expr size = real::abs(x_);
-    if (op_ == ClOp::trunc) return real::withSignOf(glsl(GlslOp::Floor, {size}), x_);
-    return real::withSignOf(select(size < 0x1p52, exact(exact(size + 0x1p52) - 0x1p52), size), x_);
+  // Where GLSL's roundings to a whole number will not do.
+  std::optional<Expr> mendedWhole() const {
+    // Vulkan does not make these two keep subnormal numbers.
+    if (pass_.preservesDenormals && (op_ == ClOp::floor || op_ == ClOp::ceil)) {
+      const Expr whole = glsl(op_ == ClOp::floor ? GlslOp::Floor : GlslOp::Ceil, {x_});
+      return op_ == ClOp::floor ? select(whole > x_, -1, whole) : select(whole < x_, 1, whole);
+    }
+    // For f64, lavapipe's are wrong for ties, large numbers and the sign of zero.
+    if (!isDouble(x_) || (op_ != ClOp::trunc && op_ != ClOp::rint)) return std::nullopt;
+    const Expr size = abs(x_);
+    if (op_ == ClOp::trunc) return withSignOf(glsl(GlslOp::Floor, {size}), x_);
+    return withSignOf(select(size < 0x1p52, size + 0x1p52 - 0x1p52, size), x_);
   }
 
-  Expr narrowFma() const {
-    return real::narrowFma(x_.toFloat(32), y_.toFloat(32), operand(2).toFloat(32)).to(inst_.type);
+  // `specializeForFusion` has left this to devices that do not fuse.
+  Id lowerFma() const {
+    const Expr z = operand(2);
+    const FastMath fastMath = fastMathOf(pass_.m, id_);
+    if (allowsUnfused(fastMath)) return pass_.emitWith(fastMath, mad(x_, y_, z));
+    if (pass_.target.isShader && pass_.target.allows(Capability::FMAKHR) &&
+        pass_.canCompute(inst_.type)) {
+      return f_.apply(Op::FmaKHR, inst_.type, {x_, y_, z}).id();
+    }
+    if (x_.width() < 32) {
+      return real::narrowFma(x_.toFloat(32), y_.toFloat(32), z.toFloat(32)).to(inst_.type).id();
+    }
+    return callHelper(inst_.type, {x_, y_, z},
+                      [](ListRef<Expr> p) {
+                        return soft_float::fma(p[0], p[1], p[2], soft_float::Rounding::NearestEven);
+                      })
+        .id();
   }
 
   std::optional<Expr> smallPower() const {
@@ -187,27 +200,31 @@ class FloatBuiltin {
 
   Expr lowerWithStore() const {
     const Expr wide = x_.width() < 32 ? x_.toFloat(32) : x_;
-    const Expr isOrdinary = real::isFinite(wide) && wide != 0;
+    const Expr isOrdinary = isFiniteNonzero(wide);
     const auto finish = [&](Expr result, Expr stored) {
-      const Id pointer = untypedPointer(pass_, inst_.id(inst_.size - 1));
+      const Id pointer = untypedPointer(pass_, arguments_.back().id());
       pass_.store(pointer, stored.id());
       return result.to(inst_.type);
     };
     switch (op_) {
-    case ClOp::sincos: return finish(builtin(ClOp::sin, {x_}), builtin(ClOp::cos, {x_}));
+    case ClOp::sincos: {
+      const FastMath fastMath = fastMathOf(pass_.m, id_);
+      const Id sine = pass_.emitWith(fastMath, builtin(ClOp::sin, {x_}));
+      return finish(f_(sine), f_(pass_.emitWith(fastMath, builtin(ClOp::cos, {x_}))));
+    }
     case ClOp::fract: {
       const Expr whole = builtin(ClOp::floor, {x_});
       const double belowOne = 1 - std::ldexp(0.5, -static_cast<int>(x_.format().fractionBits));
       const Expr part = lesser(x_.like(belowOne), x_ - whole);
-      return finish(select(isInf(x_) || x_ == 0, real::withSignOf(x_.like(0), x_), part), whole);
+      return finish(select(isInf(x_) || x_ == 0, withSignOf(x_.like(0), x_), part), whole);
     }
     case ClOp::modf: {
       const Expr whole = builtin(ClOp::trunc, {x_});
-      return finish(real::copySign(select(isInf(x_), 0, x_ - whole), x_), whole);
+      return finish(copySign(select(isInf(x_), 0, x_ - whole), x_), whole);
     }
     case ClOp::frexp: {
-      const real::Decomposed parts = real::decompose(wide);
-      return finish(select(isOrdinary, real::withSignOf(parts.fraction, wide), wide),
+      const Decomposed parts = decompose(wide);
+      return finish(select(isOrdinary, withSignOf(parts.fraction, wide), wide),
                     select(isOrdinary, parts.exponent, 0));
     }
     case ClOp::remquo: {
@@ -225,43 +242,40 @@ class FloatBuiltin {
 
   // Those that are a few other instructions.
   Expr composed() const {
-    const Expr x = x_, y = y_, size = real::abs(x);
+    const Expr x = x_, y = y_, size = abs(x);
     switch (op_) {
     case ClOp::degrees: return x * (180 / std::numbers::pi);
     case ClOp::radians: return x * (std::numbers::pi / 180);
     case ClOp::fdim: return select(x <= y, 0, x - y);
-    case ClOp::pown: return real::pown(x, y);
-    case ClOp::sign: return select(isNan(x), 0, select(x == 0, x, real::withSignOf(x.like(1), x)));
+    case ClOp::rsqrt: return real::inverseRoot(x, pass_.preservesDenormals);
+    case ClOp::sign:
+      return select(isNan(x), 0, select(hasZeroBits(x), x, withSignOf(x.like(1), x)));
     case ClOp::round: {
       const Expr whole = builtin(ClOp::trunc, {size});
-      return real::withSignOf(select(size - whole >= 0.5, whole + 1, whole), x);
+      return withSignOf(select(size - whole >= 0.5, whole + 1, whole), x);
     }
     case ClOp::maxmag:
-      return select(size > real::abs(y), x,
-                    select(size < real::abs(y), y, builtin(ClOp::fmax, {x, y})));
+      return select(size > abs(y), x, select(size < abs(y), y, builtin(ClOp::fmax, {x, y})));
     case ClOp::minmag:
-      return select(size < real::abs(y), x,
-                    select(size > real::abs(y), y, builtin(ClOp::fmin, {x, y})));
+      return select(size < abs(y), x, select(size > abs(y), y, builtin(ClOp::fmin, {x, y})));
     case ClOp::ilogb: {
-      const Expr finite = select(x == 0, INT32_MIN, real::decompose(x).exponent - 1);
-      return select(real::isFinite(x), finite, INT32_MAX).to(inst_.type);
+      const Expr finite = select(hasZeroBits(x), INT32_MIN, decompose(x).exponent - 1);
+      return select(isFinite(x), finite, INT32_MAX).to(inst_.type);
     }
     case ClOp::logb: {
       const Expr finite =
-          select(x == 0, -kInfinity, (real::decompose(x).exponent - 1).to(x.type()));
-      return select(real::isFinite(x), finite, size);
+          select(hasZeroBits(x), -kInfinity, (decompose(x).exponent - 1).to(x.type()));
+      return select(isFinite(x), finite, size);
     }
     default: return angular();
     }
   }
 
   Expr angular() const {
-    const Expr x = x_, side = real::sqrt(exact(1 - x) * exact(1 + x));
+    const Expr x = x_;
     constexpr double kPerPi = std::numbers::inv_pi;
     switch (op_) {
     case ClOp::atan: return builtin(ClOp::atan2, {x, 1});
-    case ClOp::asin: return builtin(ClOp::atan2, {x, side});
-    case ClOp::acos: return builtin(ClOp::atan2, {side, x});
     case ClOp::atanpi: return builtin(ClOp::atan, {x}) * kPerPi;
     case ClOp::asinpi: return builtin(ClOp::asin, {x}) * kPerPi;
     case ClOp::acospi: return builtin(ClOp::acos, {x}) * kPerPi;
@@ -283,7 +297,7 @@ class FloatBuiltin {
                                          [&](ListRef<Expr> p) { return body(p[0]); });
       return op_ == sine     ? both.lane(0)
              : op_ == cosine ? both.lane(1)
-                             : both.lane(0) / both.lane(1);
+                             : real::tangent(both.lane(0), both.lane(1));
     });
   }
 
@@ -305,8 +319,8 @@ class FloatBuiltin {
     Formula& f = v.formula();
     const Expr anyInfinite =
         v.lanes() == 1 ? infinite : f.apply(Op::Any, boolType(f.b.m), {infinite});
-    const Expr scaled = select(anyInfinite, select(infinite, real::withSignOf(v.like(1), v), v * 0),
-                               exact(v * rangeFactor(squaredLength(v), 1)));
+    const Expr scaled = select(anyInfinite, select(infinite, withSignOf(v.like(1), v), v * 0),
+                               v * rangeFactor(squaredLength(v), 1));
     const Expr square = squaredLength(scaled);
     return select(square == 0, v, scaled * builtin(ClOp::rsqrt, {square}));
   }
@@ -315,10 +329,9 @@ class FloatBuiltin {
     switch (op_) {
     case ClOp::distance: return f_.apply(ClOp::length, inst_.type, {x_ - y_});
     case ClOp::length: {
-      if (x_.lanes() == 1) return real::abs(x_);
+      if (x_.lanes() == 1) return abs(x_);
       const Expr square = squaredLength(x_);
-      return real::sqrt(squaredLength(exact(x_ * rangeFactor(square, 1)))) *
-             rangeFactor(square, -1);
+      return real::sqrt(squaredLength(x_ * rangeFactor(square, 1))) * rangeFactor(square, -1);
     }
     case ClOp::normalize:
       return pass_.callHelper("normalize", inst_.type, {x_},
@@ -326,7 +339,7 @@ class FloatBuiltin {
     case ClOp::fast_normalize:
       return select(squaredLength(x_) == 0, x_, glsl(GlslOp::Normalize, {x_}));
     case ClOp::cross: return cross();
-    default: return approximate();
+    default: fail(pass_.loc, "OpenCL.std has no instruction {}", static_cast<uint32_t>(op_));
     }
   }
 
@@ -340,36 +353,12 @@ class FloatBuiltin {
     return f_.apply(Op::CompositeConstruct, inst_.type, {f_(product), x_.lane(0).like(0)});
   }
 
-  // The `half_` and `native_` functions, which come in the same order.
-  Expr approximate() const {
-    constexpr auto kCount =
-        static_cast<uint32_t>(ClOp::native_cos) - static_cast<uint32_t>(ClOp::half_cos);
-    const bool isNative = op_ >= ClOp::native_cos && op_ <= ClOp::native_tan;
-    switch (isNative ? static_cast<ClOp>(static_cast<uint32_t>(op_) - kCount) : op_) {
-    case ClOp::half_cos: return builtin(ClOp::cos, {x_});
-    case ClOp::half_sin: return builtin(ClOp::sin, {x_});
-    case ClOp::half_tan: return builtin(ClOp::tan, {x_});
-    case ClOp::half_exp: return builtin(ClOp::exp, {x_});
-    case ClOp::half_exp2: return builtin(ClOp::exp2, {x_});
-    case ClOp::half_exp10:
-      return builtin(ClOp::exp2, {x_ * (std::numbers::ln10 * std::numbers::log2e)});
-    case ClOp::half_log: return builtin(ClOp::log, {x_});
-    case ClOp::half_log2: return builtin(ClOp::log2, {x_});
-    case ClOp::half_log10: return builtin(ClOp::log, {x_}) * std::numbers::log10e;
-    case ClOp::half_powr: return builtin(ClOp::exp2, {y_ * builtin(ClOp::log2, {x_})});
-    case ClOp::half_sqrt: return real::sqrt(x_);
-    case ClOp::half_rsqrt: return builtin(ClOp::rsqrt, {x_});
-    case ClOp::half_divide: return x_ / y_;
-    case ClOp::half_recip: return 1 / x_;
-    default: fail(pass_.loc, "OpenCL.std has no instruction {}", inst_.word(1));
-    }
-  }
-
   InstLowering& pass_;
   Formula& f_;
   ClOp op_;
   Id id_;
-  Inst& inst_;
+  const Inst& inst_;
+  Operands arguments_;
   Expr x_, y_;
 };
 
@@ -395,12 +384,19 @@ bool isForeignBuiltin(const InstLowering& pass, const Inst& inst) {
   return op && (pass.target.isShader || !staysInKernel(pass, *op, inst));
 }
 
+Id becomeGlsl(Module& m, Id inst, GlslOp twin) {
+  m[inst].set(0, importOf(m, ExtSet::GlslStd450));
+  m[inst].set(view::ExtInst::kNumber, twin);
+  return inst;
+}
+
 Id lowerBuiltin(InstLowering& pass, Id id) {
   const Inst& inst = pass.m[id];
-  const auto op = inst.as<ClOp>(1);
+  const view::ExtInst call{inst};
+  const ClOp op = call.clOp();
   if (op == ClOp::printf) return lowerPrintf(pass, inst);
   // `widths` refuses f64 on a target without it.
-  const Id first = pass.m.typeOf(inst.id(2));
+  const Id first = pass.m.typeOf(call.argument(0));
   if (isFloat(pass.m, first) && bitWidth(pass.m, first) == 64 && !pass.canCompute(first)) return id;
   if (const std::optional<Id> result = lowerIntegerBuiltin(pass, op, inst)) return *result;
   if (const std::optional<Id> result = lowerAccessBuiltin(pass, op, inst)) return *result;

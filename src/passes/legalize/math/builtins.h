@@ -14,8 +14,13 @@ Id lowerBuiltin(InstLowering& pass, Id inst);
 
 // These return nothing for an operation that is not of their kind.
 std::optional<Id> lowerIntegerBuiltin(InstLowering& pass, ClOp op, const Inst& inst);
+// For one on floats that may have more error than OpenCL allows.
+std::optional<Id> lowerApproximately(InstLowering& pass, Id inst);
 // vload, vstore, shuffle and prefetch.
 std::optional<Id> lowerAccessBuiltin(InstLowering& pass, ClOp op, const Inst& inst);
+
+// Makes it an instruction of GLSL.std.450 with the same operands, in place.
+Id becomeGlsl(Module& m, Id inst, GlslOp twin);
 
 Id lowerPrintf(InstLowering& pass, const Inst& inst);
 

@@ -23,12 +23,60 @@ inline constexpr double kLn10[] = {
     -0x1.39112aaba9f49p-13,
 };
 
-// pi / 2, in terms of 32 bits.
-inline constexpr double kHalfPiTerms[] = {
+// pi / 2, in terms of at most 12 bits and the rest.
+inline constexpr double kHalfPiSingle[] = {
+    0x1.9220000000000p+0,
+    -0x1.2c00000000000p-18,
+    0x1.1100000000000p-26,
+    0x1.68c234c4c6629p-39,
+};
+
+// pi / 2, in terms of at most 32 bits and the rest.
+inline constexpr double kHalfPiDouble[] = {
     0x1.921fb54400000p+0,
     0x1.0b4611a600000p-34,
     0x1.3198a2e000000p-69,
     0x1.b839a252049c1p-104,
+};
+
+// (exp(x) - 1 - x) / x^2, for x up to ln(2) / 2 either way.
+inline constexpr double kExpSingle[] = {
+    0x1.0000000000000p-1, 0x1.5554dcfb7f61ep-3,  0x1.5555192ed6e9fp-5,
+    0x1.120b6b34a7d62p-7, 0x1.6d11062c734b8p-10,
+};
+
+// (log(1 + x) - x) / x^2, for 1 + x from sqrt(1/2) to sqrt(2).
+inline constexpr double kLogSingle[] = {
+    -0x1.fffffe6c3bd5bp-2, 0x1.5555531d8ad7cp-2,  -0x1.00020c47fa597p-2,
+    0x1.99a0127733cabp-3,  -0x1.5483820188d3bp-3, 0x1.22ea5aecd42e9p-3,
+    -0x1.0cda32eff3e14p-3, 0x1.048f725b9b608p-3,  -0x1.3a4ff68ed3d42p-4,
+};
+
+// (sin(x) - x) / x^3 in powers of x^2, for x up to pi / 4.
+inline constexpr double kSineSingle[] = {
+    -0x1.555552a4a4a45p-3,
+    0x1.110c28a771a5dp-7,
+    -0x1.9ac9b03bb7fdbp-13,
+};
+
+// (cos(x) - 1) / x^2 in powers of x^2, for x up to pi / 4.
+inline constexpr double kCosineSingle[] = {
+    -0x1.fffffffab1da6p-2,
+    0x1.55554cbb440f3p-5,
+    -0x1.6c0e087f57f36p-10,
+    0x1.9a6f2bb019f74p-16,
+};
+
+// (asin(x) - x) / x^3 in powers of x^2, for x up to 1 / 2.
+inline constexpr double kArcsineSingle[] = {
+    0x1.555554e435731p-3, 0x1.333430fcff310p-4, 0x1.6d5bb95f8d60cp-5,
+    0x1.fd8da25558bedp-6, 0x1.18f91e7964d79p-6, 0x1.13fed3dd16347p-5,
+};
+
+// (atan(x) - x) / x^3 in powers of x^2, for x up to tan(pi / 8).
+inline constexpr double kArctangentSingle[] = {
+    -0x1.555554473ccb1p-2, 0x1.999730d8fbda6p-3,  -0x1.2420352064510p-3,
+    0x1.b810309e5ceb6p-4,  -0x1.08455ee7fc30cp-4,
 };
 
 // (1 + 2x) exp(x^2) erfc(x) in powers of (x - 2) / (x + 2), for x up to 10.5.

@@ -2,10 +2,12 @@
 // for some operands. builtins.cpp has OpenCL.std.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "emit/expand.h"
-#include "passes/legalize/common/soft_float.h"
+#include "passes/legalize/common/conversions.h"
 #include "passes/legalize/math/builtins.h"
+#include "passes/legalize/math/fusion.h"
 #include "passes/legalize/math/math.h"
 #include "passes/legalize/math/real.h"
 
@@ -14,11 +16,12 @@ namespace {
 
 // A kernel keeps these unless its target lacks one of their types.
 constexpr std::array kKernelOps{
-    Op::ExtInst,    Op::SRem,           Op::SMod,           Op::FRem,        Op::FMod,
-    Op::IsFinite,   Op::IsNormal,       Op::SignBitSet,     Op::Ordered,     Op::Unordered,
-    Op::BitCount,   Op::SatConvertSToU, Op::SatConvertUToS, Op::IsNan,       Op::IsInf,
-    Op::Dot,        Op::FConvert,       Op::ConvertSToF,    Op::ConvertUToF, Op::ConvertFToS,
-    Op::ConvertFToU};
+    Op::ExtInst,        Op::SRem,        Op::SMod,        Op::FRem,
+    Op::FMod,           Op::IsFinite,    Op::IsNormal,    Op::SignBitSet,
+    Op::Ordered,        Op::Unordered,   Op::BitCount,    Op::SatConvertSToU,
+    Op::SatConvertUToS, Op::IsNan,       Op::IsInf,       Op::Dot,
+    Op::FConvert,       Op::ConvertSToF, Op::ConvertUToF, Op::ConvertFToS,
+    Op::ConvertFToU,    Op::FDiv};
 constexpr std::array kOptionalOps{
     Op::LessOrGreater,     Op::BitReverse, Op::BitFieldInsert, Op::BitFieldSExtract,
     Op::BitFieldUExtract,  Op::IAddCarry,  Op::ISubBorrow,     Op::UMulExtended,
@@ -51,7 +54,8 @@ Expr roundToWhole(Expr x, FPRoundingMode mode) {
 
 class MathLowering final : public InstLowering {
  public:
-  MathLowering(Module& module, const Target& lowerFor) : InstLowering(module, lowerFor) {
+  MathLowering(Module& module, const PassContext& context) : InstLowering(module, context.target) {
+    preservesDenormals = context.options.preserveDenormals;
     const auto isOptional = [&](Op op) { return m.mayHave(op); };
     const auto isForeign = [&](Id type) {
       return !hasLibraryFor(type) || !staysWhole(m, target, type);
@@ -69,7 +73,7 @@ class MathLowering final : public InstLowering {
   bool wants(Id id) override {
     const Inst& inst = m[id];
     return needsExpansion(inst) || convertsHalfVector(inst) ||
-           (inst.annotations && convertsByRule(id));
+           (inst.annotations && (convertsByRule(id) || contractedProduct(inst)));
   }
 
   // What OpenCL's drivers make a library call of, they may lack for f16.
@@ -113,10 +117,10 @@ class MathLowering final : public InstLowering {
     case Op::UMulExtended:
     case Op::SMulExtended:
       return !target.isShader || !isNative(inst) || !staysWhole(m, target, m.typeOf(inst.id(0)));
-    case Op::FConvert: return target.isShader && undoesRounding(inst);
-    case Op::ConvertFToS:
-    case Op::ConvertFToU:
-      return target.isShader && (undoesIntegerRounding(inst) || undoesRounding(inst));
+    case Op::FConvert:
+    case Op::ConvertSToF:
+    case Op::ConvertUToF: return target.isShader && roundsToHalf(inst);
+    case Op::FDiv: return target.isShader && mayLeaveDivisionRange(inst);
     case Op::FmaKHR: return !target.allows(Capability::FMAKHR) || !isNative(inst);
     case Op::AssumeTrueKHR:
     case Op::ExpectKHR: return !target.allows(Capability::ExpectAssumeKHR);
@@ -142,25 +146,84 @@ class MathLowering final : public InstLowering {
     return construct(inst.type, lanes);
   }
 
-  // A name does not count.
-  bool isDecorated(const Inst& inst) const {
-    for (Id note = inst.annotations; note; note = m[note].annotations) {
-      if (isDecorationOp(m.opOf(note))) return true;
+  // Vulkan leaves open which way a conversion to f16 rounds, and drivers cancel it against the
+  // next.
+  bool roundsToHalf(const Inst& inst) const {
+    return isFloat(m, inst.type) && floatFormatOf(m, inst.type) == kHalf && canCompute(inst.type) &&
+           bitWidth(m, m.typeOf(view::Unary{inst}.value)) > kHalf.fractionBits + 1 &&
+           !fastMathOf(m, inst).allows(kApproximate);
+  }
+
+  // An integer that f32 must round is beyond the range of f16.
+  Id convertToHalf(const Inst& inst) {
+    const Expr x = f(view::Unary{inst}.value, signIf(inst.op == Op::ConvertSToF));
+    const Expr nearest = real::nearestHalf(x.isFloat() && isDouble(x) ? x : x.toFloat(32));
+    nearest.id();
+    return emitWith({kApproximate}, nearest.to(inst.type));
+  }
+
+  // Vulkan bounds a quotient's error only while the divisor and its inverse are normal numbers.
+  bool mayLeaveDivisionRange(const Inst& inst) const {
+    const FastMath freedoms = fastMathOf(m, inst);
+    if (!isFloat(m, inst.type) || freedoms.allows(FPFastMathMode::AllowRecip) ||
+        freedoms.allowsMoreErrorThan(2.5)) {
+      return false;
     }
-    return false;
+    if (bitWidth(m, inst.type) == 64 && !canCompute(inst.type)) return false;
+    return bitWidth(m, inst.type) < 32 || preservesDenormals ||
+           !isModerate(view::Binary{inst}.right);
   }
 
-  // Vulkan lets a driver cancel a conversion to f16 against the next one.
-  bool undoesRounding(const Inst& inst) const {
-    const Inst& source = m[inst.id(0)];
-    return source.op == Op::FConvert && !isDecorated(source) && bitWidth(m, source.type) == 16 &&
-           canCompute(source.type);
+  bool isModerate(Id value) const {
+    const Inst& inst = m[value];
+    if (const std::optional<uint64_t> bits = splatBits(m, value)) {
+      const FloatFormat format = floatFormatOf(m, inst.type);
+      return std::abs(decodeFloat(*bits, format)) <= std::ldexp(1.0, exponentBias(format) - 1);
+    }
+    if (inst.op == Op::ConvertSToF || inst.op == Op::ConvertUToF) {
+      return bitWidth(m, m.typeOf(view::Unary{inst}.value)) <= 64;
+    }
+    if (inst.op == Op::FConvert)
+      return floatFormatOf(m, m.typeOf(view::Unary{inst}.value)) == kHalf;
+    return openClOpOf(m, inst) == ClOp::sqrt;
   }
 
-  // Drivers do the same with an integer that is rounded to a float and converted back.
-  bool undoesIntegerRounding(const Inst& inst) const {
-    const Op source = m.opOf(inst.id(0));
-    return (source == Op::ConvertSToF || source == Op::ConvertUToF) && !isDecorated(inst);
+  Id lowerDivision(const Inst& inst) {
+    const view::Binary operands{inst};
+    const Expr x = f(operands.left), y = f(operands.right);
+    if (x.width() < 32) return computeInSingle(inst);
+    if (!preservesDenormals) return real::divide(x, y).id();
+    return callForLanes("fdiv", inst.type, {x, y},
+                        [](ListRef<Expr> p) { return real::divideSubnormals(p[0], p[1]); })
+        .id();
+  }
+
+  // A shader cannot let a driver fuse a sum without letting it regroup, so it is fused here.
+  Id contractedProduct(const Inst& inst) const {
+    if (!target.isShader || (inst.op != Op::FAdd && inst.op != Op::FSub) ||
+        !isFloat(m, inst.type)) {
+      return {};
+    }
+    const FastMath ofSum = fastMathOf(m, inst);
+    if (!ofSum.allows(FPFastMathMode::AllowContract)) return {};
+    const view::Binary terms{inst};
+    for (const Id term : {terms.left, terms.right}) {
+      if (m.opOf(term) != Op::FMul) continue;
+      const FastMath common{fastMathOf(m, term).flags & ofSum.flags};
+      if (common.allows(FPFastMathMode::AllowContract) &&
+          !common.allows(FPFastMathMode::AllowReassoc)) {
+        return term;
+      }
+    }
+    return {};
+  }
+
+  Id contract(const Inst& sum, Id product) {
+    const view::Binary terms{sum}, factors{m[product]};
+    const Expr x = f(factors.left), y = f(factors.right);
+    const bool subtracts = sum.op == Op::FSub;
+    if (product != terms.left) return mad(subtracts ? -x : x, y, f(terms.left)).id();
+    return mad(x, y, subtracts ? -f(terms.right) : f(terms.right)).id();
   }
 
   bool convertsByRule(Id id) const {
@@ -175,6 +238,7 @@ class MathLowering final : public InstLowering {
     const Inst& inst = m[id];
     if (convertsByRule(id)) return lowerConversion(id);
     if (convertsHalfVector(inst)) return convertLanes(inst);
+    if (const Id product = contractedProduct(inst)) return contract(inst, product);
     if (!needsExpansion(inst)) return id;
     switch (inst.op) {
     case Op::ExtInst: return lowerBuiltin(*this, id);
@@ -190,27 +254,16 @@ class MathLowering final : public InstLowering {
     case Op::ISubBorrow:
     case Op::UMulExtended:
     case Op::SMulExtended: return lowerExtended(id);
-    case Op::ConvertFToS:
-    case Op::ConvertFToU:
-      if (!undoesRounding(inst)) {
-        decorate(m, id, Decoration::NoContraction);
-        return id;
-      }
-      return floatToInt(roundedOperand(inst).id(), inst.type, signIf(inst.op == Op::ConvertFToS));
-    case Op::FConvert: return roundedOperand(inst).to(inst.type).id();
+    case Op::FConvert:
+    case Op::ConvertSToF:
+    case Op::ConvertUToF: return convertToHalf(inst);
+    case Op::FDiv: return lowerDivision(inst);
     case Op::FmaKHR: return extInst(ClOp::fma, inst.type, inst.operands());
     case Op::AssumeTrueKHR: return {};
     case Op::ExpectKHR:
     case Op::ArithmeticFenceEXT: return inst.id(0);
     default: return arithmetic(inst).id();
     }
-  }
-
-  // For `undoesRounding`: the operand as f32, rounded in a way that no driver sees through.
-  Expr roundedOperand(const Inst& inst) {
-    const Inst& source = m[inst.id(0)];
-    return widenToSingle(*this,
-                         roundToFloat(*this, f(source.id(0)), source.type, FPRoundingMode::RTE));
   }
 
   Expr arithmetic(const Inst& inst) {
@@ -282,8 +335,28 @@ class MathLowering final : public InstLowering {
   }
 };
 
+// What the source has is free, but not what this pass and later ones build from it.
+void allowFastMath(Module& m) {
+  const Id all = fastMathAnnotations(m, {kAllFastMath});
+  for (const Function& function : m.functions) {
+    forEachInst(m, function, [&](Id id, const Inst& inst) {
+      if (!takesFastMath(m, inst)) return;
+      if (!inst.annotations) {
+        m[id].annotations = all;
+      } else if (!hasDecoration(m, id, Decoration::NoContraction)) {
+        removeDecoration(m, id, Decoration::FPFastMathMode);
+        decorate(m, id, Decoration::FPFastMathMode, {kAllFastMath});
+      }
+    });
+  }
+}
+
 }  // namespace
 
-void math(Module& m, const PassContext& context) { MathLowering(m, context.target).run(); }
+void math(Module& m, const PassContext& context) {
+  if (context.options.fastMath) allowFastMath(m);
+  specializeForFusion(m, context.target);
+  MathLowering(m, context).run();
+}
 
 }  // namespace spirula::legalize

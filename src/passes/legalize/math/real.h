@@ -1,47 +1,53 @@
 // Our own mathematical functions of f32 and f64, with the special cases of C and OpenCL. They may
 // use one another, as OpenCL.std instructions. docs/emulation.md has their accuracy.
+//
+// They hold on any Vulkan device whose sums and products round to nearest: its `Fma` need not fuse,
+// its quotients may be off by 2.5 ULP, and it may flush subnormal numbers.
 #pragma once
 
-#include <limits>
+#include <span>
 
-#include "emit/formula.h"
-#include "passes/legalize/common/soft_float.h"
+#include "emit/floats.h"
 
 namespace spirula::legalize::real {
 
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
-inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+using spirula::abs, spirula::isDouble, spirula::kInfinity, spirula::kNan;
+
+// Quotients, roots and rounding (arithmetic.cpp).
+
+// The device's own, for a divisor that is a normal number and has a normal inverse.
+inline Expr roughQuotient(Expr x, Expr y) { return builtin(ClOp::native_divide, {y.like(x), y}); }
+// For the same divisors and a finite result, within 1.5 ULP. A zero may lose its sign.
+Expr closeQuotient(Expr x, Expr y);
+// For any divisor. Only the second keeps subnormal numbers on every device.
+Expr divide(Expr x, Expr y);
+Expr divideSubnormals(Expr x, Expr y);
+
+inline Expr sqrt(Expr x) { return builtin(ClOp::sqrt, {x}); }
+// Of zero, or of a positive number far from both ends of the range, within 1 ULP.
+Expr closeRoot(Expr x);
+// Takes a scalar, and makes blocks.
+Expr checkedRoot(Expr x);
+Expr inverseRoot(Expr x, bool keepsSubnormals);
+
+// The f32 that is the nearest f16 to an f32 or f64, so that converting it need not round.
+Expr nearestHalf(Expr x);
+// fma of two narrower floats that are held in f32, rounded so that rounding again does no harm.
+Expr narrowFma(Expr x, Expr y, Expr z);
 
 // Parts of a float, and exact operations (parts.cpp).
 
-inline bool isDouble(Expr x) { return x.width() == 64; }
-inline Expr abs(Expr x) { return builtin(ClOp::fabs, {x}); }
-inline Expr sqrt(Expr x) { return builtin(ClOp::sqrt, {x}); }
-inline Expr isFinite(Expr x) { return abs(x) < kInfinity; }
-Expr copySign(Expr magnitude, Expr sign);
-// `magnitude` has no sign bit.
-Expr withSignOf(Expr magnitude, Expr sign);
 // The upper half of the significand, so that the product of two such is exact.
 Expr upperHalf(Expr x);
-// `exponent` is an integer in the normal range.
-Expr powerOfTwo(Expr exponent, Expr model);
 // The sum of `coefficient(k)` times x to the power k, for k below `terms`.
 Expr polynomial(Expr x, int terms, FunctionRef<double(int k)> coefficient);
+Expr polynomial(Expr x, std::span<const double> coefficients);
 double factorial(int n);
-
-struct Decomposed {
-  Expr fraction;  // From 0.5 up to 1.
-  Expr exponent;  // A signed i32.
-};
-// Of the magnitude of a finite number that is not zero.
-Decomposed decompose(Expr x);
 
 Expr ldexp(Expr x, Expr exponent);
 Expr nextafter(Expr x, Expr y);
 Expr hypot(Expr x, Expr y);
 Expr cbrt(Expr x);
-// fma of two narrower floats that are held in f32, rounded so that rounding again does no harm.
-Expr narrowFma(Expr x, Expr y, Expr z);
 // These take scalars, and make blocks.
 Expr fmod(Expr x, Expr y);
 Expr remainder(Expr x, Expr y);
@@ -72,9 +78,12 @@ Expr atanh(Expr x);
 
 // Angles (trigonometric.cpp).
 
-// The sine and the cosine of a scalar, as a vector. `sinCos` takes an f64, and makes blocks.
+// The sine and the cosine of a scalar, as a vector. `sinCos` makes blocks.
 Expr sinCos(Expr x);
 Expr sinCosPi(Expr x);
+Expr tangent(Expr sine, Expr cosine);
+Expr asin(Expr x);
+Expr acos(Expr x);
 Expr atan2(Expr y, Expr x);
 
 // The error and gamma functions (special.cpp).

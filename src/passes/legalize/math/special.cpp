@@ -18,8 +18,8 @@ Expr scaledErfc(Expr x) {
   const std::span<const double> fit =
       isDouble(x) ? std::span<const double>(kErfcDouble) : kErfcSingle;
   const int pivot = isDouble(x) ? 4 : 2;
-  const Expr u = (x - pivot) / (x + pivot);
-  return polynomial(u, static_cast<int>(fit.size()), [&](int k) { return fit[k]; }) / (1 + x + x);
+  const Expr u = roughQuotient(x - pivot, x + pivot);
+  return roughQuotient(polynomial(u, fit), 1 + x + x);
 }
 
 // Stirling's series is good enough from here on.
@@ -35,9 +35,9 @@ struct Shifted {
 Shifted shiftUp(Expr x) {
   Expr product = x;
   for (int step = 1; step < kShift; ++step) product = product * (x + step);
-  const Expr isLow = x < kShift, moved = exact(x + kShift);
+  const Expr isLow = x < kShift, moved = x + kShift;
   return {select(isLow, moved, x), select(isLow, product, 1),
-          select(isLow, exact(x - exact(moved - kShift)), 0)};
+          select(isLow, x - (moved - kShift), 0)};
 }
 
 // log gamma(x) - (x - 1/2) log x + x - log(2 pi) / 2.
@@ -67,8 +67,7 @@ Expr erf(Expr x) {
 
 Expr erfc(Expr x) {
   const Expr size = lesser(x.like(erfcLimit(x)), abs(x)), high = upperHalf(size);
-  const Expr tail =
-      expOfSum(-exact(high * high), exact(high - size) * (high + size)) * scaledErfc(size);
+  const Expr tail = expOfSum(-(high * high), (high - size) * (high + size)) * scaledErfc(size);
   return select(x < 0, 2 - tail, tail);
 }
 
@@ -77,10 +76,10 @@ Expr tgamma(Expr x) {
   const Shifted shifted = shiftUp(lesser(x.like(isDouble(x) ? 200 : 45), abs(x)));
   const Expr z = shifted.argument, root = builtin(ClOp::pow, {z, z * 0.5 - 0.25});
   const Expr small = stirlingSeries(z) + shifted.error * 2.4;  // About the digamma function.
-  const Expr rest = exact(root * expOfSum(-z, small)) * std::sqrt(2 * pi) / shifted.divisor;
+  const Expr rest = (root * expOfSum(-z, small)) * std::sqrt(2 * pi) / shifted.divisor;
   const Expr isWhole = builtin(ClOp::trunc, {x}) == x;
-  const Expr positive = exact(rest * root);
-  const Expr negative = exact(pi / (builtin(ClOp::sinpi, {x}) * abs(x) * rest)) / root;
+  const Expr positive = rest * root;
+  const Expr negative = (pi / (builtin(ClOp::sinpi, {x}) * abs(x) * rest)) / root;
   const Expr whole = select(x < 0, kNan, builtin(ClOp::rint, {positive}));
   return select(isTiny(x), 1 / x, select(isWhole, whole, select(x < 0, negative, positive)));
 }

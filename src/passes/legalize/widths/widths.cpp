@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <vector>
 
+#include "emit/limbs.h"
 #include "passes/legalize/common/bit_string.h"
-#include "passes/legalize/common/soft_float.h"
+#include "passes/legalize/common/conversions.h"
 #include "passes/legalize/common/value_splitter.h"
 #include "passes/legalize/math/builtins.h"
 #include "passes/legalize/widths/division.h"
-#include "passes/legalize/widths/limbs.h"
 #include "passes/legalize/widths/selects.h"
 #include "passes/legalize/widths/widths.h"
 #include "target/requirements.h"

@@ -1,15 +1,9 @@
-// Conversions of floats that are done on their bits, where the target has no instruction, or none
-// that promises how it rounds.
+// The conversions of emit/soft_float.h, as a pass uses them.
 #pragma once
 
 #include "passes/legalize/common/inst_lowering.h"
 
 namespace spirula::legalize {
-
-constexpr int exponentBias(FloatFormat format) { return (1 << (format.exponentBits - 1)) - 1; }
-constexpr uint64_t infinityBits(FloatFormat format) {
-  return lowBits(format.exponentBits) << format.fractionBits;
-}
 
 // An integer, or an f32 or f64 that is wider than `type`, correctly rounded to the float `type`.
 Expr roundToFloat(InstLowering& pass, Expr value, Id type, FPRoundingMode mode);

@@ -5,7 +5,7 @@
 
 #include "emit/formula.h"
 
-namespace spirula::legalize::limbs {
+namespace spirula::limbs {
 
 // Unsigned words of one type, lowest first. They may be vectors, and there may be only one.
 using Limbs = std::vector<Expr>;
@@ -21,4 +21,4 @@ Limbs shiftRight(const Limbs& value, Expr amount, Sign sign);
 Expr equal(const Limbs& left, const Limbs& right);
 Expr less(const Limbs& left, const Limbs& right, Sign sign);
 
-}  // namespace spirula::legalize::limbs
+}  // namespace spirula::limbs

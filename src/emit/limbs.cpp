@@ -1,10 +1,10 @@
-#include "passes/legalize/widths/limbs.h"
+#include "emit/limbs.h"
 
 #include <algorithm>
 #include <bit>
 #include <optional>
 
-namespace spirula::legalize::limbs {
+namespace spirula::limbs {
 namespace {
 
 // Moves the limbs towards index 0, by as many as `amount` has whole words, and `fill` in after
@@ -116,4 +116,4 @@ Expr less(const Limbs& left, const Limbs& right, Sign sign) {
   return result;
 }
 
-}  // namespace spirula::legalize::limbs
+}  // namespace spirula::limbs
