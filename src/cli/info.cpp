@@ -10,12 +10,13 @@ namespace {
 
 int runInfo(const Arguments& arguments) {
   const CompileOptions options = compileOptions(arguments);
-  return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    const reflect::Description description =
-        reflect::describe(compileOne(source, options, diagnostics).module);
-    writeOutput(arguments.value("--output", "-"),
-                arguments.has("--json") ? toJson(description) : toText(description));
-  });
+  const std::string output = arguments.value("--output", "-");
+  return withInput(
+      arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
+        const reflect::Description description =
+            reflect::describe(compileOne(source, options, diagnostics).module);
+        writeOutput(output, arguments.has("--json") ? toJson(description) : toText(description));
+      });
 }
 
 constexpr Flag kFlags[] = {kJsonFlag, kOutputFlag};

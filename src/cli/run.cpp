@@ -1,13 +1,13 @@
 // spirula run
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "cli/command.h"
+#include "cli/file_guard.h"
 #include "driver/driver.h"
 #include "driver/input.h"
+#include "platform/file.h"
 #include "reflect/reflect.h"
 #include "run/npy.h"
 #include "run/plan.h"
@@ -33,6 +33,14 @@ std::optional<run::Extent> extentOption(const Arguments& arguments, std::string_
   return extent;
 }
 
+uint32_t givenDimensions(const Arguments& arguments) {
+  ptrdiff_t commas = 0;
+  for (const std::string_view option : {"--groups", "--global", "--local"}) {
+    commas = std::max(commas, std::ranges::count(arguments.value(option), ','));
+  }
+  return static_cast<uint32_t>(commas + 1);
+}
+
 Assignments assignments(const Arguments& arguments, std::string_view option,
                         std::string_view form) {
   Assignments pairs;
@@ -51,7 +59,7 @@ bool isMeantAsNumbers(const std::string& text) {
   const std::string_view first = std::string_view(text).substr(0, text.find(','));
   if (first == "true" || first == "false" || parseNumber<double>(first)) return true;
   return text.find_first_of("+-[0123456789") == 0 && text != "-" && !text.ends_with(".npy") &&
-         ::access(text.c_str(), F_OK) != 0;
+         !platform::statusOf(text);
 }
 
 run::Value parseValue(const std::string& text) {
@@ -63,6 +71,7 @@ run::Value parseValue(const std::string& text) {
     if (kind == "local") return run::LocalBytes{parseCount(rest, "local:")};
     if (const auto element = run::findElementType(kind)) return run::parseNumbers(rest, *element);
   }
+  declareInput(text);
   return run::readNpy(InputFile(text).bytes());
 }
 
@@ -166,6 +175,7 @@ int runRun(const Arguments& arguments) {
                        .groups = extentOption(arguments, "--groups"),
                        .global = extentOption(arguments, "--global"),
                        .local = extentOption(arguments, "--local"),
+                       .dimensions = givenDimensions(arguments),
                        .specializations = assignments(arguments, "--spec", "ID=VALUE"),
                        .checksArrays = !arguments.has("--unchecked")};
   if (request.groups && request.global) throw UsageError{"give --groups or --global, not both"};
@@ -182,13 +192,18 @@ int runRun(const Arguments& arguments) {
     request.values = readValues(arguments, diagnostics);
     run::Plan plan = run::makePlan(description, std::move(request), diagnostics);
     const auto paths = destinations(plan, outputs, folder);
+    for (size_t index = 0; index < paths.size(); ++index) {
+      // An array may go back to the file that it came from.
+      const std::string& own = arguments.positionals[1 + plan.results[index].position];
+      for (const std::string& path : paths[index]) declareOutput(path, own);
+    }
     plan.launch.words = std::move(words);
     plan.launch.device = arguments.value("--device");
     plan.launch.timedRuns = timedRuns;
 
     run::Outcome outcome = run::execute(plan.launch);
     plan.collect(outcome);
-    if (!folder.empty()) makeFolder(folder);
+    if (!folder.empty()) platform::makeFolder(folder);
     for (size_t index = 0; index < paths.size(); ++index) {
       for (const std::string& path : paths[index]) {
         writeOutput(path, run::writeNpy(plan.results[index].array));

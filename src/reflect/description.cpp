@@ -66,6 +66,14 @@ void appendEntryPoint(const Types& types, const EntryPoint& entry, std::string& 
     }
     text += '\n';
   }
+  if (entry.subgroupSize) fmt::format_to(out, "  subgroup size: {}\n", *entry.subgroupSize);
+  if (entry.needsFullSubgroups) text += "  subgroups must be full, for cooperative matrices\n";
+  for (const auto& [what, widths] :
+       {std::pair{"signed zeros, infinities and NaNs", entry.specialsPreserved},
+        std::pair{"denormals", entry.denormalsPreserved}}) {
+    if (widths == 0) continue;
+    fmt::format_to(out, "  preserves {} of f{}\n", what, fmt::join(widthsIn(widths), ", f"));
+  }
   if (entry.workgroupBytes != 0) {
     fmt::format_to(out, "  workgroup memory: {} bytes\n", entry.workgroupBytes);
   }
@@ -122,6 +130,14 @@ std::string formatScalar(const Type& type, uint64_t bits) {
                        : fmt::to_string(bits & lowBits(type.width));
 }
 
+std::vector<uint32_t> widthsIn(uint32_t sum) {
+  std::vector<uint32_t> widths;
+  for (const uint32_t width : {16U, 32U, 64U}) {
+    if ((sum & width) != 0) widths.push_back(width);
+  }
+  return widths;
+}
+
 std::string printable(std::string_view name) {
   std::string text;
   for (const char c : name) {
@@ -143,6 +159,12 @@ std::string toText(const Description& description) {
   if (!description.extensions.empty()) {
     text += printable(fmt::format("extensions: {}", fmt::join(description.extensions, ", ")));
     text += '\n';
+  }
+  const HostChoices& choices = description.choices;
+  if (choices.indexBits) fmt::format_to(out, "index: {} bits\n", *choices.indexBits);
+  if (choices.preservesDenormals) text += "denormals: preserve\n";
+  if (choices.workDimSpecId) {
+    fmt::format_to(out, "work dimensions: specialization constant {}\n", *choices.workDimSpecId);
   }
   if (!description.deviceNeeds.empty()) text += "the device needs:\n";
   for (const DeviceNeed& need : description.deviceNeeds) {

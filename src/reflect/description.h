@@ -1,12 +1,13 @@
 // What a host must know to use a module, as plain data. docs/info.md explains the fields.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "ir/kernel_interface.h"
 
 namespace spirula::reflect {
 
@@ -43,56 +44,20 @@ struct Type {
 };
 using Types = std::vector<Type>;
 
-enum class ArgumentKind : uint8_t {
-  StorageBuffer,
-  UniformBuffer,
-  PushConstant,
-  GlobalPointer,
-  ConstantPointer,
-  LocalMemory,
-  Value,
-  Image,
-  SampledImage,
-  Sampler,
-  Input,
-  Output,
-  Other,
-};
 std::string_view nameOf(ArgumentKind kind);
-
-// What an extra argument says about a declared one, whose type leaves it open.
-struct Derivation {
-  enum class Kind : uint8_t { Size, Stride, Offset };
-  Kind kind = Kind::Size;
-  uint32_t position = 0;
-  uint32_t dimension = 0;
-};
 std::string_view nameOf(Derivation::Kind kind);
 
-struct Argument {
-  std::string name;
-  ArgumentKind kind = ArgumentKind::Other;
-  TypeIndex type = kNoType;  // Of the data: for a pointer, its pointee.
-  // Among the declared arguments. Several views of one buffer share it.
-  std::optional<uint32_t> position;
-  std::optional<Derivation> derivation;
-  std::optional<uint32_t> set, binding, location;
-  std::optional<uint64_t> offset;        // Of a push constant.
-  std::optional<uint64_t> descriptors;   // In an array of them; zero if that is left open.
-  std::optional<uint32_t> lengthSpecId;  // Of a shader's local memory.
-  bool isReadOnly = false;
+struct Argument : KernelArgument {
+  TypeIndex type = kNoType;     // Of the data: for a pointer, its pointee.
+  uint64_t workgroupBytes = 0;  // Of a shader's local memory, by default.
 };
 
-struct WorkgroupAxis {
-  uint32_t size = 1;
-  std::optional<uint32_t> specId;  // If there is one, `size` is only the default.
-};
-
-struct EntryPoint {
+struct EntryPoint : LaunchRules {
   std::string name;
   std::string model;  // Such as "GLCompute" or "Kernel".
-  std::optional<std::array<WorkgroupAxis, 3>> workgroup;
-  uint64_t workgroupBytes = 0;  // Of the variables whose size is fixed.
+  // Of its variables, with the default for each specialization constant.
+  uint64_t workgroupBytes = 0;
+  bool needsFullSubgroups = false;
   // A kernel's are its parameters. A shader's are by position, and then the rest.
   std::vector<Argument> arguments;
 };
@@ -121,6 +86,7 @@ struct Description {
   bool isKernel = false;  // For OpenCL, and not for Vulkan.
   std::vector<std::string> capabilities;
   std::vector<std::string> extensions;
+  HostChoices choices;
   std::vector<DeviceNeed> deviceNeeds;
   std::vector<EntryPoint> entryPoints;
   std::vector<SpecConstant> specConstants;
@@ -129,6 +95,8 @@ struct Description {
 
 // A scalar's value as a decimal number, or as "true" or "false".
 std::string formatScalar(const Type& type, uint64_t bits);
+// The widths in such a sum as `LaunchRules::specialsPreserved`.
+std::vector<uint32_t> widthsIn(uint32_t sum);
 // Escapes the control characters of a name from the input.
 std::string printable(std::string_view name);
 

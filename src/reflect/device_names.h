@@ -216,6 +216,19 @@ inline constexpr ExtensionNeed kVulkanExtensions[] = {
     {"SPV_NV_viewport_array2", "VK_NV_viewport_array2", 0},
 };
 
+// What OpenCL 3.0 made optional. opencl_features.cpp has those that no capability stands for.
+inline constexpr CapabilityNeed kOpenClFeatures[] = {
+    {Capability::Float64, "__opencl_c_fp64"},
+    {Capability::GenericPointer, "__opencl_c_generic_address_space"},
+    {Capability::ImageBasic, "__opencl_c_images"},
+    {Capability::ImageReadWrite, "__opencl_c_read_write_images"},
+    {Capability::Pipes, "__opencl_c_pipes"},
+    {Capability::DeviceEnqueue, "__opencl_c_device_enqueue"},
+    {Capability::GroupNonUniform, "__opencl_c_subgroups"},
+    {Capability::DotProductInput4x8Bit, "__opencl_c_integer_dot_product_input_4x8bit"},
+    {Capability::DotProductInput4x8BitPacked, "__opencl_c_integer_dot_product_input_4x8bit_packed"},
+};
+
 inline constexpr CapabilityNeed kOpenClExtensions[] = {
     {Capability::Float16, "cl_khr_fp16"},
     {Capability::Float64, "cl_khr_fp64"},

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "reflect/device_names.h"
+#include "reflect/opencl_features.h"
 #include "target/layout_check.h"
 #include "target/target.h"
 
@@ -23,10 +25,12 @@ class Needs {
   void addExecutionModes();
   void addMemory(const GlobalOrder& globals);
   void addInstruction(const Inst& inst);
+  void addSubgroupRules(const EntryPoint& entry);
+  void addOpenClDenormals();
   std::vector<DeviceNeed> take() { return std::move(needs_); }
+  void add(Kind kind, std::string_view name, std::string_view neededBy, uint32_t coreSince = 0);
 
  private:
-  void add(Kind kind, std::string_view name, std::string_view neededBy, uint32_t coreSince = 0);
   void addAtomic(const Inst& inst);
   void addSubgroupTypes(const Inst& inst);
 
@@ -58,9 +62,9 @@ void Needs::addExtensions() {
 
 void Needs::addExecutionModes() {
   for (const Id id : m_.executionModes) {
-    const auto mode = m_[id].as<ExecutionMode>(1);
-    const std::string name = spec::nameOf(mode);
-    switch (mode) {
+    const view::Mode mode{m_[id]};
+    const std::string name = spec::nameOf(mode.mode);
+    switch (mode.mode) {
     case ExecutionMode::LocalSizeId: add(Kind::Feature, "maintenance4", name); break;
     case ExecutionMode::MaximallyReconvergesKHR:
       add(Kind::Feature, "shaderMaximalReconvergence", name);
@@ -73,10 +77,24 @@ void Needs::addExecutionModes() {
     case ExecutionMode::SignedZeroInfNanPreserve:
     case ExecutionMode::RoundingModeRTE:
     case ExecutionMode::RoundingModeRTZ:
-      add(Kind::Property, fmt::format("shader{}Float{}", name, m_[id].word(2)), name);
+      add(Kind::Property, fmt::format("shader{}Float{}", name, mode.parameters[0].word), name);
       break;
     default: break;
     }
+  }
+}
+
+void Needs::addSubgroupRules(const EntryPoint& entry) {
+  if (entry.subgroupSize) add(Kind::Feature, "subgroupSizeControl", "a required subgroup size");
+  if (entry.needsFullSubgroups) add(Kind::Feature, "computeFullSubgroups", "cooperative matrices");
+}
+
+// OpenCL has no mode for them: a device keeps them or not, and always keeps those of f64.
+void Needs::addOpenClDenormals() {
+  const std::string_view reason = "--denormals preserve";
+  add(Kind::Property, "CL_FP_DENORM in CL_DEVICE_SINGLE_FP_CONFIG", reason);
+  if (declared_.contains(Capability::Float16)) {
+    add(Kind::Property, "CL_FP_DENORM in CL_DEVICE_HALF_FP_CONFIG", reason);
   }
 }
 
@@ -100,7 +118,8 @@ void Needs::addInstruction(const Inst& inst) {
   default: break;
   }
   if (inst.op == Op::ReadClockKHR) {
-    const bool isDevice = constantBits(m_, inst.id(0)) == static_cast<uint64_t>(Scope::Device);
+    const bool isDevice =
+        constantBits(m_, view::Unary{inst}.value) == static_cast<uint64_t>(Scope::Device);
     add(Kind::Feature, isDevice ? "shaderDeviceClock" : "shaderSubgroupClock", "OpReadClockKHR");
   } else if (inst.op == Op::FmaKHR) {
     add(Kind::Feature, fmt::format("shaderFmaFloat{}", bitWidth(m_, inst.type)), "OpFmaKHR");
@@ -111,11 +130,12 @@ void Needs::addInstruction(const Inst& inst) {
 
 // There is a feature for each kind of memory, type and operation.
 void Needs::addAtomic(const Inst& inst) {
-  const Id type = inst.op == Op::AtomicStore ? m_.typeOf(inst.id(3)) : inst.type;
+  const view::Atomic atomic{inst};
+  const Id type = inst.op == Op::AtomicStore ? m_.typeOf(atomic.value) : inst.type;
   if (!type || isVector(m_, type)) return;
   const uint32_t width = bitWidth(m_, type);
   if (!isFloat(m_, type) && width != 64) return;
-  const StorageClass storage = storageOf(m_, m_.typeOf(inst.id(0)));
+  const StorageClass storage = storageOf(m_, m_.typeOf(atomic.pointer));
   const std::string_view memory = storage == StorageClass::Workgroup ? "Shared"
                                   : storage == StorageClass::Image   ? "Image"
                                                                      : "Buffer";
@@ -142,10 +162,15 @@ void Needs::addSubgroupTypes(const Inst& inst) {
 }  // namespace
 
 std::vector<DeviceNeed> findDeviceNeeds(const Module& m, const GlobalOrder& globals,
-                                        bool isKernel) {
+                                        const Description& description) {
   Needs needs(m);
-  if (isKernel) {
+  if (description.isKernel) {
     needs.addCapabilities(Kind::Extension, kOpenClExtensions);
+    needs.addCapabilities(Kind::Feature, kOpenClFeatures);
+    findOpenClFeatures(m, globals, [&](std::string_view name, std::string_view neededBy) {
+      needs.add(Kind::Feature, name, neededBy);
+    });
+    if (description.choices.preservesDenormals) needs.addOpenClDenormals();
     return needs.take();
   }
   needs.addCapabilities(Kind::Feature, kVulkanFeatures);
@@ -154,6 +179,7 @@ std::vector<DeviceNeed> findDeviceNeeds(const Module& m, const GlobalOrder& glob
     forEachInst(function, [&](Id id) { needs.addInstruction(m[id]); });
   }
   needs.addExecutionModes();
+  for (const EntryPoint& entry : description.entryPoints) needs.addSubgroupRules(entry);
   needs.addCapabilities(Kind::SubgroupOperation, kVulkanSubgroupOperations);
   needs.addExtensions();
   return needs.take();

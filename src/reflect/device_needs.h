@@ -6,6 +6,8 @@
 
 namespace spirula::reflect {
 
-std::vector<DeviceNeed> findDeviceNeeds(const Module& m, const GlobalOrder& globals, bool isKernel);
+// Needs: the description has its choices and entry points.
+std::vector<DeviceNeed> findDeviceNeeds(const Module& m, const GlobalOrder& globals,
+                                        const Description& description);
 
 }  // namespace spirula::reflect

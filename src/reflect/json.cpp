@@ -62,6 +62,7 @@ Json argumentJson(const Argument& argument) {
   putIfThere(json, "offset", argument.offset);
   putIfThere(json, "descriptors", argument.descriptors);
   putIfThere(json, "lengthSpecId", argument.lengthSpecId);
+  if (argument.workgroupBytes != 0) json["workgroupBytes"] = argument.workgroupBytes;
   if (const auto& from = argument.derivation) {
     json["derivedFrom"] = {
         {"position", from->position}, {"kind", nameOf(from->kind)}, {"dimension", from->dimension}};
@@ -79,7 +80,18 @@ Json entryPointJson(const EntryPoint& entry) {
     });
   }
   json["workgroupBytes"] = entry.workgroupBytes;
+  putIfThere(json, "subgroupSize", entry.subgroupSize);
+  json["fullSubgroups"] = entry.needsFullSubgroups;
+  json["signedZeroInfNanPreserve"] = widthsIn(entry.specialsPreserved);
+  json["denormPreserve"] = widthsIn(entry.denormalsPreserved);
   json["arguments"] = listOf(entry.arguments, argumentJson);
+  return json;
+}
+
+Json choicesJson(const HostChoices& choices) {
+  Json json{{"denormals", choices.preservesDenormals ? "preserve" : "device"}};
+  putIfThere(json, "indexBits", choices.indexBits);
+  putIfThere(json, "workDimSpecId", choices.workDimSpecId);
   return json;
 }
 
@@ -109,6 +121,7 @@ std::string toJson(const Description& description) {
                   {"memoryModel", description.memoryModel},
                   {"capabilities", description.capabilities},
                   {"extensions", description.extensions},
+                  {"choices", choicesJson(description.choices)},
                   {"deviceNeeds", listOf(description.deviceNeeds, deviceNeedJson)},
                   {"entryPoints", listOf(description.entryPoints, entryPointJson)},
                   {"specConstants", listOf(description.specConstants,

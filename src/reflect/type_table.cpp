@@ -4,6 +4,7 @@
 
 #include "ir/annotations.h"
 #include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula::reflect {
 
@@ -54,7 +55,7 @@ void TypeTable::describeScalar(Id id, Type& type) {
 }
 
 void TypeTable::describeSequence(Id id, Type& type) {
-  type.element = indexOf(m_[id].id(0));
+  type.element = indexOf(partType(m_, id));
   const Type& element = types_[type.element];
   type.count = partCount(m_, id).value_or(0);
   type.stride = layout_.strideOf(id);
@@ -89,7 +90,7 @@ void TypeTable::describeStruct(Id id, Type& type) {
   type.extent = 0;
   for (uint32_t index = 0; index < inst.size; ++index) {
     Member& member = type.members[index];
-    member.type = indexOf(inst.id(index));
+    member.type = indexOf(partType(m_, id, index));
     member.offset = layout_.offsetOf(id, index);
     member.extent = extentOf(member);
     type.extent = std::max(type.extent, member.offset + member.extent);

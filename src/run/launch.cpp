@@ -1,18 +1,10 @@
 #include "run/launch.h"
 
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <climits>
 #include <cstdlib>
-#include <cstring>
 
+#include "platform/process.h"
 #include "run/wire.h"
 #include "support/diagnostics.h"
-#include "support/files.h"
 
 namespace spirula::run {
 namespace {
@@ -20,11 +12,9 @@ namespace {
 // Beside this program in a build tree, and under libexec once it is installed.
 std::string findLauncher() {
   if (const char* chosen = std::getenv("SPIRULA_LAUNCHER")) return chosen;
-  std::string folder(PATH_MAX, '\0');
-  const ssize_t length = readlink("/proc/self/exe", folder.data(), folder.size());
-  folder.resize(length > 0 ? folder.rfind('/', static_cast<size_t>(length)) : 0);
+  const std::string folder = platform::programFolder();
   for (const char* place : {"/spirula-launcher", "/../libexec/spirula/spirula-launcher"}) {
-    if (access((folder + place).c_str(), X_OK) == 0) return folder + place;
+    if (platform::isProgram(folder + place)) return folder + place;
   }
   fail({},
        "cannot find spirula-launcher near {}; it is built where the Vulkan and OpenCL headers are "
@@ -32,43 +22,32 @@ std::string findLauncher() {
        folder);
 }
 
-// Returns the status that `waitpid` gives.
-int runLauncher(int channel) {
-  std::string path = findLauncher();
-  char* const arguments[] = {path.data(), nullptr};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, channel, kChannel);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, path.c_str(), &actions, nullptr, arguments, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail({}, "cannot start {}: {}", path, std::strerror(error));
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) fail({}, "cannot wait for {}: {}", path, std::strerror(errno));
-  }
-  return status;
+platform::Ending runLauncher(platform::Stream channel) {
+  const std::string path = findLauncher();
+  const auto ending = platform::runProgram(path, {}, {{channel, kChannel.number()}});
+  if (!ending) fail({}, "cannot start {}: {}", path, platform::lastError());
+  return *ending;
 }
 
 }  // namespace
 
 Outcome execute(const Launch& launch) {
-  const Descriptor channel(memfd_create("spirula-launch", MFD_CLOEXEC));
-  if (channel.number() < 0) fail({}, "cannot make a file in memory: {}", std::strerror(errno));
-  send(channel.number(), launch);
-  const int status = runLauncher(channel.number());
+  const platform::File channel = platform::File::inMemory();
+  if (!channel) fail({}, "cannot make a file in memory: {}", platform::lastError());
+  send(channel, launch);
+  const platform::Ending ending = runLauncher(channel);
   const char* api = launch.isOpenCl ? "OpenCL" : "Vulkan";
-  if (WIFSIGNALED(status)) {
+  if (!ending.signal.empty()) {
     fail({},
          "the {} driver crashed ({}); a kernel that reaches past the end of an array can cause "
          "that, so check the arrays' sizes and the number of workgroups",
-         api, strsignal(WTERMSIG(status)));
+         api, ending.signal);
   }
-  if (WEXITSTATUS(status) != 0) {
-    fail({}, "the {} driver gave up with exit status {}", api, WEXITSTATUS(status));
+  if (ending.status != 0) {
+    fail({}, "the {} driver gave up with exit status {}", api, ending.status);
   }
   Outcome outcome;
-  receive(channel.number(), outcome);
+  receive(channel, outcome);
   if (!outcome.error.empty()) fail({}, "{}", outcome.error);
   return outcome;
 }

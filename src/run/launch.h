@@ -39,6 +39,10 @@ struct Launch {
   std::vector<reflect::DeviceNeed> needs;
   Extent groups{1, 1, 1};
   Extent local{1, 1, 1};
+  uint32_t dimensions = 1;
+  uint32_t subgroupSize = 0;  // Zero for any.
+  bool hasSubgroupSizeMode = false;
+  bool needsFullSubgroups = false;
   uint64_t workgroupBytes = 0;
   std::vector<Slot> slots;
   Bytes pushConstants;

@@ -10,8 +10,6 @@ namespace spirula::run {
 namespace {
 
 using reflect::Argument;
-using reflect::ArgumentKind;
-using reflect::Derivation;
 using reflect::kNoType;
 using reflect::Type;
 using reflect::TypeKind;
@@ -52,6 +50,7 @@ class Planner {
   void specialize(uint32_t id, std::string_view number);
   void planSpecializations();
   void planGrid();
+  void planDimensions();
   void matchPositions();
   void bind(const Argument& argument);
   void bindLocal(const Argument& argument);
@@ -87,8 +86,12 @@ Plan Planner::plan() {
   launch.entryPoint = entry_.name;
   launch.needs = description_.deviceNeeds;
   launch.workgroupBytes = entry_.workgroupBytes;
+  launch.subgroupSize = entry_.subgroupSize.value_or(0);
+  launch.hasSubgroupSizeMode = entry_.hasSubgroupSizeMode;
+  launch.needsFullSubgroups = entry_.needsFullSubgroups;
   planSpecializations();
   planGrid();
+  planDimensions();
   matchPositions();
   for (const Argument& argument : arguments_) {
     try {
@@ -158,6 +161,18 @@ void Planner::planGrid() {
   }
 }
 
+void Planner::planDimensions() {
+  Launch& launch = plan_.launch;
+  launch.dimensions = request_.dimensions;
+  for (uint32_t axis = launch.dimensions; axis < 3; ++axis) {
+    if (launch.local[axis] > 1 || launch.groups[axis] > 1) launch.dimensions = axis + 1;
+  }
+  const std::optional<uint32_t> id = description_.choices.workDimSpecId;
+  if (id && std::ranges::count(launch.specializations, *id, &Specialization::id) == 0) {
+    specialize(*id, std::to_string(launch.dimensions));
+  }
+}
+
 // Settles which of the values each argument takes.
 void Planner::matchPositions() {
   const uint64_t given = request_.values.size();
@@ -215,12 +230,15 @@ void Planner::bind(const Argument& argument) {
 void Planner::bindLocal(const Argument& argument) {
   const auto* bytes = std::get_if<LocalBytes>(&request_.values[argument.position.value_or(0)]);
   if (bytes == nullptr) fail({}, "it is local memory, so give its size as local:BYTES");
-  plan_.launch.workgroupBytes += bytes->count;
+  Launch& launch = plan_.launch;
   if (description_.isKernel) {
-    plan_.launch.slots.push_back({.kind = Slot::Kind::Local, .localBytes = bytes->count});
+    launch.workgroupBytes += bytes->count;
+    launch.slots.push_back({.kind = Slot::Kind::Local, .localBytes = bytes->count});
   } else if (argument.lengthSpecId) {
     const uint64_t size = std::max<uint64_t>(types_[argument.type].size, 1);
-    specialize(*argument.lengthSpecId, std::to_string(ceilDiv(bytes->count, size)));
+    const uint64_t length = ceilDiv(bytes->count, size);
+    launch.workgroupBytes += length * size - argument.workgroupBytes;
+    specialize(*argument.lengthSpecId, std::to_string(length));
   }
 }
 

@@ -24,6 +24,7 @@ struct Request {
   std::string entryPoint;  // May be empty if there is only one.
   std::vector<Value> values;
   std::optional<Extent> groups, global, local;
+  uint32_t dimensions = 1;  // The most axes that one of those was given with.
   std::vector<std::pair<std::string, std::string>> specializations;  // An id or a name; a number.
   bool checksArrays = true;
 };

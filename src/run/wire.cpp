@@ -1,9 +1,5 @@
 #include "run/wire.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 #include <type_traits>
 
 #include "support/diagnostics.h"
@@ -11,13 +7,13 @@
 namespace spirula::run {
 namespace {
 
-constexpr uint32_t kProtocol = 1;
+constexpr uint32_t kProtocol = 2;
 
 // Moves values in one direction, so that one list of fields serves both.
 class Wire {
  public:
-  Wire(int file, bool isSending) : file_(file), isSending_(isSending) {
-    if (isSending && ftruncate(file, 0) != 0) broken();
+  Wire(platform::Stream file, bool isSending) : file_(file), isSending_(isSending) {
+    if (isSending && !file.resize(0)) broken();
     uint32_t protocol = kProtocol;
     move(protocol);
     if (protocol != kProtocol) fail({}, "spirula and spirula-launcher are of different versions");
@@ -51,28 +47,26 @@ class Wire {
   }
 
   void moveBytes(void* data, size_t size) {
-    for (auto* next = static_cast<char*>(data); size != 0;) {
-      errno = ENODATA;
-      const ssize_t moved =
-          isSending_ ? pwrite(file_, next, size, offset_) : pread(file_, next, size, offset_);
-      if (moved <= 0) broken();
-      next += moved;
-      offset_ += moved;
-      size -= static_cast<size_t>(moved);
+    auto* bytes = static_cast<char*>(data);
+    if (isSending_ ? !file_.writeAt(offset_, {bytes, size})
+                   : !file_.readAt(offset_, {bytes, size})) {
+      broken();
     }
+    offset_ += size;
   }
   [[noreturn]] static void broken() {
-    fail({}, "cannot pass data between spirula and spirula-launcher: {}", std::strerror(errno));
+    fail({}, "cannot pass data between spirula and spirula-launcher: {}", platform::lastError());
   }
 
-  int file_;
+  platform::Stream file_;
   bool isSending_;
-  off_t offset_ = 0;
+  size_t offset_ = 0;
 };
 
 void transfer(Wire wire, Launch& launch) {
   wire(launch.isOpenCl, launch.onlyListsDevices, launch.device, launch.words, launch.entryPoint,
-       launch.needs, launch.groups, launch.local, launch.workgroupBytes, launch.slots,
+       launch.needs, launch.groups, launch.local, launch.dimensions, launch.subgroupSize,
+       launch.hasSubgroupSizeMode, launch.needsFullSubgroups, launch.workgroupBytes, launch.slots,
        launch.pushConstants, launch.specializations, launch.timedRuns);
 }
 
@@ -84,11 +78,13 @@ void transfer(Wire wire, Outcome& outcome) {
 }  // namespace
 
 // Sending changes nothing.
-void send(int file, const Launch& launch) { transfer({file, true}, const_cast<Launch&>(launch)); }
-void send(int file, const Outcome& outcome) {
+void send(platform::Stream file, const Launch& launch) {
+  transfer({file, true}, const_cast<Launch&>(launch));
+}
+void send(platform::Stream file, const Outcome& outcome) {
   transfer({file, true}, const_cast<Outcome&>(outcome));
 }
-void receive(int file, Launch& launch) { transfer({file, false}, launch); }
-void receive(int file, Outcome& outcome) { transfer({file, false}, outcome); }
+void receive(platform::Stream file, Launch& launch) { transfer({file, false}, launch); }
+void receive(platform::Stream file, Outcome& outcome) { transfer({file, false}, outcome); }
 
 }  // namespace spirula::run

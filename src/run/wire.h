@@ -1,17 +1,18 @@
 // How a launch and its outcome travel between the two programs, which are built together.
 #pragma once
 
+#include "platform/file.h"
 #include "run/launch.h"
 
 namespace spirula::run {
 
 // The launcher reads the launch from this descriptor, and writes the outcome in its place.
-inline constexpr int kChannel = 3;
+inline constexpr platform::Stream kChannel{3};
 
 // Each takes the whole of a seekable file.
-void send(int file, const Launch& launch);
-void send(int file, const Outcome& outcome);
-void receive(int file, Launch& launch);
-void receive(int file, Outcome& outcome);
+void send(platform::Stream file, const Launch& launch);
+void send(platform::Stream file, const Outcome& outcome);
+void receive(platform::Stream file, Launch& launch);
+void receive(platform::Stream file, Outcome& outcome);
 
 }  // namespace spirula::run

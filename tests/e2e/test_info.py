@@ -150,7 +150,31 @@ def test_a_kernel_lists_its_parameters_and_its_extensions():
     kinds = ["global pointer", "constant pointer", "local memory", "value", "image"]
     assert [argument["kind"] for argument in entry["arguments"]] == kinds
     assert info["types"][entry["arguments"][3]["type"]]["size"] == 16
-    assert [need["name"] for need in info["deviceNeeds"]] == ["cl_khr_fp64"]
+    needs = [need["name"] for need in info["deviceNeeds"]]
+    assert needs == ["cl_khr_fp64", "__opencl_c_fp64", "__opencl_c_images"]
+
+
+@pytest.mark.parametrize(
+    "body, features",
+    [
+        ("barrier(CLK_LOCAL_MEM_FENCE); mem_fence(CLK_GLOBAL_MEM_FENCE);", ""),
+        ("*x = work_group_reduce_add(*x);", "work_group_collective_functions"),
+        ("*x = sub_group_reduce_add(*x);", "subgroups"),
+        ("*x = get_sub_group_id();", "subgroups"),
+        ("static global int count; *x = count++;", "program_scope_global_variables"),
+        ("atomic_store_explicit(a, 1, memory_order_relaxed, memory_scope_work_group);", ""),
+        (
+            "atomic_store_explicit(a, 1, memory_order_release, memory_scope_all_devices);",
+            "atomic_scope_all_devices atomic_order_acq_rel",
+        ),
+        ("atomic_store(a, 1);", "atomic_scope_device atomic_order_seq_cst"),
+    ],
+)
+def test_optional_features_of_opencl(body, features):
+    source = write_source(f"kernel void k(global int* x, global atomic_int* a) {{ {body} }}", ".cl")
+    needs = described(source, "--target", "opencl")["deviceNeeds"]
+    names = {need["name"].removeprefix("__opencl_c_") for need in needs}
+    assert names - {"generic_address_space"} == set(features.split())
 
 
 @pytest.mark.parametrize("target", ["vulkan", "opencl"])

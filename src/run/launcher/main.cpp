@@ -1,14 +1,11 @@
 // spirula-launcher: takes a launch from `run::execute`, and runs it on a driver.
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
+#include "platform/process.h"
 #include "run/launcher/session.h"
 #include "run/wire.h"
 
@@ -27,19 +24,6 @@ size_t chooseDevice(const std::vector<std::string>& names, const std::string& wi
 
 bool isBuffer(const Slot& slot) {
   return slot.kind == Slot::Kind::Buffer || slot.kind == Slot::Kind::UniformBuffer;
-}
-
-// A driver may start programs to compile with, so those count too.
-double cpuMicroseconds() {
-  double total = 0;
-  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    getrusage(who, &usage);
-    for (const timeval time : {usage.ru_utime, usage.ru_stime}) {
-      total += static_cast<double>(time.tv_sec) * 1e6 + static_cast<double>(time.tv_usec);
-    }
-  }
-  return total;
 }
 
 // Returns the microseconds from submission to completion.
@@ -65,10 +49,11 @@ void perform(const Launch& launch, Outcome& outcome) {
   if (launch.onlyListsDevices) return;
   const size_t device = chooseDevice(outcome.devices, launch.device);
   outcome.devices = {outcome.devices[device]};
-  const double start = cpuMicroseconds();
+  // A driver may start programs to compile with, and those count too.
+  const double start = platform::cpuMicroseconds();
   session->prepare(device, launch);
   runOnce(*session, launch);
-  outcome.firstRunCpuMicroseconds = cpuMicroseconds() - start;
+  outcome.firstRunCpuMicroseconds = platform::cpuMicroseconds() - start;
   outcome.buffers.resize(launch.slots.size());
   for (size_t slot = 0; slot < launch.slots.size(); ++slot) {
     if (!isBuffer(launch.slots[slot])) continue;
@@ -81,11 +66,11 @@ void perform(const Launch& launch, Outcome& outcome) {
 }
 
 int serve() {
-  if (fcntl(kChannel, F_SETFD, FD_CLOEXEC) != 0) {
+  if (!kChannel.makePrivate()) {
     std::fputs("spirula-launcher is a part of `spirula run`; use that instead\n", stderr);
     return 2;
   }
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // A kernel that never ends must not outlive its user.
+  platform::endWithParent();  // A kernel that never ends must not outlive its user.
   Diagnostics diagnostics;
   Outcome outcome;
   const bool hasRun = diagnostics.guard([&] {

@@ -1,6 +1,9 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "run/launcher/session.h"
 #include "spec/spec.h"
@@ -74,8 +77,12 @@ class OpenClSession final : public Session {
     for (size_t axis = 0; axis < 3; ++axis) {
       local_[axis] = launch.local[axis];
       global_[axis] = local_[axis] * launch.groups[axis];
-      if (global_[axis] > 1) dimensions_ = static_cast<cl_uint>(axis + 1);
     }
+    dimensions_ = launch.dimensions;
+    // With this extension, a driver that has built the kernel gives it the size that it declares.
+    const bool isPromised =
+        launch.hasSubgroupSizeMode && hasExtension("cl_intel_required_subgroup_size");
+    if (launch.subgroupSize != 0 && !isPromised) checkSubgroupSize(launch.subgroupSize);
   }
 
   void upload(size_t slot, const Bytes& bytes) override {
@@ -119,6 +126,54 @@ class OpenClSession final : public Session {
                number<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
     checkLimit("the size of local memory", launch.workgroupBytes,
                number<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
+    for (const reflect::DeviceNeed& need : launch.needs) {
+      if (need.kind != reflect::DeviceNeed::Kind::Property || offers(need)) continue;
+      fail({}, "the OpenCL device '{}' lacks {}, for {}", text(device_, CL_DEVICE_NAME), need.name,
+           need.neededBy);
+    }
+  }
+
+  bool offers(const reflect::DeviceNeed& need) const {
+    switch (need.kind) {
+    case reflect::DeviceNeed::Kind::Property: return keepsDenormals(need.name);
+    case reflect::DeviceNeed::Kind::Feature: return hasFeature(need.name);
+    default: return hasExtension(need.name);
+    }
+  }
+
+  bool hasExtension(const std::string& name) const {
+    return (text(device_, CL_DEVICE_EXTENSIONS) + ' ').find(name + ' ') != std::string::npos;
+  }
+
+  bool keepsDenormals(std::string_view property) const {
+    const cl_device_info item = property.ends_with("HALF_FP_CONFIG") ? CL_DEVICE_HALF_FP_CONFIG
+                                                                     : CL_DEVICE_SINGLE_FP_CONFIG;
+    cl_device_fp_config config = 0;
+    CL(clGetDeviceInfo)(device_, item, sizeof config, &config, nullptr);
+    return (config & CL_FP_DENORM) != 0;
+  }
+
+  // A device from before OpenCL 3.0 has no list, and no optional features.
+  bool hasFeature(std::string_view name) const {
+    size_t size = 0;
+    if (CL(clGetDeviceInfo)(device_, CL_DEVICE_OPENCL_C_FEATURES, 0, nullptr, &size) !=
+        CL_SUCCESS) {
+      return true;
+    }
+    std::vector<cl_name_version> features(size / sizeof(cl_name_version));
+    CL(clGetDeviceInfo)(device_, CL_DEVICE_OPENCL_C_FEATURES, size, features.data(), nullptr);
+    return std::ranges::any_of(features, [&](const auto& feature) { return feature.name == name; });
+  }
+
+  // Only a workgroup that is smaller than the size may have smaller subgroups.
+  void checkSubgroupSize(size_t wanted) const {
+    size_t size = 0;
+    CL(clGetKernelSubGroupInfo)(kernel_, device_, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                                dimensions_ * sizeof(size_t), local_.data(), sizeof size, &size,
+                                nullptr);
+    if (size == wanted || size == std::min(wanted, local_[0] * local_[1] * local_[2])) return;
+    fail({}, "the kernel needs subgroups of {}, but the OpenCL device '{}' gives it {}", wanted,
+         text(device_, CL_DEVICE_NAME), size == 0 ? "none" : fmt::format("subgroups of {}", size));
   }
 
   // Drivers run more than they advertise, so what a device lacks only explains a failure.
@@ -129,10 +184,8 @@ class OpenClSession final : public Session {
     if (text(device_, CL_DEVICE_IL_VERSION).find(version) == std::string::npos) {
       message += fmt::format("; it lacks SPIR-V {}", version);
     }
-    const std::string extensions = text(device_, CL_DEVICE_EXTENSIONS) + ' ';
     for (const reflect::DeviceNeed& need : launch.needs) {
-      if (extensions.find(need.name + ' ') != std::string::npos) continue;
-      message += fmt::format("; it lacks {}, for {}", need.name, need.neededBy);
+      if (!offers(need)) message += fmt::format("; it lacks {}, for {}", need.name, need.neededBy);
     }
     fail({}, "{}{}{}", message, log.empty() ? "" : "; its driver says:\n", log);
   }

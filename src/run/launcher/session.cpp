@@ -1,18 +1,18 @@
 #include "run/launcher/session.h"
 
-#include <dlfcn.h>
+#include "platform/shared_library.h"
 
 namespace spirula::run {
 
 Library::Library(const char* file, std::string_view api, std::string_view package)
-    : handle_(dlopen(file, RTLD_NOW)) {
+    : handle_(platform::openLibrary(file)) {
   if (handle_ == nullptr) {
     fail({}, "{} is not installed: cannot load {} (on Debian it is in {})", api, file, package);
   }
 }
 
 void* Library::findSymbol(const char* name) const {
-  void* symbol = dlsym(handle_, name);
+  void* symbol = platform::findSymbol(handle_, name);
   if (symbol == nullptr) fail({}, "the installed loader is too old: it lacks {}", name);
   return symbol;
 }

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "run/launcher/vulkan_device.h"
+#include "support/bits.h"
 
 namespace spirula::run {
 namespace {
@@ -38,6 +40,7 @@ class VulkanSession final : public Session {
 
   VkPhysicalDeviceProperties propertiesOf(VkPhysicalDevice physical) const;
   void checkLimits(const Launch& launch) const;
+  bool settleSubgroups(const Launch& launch) const;
   uint32_t findQueueFamily() const;
   uint32_t findHostMemory(uint32_t allowedTypes) const;
   Buffer createBuffer(const Slot& slot) const;
@@ -132,6 +135,41 @@ void VulkanSession::checkLimits(const Launch& launch) const {
   }
   checkLimit("the number of storage buffers", storageBuffers,
              limits.maxPerStageDescriptorStorageBuffers);
+}
+
+// Refuses a launch whose subgroups the device cannot give. Says whether to ask for their size.
+// Needs: the device has the features that the launch lists.
+bool VulkanSession::settleSubgroups(const Launch& launch) const {
+  const uint32_t wanted = launch.subgroupSize;
+  if (wanted == 0 && !launch.needsFullSubgroups) return false;
+  VkPhysicalDeviceSubgroupSizeControlProperties control{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
+  VkPhysicalDeviceSubgroupProperties usual{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, .pNext = &control};
+  VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                  .pNext = &usual};
+  VK(vkGetPhysicalDeviceProperties2)(physical_, &all);
+  const uint32_t least = control.minSubgroupSize, most = control.maxSubgroupSize;
+  const bool canAsk = (control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  if (wanted != 0) {
+    if (!std::has_single_bit(wanted) || wanted < least || wanted > most ||
+        (!canAsk && least != most)) {
+      fail({}, "the kernel needs subgroups of {}, but the device '{}' has those of {}{}", wanted,
+           all.properties.deviceName, least,
+           least == most ? "" : fmt::format(" to {}{}", most, canAsk ? "" : ", by its own choice"));
+    }
+    const uint64_t invocations = uint64_t{launch.local[0]} * launch.local[1] * launch.local[2];
+    checkLimit("the number of subgroups in a workgroup", ceilDiv(invocations, wanted),
+               control.maxComputeWorkgroupSubgroups);
+  }
+  const uint32_t size = wanted != 0 ? wanted : usual.subgroupSize;
+  if (launch.needsFullSubgroups && launch.local[0] % size != 0) {
+    fail({},
+         "cooperative matrices need full subgroups, so the workgroup size along x must be a "
+         "multiple of {}, not {}",
+         size, launch.local[0]);
+  }
+  return wanted != 0 && canAsk;
 }
 
 uint32_t VulkanSession::findQueueFamily() const {
@@ -241,6 +279,13 @@ VkPipeline VulkanSession::createPipeline(const Launch& launch, VkPipelineLayout 
                 .pName = launch.entryPoint.c_str(),
                 .pSpecializationInfo = &constants},
       .layout = layout};
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = launch.subgroupSize};
+  if (settleSubgroups(launch)) info.stage.pNext = &subgroups;
+  if (launch.needsFullSubgroups) {
+    info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  }
   const VkShaderModuleCreateInfo module{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = launch.words.size() * sizeof(uint32_t),
                                         .pCode = launch.words.data()};

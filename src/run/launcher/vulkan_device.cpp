@@ -59,6 +59,8 @@ constexpr FeatureGroup kFeatureGroups[] = {
     {FEATURES(BUFFER_DEVICE_ADDRESS_FEATURES), 12, "VK_KHR_buffer_device_address",
      "bufferDeviceAddress"},
     {FEATURES(MAINTENANCE_4_FEATURES), 13, "VK_KHR_maintenance4", "maintenance4"},
+    {FEATURES(SUBGROUP_SIZE_CONTROL_FEATURES), 13, "VK_EXT_subgroup_size_control",
+     "subgroupSizeControl computeFullSubgroups"},
     {FEATURES(SHADER_INTEGER_DOT_PRODUCT_FEATURES), 13, "VK_KHR_shader_integer_dot_product",
      "shaderIntegerDotProduct"},
     {FEATURES(ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES), 13,

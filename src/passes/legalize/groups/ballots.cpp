@@ -1,5 +1,7 @@
 #include "passes/legalize/groups/ballots.h"
 
+#include "passes/legalize/groups/views.h"
+
 namespace spirula::legalize {
 namespace {
 
@@ -49,29 +51,33 @@ bool prefersShuffles(const Target& target, Op op) {
 }
 
 Id lowerToShuffle(InstLowering& pass, const Inst& inst) {
-  const Subgroup group(pass, inst.id(0));
-  const auto operand = [&](size_t index) { return pass.f(inst.id(index)); };
+  const view::Group operands{inst};
+  const Subgroup group(pass, operands.scope);
+  if (inst.op == Op::GroupNonUniformElect) return (group.own() == group.firstActive()).id();
+  const auto value = [&] { return pass.f(view::GroupValue{inst}.value); };
+  const auto lane = [&] { return pass.f(view::GroupMove{inst}.lane).toInt(32); };
   switch (inst.op) {
-  case Op::GroupNonUniformAny: return group.any(operand(1)).id();
-  case Op::GroupNonUniformAll: return (!group.any(!operand(1))).id();
+  case Op::GroupNonUniformAny: return group.any(value()).id();
+  case Op::GroupNonUniformAll: return (!group.any(!value())).id();
   case Op::GroupNonUniformAllEqual: {
-    const Expr differs = operand(1) != group.shuffle(operand(1), group.firstActive());
+    const Expr differs = value() != group.shuffle(value(), group.firstActive());
     const bool isScalar = differs.lanes() == 1;
     return (!group.any(isScalar ? differs : pass.f.apply(Op::Any, inst.type, {differs}))).id();
   }
-  case Op::GroupNonUniformElect: return (group.own() == group.firstActive()).id();
-  case Op::GroupNonUniformBroadcast: return group.shuffle(operand(1), operand(2)).id();
-  case Op::GroupNonUniformBroadcastFirst:
-    return group.shuffle(operand(1), group.firstActive()).id();
+  case Op::GroupNonUniformBroadcast: return group.shuffle(value(), lane()).id();
+  case Op::GroupNonUniformBroadcastFirst: return group.shuffle(value(), group.firstActive()).id();
   case Op::GroupNonUniformShuffleUp:
-    return group.shuffle(operand(1), group.own() - operand(2).toInt(32)).id();
-  case Op::GroupNonUniformShuffleDown:
-    return group.shuffle(operand(1), group.own() + operand(2).toInt(32)).id();
+  case Op::GroupNonUniformShuffleDown: {
+    const Expr own = group.own(), delta = lane();
+    const bool isUp = inst.op == Op::GroupNonUniformShuffleUp;
+    return group.shuffle(value(), isUp ? own - delta : own + delta).id();
+  }
   case Op::GroupNonUniformRotateKHR: {
     const Expr own = group.own();
-    const BuiltIn size = pass.target.isShader ? BuiltIn::SubgroupSize : BuiltIn::SubgroupMaxSize;
-    const Expr last = (inst.size > 3 ? operand(3).toInt(32) : group.builtIn(size)) - 1;
-    return group.shuffle(operand(1), ((own + operand(2).toInt(32)) & last) | (own & ~last)).id();
+    const Id cluster = view::GroupMove{inst}.clusterSize;
+    const Expr last =
+        (cluster ? pass.f(cluster).toInt(32) : group.builtIn(BuiltIn::SubgroupMaxSize)) - 1;
+    return group.shuffle(value(), ((own + lane()) & last) | (own & ~last)).id();
   }
   default: return {};
   }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "ir/kernel_interface.h"
+#include "passes/legalize/groups/views.h"
+
 namespace spirula::legalize {
 namespace {
 
@@ -63,7 +66,9 @@ Expr combineByShuffles(InstLowering& pass, const Collective& collective, Expr va
     Formula& f = params[0].formula();
     const Id scope = scopeConstant(m, Scope::Subgroup), word = intType(m, 32);
     const Expr own = builtIn(f, BuiltIn::SubgroupLocalInvocationId);
-    const Expr count = builtIn(f, BuiltIn::SubgroupSize);
+    // The lanes of a shader's partial subgroup need not be the lowest.
+    const Expr count =
+        builtIn(f, pass.target.isShader ? BuiltIn::SubgroupMaxSize : BuiltIn::SubgroupSize);
     const Id active = collective.isUniform
                           ? Id{}
                           : f.b.emit(Op::GroupNonUniformBallot, vectorType(m, word, 4),
@@ -92,10 +97,10 @@ const WorkgroupEmulation::Size& WorkgroupEmulation::size() {
   if (size_) return *size_;
   const Module& m = pass_.m;
   std::vector<uint64_t> counts;
-  for (const Id id : m.executionModes) {
-    const Inst& mode = m[id];
-    if (mode.as<ExecutionMode>(1) != ExecutionMode::LocalSize) continue;
-    counts.push_back(uint64_t{mode.word(2)} * mode.word(3) * mode.word(4));
+  for (const KernelInterface& kernel : readInterface(m).kernels) {
+    if (!kernel.hasFixedWorkgroup()) continue;
+    const auto [x, y, z] = *kernel.workgroup;
+    counts.push_back(uint64_t{x.size} * y.size * z.size);
   }
   size_.emplace();
   if (counts.empty() || counts.size() != m.entryPoints.size()) return *size_;
@@ -242,12 +247,14 @@ Expr WorkgroupEmulation::broadcast(Expr value, Expr source) {
 void WorkgroupEmulation::copy(const Inst& inst) {
   Module& m = pass_.m;
   Formula& f = pass_.f;
-  const Id pointee = pointeeOf(m, m.typeOf(inst.id(1)));
+  const view::GroupAsyncCopy request{inst};
+  const Id pointee = pointeeOf(m, m.typeOf(request.target));
   const Id type = laneCount(m, pointee) == 3 ? vectorType(m, scalarOf(m, pointee), 4) : pointee;
   const uint32_t bytes = bitWidth(m, type) / 8 * laneCount(m, type);
-  const Id to = untypedPointer(pass_, inst.id(1)), from = untypedPointer(pass_, inst.id(2));
+  const Id to = untypedPointer(pass_, request.target), from = untypedPointer(pass_, request.source);
   const bool gathers = storageOf(m, m.typeOf(to)) == StorageClass::Workgroup;
-  const Expr count = f(f(inst.id(3)).toInt(32).id()), stride = f(f(inst.id(4)).toInt(32).id());
+  const Expr count = f(f(request.count).toInt(32).id());
+  const Expr stride = f(f(request.stride).toInt(32).id());
   const Expr own = builtIn(f, BuiltIn::LocalInvocationIndex), step = invocationCount(f);
   pass_.ifThen((own < count).id(), [&] {
     pass_.doWhile({own.id()}, [&](std::vector<Id>& carried) {

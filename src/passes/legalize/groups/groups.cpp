@@ -6,6 +6,7 @@
 #include "passes/legalize/groups/ballots.h"
 #include "passes/legalize/groups/collectives.h"
 #include "passes/legalize/groups/groups.h"
+#include "passes/legalize/groups/views.h"
 
 namespace spirula::legalize {
 namespace {
@@ -37,7 +38,7 @@ constexpr std::array<ArithmeticOps, 16> kArithmetic{{
     {Op::GroupLogicalXorKHR, Op::GroupNonUniformLogicalXor, Combine::Xor},
 }};
 
-// A kernel's barriers stay as they are.
+// A kernel's barriers are left to the pass `scopes`.
 bool isGroupOp(const Target& target, const spec::OpSpec& row) {
   if (row.category != Category::Barrier)
     return row.category == Category::Group || row.category == Category::NonUniform;
@@ -66,7 +67,7 @@ class GroupLowering final : public InstLowering {
   // A shader's copies need no events, and it has no type for them.
   bool movesEvent(const Inst& inst) const {
     if (!target.isShader || !m.mayHave(Op::TypeEvent)) return false;
-    const Id type = inst.op == Op::Store ? m.typeOf(inst.id(1)) : inst.type;
+    const Id type = inst.op == Op::Store ? m.typeOf(view::Store{inst}.value) : inst.type;
     return type && m.opOf(type) == Op::TypeEvent && inst.op != Op::FunctionCall;
   }
 
@@ -77,8 +78,8 @@ class GroupLowering final : public InstLowering {
       if (const Id result = lowerToShuffle(*this, inst)) return result;
     }
     switch (inst.op) {
-    case Op::ControlBarrier:
-    case Op::MemoryBarrier: return lowerBarrier(id);
+    case Op::ControlBarrier: return lowerBarrier(id);
+    case Op::MemoryBarrier: return lowerFence(id);
     case Op::GroupAll:
     case Op::GroupAny: return lowerVote(id);
     case Op::GroupBroadcast:
@@ -89,12 +90,14 @@ class GroupLowering final : public InstLowering {
       if (!target.isShader) return id;
       workgroup_.copy(inst);
       return undefValue(m, inst.type);
-    case Op::GroupWaitEvents:
+    case Op::GroupWaitEvents: {
       if (!target.isShader) return id;
+      const Id scope = view::Group{inst}.scope;
       emit(Op::ControlBarrier, {},
-           {inst.id(0), inst.id(0),
+           {scope, scope,
             constant(MemorySemantics::WorkgroupMemory | MemorySemantics::UniformMemory)});
       return {};
+    }
     default:
       if (!movesEvent(inst)) return id;
       return inst.type ? undefValue(m, inst.type) : Id{};
@@ -110,13 +113,23 @@ class GroupLowering final : public InstLowering {
                                                                    : strongest;
   }
 
-  bool isOverWorkgroup(const Inst& inst) const {
-    return scopeOf(inst.id(0), Scope::Workgroup) != Scope::Subgroup;
+  bool isWorkgroup(Id execution) const {
+    return scopeOf(execution, Scope::Workgroup) != Scope::Subgroup;
+  }
+  bool isOverWorkgroup(const Inst& inst) const { return isWorkgroup(view::Group{inst}.scope); }
+
+  Scope memoryScope(Id operand) const {
+    const Scope scope = scopeOf(operand, Scope::Device);
+    const bool isMissing =
+        scope == Scope::Invocation ||
+        (scope == Scope::Subgroup && !target.allows(Capability::GroupNonUniform));
+    return isMissing ? Scope::Workgroup : scope;
   }
 
   // Vulkan has no sequential consistency, and wants an ordering and some storage, or neither.
-  MemorySemantics shaderSemantics(Id operand, bool isFence) const {
+  MemorySemantics shaderSemantics(Id scope, Id operand, bool isFence) const {
     using enum MemorySemantics;
+    if (scopeOf(scope, Scope::Device) == Scope::Invocation) return None;
     const auto given = static_cast<MemorySemantics>(
         constantBits(m, operand)
             .value_or(static_cast<uint32_t>(AcquireRelease | UniformMemory | WorkgroupMemory)));
@@ -129,20 +142,19 @@ class GroupLowering final : public InstLowering {
   }
 
   Id lowerBarrier(Id id) {
-    Inst& inst = m[id];
-    const bool isFence = inst.op == Op::MemoryBarrier;
-    const size_t at = isFence ? 0 : 1;
-    Scope scope = scopeOf(inst.id(at), Scope::Device);
-    const MemorySemantics semantics = scope == Scope::Invocation
-                                          ? MemorySemantics::None
-                                          : shaderSemantics(inst.id(at + 1), isFence);
-    if (isFence && semantics == MemorySemantics::None) return {};
-    const bool hasSubgroups = target.allows(Capability::GroupNonUniform);
-    if (scope == Scope::Invocation || (scope == Scope::Subgroup && !hasSubgroups))
-      scope = Scope::Workgroup;
-    if (!isFence) inst.set(0, constant(isOverWorkgroup(inst) ? Scope::Workgroup : Scope::Subgroup));
-    inst.set(at, constant(scope));
-    inst.set(at + 1, constant(semantics));
+    const view::ControlBarrier barrier{m[id]};
+    const Scope execution = isWorkgroup(barrier.execution) ? Scope::Workgroup : Scope::Subgroup;
+    m.define(id, Op::ControlBarrier, {},
+             {constant(execution), constant(memoryScope(barrier.scope)),
+              constant(shaderSemantics(barrier.scope, barrier.semantics, false))});
+    return id;
+  }
+
+  Id lowerFence(Id id) {
+    const view::MemoryBarrier fence{m[id]};
+    const MemorySemantics semantics = shaderSemantics(fence.scope, fence.semantics, true);
+    if (semantics == MemorySemantics::None) return {};
+    m.define(id, Op::MemoryBarrier, {}, {constant(memoryScope(fence.scope)), constant(semantics)});
     return id;
   }
 
@@ -156,13 +168,15 @@ class GroupLowering final : public InstLowering {
       return emit(isAll ? Op::GroupNonUniformAll : Op::GroupNonUniformAny, inst.type,
                   inst.operands());
     }
+    const view::GroupValue vote{inst};
     return emit(isAll ? Op::GroupLogicalAndKHR : Op::GroupLogicalOrKHR, inst.type,
-                {inst.id(0), GroupOperation::Reduce, inst.id(1)});
+                {vote.scope, GroupOperation::Reduce, vote.value});
   }
 
   Id lowerBroadcast(Id id) {
     const Inst& inst = m[id];
-    const Expr value = f(inst.id(1)), source = f(inst.id(2));
+    const view::GroupMove move{inst};
+    const Expr value = f(move.value), source = f(move.lane);
     if (inst.op == Op::GroupBroadcast ? hasUniformOps() : !target.isShader) return moveAsWords(id);
     if (!isOverWorkgroup(inst)) {
       // Before SPIR-V 1.5, the source of a broadcast is a constant.
@@ -171,7 +185,7 @@ class GroupLowering final : public InstLowering {
           constantBits(m, lane) ? Op::GroupNonUniformBroadcast : Op::GroupNonUniformShuffle;
       return op == inst.op && lane == source.id()
                  ? id
-                 : emit(op, inst.type, {inst.id(0), value.id(), lane});
+                 : emit(op, inst.type, {move.scope, value.id(), lane});
     }
     return inWords(value, [&](Expr word) { return workgroup_.broadcast(word, source); });
   }
@@ -179,10 +193,11 @@ class GroupLowering final : public InstLowering {
   // In OpenCL, only extensions let a broadcast or a shuffle take narrow types or vectors.
   Id moveAsWords(Id id) {
     const Inst& inst = m[id];
-    const Expr value = f(inst.id(1));
+    const view::GroupMove move{inst};
+    const Expr value = f(move.value);
     if (value.width() >= 32 && !isVector(m, inst.type)) return id;
     return inWords(value, [&](Expr word) {
-      return f(emit(inst.op, word.type(), {inst.id(0), word.id(), inst.id(2)}));
+      return f(emit(inst.op, word.type(), {move.scope, word.id(), move.lane}));
     });
   }
 
@@ -199,7 +214,8 @@ class GroupLowering final : public InstLowering {
   // The instruction that the target has for this work, whatever the type.
   std::optional<Op> nativeOp(const Inst& inst, const ArithmeticOps& ops) const {
     if (target.isShader) {
-      const bool isClustered = inst.as<GroupOperation>(1) == GroupOperation::ClusteredReduce;
+      const bool isClustered =
+          view::GroupArithmetic{inst}.operation == GroupOperation::ClusteredReduce;
       const Capability needed = isClustered ? Capability::GroupNonUniformClustered
                                             : Capability::GroupNonUniformArithmetic;
       return !isOverWorkgroup(inst) && target.allows(needed) ? std::optional(ops.nonUniform)
@@ -215,13 +231,13 @@ class GroupLowering final : public InstLowering {
   // The same operation on another value.
   Expr again(const Inst& inst, Op op, Expr value) {
     std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
-    operands[2] = value.id();
+    operands[view::GroupArithmetic::kValue] = value.id();
     return f(emit(op, value.type(), operands));
   }
 
   // In the top bits of a word, a value orders, wraps and has identities as it did before.
   Id lowerInWord(const Inst& inst, const ArithmeticOps& ops) {
-    const Expr value = f(inst.id(2));
+    const Expr value = f(view::GroupArithmetic{inst}.value);
     const uint32_t width = value.width() < 32 ? 32 : 64;
     const uint32_t spare = ops.kind == Combine::Mul ? 0 : width - value.width();
     // The table has the bitwise operations before the logical ones.
@@ -232,9 +248,9 @@ class GroupLowering final : public InstLowering {
 
   Id lowerArithmetic(Id id, const ArithmeticOps& ops) {
     const Inst& inst = m[id];
-    const auto operation = inst.as<GroupOperation>(1);
-    if (operation > GroupOperation::ClusteredReduce) return id;
-    const Expr value = f(inst.id(2));
+    const view::GroupArithmetic arithmetic{inst};
+    if (arithmetic.operation > GroupOperation::ClusteredReduce) return id;
+    const Expr value = f(arithmetic.value);
     const std::optional<Op> native = nativeOp(inst, ops);
     const bool isLogical = ops.nonUniform >= Op::GroupNonUniformLogicalAnd;
     if (value.isFloat() && value.width() < 32) return computeInSingle(inst);
@@ -244,9 +260,9 @@ class GroupLowering final : public InstLowering {
       return *native == inst.op ? id : again(inst, *native, value).id();
     }
     const Collective collective{
-        ops.kind, ops.nonUniform, operation,
+        ops.kind, ops.nonUniform, arithmetic.operation,
         isOverWorkgroup(inst) || (inst.op == ops.uniform && !target.isShader),
-        inst.size > 3 ? inst.id(3) : Id{}};
+        arithmetic.clusterSize};
     return f
         .fromLanes(inst.type,
                    [&](uint32_t lane) {

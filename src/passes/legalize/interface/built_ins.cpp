@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/interface/prologue.h"
 #include "passes/legalize/interface/steps.h"
 
@@ -36,19 +37,24 @@ int64_t valueBeyond(BuiltIn builtIn) {
   return isSize ? 1 : 0;
 }
 
+Id addPrivateVariable(Module& m, Id type) {
+  constexpr StorageClass kPrivate = StorageClass::Private;
+  return m.globals.emplace_back(m.create(Op::Variable, pointerType(m, type, kPrivate), {kPrivate}));
+}
+
 // The workgroup sizes of a module's shaders, as constants of type vector<3xi32>.
 class WorkgroupSizes {
  public:
   WorkgroupSizes(Module& module, const Target& target, const std::vector<Kernel>& kernels,
                  SpecIds used)
       : m_(module), kernels_(kernels), type_(vectorType(module, intType(module, 32), 3)) {
-    for (const Id mode : m_.executionModes) {
-      const Inst& inst = m_[mode];
-      if (inst.as<ExecutionMode>(1) != ExecutionMode::LocalSize) continue;
-      sizes_[inst.id(0)] =
-          compositeConstant(m_, type_,
-                            {u32Constant(m_, inst.word(2)), u32Constant(m_, inst.word(3)),
-                             u32Constant(m_, inst.word(4))});
+    for (const Kernel& kernel : kernels) {
+      if (!kernel.record->hasFixedWorkgroup()) continue;
+      std::vector<Id> parts;
+      for (const WorkgroupAxis& axis : *kernel.record->workgroup) {
+        parts.push_back(u32Constant(m_, axis.size));
+      }
+      sizes_[kernel.function->id] = compositeConstant(m_, type_, parts);
     }
     const auto open = std::find_if(kernels.begin(), kernels.end(), [&](const Kernel& kernel) {
       return !sizes_.contains(kernel.function->id);
@@ -64,11 +70,7 @@ class WorkgroupSizes {
 
   // For such a function: a private variable, which `storeSizes` has each kernel set.
   Id variable() {
-    if (!variable_) {
-      variable_ = m_.create(Op::Variable, pointerType(m_, type_, StorageClass::Private),
-                            {StorageClass::Private});
-      m_.globals.push_back(variable_);
-    }
+    if (!variable_) variable_ = addPrivateVariable(m_, type_);
     return variable_;
   }
 
@@ -95,8 +97,8 @@ class WorkgroupSizes {
   // The WorkgroupSize built-in works everywhere, but overrides the size of every kernel.
   void specialize(const Target& target, const Kernel& open, SpecIds used) {
     const Loc loc = m_[open.function->id].loc;
-    const std::string_view name = m_[open.entryPoint].string(2);
-    if (!used.empty() && used[0] < 3) {
+    const std::string_view name = open.record->name;
+    if (!used.empty() && used[0] < kFirstFreeSpecId) {
       fail(loc,
            "'{}' takes its workgroup size from specialization constants 0, 1 and 2, but the module "
            "has its own constant {}; give the kernel a size, or renumber the constant",
@@ -113,8 +115,8 @@ class WorkgroupSizes {
     }
     std::array<Id, 3> parts;
     for (uint32_t axis = 0; axis < 3; ++axis) {
-      const uint32_t value = defaults ? m_[constantPart(m_, defaults, axis)].word(0) : 1;
-      parts[axis] = m_.create(Op::SpecConstant, intType(m_, 32), {value});
+      const uint64_t value = defaults ? *constantBits(m_, constantPart(m_, defaults, axis)) : 1;
+      parts[axis] = m_.create(Op::SpecConstant, intType(m_, 32), {static_cast<uint32_t>(value)});
       decorate(m_, parts[axis], Decoration::SpecId, {axis});
     }
     const Id size = m_.create(Op::SpecConstantComposite, type_, {parts[0], parts[1], parts[2]});
@@ -168,6 +170,22 @@ class BuiltInLowering : public Builder {
     if (replacements_.size() != replaced) replacements_.apply(m, function);
   }
 
+  Id workDim() const { return workDim_; }
+
+  // All invocations are active at the start of a kernel, so a ballot there counts them.
+  void storeSubgroupSizes(const std::vector<Kernel>& kernels) {
+    if (!subgroupSize_) return;
+    const Id scope = u32Constant(m, static_cast<uint32_t>(Scope::Subgroup));
+    for (const Kernel& kernel : kernels) {
+      emitPrologue(*this, *kernel.function, [&] {
+        const Id type = vectorType(m, word_, 4);
+        const Id active = emit(Op::GroupNonUniformBallot, type, {scope, boolConstant(m, true)});
+        store(subgroupSize_, emit(Op::GroupNonUniformBallotBitCount, word_,
+                                  {scope, GroupOperation::Reduce, active}));
+      });
+    }
+  }
+
  private:
   static constexpr uint32_t kWhole = ~0U;
 
@@ -179,9 +197,10 @@ class BuiltInLowering : public Builder {
   }
 
   Id lower(const Inst& inst) {
-    const auto builtIn = inst.as<BuiltIn>(0);
-    if (inst.size == 1) return intCast(read(builtIn, kWhole), inst.type);
-    const Id component = inst.id(1);
+    const view::ReadBuiltIn query{inst};
+    const BuiltIn builtIn = query.builtIn;
+    const Id component = query.component;
+    if (!component) return intCast(read(builtIn, kWhole), inst.type);
     const uint32_t count = componentCount(builtIn);
     const Id beyond = intConstant(m, inst.type, valueBeyond(builtIn));
     if (const std::optional<uint64_t> known = constantBits(m, component)) {
@@ -199,7 +218,8 @@ class BuiltInLowering : public Builder {
   Id part(Id value, uint32_t component) {
     if (component == kWhole || !isVector(m, m.typeOf(value))) return value;
     const Inst& inst = m[value];
-    return inst.op == Op::SpecConstantComposite ? inst.id(component) : extract(value, component);
+    return inst.op == Op::SpecConstantComposite ? inst.operands()[component].id()
+                                                : extract(value, component);
   }
 
   Id read(BuiltIn builtIn, uint32_t component) {
@@ -215,7 +235,7 @@ class BuiltInLowering : public Builder {
       return binary(Op::IMul, groups, read(BuiltIn::WorkgroupSize, component));
     }
     case BuiltIn::GlobalOffset: return part(nullConstant(m, vectorType(m, word_, 3)), component);
-    case BuiltIn::WorkDim: return u32Constant(m, 3);
+    case BuiltIn::WorkDim: return readWorkDim();
     case BuiltIn::GlobalLinearId: {
       Id result = read(BuiltIn::GlobalInvocationId, 2);
       for (const uint32_t axis : {1U, 0U}) {
@@ -224,10 +244,37 @@ class BuiltInLowering : public Builder {
       }
       return result;
     }
-    case BuiltIn::SubgroupMaxSize: return read(BuiltIn::SubgroupSize, component);
+    case BuiltIn::SubgroupSize: return readSubgroupSize();
+    case BuiltIn::SubgroupMaxSize: return loadVariable(BuiltIn::SubgroupSize);
     case BuiltIn::NumEnqueuedSubgroups: return read(BuiltIn::NumSubgroups, component);
     default: return part(loadVariable(builtIn), component);
     }
+  }
+
+  // A Vulkan dispatch always has three dimensions, so it is for the host to say otherwise.
+  Id readWorkDim() {
+    if (!workDim_) {
+      workDim_ = m.create(Op::SpecConstant, word_, {3U}, loc);
+      setName(m, workDim_, "work_dim");
+    }
+    return workDim_;
+  }
+
+  // A shader's own variable has the size of a full subgroup.
+  Id readSubgroupSize() {
+    if (target_.allows(Capability::GroupNonUniformBallot)) {
+      if (!subgroupSize_) subgroupSize_ = addPrivateVariable(m, word_);
+      return load(word_, subgroupSize_);
+    }
+    // Devices fill subgroups one after another.
+    const Id full = loadVariable(BuiltIn::SubgroupSize);
+    Id total = read(BuiltIn::WorkgroupSize, 0);
+    for (const uint32_t axis : {1U, 2U}) {
+      total = binary(Op::IMul, total, read(BuiltIn::WorkgroupSize, axis));
+    }
+    const Id before = binary(Op::IMul, loadVariable(BuiltIn::SubgroupId), full);
+    const Id rest = binary(Op::ISub, total, before);
+    return select(compare(Op::ULessThan, rest, full), rest, full);
   }
 
   Id loadVariable(BuiltIn builtIn) {
@@ -258,7 +305,7 @@ class BuiltInLowering : public Builder {
 
   const Target& target_;
   WorkgroupSizes* sizes_;
-  Id word_;
+  Id word_, workDim_, subgroupSize_;
   std::vector<std::pair<BuiltIn, Id>> variables_;
   std::vector<Id> pending_;
   Replacements replacements_;
@@ -266,14 +313,16 @@ class BuiltInLowering : public Builder {
 
 }  // namespace
 
-void lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
-                   SpecIds used) {
+Id lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
+                 SpecIds used) {
   std::optional<WorkgroupSizes> sizes;
   if (target.isShader) sizes.emplace(m, target, kernels, used);
-  if (!m.mayHave(Op::ReadBuiltIn)) return;
+  if (!m.mayHave(Op::ReadBuiltIn)) return {};
   BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr);
   for (Function& function : m.functions) lowering.run(function);
+  lowering.storeSubgroupSizes(kernels);
   if (sizes) sizes->storeSizes(lowering);
+  return lowering.workDim();
 }
 
 }  // namespace spirula::legalize

@@ -40,6 +40,10 @@ void widenKernelArguments(Module& m, const Target& target, const std::vector<Ker
     Function& function = *kernel.function;
     const size_t before = replacements.size();
     for (Id& param : function.params) {
+      if (hasDecoration(m, param, Decoration::Binding)) {
+        removeDecoration(m, param, Decoration::DescriptorSet);
+        removeDecoration(m, param, Decoration::Binding);
+      }
       const Inst& old = m[param];
       const Id scalar = scalarOf(m, old.type);
       if (canStoreScalar(m, target, StorageClass::CrossWorkgroup, scalar)) continue;

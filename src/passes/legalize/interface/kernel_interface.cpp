@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/annotation_filter.h"
-#include "passes/legalize/common/inst_lowering.h"
 #include "passes/legalize/interface/kernel_interface.h"
 #include "passes/legalize/interface/steps.h"
 
@@ -17,8 +17,8 @@ Function& wrapKernel(Module& m, const Function& body) {
   Function& wrapper = addFunction(m, m.typeOf(body.id), types, m[body.id].loc);
   m[wrapper.id].annotations = m[body.id].annotations;
   dropAnnotations(m, body.id, [](const Inst& note) {
-    return note.op == Op::Name ||
-           (note.op == Op::Decorate && note.as<Decoration>(0) == Decoration::LinkageAttributes);
+    return note.op == Op::Name || (note.op == Op::Decorate && view::Decorate{note}.decoration ==
+                                                                  Decoration::LinkageAttributes);
   });
   for (size_t index = 0; index < types.size(); ++index) {
     m[wrapper.params[index]].annotations = m[body.params[index]].annotations;
@@ -33,42 +33,58 @@ Function& wrapKernel(Module& m, const Function& body) {
   return wrapper;
 }
 
-std::vector<Kernel> findKernels(Module& m) {
+void checkKernel(const Module& m, const Function& function, std::string_view name) {
+  const Loc loc = m[function.id].loc;
+  if (function.blocks.empty()) fail(loc, "the kernel '{}' has no body", name);
+  if (m.opOf(m.typeOf(function.id)) != Op::TypeVoid) {
+    fail(loc, "the kernel '{}' returns a value; write it to a buffer instead", name);
+  }
+}
+
+std::vector<Kernel> findKernels(Module& m, ModuleInterface& interface) {
   IdHashMap<Function*> called;
   IdHashMap<Function*> functions = indexFunctions(m);
   if (m.mayHave(Op::FunctionCall)) {
     for (const Function& function : m.functions) {
       forEachInst(function, [&](Id id) {
-        if (m.opOf(id) == Op::FunctionCall) called[m[id].id(0)] = functions.get(m[id].id(0));
+        if (m.opOf(id) != Op::FunctionCall) return;
+        const Id callee = view::Call{m[id]}.callee;
+        called[callee] = functions.get(callee);
       });
     }
   }
   std::vector<Kernel> kernels;
-  for (const Id entryPoint : m.entryPoints) {
-    const Id id = m[entryPoint].id(1);
+  for (KernelInterface& record : interface.kernels) {
+    Inst& entryPoint = m[record.entryPoint];
+    const Id id = view::EntryPoint{entryPoint}.function;
     Function*& function = functions[id];
-    if (function->blocks.empty()) {
-      fail(m[id].loc, "the kernel '{}' has no body", m[entryPoint].string(2));
-    }
-    if (m.opOf(m.typeOf(id)) != Op::TypeVoid) {
-      fail(m[id].loc, "the kernel '{}' returns a value; write it to a buffer instead",
-           m[entryPoint].string(2));
-    }
+    checkKernel(m, *function, record.name);
     if (called.get(id) == function) function = &wrapKernel(m, *function);
-    m[entryPoint].set(1, function->id);
+    entryPoint.set(view::EntryPoint::kFunction, function->id);
     removeDecoration(m, function->id, Decoration::LinkageAttributes);
-    kernels.push_back({entryPoint, function});
+    kernels.push_back({&record, function});
   }
-  for (const Id mode : m.executionModes) m[mode].set(0, functions.get(m[mode].id(0))->id);
+  for (const Id mode : m.executionModes) {
+    m[mode].set(view::Mode::kFunction, functions.get(view::Mode{m[mode]}.function)->id);
+  }
   return kernels;
 }
 
 bool isAllowedDecoration(const Target& target, const Inst& note) {
   if (note.op == Op::PointeeHint) return false;
   if (!isDecorationOp(note.op)) return true;
-  const auto decoration = note.as<Decoration>(0);
-  const spec::Enumerant* known = spec::findEnumerant(OperandKind::Decoration, note.word(0));
+  const Decoration decoration = view::Decorate{note}.decoration;
+  const spec::Enumerant* known =
+      spec::findEnumerant(OperandKind::Decoration, static_cast<uint32_t>(decoration));
   return decoration != Decoration::FuncParamAttr && known && target.allows(known->availability);
+}
+
+// FPFastMathDefault would forbid the NoContraction that keeps operations strict.
+bool isShaderMode(const Target& target, ExecutionMode mode) {
+  const spec::Enumerant* known =
+      spec::findEnumerant(OperandKind::ExecutionMode, static_cast<uint32_t>(mode));
+  return known && target.allows(known->availability) && mode != ExecutionMode::FPFastMathDefault &&
+         std::ranges::count(known->availability.capabilities, Capability::Kernel) == 0;
 }
 
 // Drops what only kernels have, and refuses what would need a linker.
@@ -79,14 +95,11 @@ void makeShader(Module& m, const Target& target) {
          "the module has no kernel, and {} has no libraries", target.name);
   }
   m.memoryModel = MemoryModel::GLSL450;
-  for (const Id entryPoint : m.entryPoints) m[entryPoint].set(0, ExecutionModel::GLCompute);
-  std::erase_if(m.executionModes, [&](Id mode) {
-    const spec::Enumerant* known = spec::findEnumerant(OperandKind::ExecutionMode, m[mode].word(1));
-    // FPFastMathDefault would forbid the NoContraction that keeps operations strict.
-    return !known || !target.allows(known->availability) ||
-           ExecutionMode{known->value} == ExecutionMode::FPFastMathDefault ||
-           std::ranges::count(known->availability.capabilities, Capability::Kernel) != 0;
-  });
+  for (const Id entryPoint : m.entryPoints) {
+    m[entryPoint].set(view::EntryPoint::kModel, ExecutionModel::GLCompute);
+  }
+  std::erase_if(m.executionModes,
+                [&](Id id) { return !isShaderMode(target, view::Mode{m[id]}.mode); });
   const auto unwanted = [&](const Inst& note) { return !isAllowedDecoration(target, note); };
   const auto isDeclaration = [](const Function& function) { return function.blocks.empty(); };
   IdSet declarations;
@@ -98,9 +111,10 @@ void makeShader(Module& m, const Target& target) {
   if (canLink || std::ranges::none_of(m.functions, isDeclaration)) return;
   for (const Function& function : m.functions) {
     forEachInst(function, [&](Id id) {
-      if (m.opOf(id) == Op::FunctionCall && declarations.contains(m[id].id(0))) {
-        fail(m[id].loc, "'{}' is declared but not defined, and {} cannot link",
-             nameOf(m, m[id].id(0)), target.name);
+      if (m.opOf(id) != Op::FunctionCall) return;
+      if (const Id callee = view::Call{m[id]}.callee; declarations.contains(callee)) {
+        fail(m[id].loc, "'{}' is declared but not defined, and {} cannot link", nameOf(m, callee),
+             target.name);
       }
     });
   }
@@ -121,13 +135,44 @@ std::vector<uint32_t> usedSpecIds(const Module& m) {
   return ids;
 }
 
+// After those of the `local` arguments, whose numbers a host may count on.
+uint32_t specIdForWorkDim(const ModuleInterface& interface, SpecIds used) {
+  uint32_t next = kFirstFreeSpecId;
+  for (const KernelInterface& kernel : interface.kernels) {
+    for (const KernelArgument& argument : kernel.arguments) {
+      if (argument.lengthSpecId) next = std::max(next, *argument.lengthSpecId + 1);
+    }
+  }
+  return unusedSpecId(used, next);
+}
+
+// A Vulkan host asks for the size when it makes the pipeline. An OpenCL host has no such way.
+void leaveSubgroupSizesToHost(Module& m, const PassContext& context,
+                              const std::vector<Kernel>& kernels) {
+  std::erase_if(m.executionModes,
+                [&](Id id) { return view::Mode{m[id]}.mode == ExecutionMode::SubgroupSize; });
+  for (const auto& [record, function] : kernels) {
+    record->hasSubgroupSizeMode = false;
+    if (!record->subgroupSize || context.target.isShader) continue;
+    context.diagnostics.warning(m[function->id].loc,
+                                "{} cannot ask a driver for subgroups of {}, so the host must "
+                                "check their size; opencl2.2 and later can",
+                                context.target.name, *record->subgroupSize);
+  }
+}
+
 }  // namespace
 
 void kernelInterface(Module& m, const PassContext& context) {
   const Target& target = context.target;
-  const std::vector<Kernel> kernels = findKernels(m);
+  ModuleInterface interface = readInterface(m);
+  interface.choices.preservesDenormals = context.options.preserveDenormals;
+  const std::vector<Kernel> kernels = findKernels(m, interface);
   const std::vector<uint32_t> specIds = usedSpecIds(m);
-  lowerBuiltIns(m, target, kernels, specIds);
+  const Id workDim = lowerBuiltIns(m, target, kernels, specIds);
+  if (target.isShader || !target.allows(Capability::SubgroupDispatch)) {
+    leaveSubgroupSizesToHost(m, context, kernels);
+  }
   if (target.isShader) {
     bindShaderArguments(m, target, kernels, specIds, context.options.pushConstants);
     makeShader(m, target);
@@ -135,6 +180,11 @@ void kernelInterface(Module& m, const PassContext& context) {
     m.memoryModel = MemoryModel::OpenCL;
     widenKernelArguments(m, target, kernels);
   }
+  if (workDim) {
+    interface.choices.workDimSpecId = specIdForWorkDim(interface, specIds);
+    decorate(m, workDim, Decoration::SpecId, {*interface.choices.workDimSpecId});
+  }
+  writeInterface(m, interface);
 }
 
 }  // namespace spirula::legalize

@@ -6,7 +6,8 @@
 
 namespace spirula::legalize {
 
-// Guarantees: entry points follow docs/kernel-interface.md and are never called, no ReadBuiltIn is
+// Guarantees: entry points follow docs/kernel-interface.md and are never called, the module's
+// record (ir/kernel_interface.h) has the place of each argument, no ReadBuiltIn is
 // left, and the addressing and memory models are the target's once `memory` has run.
 void kernelInterface(Module& m, const PassContext& context);
 

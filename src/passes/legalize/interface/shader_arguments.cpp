@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <string>
 
+#include "ir/interface_access.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/interface/prologue.h"
 #include "passes/legalize/interface/steps.h"
 #include "passes/legalize/memory/pieces.h"
@@ -14,23 +16,15 @@ namespace {
 
 // The workgroup memory that every device has, which a kernel's `local` arguments share by default.
 constexpr uint32_t kDefaultLocalBytes = 16384;
-// The constants below this one are the workgroup size.
-constexpr uint32_t kFirstLocalSpecId = 3;
 
-bool hasAttribute(const Module& m, Id param, FunctionParameterAttribute attribute) {
-  for (Id id = m[param].annotations; id; id = m[id].annotations) {
-    const Inst& note = m[id];
-    if (note.op == Op::Decorate && note.as<Decoration>(0) == Decoration::FuncParamAttr &&
-        note.as<FunctionParameterAttribute>(1) == attribute) {
-      return true;
-    }
-  }
-  return false;
-}
+struct PointeeHintView {
+  view::Of<Op::PointeeHint> inst;
+  Id pointee = inst.id(0);
+};
 
 Id hintOf(const Module& m, Id param) {
   const Inst* hint = findAnnotation(m, param, Op::PointeeHint);
-  return hint ? hint->id(0) : Id{};
+  return hint ? PointeeHintView{*hint}.pointee : Id{};
 }
 
 // Whether the function does nothing with the pointer but load through it.
@@ -40,16 +34,24 @@ bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
   bool onlyRead = true;
   forEachInst(function, [&](Id id) {
     const Inst& inst = m[id];
-    const bool derives = inst.op == Op::PtrOffset || inst.op == Op::PtrCastToGeneric;
-    if (derives && derived.contains(inst.id(0))) derived[id] = 1;
+    const Id base = inst.op == Op::PtrOffset          ? view::PtrOffset{inst}.base
+                    : inst.op == Op::PtrCastToGeneric ? view::Unary{inst}.value
+                                                      : Id{};
+    if (base && derived.contains(base)) derived[id] = 1;
   });
   forEachInst(function, [&](Id id) {
     const Inst& inst = m[id];
     if (inst.op == Op::Load || derived.contains(id)) return;
-    if (inst.op == Op::CopyMemorySized && !derived.contains(inst.id(0))) return;
+    if (inst.op == Op::CopyMemorySized && !derived.contains(view::BulkMemory{inst}.target)) return;
     m.forEachId(inst, [&](Id operand) { onlyRead = onlyRead && !derived.contains(operand); });
   });
   return onlyRead;
+}
+
+// A second way to the position, for people and for tools that do not know the record.
+std::string positionalName(const KernelArgument& argument) {
+  return argument.derivation ? derivedName(*argument.derivation)
+                             : fmt::format("arg{}", argument.position.value_or(0));
 }
 
 class ArgumentBinder : public Builder {
@@ -67,30 +69,38 @@ class ArgumentBinder : public Builder {
     if (function.params.empty()) return;
     interface_.clear();
     pushed_.clear();
-    nextSpecId_ = kFirstLocalSpecId;
+    nextSpecId_ = kFirstFreeSpecId;
+    std::vector<KernelArgument>& arguments = kernel.record->arguments;
+    localCount_ = static_cast<uint32_t>(
+        std::ranges::count(arguments, ArgumentKind::LocalMemory, &KernelArgument::kind));
     emitPrologue(*this, function, [&] {
-      for (uint32_t position = 0; position < function.params.size(); ++position) {
-        const Id param = function.params[position];
+      for (uint32_t index = 0; index < arguments.size(); ++index) {
+        const Id param = function.params[index];
         loc = m[param].loc ? m[param].loc : m[function.id].loc;
-        if (const Id value = bindOne(param, position)) replaceParam(param, value);
+        if (const Id value = bindOne({param, index, arguments[index]})) replaceParam(param, value);
       }
       if (!pushed_.empty()) bindPushConstants();
     });
-    checkPlaces();
+    checkPlaces(arguments);
     function.params.clear();
     replacements_.apply(m, function);
     updateFunctionType(m, function);
     // Unused arguments are listed too, so that the host can tell whose they are.
-    const Inst& entryPoint = m[kernel.entryPoint];
+    const Inst& entryPoint = m[kernel.record->entryPoint];
     std::vector<Operand> operands(entryPoint.operands().begin(), entryPoint.operands().end());
     operands.insert(operands.end(), interface_.begin(), interface_.end());
-    m.define(kernel.entryPoint, Op::EntryPoint, {}, operands);
+    m.define(kernel.record->entryPoint, Op::EntryPoint, {}, operands);
   }
 
  private:
+  struct Parameter {
+    Id id;
+    uint32_t index;
+    KernelArgument& argument;
+  };
   struct Pushed {
     Id param;
-    uint32_t position;
+    KernelArgument* argument;
     Id type;  // Of the value, or of what a by-value pointer points to.
   };
 
@@ -101,35 +111,28 @@ class ArgumentBinder : public Builder {
     m[param].annotations = {};
   }
 
-  // Only the name tells the host which argument an unbound variable or a member stands for.
-  std::string positionalName(Id param, uint32_t position) const {
-    const std::string_view name = nameOf(m, param);
-    const bool isExtra = name.starts_with("arg") && name.find('.') != std::string_view::npos;
-    return isExtra ? std::string(name) : fmt::format("arg{}", position);
-  }
-
   bool holdsOnlyNumbers(Id type) const {
-    if (isArray(m, type)) return holdsOnlyNumbers(m[type].id(0));
+    if (isArray(m, type)) return holdsOnlyNumbers(partType(m, type));
     if (m.opOf(type) != Op::TypeStruct) return isNumber(m, type);
     const auto members = m[type].operands();
     return std::all_of(members.begin(), members.end(),
                        [&](Operand member) { return holdsOnlyNumbers(member.id()); });
   }
 
-  Id bindOne(Id param, uint32_t position) {
-    const Id type = m.typeOf(param);
-    const bool isByValue = hasAttribute(m, param, FunctionParameterAttribute::ByVal);
-    if (isUntypedPointer(m, type) && !isByValue) return bindPointer(param, position);
+  Id bindOne(const Parameter& parameter) {
+    const Id param = parameter.id, type = m.typeOf(param);
+    const bool isByValue = hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal);
+    if (isUntypedPointer(m, type) && !isByValue) return bindPointer(parameter);
     const Id data = isByValue ? hintOf(m, param) : type;
     if (!data || !holdsOnlyNumbers(data)) {
-      fail(loc, "argument {} is a {}, but on {} a kernel takes only buffers and numbers", position,
-           describeType(m, data ? data : type), target_.name);
+      fail(loc, "argument {} has the type {}, but on {} a kernel takes only buffers and numbers",
+           parameter.index, describeType(m, data ? data : type), target_.name);
     }
     if (pushConstants_ && !hasDecoration(m, param, Decoration::Binding)) {
-      pushed_.push_back({param, position, data});
+      pushed_.push_back({param, &parameter.argument, data});
       return {};
     }
-    const Id buffer = addBuffer(param, position, data, StorageClass::StorageBuffer, true);
+    const Id buffer = addBuffer(parameter, data, StorageClass::StorageBuffer, true);
     if (!isByValue) return load(type, buffer);
     if (isOnlyRead(m, function(), param)) return buffer;
     const Id copy = localVariable(data);
@@ -139,30 +142,34 @@ class ArgumentBinder : public Builder {
     return copy;
   }
 
-  Id bindPointer(Id param, uint32_t position) {
+  Id bindPointer(const Parameter& parameter) {
+    const Id param = parameter.id;
     Id data = hintOf(m, param);
     if (!data || !holdsOnlyNumbers(data)) data = word_;
     if (!isArray(m, data)) data = runtimeArrayType(m, data);
     const StorageClass storage = storageOf(m, m.typeOf(param));
-    const bool isApart = hasAttribute(m, param, FunctionParameterAttribute::NoAlias) ||
+    const bool isApart = hasParameterAttribute(m, param, FunctionParameterAttribute::NoAlias) ||
                          hasDecoration(m, param, Decoration::Restrict);
     switch (storage) {
-    case StorageClass::Workgroup: return addLocal(param, position, data);
-    case StorageClass::Uniform: return addBuffer(param, position, data, storage, isApart);
+    case StorageClass::Workgroup: return addLocal(parameter.argument, data);
+    case StorageClass::Uniform: return addBuffer(parameter, data, storage, isApart);
     case StorageClass::PushConstant:
-      return addVariable(data, storage, positionalName(param, position));
+      parameter.argument.offset = 0;
+      return addVariable(parameter.argument, ArgumentKind::PushConstant, data, storage);
     case StorageClass::Function:
     case StorageClass::Private:
-      fail(loc, "argument {} points to private memory, which the host cannot pass", position);
-    default: return addBuffer(param, position, data, StorageClass::StorageBuffer, isApart);
+      fail(loc, "argument {} points to private memory, which the host cannot pass",
+           parameter.index);
+    default: return addBuffer(parameter, data, StorageClass::StorageBuffer, isApart);
     }
   }
 
-  Id addVariable(Id data, StorageClass storage, std::string_view name) {
-    const Id variable = addGlobalVariable(m, data, storage, {}, loc);
-    setName(m, variable, name);
-    interface_.push_back(variable);
-    return variable;
+  Id addVariable(KernelArgument& argument, ArgumentKind kind, Id data, StorageClass storage) {
+    argument.kind = kind;
+    argument.holder = addGlobalVariable(m, data, storage, {}, loc);
+    setName(m, argument.holder, positionalName(argument));
+    interface_.push_back(argument.holder);
+    return argument.holder;
   }
 
   // The name that tells the position stays before it, unless the order of the bindings does that.
@@ -176,33 +183,31 @@ class ArgumentBinder : public Builder {
     annotate(m, buffer, Op::Name, findAnnotation(m, param, Op::Name)->operands());
   }
 
-  Id addBuffer(Id param, uint32_t position, Id data, StorageClass storage, bool isApart) {
-    const Id buffer = addVariable(data, storage, positionalName(param, position));
-    addSourceName(buffer, param);
-    decorate(m, buffer, Decoration::DescriptorSet,
-             {decorationValue(m, param, Decoration::DescriptorSet).value_or(0)});
-    decorate(m, buffer, Decoration::Binding,
-             {decorationValue(m, param, Decoration::Binding).value_or(position)});
+  Id addBuffer(const Parameter& parameter, Id data, StorageClass storage, bool isApart) {
+    KernelArgument& argument = parameter.argument;
+    const ArgumentKind kind = storage == StorageClass::Uniform ? ArgumentKind::UniformBuffer
+                                                               : ArgumentKind::StorageBuffer;
+    const Id buffer = addVariable(argument, kind, data, storage);
+    addSourceName(buffer, parameter.id);
+    argument.set = decorationValue(m, parameter.id, Decoration::DescriptorSet).value_or(0);
+    argument.binding =
+        decorationValue(m, parameter.id, Decoration::Binding).value_or(parameter.index);
+    decorate(m, buffer, Decoration::DescriptorSet, {*argument.set});
+    decorate(m, buffer, Decoration::Binding, {*argument.binding});
     if (isApart) decorate(m, buffer, Decoration::Restrict);
     return buffer;
   }
 
-  Id addLocal(Id param, uint32_t position, Id data) {
-    const std::string name = positionalName(param, position);
+  Id addLocal(KernelArgument& argument, Id data) {
     if (m.opOf(data) == Op::TypeRuntimeArray) {
-      const std::vector<Id>& params = function().params;
-      const auto locals = std::count_if(params.begin(), params.end(), [&](Id other) {
-        return m.typeOf(other) == m.typeOf(param);
-      });
-      const Id bytes = m.create(Op::SpecConstant, word_,
-                                {kDefaultLocalBytes / static_cast<uint32_t>(locals)}, loc);
-      while (std::binary_search(usedSpecIds_.begin(), usedSpecIds_.end(), nextSpecId_))
-        ++nextSpecId_;
-      decorate(m, bytes, Decoration::SpecId, {nextSpecId_++});
-      setName(m, bytes, name + ".length");
-      data = m.intern(Op::TypeArray, {}, {m[data].id(0), bytes});
+      const Id bytes = m.create(Op::SpecConstant, word_, {kDefaultLocalBytes / localCount_}, loc);
+      argument.lengthSpecId = unusedSpecId(usedSpecIds_, nextSpecId_);
+      nextSpecId_ = *argument.lengthSpecId + 1;
+      decorate(m, bytes, Decoration::SpecId, {*argument.lengthSpecId});
+      setName(m, bytes, positionalName(argument) + ".length");
+      data = m.intern(Op::TypeArray, {}, {partType(m, data), bytes});
     }
-    return addVariable(data, StorageClass::Workgroup, name);
+    return addVariable(argument, ArgumentKind::LocalMemory, data, StorageClass::Workgroup);
   }
 
   // The type itself if push constants can hold it, or else words.
@@ -227,10 +232,12 @@ class ArgumentBinder : public Builder {
       const auto offset =
           static_cast<uint32_t>(alignUp(end, std::max<uint64_t>(alignment, kWordBytes)));
       end = offset + size;
+      pushed.argument->kind = ArgumentKind::PushConstant;
+      pushed.argument->offset = offset;
       const auto index = static_cast<uint32_t>(members.size());
       members.push_back(memberType(pushed.type));
       std::vector<Operand> name{index};
-      appendString(name, positionalName(pushed.param, pushed.position));
+      appendString(name, positionalName(*pushed.argument));
       annotations = prependAnnotation(m, annotations, Op::MemberName, name);
       annotations = prependAnnotation(m, annotations, Op::MemberDecorate,
                                       {index, Decoration::Offset, offset});
@@ -274,16 +281,16 @@ class ArgumentBinder : public Builder {
     return copy;
   }
 
-  void checkPlaces() const {
-    std::vector<std::pair<uint32_t, uint32_t>> places;
+  void checkPlaces(const std::vector<KernelArgument>& arguments) const {
     size_t pushBlocks = 0;
     for (const Id variable : interface_) {
-      if (m[variable].as<StorageClass>(0) == StorageClass::PushConstant && ++pushBlocks > 1) {
+      if (view::Variable{m[variable]}.storage == StorageClass::PushConstant && ++pushBlocks > 1) {
         fail(m[variable].loc, "a kernel can have only one block of push constants");
       }
-      if (const auto binding = decorationValue(m, variable, Decoration::Binding)) {
-        places.emplace_back(*decorationValue(m, variable, Decoration::DescriptorSet), *binding);
-      }
+    }
+    std::vector<std::pair<uint32_t, uint32_t>> places;
+    for (const KernelArgument& argument : arguments) {
+      if (argument.binding) places.emplace_back(argument.set.value_or(0), *argument.binding);
     }
     std::sort(places.begin(), places.end());
     if (const auto twice = std::adjacent_find(places.begin(), places.end());
@@ -302,7 +309,7 @@ class ArgumentBinder : public Builder {
   // Of the kernel at hand.
   std::vector<Id> interface_;
   std::vector<Pushed> pushed_;
-  uint32_t nextSpecId_ = 0;
+  uint32_t nextSpecId_ = 0, localCount_ = 0;
 };
 
 }  // namespace

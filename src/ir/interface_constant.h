@@ -1,0 +1,49 @@
+// The part of the interface record for which SPIR-V has no instruction.
+//
+// It is an OpSpecConstantComposite of 32-bit integers that nothing uses: unlike a name, that
+// outlives the stripping of debug instructions, and unlike a non-semantic instruction, it asks
+// nothing of a device. docs/kernel-interface.md has the format, which is public.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <string>
+
+#include "ir/kernel_interface.h"
+
+namespace spirula {
+
+// Where an argument is, in terms that outlast ids and names.
+struct ArgumentPlace {
+  enum class Kind : uint32_t { Parameter, Descriptor, PushConstant, SizedLocal, FixedLocal };
+  Kind kind = Kind::Parameter;
+  // A parameter's index, a set and a binding, an offset, a SpecId, or the argument's position.
+  uint32_t first = 0, second = 0;
+
+  auto operator<=>(const ArgumentPlace&) const = default;
+};
+// Of an argument that is in a variable; none for one that no host binds.
+std::optional<ArgumentPlace> placeOfVariable(const KernelArgument& argument);
+
+struct RecordedKernel {
+  // It has one of the two.
+  struct Role {
+    std::optional<uint32_t> position;
+    std::optional<Derivation> derivation;
+  };
+  std::optional<uint32_t> subgroupSize;
+  // But for those whose parameter index, or whose binding in set 0, is their position.
+  std::map<ArgumentPlace, Role> arguments;
+};
+
+struct InterfaceConstant {
+  HostChoices choices;
+  std::map<std::string, RecordedKernel, std::less<>> kernels;
+};
+
+// None if the module has none. Fields that are unknown or damaged are passed over.
+std::optional<InterfaceConstant> readInterfaceConstant(const Module& m, Ids globals);
+// In place of any that the module has.
+void writeInterfaceConstant(Module& m, const InterfaceConstant& content);
+
+}  // namespace spirula

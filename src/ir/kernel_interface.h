@@ -1,0 +1,112 @@
+// The record of what a host must know to launch a kernel. docs/kernel-interface.md has the rules.
+//
+// It lives in the module, at every stage. What SPIR-V can say, such as a binding or a workgroup
+// size, is said only in that way; interface_constant.h has the rest.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/id.h"
+#include "support/function_ref.h"
+
+namespace spirula {
+
+class Module;
+
+enum class ArgumentKind : uint8_t {
+  StorageBuffer,
+  UniformBuffer,
+  PushConstant,
+  GlobalPointer,
+  ConstantPointer,
+  LocalMemory,
+  Value,
+  Image,
+  SampledImage,
+  Sampler,
+  Input,
+  Output,
+  Other,
+};
+
+// What an extra argument says about a declared one, whose type leaves it open.
+struct Derivation {
+  enum class Kind : uint8_t { Size, Stride, Offset };
+  Kind kind = Kind::Size;
+  uint32_t position = 0;
+  uint32_t dimension = 0;
+};
+// Such as "arg1.size0". A front end makes a parameter an extra argument by giving it this name.
+std::string derivedName(Derivation derivation);
+
+struct KernelArgument {
+  std::string name;
+  ArgumentKind kind = ArgumentKind::Other;
+  Id holder;  // The parameter or the variable.
+  Id data;    // The type of the value, or of what it points to; none if that is unknown.
+  // Among the declared arguments. Several views of one buffer share it.
+  std::optional<uint32_t> position;
+  std::optional<Derivation> derivation;
+  std::optional<uint32_t> set, binding, location;
+  std::optional<uint64_t> offset;        // Of a push constant.
+  std::optional<uint64_t> descriptors;   // In an array of them; zero if that is left open.
+  std::optional<uint32_t> lengthSpecId;  // Of a shader's local memory.
+  bool isReadOnly = false;
+};
+
+struct WorkgroupAxis {
+  uint32_t size = 1;
+  std::optional<uint32_t> specId;  // If there is one, `size` is only the default.
+};
+using WorkgroupShape = std::array<WorkgroupAxis, 3>;
+
+// How a kernel must be launched.
+struct LaunchRules {
+  std::optional<WorkgroupShape> workgroup;
+  std::optional<uint32_t> subgroupSize;
+  bool hasSubgroupSizeMode = false;  // Then the driver sees the size, and not just the host.
+  // Sums of the float widths 16, 32 and 64 that have SignedZeroInfNanPreserve and DenormPreserve.
+  uint32_t specialsPreserved = 0, denormalsPreserved = 0;
+
+  bool hasFixedWorkgroup() const;
+};
+
+// Of any entry point.
+struct KernelInterface : LaunchRules {
+  std::string name;
+  Id entryPoint;
+  // Parameters are in their order. Variables are by position, and then the rest.
+  std::vector<KernelArgument> arguments;
+};
+
+// What was chosen for a whole module, and a host must agree with.
+struct HostChoices {
+  std::optional<uint32_t> indexBits;  // Of MLIR's `index`.
+  bool preservesDenormals = false;
+  std::optional<uint32_t> workDimSpecId;  // The constant that a shader's `get_work_dim` gives.
+};
+
+struct ModuleInterface {
+  HostChoices choices;
+  std::vector<KernelInterface> kernels;  // In the order of the entry points.
+};
+
+// For the IR between passes, where an entry point lists all of its arguments' variables.
+ModuleInterface readInterface(const Module& m);
+// For any valid module, from whatever producer. `globals` is all of its module-level instructions,
+// and `variablesOf` gives those of an entry point.
+ModuleInterface readInterface(const Module& m, Ids globals,
+                              FunctionRef<std::vector<Id>(Id entryPoint)> variablesOf);
+
+// Keeps the choices, the subgroup sizes, and which argument each place holds.
+// Needs: the parameters and variables are as the record says.
+void writeInterface(Module& m, const ModuleInterface& interface);
+
+// For a front end, once for each module.
+void recordIndexBits(Module& m, uint32_t bits);
+
+}  // namespace spirula

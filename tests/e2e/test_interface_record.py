@@ -1,0 +1,182 @@
+"""A kernel's interface outlasts the tools that rewrite a module, and earlier modules keep theirs.
+
+The .spv files in earlier_release/ were compiled by spirula 0.1.0 from the sources beside them, for
+OpenCL without `spirv.interface_var_abi`. The .json files are its `info --json` of them, and
+mixed-pushed.mlir is its lifted text.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import Module, compile_file, compile_text, execute, new_folder, spirula, tool, validate
+
+EARLIER = Path(__file__).with_name("earlier_release")
+TARGETS = [
+    ["vulkan1.0"],
+    ["vulkan"],
+    ["vulkan", "--push-constants"],
+    ["opencl1.2"],
+    ["opencl"],
+]
+
+
+def described(path):
+    return json.loads(spirula("info", path, "--json").stdout)
+
+
+def interface(module):
+    """All that a host needs, but for names and the numbers of types."""
+    info = described(module.path)
+    for entry in info["entryPoints"]:
+        for argument in entry["arguments"]:
+            del argument["name"], argument["type"]
+    return info["choices"], info["deviceNeeds"], info["entryPoints"]
+
+
+def stripped(module):
+    path = new_folder() / "stripped.spv"
+    execute(tool("spirv-opt"), "--strip-debug", module.path, "-o", path)
+    validate(path, module.target)
+    result = Module(path, module.target)
+    assert "OpName" not in result.disassemble()
+    return result
+
+
+def check_mixed(module):
+    x, y = np.arange(4, dtype=np.int32), np.zeros(4, np.int32)
+    results = module.run("local:16", np.int32(10), x, x, np.int32(3), y, entry="mixed", local=4)
+    assert results[5].tolist() == [33, 23, 13, 3]
+    assert module.run(x, y, entry="second", local=2)[1].tolist() == [7, 7, 0, 0]
+
+
+def check_shaped(module):
+    x = np.arange(12, dtype=np.int32).reshape(3, 4)
+    assert module.run(x, np.zeros(2, np.int32))[1].tolist() == [9, 0]
+
+
+CHECKS = {"mixed": check_mixed, "shaped": check_shaped}
+
+
+@pytest.mark.parametrize("options", TARGETS, ids=" ".join)
+@pytest.mark.parametrize("source", ["mixed.cl", "shaped.mlir"])
+def test_a_stripped_module_is_described_and_run_as_before(source, options):
+    module = compile_file(EARLIER / source, *options)
+    assert "OpExtension \"SPV_KHR_non_semantic_info\"" not in module.disassemble()
+    bare = stripped(module)
+    assert interface(bare) == interface(module)
+    CHECKS[Path(source).stem](bare)
+
+
+def test_the_record_outlasts_lifting_and_optimising():
+    module = compile_file(EARLIER / "shaped.mlir", "vulkan", "--push-constants")
+    text = spirula("lift", stripped(module).path).stdout
+    again = compile_text(text, "vulkan", "-O1", suffix=".mlir")
+    assert interface(again) == interface(module)
+
+
+def test_local_memory_of_a_fixed_size_keeps_its_position():
+    source = """gpu.module @m {
+      gpu.func @k(%scratch: memref<4xi32, #gpu.address_space<workgroup>>, %y: memref<4xi32>) kernel {
+        %i = gpu.thread_id x
+        %five = arith.constant 5 : i32
+        memref.store %five, %scratch[%i] : memref<4xi32, #gpu.address_space<workgroup>>
+        gpu.barrier
+        %v = memref.load %scratch[%i] : memref<4xi32, #gpu.address_space<workgroup>>
+        memref.store %v, %y[%i] : memref<4xi32>
+        gpu.return
+      }
+    }"""
+    module = stripped(compile_text(source, "vulkan"))
+    assert module.run("local:16", np.zeros(4, np.int32), local=4)[1].tolist() == [5] * 4
+
+
+def test_a_kernel_of_plain_buffers_needs_no_record():
+    source = "kernel void k(global int *x, int n) { *x = n; }"
+    for target in ("vulkan", "opencl"):
+        text = compile_text(source, target, suffix=".cl").disassemble()
+        assert str(int.from_bytes(b"SPIF", "little")) not in text
+
+
+def with_record(words):
+    """A shader with one buffer, and a record of these words."""
+    words = [int.from_bytes(b"SPIF", "little"), *words]
+    constants = "\n".join(f"%w{i} = OpConstant %i32 {word}" for i, word in enumerate(words))
+    text = f"""OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "k"
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %Box Block
+        OpMemberDecorate %Box 0 Offset 0
+        OpDecorate %x DescriptorSet 2
+        OpDecorate %x Binding 5
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %i32 = OpTypeInt 32 0
+        {constants}
+        %length = OpConstant %i32 {len(words)}
+        %Words = OpTypeArray %i32 %length
+        %record = OpSpecConstantComposite %Words {" ".join(f"%w{i}" for i in range(len(words)))}
+        %Box = OpTypeStruct %i32
+        %Pointer = OpTypePointer StorageBuffer %Box
+        %x = OpVariable %Pointer StorageBuffer
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd"""
+    path = new_folder() / "record.spv"
+    execute(tool("spirv-as"), "--target-env", "spv1.3", "-", "-o", path, stdin=text)
+    return described(path)["entryPoints"][0]["arguments"][0].get("position")
+
+
+KERNEL = [4, 1, ord("k")]
+
+
+@pytest.mark.parametrize(
+    "words, position",
+    [
+        ([*KERNEL, 6, 4, 1, 2, 5, 3], 3),
+        ([99, 2, 6, 6, *KERNEL, 6, 5, 1, 2, 5, 3, 99], 3),  # What a later release may add.
+        ([*KERNEL, 6, 4, 1, 2, 5], 0),  # Cut short.
+        ([*KERNEL, 6, 0xFFFFFFFF, 1, 2, 5, 3], 0),
+        ([*KERNEL, 7, 6, 1, 2, 5, 0, 9, 0], 0),  # No such kind of extra argument.
+        ([6, 4, 1, 2, 5, 3], 0),  # Of no kernel.
+    ],
+)
+def test_the_record_is_read_as_documented(words, position):
+    assert with_record(words) == position
+
+
+def test_a_buffer_that_may_overlap_is_still_only_read():
+    source = """kernel void k(global int *y, global int *x, global int *counts) {
+      y[x[0]] = x[1];
+      atomic_inc(counts);
+    }"""
+    text = compile_text(source, "vulkan", suffix=".cl").disassemble()
+    assert "OpDecorate %x Aliased" in text
+    lines = [line for line in text.splitlines() if "NonWritable" not in line]
+    path = new_folder() / "aliased.spv"
+    execute(tool("spirv-as"), "--target-env", "spv1.3", "-", "-o", path, stdin="\n".join(lines))
+    arguments = described(path)["entryPoints"][0]["arguments"]
+    assert [argument["readOnly"] for argument in arguments] == [False, True, False]
+
+
+def holds(new, old):
+    """Whether `new` only adds fields to `old`."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("path", sorted(EARLIER.glob("*.spv")), ids=lambda path: path.stem)
+def test_a_module_of_the_last_release_is_described_and_run(path):
+    assert holds(described(path), json.loads(path.with_suffix(".json").read_text()))
+    kernel, kind = path.stem.split("-")
+    CHECKS[kernel](Module(path, "opencl" if kind == "opencl" else "vulkan"))
+
+
+def test_lifted_text_of_the_last_release_is_run():
+    check_mixed(compile_file(EARLIER / "mixed-pushed.mlir", "vulkan"))
