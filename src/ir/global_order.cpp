@@ -11,7 +11,8 @@ namespace {
 // A depth-first walk that places each instruction after those that it uses.
 class Orderer {
  public:
-  explicit Orderer(const Module& m) : m_(m), states_(m.bound()) {}
+  Orderer(const Module& m, bool followsHints)
+      : m_(m), followsHints_(followsHints), states_(m.bound()) {}
 
   GlobalOrder run(Listed listed) && {
     for (const Id id : m_.globals) stateOf(id) = State::Listed;
@@ -52,7 +53,7 @@ class Orderer {
     m_.forEachId(inst, visit);
     if (inst.line) visit(m_[inst.line].id(0));
     for (Id note = inst.annotations; note; note = m_[note].annotations) {
-      if (m_.opOf(note) != Op::PointeeHint) m_.forEachId(m_[note], visit);
+      if (m_.opOf(note) != Op::PointeeHint || followsHints_) m_.forEachId(m_[note], visit);
     }
   }
 
@@ -125,7 +126,7 @@ class Orderer {
     }
   }
 
-  // Declares the innermost pointer type on the way back to `start`, and defines it later. A cycle
+  // Declares the innermost pointer type on the path back to `start`, and defines it later. A cycle
   // without one is left as it is, for the verifier to find.
   void breakCycle(Id start) {
     for (size_t depth = stack_.size(); depth-- > 0;) {
@@ -147,6 +148,7 @@ class Orderer {
   }
 
   const Module& m_;
+  bool followsHints_;
   std::vector<State> states_;  // By id.
   IdSet declared_;             // Pointer types that other types may use before they are defined.
   std::vector<Frame> stack_;
@@ -157,6 +159,7 @@ class Orderer {
 
 }  // namespace
 
-GlobalOrder orderGlobals(const Module& m, Listed listed) { return Orderer(m).run(listed); }
+GlobalOrder orderGlobals(const Module& m, Listed listed) { return Orderer(m, false).run(listed); }
+GlobalOrder orderGlobalsWithHints(const Module& m) { return Orderer(m, true).run(Listed::Some); }
 
 }  // namespace spirula

@@ -23,5 +23,7 @@ struct GlobalOrder {
 enum class Listed : uint8_t { Some, All };
 
 GlobalOrder orderGlobals(const Module& m, Listed listed = Listed::Some);
+// The same with what only a PointeeHint uses, which a binary does not get.
+GlobalOrder orderGlobalsWithHints(const Module& m);
 
 }  // namespace spirula

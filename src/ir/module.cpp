@@ -256,6 +256,12 @@ Id Module::adopt(Id id) {
   return known;
 }
 
+bool Module::isInterned(Id id) const {
+  const Inst& inst = (*this)[id];
+  return storage_->interned.find(*this, inst.op, inst.type, inst.operands(), inst.annotations) ==
+         id;
+}
+
 void Module::noteInterned(Id id) {
   const Inst& inst = (*this)[id];
   if (inst.op != Op::ExtInstImport || inst.annotations) return;

@@ -134,6 +134,8 @@ class Module {
   // Offers an instruction made by `create` to `intern`, which returns it from now on unless it
   // already has one of that form. Returns the one that `intern` would.
   Id adopt(Id id);
+  // Whether `intern` would return it.
+  bool isInterned(Id id) const;
 
   // These tell a pass that it has nothing to do. Both cover all that was ever made, used or not.
   const std::vector<Id>& types() const { return types_; }

@@ -4,6 +4,7 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/id_map.h"
 
 namespace spirula {
 namespace {
@@ -173,6 +174,23 @@ std::optional<uint64_t> partCount(const Module& m, Id type) {
   case Op::TypeStruct: return inst.size;
   default: return std::nullopt;
   }
+}
+
+bool holdsPointer(const Module& m, Id type) {
+  if (!isAggregate(m, type)) return isPointer(m, scalarOf(m, type));
+  // A type may occur in another any number of times.
+  IdHashMap<uint8_t> seen;
+  std::vector<Id> work{type};
+  while (!work.empty()) {
+    const Inst& inst = m[work.back()];
+    work.pop_back();
+    for (const Operand part : inst.operands().first(inst.op == Op::TypeStruct ? inst.size : 1)) {
+      if (isPointer(m, scalarOf(m, part.id()))) return true;
+      if (isAggregate(m, part.id()) && std::exchange(seen[part.id()], uint8_t{1}) == 0)
+        work.push_back(part.id());
+    }
+  }
+  return false;
 }
 
 std::string describeType(const Module& m, Id type) {

@@ -97,6 +97,9 @@ inline Id partType(const Module& m, Id type, uint64_t index = 0) {
   }
 }
 
+// Whether a pointer is the type itself, or anywhere among its parts.
+bool holdsPointer(const Module& m, Id type);
+
 // For messages, in the manner of MLIR: "vector<4xf32>".
 std::string describeType(const Module& m, Id type);
 

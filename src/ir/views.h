@@ -246,6 +246,11 @@ struct Mode {
   ExecutionMode mode = inst->as<ExecutionMode>(1);
   Operands parameters = inst.rest(2);
 };
+struct Line {
+  Of<Op::Line> inst;
+  Id file = inst.id(0);
+  uint32_t line = inst->word(1), column = inst->word(2);
+};
 struct Decorate {
   Of<Op::Decorate, Op::DecorateId, Op::DecorateString> inst;
   Decoration decoration = inst->as<Decoration>(0);
@@ -256,6 +261,10 @@ struct MemberDecorate {
   uint32_t member = inst->word(0);
   Decoration decoration = inst->as<Decoration>(1);
   Operands parameters = inst.rest(2);
+};
+struct ArrayType {
+  Of<Op::TypeArray> inst;
+  Id element = inst.id(0), length = inst.id(1);
 };
 struct ImageType {
   Of<Op::TypeImage> inst;
