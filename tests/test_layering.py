@@ -11,6 +11,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 ROWS = [
     ["platform"],
     ["support"],
+    ["tricks"],
     ["spec"],
     ["ir"],
     ["analysis"],
@@ -26,7 +27,7 @@ ROWS = [
     ["llvm_spirv"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
-BRIDGES = {"from_mlir", "from_llvm", "to_llvm"}
+BRIDGES = {"tricks", "from_mlir", "from_llvm", "to_llvm"}
 # The runner takes words and reflection data, never IR.
 FOR_THE_RUNNER = {"platform", "support", "spec", "reflect"}
 UPSTREAM_SPIRV = re.compile(r"(mlir|llvm)/.*SPIRV|LLVMSPIRVLib")

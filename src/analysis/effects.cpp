@@ -28,6 +28,7 @@ bool hasBindingDecoration(const Module& m, const Inst& inst) {
     case Decoration::NoSignedWrap:
     case Decoration::NoUnsignedWrap:
     case Decoration::FPFastMathMode:
+    case Decoration::FPMaxErrorDecorationINTEL:
     case Decoration::NoContraction:
     case Decoration::RelaxedPrecision: break;
     default: return true;

@@ -5,14 +5,15 @@
 #include "analysis/cfg.h"
 #include "binary/binary.h"
 #include "driver/clang.h"
+#include "driver/dump.h"
 #include "driver/input.h"
-#include "driver/pipeline.h"
+#include "driver/pass_runner.h"
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
-#include "passes/opt/opt.h"
 #include "passes/structurize/structurize.h"
 #include "target/requirements.h"
 #include "text/text.h"
+#include "verify/ir_rules.h"
 #include "verify/verify.h"
 
 namespace spirula {
@@ -46,7 +47,10 @@ VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Und
       settleAndVerify(std::move(named), target, undeclared, strictness, diagnostics, listed);
   if (!options.optimize.value_or(false)) return verified;
   verified.requireWellTyped("optimised");
-  opt::optimizeModule(verified.module);
+  const PassContext context{target, passOptions(options), diagnostics};
+  StageTimer timer(options);
+  PassRunner(verified.module, context, options, timer).run(*findPass("optimize-spirv"));
+  timer.print();
   return settleAndVerify({std::move(verified.name), std::move(verified.module)}, target, undeclared,
                          strictness, diagnostics);
 }
@@ -67,7 +71,7 @@ void addMissingStructure(Module& m, const CompileOptions& options, Diagnostics& 
   };
   if (passes(Merges::Required) || !passes(Merges::ToCome)) return;
   for (Function& function : m.functions) sortBlocks(m, function);
-  structurize(m, target);
+  structurize(m, {target, passOptions(options), diagnostics});
   diagnostics.note({}, "gave the shader the structured control flow that SPIR-V demands");
 }
 
@@ -103,6 +107,13 @@ std::vector<NamedModule> importKernels(InputKind, const Source&, const CompileOp
 }
 #endif
 
+VerifiedModule finishKernels(NamedModule named, const PassContext& context, StageTimer& timer) {
+  VerifiedModule verified = settleAndVerify(std::move(named), context.target, Undeclared::Declare,
+                                            Strictness::Specification, context.diagnostics);
+  timer.finish("verify");
+  return verified;
+}
+
 std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
                                            const CompileOptions& options,
                                            Diagnostics& diagnostics) {
@@ -115,20 +126,38 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
           },
       .keepNames = !optimize,
       .debugLines = options.debugLines,
+      .kernelsOnly = options.target && chooseTarget({}, false, options).isShader,
       .indexBits = options.indexBits,
       .moduleName = options.moduleName,
       .skipTearDown = options.skipTearDown};
+  StageTimer timer(options);
   std::vector<NamedModule> modules = importKernels(kind, source, options, import, diagnostics);
   diagnostics.abandonOnError();
+  timer.finish(kImportStage);
 
   std::vector<VerifiedModule> results;
   for (NamedModule& named : modules) {
     const Target& target = targets.at(results.size());
-    lowerKernels(named.module, {target, passOptions(options), diagnostics});
-    results.push_back(settleAndVerify(std::move(named), target, Undeclared::Declare,
-                                      Strictness::Specification, diagnostics));
+    const PassContext context{target, passOptions(options), diagnostics};
+    PassRunner(named.module, context, options, timer).runPipeline();
+    results.push_back(finishKernels(std::move(named), context, timer));
   }
+  timer.print();
   return results;
+}
+
+VerifiedModule compileDump(const Source& source, const CompileOptions& options,
+                           Diagnostics& diagnostics) {
+  StageTimer timer(options);
+  Dump dump = readDump(source.bytes, options);
+  timer.finish(kImportStage);
+  const PassContext context{dump.target, dump.options, diagnostics};
+  PassRunner runner(dump.module, context, options, timer);
+  runner.names = std::move(dump.names);
+  runner.resumePipeline(dump.stage);
+  VerifiedModule verified = finishKernels({{}, std::move(dump.module)}, context, timer);
+  timer.print();
+  return verified;
 }
 
 }  // namespace
@@ -139,8 +168,12 @@ void VerifiedModule::requireWellTyped(std::string_view action) const {
 
 std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
                                     Diagnostics& diagnostics, Repairs repairs) {
-  const InputKind kind = detectInput(source.bytes);
   std::vector<VerifiedModule> results;
+  if (isDump(source.bytes)) {
+    results.push_back(compileDump(source, options, diagnostics));
+    return results;
+  }
+  const InputKind kind = detectInput(source.bytes);
   if (kind == InputKind::SpirvBinary || kind == InputKind::SpirvDialect) {
     const Undeclared undeclared =
         repairs == Repairs::Allowed ? Undeclared::Repair : Undeclared::Reject;
@@ -182,6 +215,24 @@ VerifiedModule repairModule(Module module, const CompileOptions& options,
                             Diagnostics& diagnostics) {
   return finishSpirv({{}, std::move(module)}, options, Undeclared::Repair, Strictness::Validator,
                      diagnostics);
+}
+
+std::string runPasses(const Source& source, std::span<const Pass* const> passes,
+                      CompileOptions options, Diagnostics& diagnostics) {
+  options.verifyEach = true;
+  Dump dump = readDump(source.bytes, options);
+  checkIrRules(dump.module);
+  const PassContext context{dump.target, dump.options, diagnostics};
+  StageTimer timer(options);
+  PassRunner runner(dump.module, context, options, timer);
+  runner.names = std::move(dump.names);
+  for (const Pass* pass : passes) {
+    runner.checkFitFor(*pass);
+    runner.run(*pass);
+    diagnostics.abandonOnError();
+  }
+  timer.print();
+  return runner.dump(passes.empty() ? dump.stage : passes.back()->name);
 }
 
 std::vector<uint32_t> toWords(const VerifiedModule& verified) {

@@ -8,6 +8,7 @@
 #include "driver/options.h"
 #include "ir/global_order.h"
 #include "ir/module.h"
+#include "passes/table.h"
 
 namespace spirula {
 
@@ -41,6 +42,10 @@ VerifiedModule finishModule(Module module, const CompileOptions& options, Diagno
 
 // For SPIR-V that another tool made: it keeps what it declares, and gains what it lacks.
 VerifiedModule repairModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
+
+// From one dump (dump.h) to another, with a check before and after each pass.
+std::string runPasses(const Source& source, std::span<const Pass* const> passes,
+                      CompileOptions options, Diagnostics& diagnostics);
 
 std::vector<uint32_t> toWords(const VerifiedModule& verified);
 

@@ -66,6 +66,9 @@ inline constexpr Flag kCompileFlags[] = {
     {"-D", "NAME[=VALUE]", "For OpenCL C, define a macro"},
     {"-I", "FOLDER", "For OpenCL C, search here for headers"},
     {"--cl-std", "VERSION", "For OpenCL C, the language version; also -cl-std"},
+    {"--print-after", "NAME", "Print the IR after this pass, after 'import', or after 'all'"},
+    {"--verify-each", "", "Check the IR after each pass"},
+    {"--time-passes", "", "Print the time that each pass takes"},
 };
 
 inline constexpr Flag kBigEndianFlag{"--big-endian", "",

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "driver/pass_runner.h"
+
 namespace spirula {
 namespace {
 
 // Returns the names that `take` does not know.
 std::vector<std::string> takeNames(std::string_view list, auto take) {
   std::vector<std::string> unknown;
-  while (!list.empty()) {
-    const std::string_view name = list.substr(0, list.find_first_of(", "));
-    list.remove_prefix(std::min(name.size() + 1, list.size()));
-    if (!name.empty() && !take(name)) unknown.emplace_back(name);
+  for (const std::string_view name : splitList(list)) {
+    if (!take(name)) unknown.emplace_back(name);
   }
   return unknown;
 }
@@ -24,7 +24,24 @@ std::vector<std::string> addWithout(CompileOptions& options, std::string_view li
   });
 }
 
+std::vector<std::string> addPrintAfter(CompileOptions& options, std::string_view list) {
+  return takeNames(list, [&](std::string_view name) {
+    options.printAfter.emplace_back(name);
+    return name == "all" || name == kImportStage || findPass(name) != nullptr;
+  });
+}
+
 }  // namespace
+
+std::vector<std::string_view> splitList(std::string_view list) {
+  std::vector<std::string_view> words;
+  while (!list.empty()) {
+    const std::string_view word = list.substr(0, list.find_first_of(", "));
+    list.remove_prefix(std::min(word.size() + 1, list.size()));
+    if (!word.empty()) words.push_back(word);
+  }
+  return words;
+}
 
 std::vector<std::string> addExtensions(CompileOptions& options, std::string_view list) {
   return takeNames(list, [&](std::string_view name) {
@@ -45,6 +62,7 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
   const auto error = [](std::string message) {
     return Diagnostic{Severity::Error, {}, std::move(message), {}};
   };
+  options.applied.emplace_back(name, value);
   if (name == "--target") {
     std::string problem;
     options.target = parseTarget(value, problem);
@@ -72,6 +90,16 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.indexBits = value == "32" ? 32 : 64;
   } else if (name == "--allow-unknown-intrinsics") {
     options.allowUnknownIntrinsics = true;
+  } else if (name == "--print-after") {
+    const std::vector<std::string> unknown = addPrintAfter(options, value);
+    if (!unknown.empty()) {
+      return error(
+          fmt::format("there is no pass '{}'; `spirula opt --list-passes` names them", unknown[0]));
+    }
+  } else if (name == "--verify-each") {
+    options.verifyEach = true;
+  } else if (name == "--time-passes") {
+    options.timePasses = true;
   } else if (name == "--module") {
     options.moduleName = value;
   } else if (name == "-D" || name == "-I") {

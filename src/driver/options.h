@@ -1,6 +1,7 @@
 // What a user can ask of a compilation.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,12 +27,22 @@ struct CompileOptions {
   bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
   std::string moduleName;               // Which one, of several modules in the input.
   std::vector<std::string> clangFlags;  // For OpenCL C.
+  std::function<void(const std::string& path)> onHeader;  // Told of each that OpenCL C includes.
+
+  bool verifyEach = false;
+  bool timePasses = false;
+  std::vector<std::string> printAfter;  // Names of passes, or "all".
+  // All that `applyOption` took, for an input that has options of its own to go before them.
+  std::vector<std::pair<std::string, std::string>> applied;
 };
 
 // Takes one option of `spirula compile`, by its long name, and passes over any other. Returns what
 // is wrong with it, if anything: an error, or a warning if the option still took effect.
 std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view name,
                                       const std::string& value);
+
+// The words of a list such as "A,B" or "A B".
+std::vector<std::string_view> splitList(std::string_view list);
 
 // Adds the extensions in a list such as "A,B" or "all". Returns the names that are unknown.
 std::vector<std::string> addExtensions(CompileOptions& options, std::string_view list);

@@ -16,6 +16,7 @@ struct ImportOptions {
   std::function<Target(const Target& declared, bool isBinding)> chooseTarget;
   bool keepNames = false;     // OpName for values and blocks; functions and globals always get one.
   bool debugLines = false;    // Fill `Inst::line`.
+  bool kernelsOnly = false;   // Nothing is exported, so what no kernel reaches need not be read.
   uint32_t indexBits = 0;     // Of MLIR's `index`; zero leaves it to the input.
   std::string moduleName;     // If not empty, only the module of this name.
   bool skipTearDown = false;  // The process ends soon, so a parser's memory may be left to it.

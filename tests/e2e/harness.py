@@ -155,7 +155,7 @@ def write_source(text, suffix=".txt"):
 
 def compile_file(source, target, *options):
     output = new_folder() / "output.spv"
-    spirula("compile", source, "--target", target, *options, "-o", output)
+    spirula("compile", source, "--target", target, "--verify-each", *options, "-o", output)
     validate(output, target)
     return Module(output, target)
 

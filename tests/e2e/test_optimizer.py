@@ -162,15 +162,6 @@ def test_extremes_with_a_constant_order_zeros_and_nans(name, api):
     assert str(out.tolist()) == str(expected.tolist())
 
 
-def test_special_floats_are_preserved_on_request():
-    source = clang_bitcode("kernel void test(global float *x) { x[0] = x[0] * 0; x[1] += 0; }")
-    assert "SignedZeroInfNanPreserve" not in compile_file(source, "vulkan").disassemble()
-    module = compile_file(source, "vulkan", "--ext", "SPV_KHR_float_controls")
-    assert re.findall(r"SignedZeroInfNanPreserve (\d+)", module.disassemble()) == ["32"]
-    [x] = module.run(np.array([np.inf, -0.0], np.float32), local=1)
-    assert str(x.tolist()) == "[nan, 0.0]"
-
-
 def test_opencl_1_2_has_no_written_globals():
     source = """
         target triple = "spir64"

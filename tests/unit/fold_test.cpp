@@ -4,7 +4,7 @@
 #include <random>
 
 #include "ir/rewriter.h"
-#include "passes/opt/opt.h"
+#include "passes/opt/simplify.h"
 
 namespace spirula {
 namespace {
@@ -153,7 +153,8 @@ TEST(Fold, KeepsTheValueOfRandomExpressions) {
   const Target target = parseTarget("vulkan", problem).value_or(Target{});
   for (uint32_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
     Expression original(seed), folded(seed);
-    opt::finish(folded.m, target, true);
+    Diagnostics diagnostics;
+    opt::simplifyLegal(folded.m, {target, {}, diagnostics});
     for (int round = 0; round < 6; ++round) {
       const uint64_t first = original.number(), second = original.number();
       EXPECT_EQ(folded.run(first, second), original.run(first, second)) << "seed " << seed;

@@ -8,8 +8,9 @@
 
 #include "analysis/dominators.h"
 #include "ir/rewriter.h"
-#include "passes/opt/opt.h"
+#include "passes/opt/optimize_spirv.h"
 #include "passes/opt/promote.h"
+#include "passes/opt/simplify.h"
 #include "verify/verify.h"
 
 namespace spirula {
@@ -20,6 +21,11 @@ using Successors = std::vector<std::vector<uint32_t>>;
 Target vulkan() {
   std::string problem;
   return parseTarget("vulkan", problem).value_or(Target{});
+}
+
+void run(void (*pass)(Module&, const PassContext&), Module& m) {
+  Diagnostics diagnostics;
+  pass(m, {vulkan(), {}, diagnostics});
 }
 
 // A shader with the given graph, whose blocks compute with four values and store one of them.
@@ -46,7 +52,7 @@ class Program {
     for (size_t index = 0; index < graph.size(); ++index) addBlock(labels_[index], graph[index]);
     sortBlocks(m, function);
     Replacements replacements;
-    opt::promoteTyped(m, function, replacements);
+    opt::promoteTypedIn(m, function, replacements);
   }
 
   Module m;
@@ -188,7 +194,7 @@ void expectSameTraces(Program& program, FunctionRef<void()> pass) {
 }
 
 Program& structurized(Program& program) {
-  expectSameTraces(program, [&] { structurize(program.m, vulkan()); });
+  expectSameTraces(program, [&] { run(structurize, program.m); });
   return program;
 }
 
@@ -197,9 +203,9 @@ TEST(Structurize, KeepsWhatRandomGraphsDo) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     std::mt19937 random(seed);
     Program program(randomGraph(random, 2 + seed % 37, 2 + seed % 7, 2 + seed % 11), random);
-    if (seed % 2 == 0) opt::finish(program.m, vulkan(), true);
+    if (seed % 2 == 0) run(opt::simplifyLegal, program.m);
     structurized(program);
-    expectSameTraces(program, [&] { opt::optimizeModule(program.m); });
+    expectSameTraces(program, [&] { run(opt::optimizeSpirv, program.m); });
   }
 }
 

@@ -136,4 +136,10 @@ void DeadCode::removeGlobals() {
   }
 }
 
+void deadCode(Module& m, const PassContext& context) {
+  DeadCode remover(m);
+  for (Function& function : m.functions) remover.run(function);
+  if (context.options.optimize || context.target.isShader) remover.removeGlobals();
+}
+
 }  // namespace spirula::opt

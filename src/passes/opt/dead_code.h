@@ -3,6 +3,7 @@
 
 #include "ir/id_map.h"
 #include "ir/module.h"
+#include "passes/context.h"
 
 namespace spirula::opt {
 
@@ -32,5 +33,8 @@ class DeadCode {
   std::vector<std::vector<Id>*> suspects_;  // The lists that may hold something dead.
   std::vector<Id> revived_;
 };
+
+// The pass. Module-level variables go only from a shader, or when optimising.
+void deadCode(Module& m, const PassContext& context);
 
 }  // namespace spirula::opt

@@ -6,6 +6,22 @@
 
 namespace spirula::opt {
 
+bool roundsToNearest(const Module& m) {
+  return std::ranges::none_of(m.executionModes, [&](Id id) {
+    const auto mode = m[id].as<ExecutionMode>(1);
+    return mode == ExecutionMode::RoundingModeRTZ || mode == ExecutionMode::RoundingModeRTPINTEL ||
+           mode == ExecutionMode::RoundingModeRTNINTEL;
+  });
+}
+
+FoldOptions withLegalTypes(FoldOptions options, FunctionRef<bool(Capability)> has) {
+  options.hasInt8 = has(Capability::Int8);
+  options.hasInt16 = has(Capability::Int16);
+  options.hasFloat16 = has(Capability::Float16);
+  options.hasOtherFloats = false;
+  return options;
+}
+
 Op inverseComparison(Op op) {
   static constexpr std::pair<Op, Op> kPairs[] = {
       {Op::IEqual, Op::INotEqual},

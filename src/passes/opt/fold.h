@@ -21,6 +21,10 @@ struct FoldOptions {
   bool prefersNarrowIndices = false;  // 64-bit arithmetic costs more than 32-bit.
 };
 
+bool roundsToNearest(const Module& m);
+// The options with arithmetic on only those narrow types whose capability it `has`.
+FoldOptions withLegalTypes(FoldOptions options, FunctionRef<bool(Capability)> has);
+
 class Folder {
  public:
   // Simplifies a new instruction, places it before the one being folded, and returns its value.

@@ -293,6 +293,17 @@ class Inliner {
 
 }  // namespace
 
-void inlineCalls(Module& m, const InlinePolicy& policy) { Inliner(m, policy).run(); }
+void applyInlining(Module& m, const InlinePolicy& policy) { Inliner(m, policy).run(); }
+
+void inlineCalls(Module& m, const PassContext& context) {
+  const bool isShader = context.target.isShader;
+  applyInlining(m, {.roots = isShader ? CallGraph::Roots::EntryPoints : CallGraph::Roots::Visible,
+                    .forLogicalAddressing = isShader,
+                    .wherePaying = context.options.optimize});
+}
+
+void inlineHelpers(Module& m, const PassContext&) {
+  if (m.mayHave(Op::FunctionCall)) applyInlining(m, {.wherePaying = true});
+}
 
 }  // namespace spirula::opt

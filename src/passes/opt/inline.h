@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/call_graph.h"
+#include "passes/context.h"
 
 namespace spirula::opt {
 
@@ -16,6 +17,12 @@ struct InlinePolicy {
 };
 
 // Works from the callers down, so the time is linear in the size of the result.
-void inlineCalls(Module& m, const InlinePolicy& policy);
+void applyInlining(Module& m, const InlinePolicy& policy);
+
+// For pre-legal IR. Guarantees: a shader has no recursion, no call with a pointer, and only the
+// functions that its entry points reach.
+void inlineCalls(Module& m, const PassContext& context);
+// For the functions in which legalisation puts its longer expansions.
+void inlineHelpers(Module& m, const PassContext& context);
 
 }  // namespace spirula::opt

@@ -2,23 +2,6 @@
 
 namespace spirula::opt {
 
-bool holdsPointer(const Module& m, Id type) {
-  if (!isAggregate(m, type)) return isPointer(m, scalarOf(m, type));
-  // A type may occur in another any number of times.
-  IdHashMap<uint8_t> seen;
-  std::vector<Id> work{type};
-  while (!work.empty()) {
-    const Inst& inst = m[work.back()];
-    work.pop_back();
-    for (const Operand part : inst.operands().first(inst.op == Op::TypeStruct ? inst.size : 1)) {
-      if (isPointer(m, scalarOf(m, part.id()))) return true;
-      if (isAggregate(m, part.id()) && std::exchange(seen[part.id()], uint8_t{1}) == 0)
-        work.push_back(part.id());
-    }
-  }
-  return false;
-}
-
 uint32_t MemoryParts::sizeOf(Id type) {
   const uint32_t width = bitWidth(m_, type);
   if (width == 0) return static_cast<uint32_t>(layout_.sizeOf(type));

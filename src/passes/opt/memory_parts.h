@@ -6,8 +6,6 @@
 
 namespace spirula::opt {
 
-bool holdsPointer(const Module& m, Id type);
-
 // A scalar or a vector at an offset in bytes.
 struct Part {
   uint32_t offset;

@@ -515,4 +515,12 @@ bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
   return changed;
 }
 
+void promote(Module& m, const PassContext& context) {
+  DeadCode deadCode(m);
+  Promoter promoter(m, context.target.isShader);
+  for (Function& function : m.functions) {
+    if (promoter.run(function, deadCode)) deadCode.run(function);
+  }
+}
+
 }  // namespace spirula::opt

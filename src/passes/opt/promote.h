@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/rewriter.h"
+#include "passes/context.h"
 #include "passes/opt/dead_code.h"
 #include "passes/opt/memory_parts.h"
 
@@ -38,6 +39,10 @@ class Promoter {
 
 // For legal memory. A variable that is only accessed through access chains with constant indices
 // becomes one value. It leaves dead code behind.
-void promoteTyped(Module& m, Function& function, Replacements& replacements);
+void promoteTypedIn(Module& m, Function& function, Replacements& replacements);
+
+// The passes, which do those for each function. Only the first drops the dead code.
+void promote(Module& m, const PassContext& context);
+void promoteTyped(Module& m, const PassContext& context);
 
 }  // namespace spirula::opt

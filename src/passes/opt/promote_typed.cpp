@@ -164,8 +164,13 @@ class TypedPromoter {
 
 }  // namespace
 
-void promoteTyped(Module& m, Function& function, Replacements& replacements) {
+void promoteTypedIn(Module& m, Function& function, Replacements& replacements) {
   if (!function.variables.empty()) TypedPromoter(m, function).run(replacements);
+}
+
+void promoteTyped(Module& m, const PassContext&) {
+  Replacements replacements;
+  for (Function& function : m.functions) promoteTypedIn(m, function, replacements);
 }
 
 }  // namespace spirula::opt

@@ -5,6 +5,7 @@
 
 #include "analysis/effects.h"
 #include "passes/opt/branches.h"
+#include "passes/opt/promote.h"
 
 namespace spirula::opt {
 namespace {
@@ -13,6 +14,13 @@ namespace {
 constexpr unsigned kMaxEmitDepth = 8;
 // The one state of the memory that nothing writes.
 constexpr uint32_t kFixedMemory = ~0U;
+
+// With arithmetic on every type.
+FoldOptions foldOptionsFor(const Module& m, const PassContext& context) {
+  return {.roundsToNearest = roundsToNearest(m),
+          .spreadsUndefined = !context.target.isShader,
+          .prefersNarrowIndices = context.target.isShader};
+}
 
 }  // namespace
 
@@ -206,6 +214,33 @@ bool Simplifier::hasConditionalJumpTo(Id label) const {
   return std::ranges::any_of(cfg_->predecessors(cfg_->indexOf(label)), [&](BlockIndex source) {
     return source != block_ && cfg_->successors(source).size() > 1;
   });
+}
+
+void simplify(Module& m, const PassContext& context) {
+  const bool isShader = context.target.isShader;
+  DeadCode deadCode(m);
+  Promoter promoter(m, isShader);
+  std::optional<Simplifier> simplifier;
+  for (Function& function : m.functions) {
+    if (function.blocks.empty() || (!isShader && function.variables.empty())) continue;
+    if (!simplifier) simplifier.emplace(m, foldOptionsFor(m, context), true);
+    simplifier->run(function);
+    deadCode.run(function);
+    if (promoter.run(function, deadCode)) deadCode.run(function);
+  }
+  if (isShader) deadCode.removeGlobals();
+}
+
+void simplifyLegal(Module& m, const PassContext& context) {
+  const auto allows = [&](Capability each) { return context.target.allows(each); };
+  DeadCode deadCode(m);
+  Simplifier simplifier(m, withLegalTypes(foldOptionsFor(m, context), allows), true);
+  for (Function& function : m.functions) {
+    if (function.blocks.empty()) continue;
+    simplifier.run(function);
+    deadCode.run(function);
+  }
+  deadCode.removeGlobals();
 }
 
 }  // namespace spirula::opt

@@ -4,6 +4,7 @@
 
 #include "analysis/dominators.h"
 #include "ir/rewriter.h"
+#include "passes/context.h"
 #include "passes/opt/fold.h"
 #include "passes/opt/value_table.h"
 
@@ -80,5 +81,14 @@ class Simplifier {
   // Names the state of memory: it changes at each possible write, and at each join.
   uint32_t memory_ = 0, lastMemory_ = 0;
 };
+
+// The passes, which drop the dead code too. No float result changes, and no barrier or group
+// operation moves.
+
+// For pre-legal IR. It promotes the variables that folding sets free. Of a kernel, it takes only
+// the functions that have variables, and leaves the rest to `simplifyLegal`.
+void simplify(Module& m, const PassContext& context);
+// For legal IR, to which it adds no type or operation that the target lacks.
+void simplifyLegal(Module& m, const PassContext& context);
 
 }  // namespace spirula::opt

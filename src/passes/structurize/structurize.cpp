@@ -95,7 +95,8 @@ void structurize(Module& m, Function& function, DominanceRepair& repair) {
 
 }  // namespace
 
-void structurize(Module& m, const Target& target) {
+void structurize(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   DominanceRepair repair(m);
   IrreducibleLoops irreducible(m);
   for (Function& function : m.functions) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
-#include "target/target.h"
+#include "passes/context.h"
 
 namespace spirula {
 
@@ -11,6 +11,6 @@ namespace spirula {
 // OpLoopMerge. No instruction is duplicated that other invocations can observe.
 // A kernel's function gets that only if it has an irreducible loop, which OpenCL's drivers need not
 // take. In any other, loop hints become merges where that is valid.
-void structurize(Module& m, const Target& target);
+void structurize(Module& m, const PassContext& context);
 
 }  // namespace spirula

@@ -129,7 +129,8 @@ class BulkExpander : public Rewriter {
 
 }  // namespace
 
-void expandBulkMemory(Module& m, const Target& target) {
+void bulkMemory(Module& m, const PassContext& context) {
+  const Target& target = context.target;
   if (!m.mayHave(Op::CopyMemorySized) && !m.mayHave(Op::MoveMemory) && !m.mayHave(Op::FillMemory)) {
     return;
   }

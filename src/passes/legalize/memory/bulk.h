@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/builder.h"
-#include "target/target.h"
+#include "passes/context.h"
 
 namespace spirula::legalize {
 
@@ -12,7 +12,7 @@ inline bool isBulkOp(Op op) {
 
 // Guarantees: no bulk operation has a constant size of zero. For a shader, each has a small
 // constant size. For a kernel, only OpCopyMemorySized is left, with at most one memory operand.
-void expandBulkMemory(Module& m, const Target& target);
+void bulkMemory(Module& m, const PassContext& context);
 
 // A scalar whose `size` low bytes are all `byte`.
 Id repeatByte(Builder& b, Id byte, uint32_t size, Id type);

@@ -581,6 +581,13 @@ class PointerResolver : public Rewriter {
 
 }  // namespace
 
-void resolvePointers(Module& m, const Target& target) { PointerResolver(m, target).run(); }
+void logicalPointers(Module& m, const PassContext& context) {
+  PointerResolver(m, context.target).run();
+  // Only now, since layouts were needed up to here and depend on both.
+  m.addressingModel = AddressingModel::Logical;
+  for (const Id type : m.types()) {
+    if (hasDecoration(m, type, Decoration::CPacked)) removeDecoration(m, type, Decoration::CPacked);
+  }
+}
 
 }  // namespace spirula::legalize

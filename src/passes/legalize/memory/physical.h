@@ -1,12 +1,17 @@
-// The steps of `memory` for kernels, whose pointers are addresses, in the order in which they run.
+// Memory for kernels, whose pointers are addresses.
 #pragma once
 
 #include "ir/id_map.h"
 #include "ir/module.h"
+#include "passes/context.h"
 #include "target/layout.h"
 #include "target/target.h"
 
 namespace spirula::legalize {
+
+// Guarantees: all pointers are typed, memory holds only types that the target can store, and the
+// target has each atomic. The rest of this file is the steps, in the order in which they run.
+void physicalPointers(Module& m, const PassContext& context);
 
 // The types that a kernel's memory can hold.
 class StorableTypes {

@@ -78,12 +78,6 @@ class ModelConverter {
   Module& m_;
 };
 
-}  // namespace
-
-void markAliasedBuffers(Module& m) {
-  for (const Id entryPoint : m.entryPoints) markAliased(m, m[entryPoint]);
-}
-
 void chooseMemoryModel(Module& m, const Target& target) {
   if (!m.mayHave(Op::TypeCooperativeMatrixKHR) || !target.allows(Capability::VulkanMemoryModel)) {
     return;
@@ -94,6 +88,13 @@ void chooseMemoryModel(Module& m, const Target& target) {
   for (const Function& function : m.functions) {
     forEachInst(function, [&](Id id) { converter.visit(id); });
   }
+}
+
+}  // namespace
+
+void visibility(Module& m, const PassContext& context) {
+  for (const Id entryPoint : m.entryPoints) markAliased(m, m[entryPoint]);
+  chooseMemoryModel(m, context.target);
 }
 
 }  // namespace spirula::legalize

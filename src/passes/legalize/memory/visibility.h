@@ -2,14 +2,12 @@
 #pragma once
 
 #include "ir/module.h"
-#include "target/target.h"
+#include "passes/context.h"
 
 namespace spirula::legalize {
 
-// Marks the buffers of each entry point that may be one and the same.
-void markAliasedBuffers(Module& m);
-
-// Moves a shader that needs the Vulkan memory model to it, with the meaning that it had.
-void chooseMemoryModel(Module& m, const Target& target);
+// Guarantees: the buffers of each entry point that may be one and the same are marked so. A shader
+// that needs the Vulkan memory model has it, with the meaning that it had.
+void visibility(Module& m, const PassContext& context);
 
 }  // namespace spirula::legalize

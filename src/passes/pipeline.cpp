@@ -1,0 +1,48 @@
+#include "passes/pipeline.h"
+
+namespace spirula {
+
+void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runPass) {
+  const auto run = [&](std::string_view name) { runPass(*findPass(name)); };
+  const bool isShader = context.target.isShader, optimize = context.options.optimize;
+
+  run("features");
+  run("traps");
+  // Logical addressing cannot pass a pointer to a function, so those calls go first. Promotion
+  // then removes most pointers in memory, and -O1 shrinks what all later passes must read.
+  if (isShader || optimize) {
+    run("inline");
+    run("promote");
+    run(optimize ? "simplify" : "dead-code");
+  }
+  run("freeze");
+
+  // These may add workgroup memory, read built-ins, and emit integers and vectors of any size.
+  run("groups");
+  run("math");
+  // Splitting comes before memory, which then sees no long vector and no vector of pointers.
+  run("vectors");
+  // Only now are all addresses offsets: `math` makes those of vload and vstore.
+  run("shrink-integers");
+  // A shader's arguments become the variables that its pointers are resolved to.
+  run("kernel-interface");
+  run("bulk-memory");
+  run(isShader ? "logical-pointers" : "physical-pointers");
+  if (isShader) run("visibility");
+  // Last, since every pass above may emit scalars that the target lacks.
+  run("widths");
+  run("scopes");
+
+  if (optimize) run("inline-helpers");
+  if (optimize && isShader) {
+    // Legalisation turns a math function's pointer argument into a store.
+    run("promote-typed");
+    run("narrow");
+  }
+  run(optimize ? "simplify-legal" : "dead-code");
+  run("float-controls");
+  run("float-modes");
+  run("structurize");
+}
+
+}  // namespace spirula

@@ -1,0 +1,146 @@
+#include "passes/table.h"
+
+#include <algorithm>
+
+#include "passes/legalize/features/features.h"
+#include "passes/legalize/float_controls.h"
+#include "passes/legalize/freeze.h"
+#include "passes/legalize/groups/groups.h"
+#include "passes/legalize/groups/scopes.h"
+#include "passes/legalize/interface/float_modes.h"
+#include "passes/legalize/interface/kernel_interface.h"
+#include "passes/legalize/math/math.h"
+#include "passes/legalize/memory/bulk.h"
+#include "passes/legalize/memory/logical.h"
+#include "passes/legalize/memory/physical.h"
+#include "passes/legalize/memory/visibility.h"
+#include "passes/legalize/traps.h"
+#include "passes/legalize/vectors/vectors.h"
+#include "passes/legalize/widths/widths.h"
+#include "passes/opt/dead_code.h"
+#include "passes/opt/inline.h"
+#include "passes/opt/narrow.h"
+#include "passes/opt/optimize_spirv.h"
+#include "passes/opt/promote.h"
+#include "passes/opt/shrink_integers.h"
+#include "passes/opt/simplify.h"
+#include "passes/structurize/structurize.h"
+
+namespace spirula {
+namespace {
+
+using enum Rule;
+
+void narrowPass(Module& m, const PassContext& context) {
+  const auto isWide = [&](Id type) {
+    return m.opOf(type) == Op::TypeInt && bitWidth(m, type) == 64;
+  };
+  if (!context.target.allows(Capability::Int64) || std::ranges::none_of(m.types(), isWide)) return;
+  opt::Narrower narrower(m);
+  for (Function& function : m.functions) {
+    if (!function.blocks.empty()) narrower.run(function);
+  }
+}
+
+// In the order of the pipeline.
+constexpr Pass kPasses[] = {
+    {"features",
+     "Keep, lower, drop or refuse what only some targets have",
+     legalize::features,
+     {NoMerges}},
+    {"traps",
+     "Make a trap return from every function up to the kernel",
+     legalize::traps,
+     {NoMerges},
+     {NoTraps}},
+    {"inline",
+     "Inline what pays, and for a shader each call with a pointer",
+     opt::inlineCalls,
+     {NoMerges},
+     {NoPointerCalls}},
+    {"promote", "Turn local variables into values", opt::promote, {NoMerges}},
+    {"simplify", "Fold and share pre-legal values, and fold branches", opt::simplify, {NoMerges}},
+    {"dead-code", "Drop the instructions and variables that nothing needs", opt::deadCode},
+    {"freeze", "Give each frozen value one definition", legalize::freeze, {NoMerges}, {NoFreezes}},
+    {"groups",
+     "Lower barriers, and group and subgroup operations",
+     legalize::groups,
+     {NoMerges},
+     {LegalGroups}},
+    {"math",
+     "Expand the functions and conversions that the target lacks",
+     legalize::math,
+     {NoMerges},
+     {LegalMath}},
+    {"vectors",
+     "Split vectors of a length that the target lacks",
+     legalize::vectors,
+     {NoMerges},
+     {LegalVectors}},
+    {"shrink-integers", "Compute in 32 bits what provably fits", opt::shrinkIntegers, {NoMerges}},
+    {"kernel-interface",
+     "Give kernels their arguments and built-ins as the API does",
+     legalize::kernelInterface,
+     {NoMerges},
+     {LegalInterface}},
+    {"bulk-memory",
+     "Turn long copies, moves and fills into loops",
+     legalize::bulkMemory,
+     {NoMerges},
+     {LegalBulkMemory}},
+    {"logical-pointers",
+     "Resolve a shader's pointers to variables and access chains",
+     legalize::logicalPointers,
+     {NoMerges, NoPointerCalls, LegalVectors, LegalInterface, LegalBulkMemory},
+     {TypedPointers}},
+    {"visibility",
+     "Tell a shader's driver which buffers alias, and who sees a write",
+     legalize::visibility,
+     {TypedPointers}},
+    {"physical-pointers",
+     "Give a kernel's pointers pointee types",
+     legalize::physicalPointers,
+     {NoMerges, LegalVectors, LegalBulkMemory},
+     {TypedPointers}},
+    {"widths",
+     "Emulate the integer and float types that the target lacks",
+     legalize::widths,
+     {NoMerges, LegalVectors, TypedPointers},
+     {LegalWidths}},
+    {"scopes", "Give atomics and barriers the scopes and orderings that OpenCL allows",
+     legalize::scopes},
+    {"inline-helpers",
+     "Inline the short or single calls that legalisation made",
+     opt::inlineHelpers,
+     {NoMerges}},
+    {"promote-typed", "Turn typed local variables into values", opt::promoteTyped, {TypedPointers}},
+    {"narrow", "Compute in 32 bits where nothing reads the upper half", narrowPass, {LegalWidths}},
+    {"simplify-legal",
+     "Like simplify, and bring in nothing that the target lacks",
+     opt::simplifyLegal,
+     {NoMerges, LegalWidths}},
+    {"float-controls",
+     "Say in the target's terms how strict each float operation is",
+     legalize::floatControls,
+     {},
+     {LegalFloatFlags}},
+    {"float-modes", "Ask the device to keep special floats and subnormals", legalize::floatModes},
+    {"structurize",
+     "Give control flow the merges that shaders demand",
+     structurize,
+     {NoMerges},
+     {Structured}},
+    {"optimize-spirv", "Inline, promote and simplify a valid module, keeping its merges",
+     opt::optimizeSpirv},
+};
+
+}  // namespace
+
+std::span<const Pass> allPasses() { return kPasses; }
+
+const Pass* findPass(std::string_view name) {
+  const Pass* found = std::ranges::find(kPasses, name, &Pass::name);
+  return found != std::end(kPasses) ? found : nullptr;
+}
+
+}  // namespace spirula

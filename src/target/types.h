@@ -1,0 +1,23 @@
+// Which types a target has.
+#pragma once
+
+#include "target/target.h"
+
+namespace spirula {
+
+inline bool hasVectorLength(const Target& target, uint32_t length) {
+  if (length == 8 || length == 16) return !target.isShader && target.allows(Capability::Vector16);
+  return length >= 2 && length <= 4;
+}
+
+// One that it can compute with, as against only store.
+inline bool hasIntWidth(const Target& target, uint32_t width) {
+  switch (width) {
+  case 8: return target.allows(Capability::Int8);
+  case 16: return target.allows(Capability::Int16);
+  case 64: return target.allows(Capability::Int64);
+  default: return width == 32;
+  }
+}
+
+}  // namespace spirula
