@@ -6,6 +6,7 @@ mixed-pushed.mlir is its lifted text.
 """
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -180,3 +181,31 @@ def test_a_module_of_the_last_release_is_described_and_run(path):
 
 def test_lifted_text_of_the_last_release_is_run():
     check_mixed(compile_file(EARLIER / "mixed-pushed.mlir", "vulkan"))
+
+
+@pytest.mark.parametrize("target", ["vulkan1.0", "vulkan", "opencl"])
+@pytest.mark.parametrize(
+    "shape, element, space",
+    [
+        ("16", "complex<f16>", "Uniform"),
+        ("?", "f32", "Uniform"),
+        ("5", "i8", "StorageBuffer"),
+        ("3", "vector<8xf32>", "StorageBuffer"),
+        ("8", "i64", "Workgroup"),
+    ],
+)
+def test_type_agrees_with_compile(shape, element, space, target):
+    memref = f"memref<{shape}x{element}, #spirv.storage_class<{space}>>"
+    source = f"""gpu.module @m {{
+      gpu.func @k(%x: {memref}, %y: memref<?x{element}>) kernel {{
+        %i = gpu.thread_id x
+        %v = memref.load %x[%i] : {memref}
+        memref.store %v, %y[%i] : memref<?x{element}>
+        gpu.return
+      }}
+    }}"""
+    text = spirula("lift", compile_text(source, target).path).stdout
+    for alias, meaning in reversed(re.findall(r"^(!\w+) = (.*)$", text, re.MULTILINE)):
+        text = re.sub(rf"{alias}\b", meaning, text)
+    declared = re.search(r"(?:GlobalVariable @(?:x|arg0)\b.*?|@k\(%\w+) ?: (!spirv.*)", text)[1]
+    assert declared.startswith(spirula("type", memref, "--target", target).stdout.splitlines()[0])

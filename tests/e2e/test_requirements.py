@@ -53,7 +53,8 @@ def assemble(folder, body, version="spv1.0"):
     ],
 )
 def test_a_module_declares_just_what_it_uses(element, body, target, capabilities, minor):
-    module = compile_text(kernel(element, body), target)
+    options = ["--without", "SignedZeroInfNanPreserve"]
+    module = compile_text(kernel(element, body), target, *options)
     assert module.capabilities() == capabilities
     assert module.path.read_bytes()[5] == minor
 
