@@ -190,7 +190,7 @@ def test_lifted_text_of_the_last_release_is_run():
         ("16", "complex<f16>", "Uniform"),
         ("?", "f32", "Uniform"),
         ("5", "i8", "StorageBuffer"),
-        ("3", "vector<8xf32>", "StorageBuffer"),
+        ("4", "vector<3xf32>", "StorageBuffer"),
         ("8", "i64", "Workgroup"),
     ],
 )
