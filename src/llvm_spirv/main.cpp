@@ -1,6 +1,5 @@
 // The `llvm-spirv` command: spirula behind the Khronos translator's command line.
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 
 #include "binary/binary.h"
@@ -10,8 +9,10 @@
 #include "ir/annotations.h"
 #include "llvm_spirv/options.h"
 #include "llvm_spirv/spec_constants.h"
+#include "platform/file.h"
 #include "support/output_file.h"
 #include "support/process.h"
+#include "tricks/switch.h"
 
 namespace spirula::llvm_spirv {
 namespace {
@@ -26,7 +27,8 @@ CompileOptions compileOptionsFor(const Options& options) {
   }
   result.optimize = false;
   result.debugLines = true;
-  result.skipTearDown = true;
+  result.allowUnknownIntrinsics = true;  // `checkIntrinsics` allows them one prefix at a time.
+  result.skipTearDown = tricks::areOn();
   return result;
 }
 
@@ -86,13 +88,14 @@ void readSpirv(const Source& source, const Options& options, Diagnostics& diagno
       liftToLlvm(verified, {.builtins = options.builtins,
                             .handlesArePointers = options.builtins != opencl::BuiltinNames::Spirv,
                             .bitcode = !options.asText,
-                            .skipTearDown = true}));
+                            .skipTearDown = tricks::areOn()}));
 }
 
 int translate(const Options& options) {
   int failure = kFailure;
+  const std::string output = options.action == Action::ListConstants ? "-" : options.output;
   const int status =
-      cli::withInput(options.input, [&](const Source& source, Diagnostics& diagnostics) {
+      cli::withInput(options.input, output, [&](const Source& source, Diagnostics& diagnostics) {
         const bool isForward = options.action == Action::ToSpirv;
         failure = source.bytes.empty() ? kBadValue : isForward ? kFailure : kInvalidModule;
         if (source.bytes.empty()) fail({}, "the input is empty");
@@ -121,8 +124,7 @@ int run(std::span<const std::string_view> words) {
 
 int main(int argc, char** argv) {
   using namespace spirula::llvm_spirv;
-  // A write past the file size limit should fail like one to a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  spirula::platform::surviveFileSizeLimit();
   try {
     return run(std::vector<std::string_view>(argv + std::min(argc, 1), argv + argc));
   } catch (const Exit& exit) {

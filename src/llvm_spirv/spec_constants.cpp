@@ -8,6 +8,7 @@
 #include "ir/types.h"
 #include "llvm_spirv/options.h"
 #include "support/numbers.h"
+#include "support/wording.h"
 
 namespace spirula::llvm_spirv {
 namespace {
@@ -102,7 +103,7 @@ void specialize(VerifiedModule& verified, std::string_view settings) {
     if (type == kValueTypes.end())
       throw problem("the types are i1, i8, i16, i32, i64, f16, f32 and f64");
     const std::optional<uint64_t> bits = parseBits(fields[2], *type);
-    if (!bits) throw problem(fmt::format("the value is not an {}", type->name));
+    if (!bits) throw problem(fmt::format("the value is not {}", withArticle(type->name)));
     const auto [first, last] = constants.equal_range(*number);
     if (first == last) throw problem("the module has no specialization constant with this id");
     for (auto each = first; each != last; ++each) {

@@ -167,7 +167,8 @@ def test_exit_statuses(bitcode, binary):
         ([bitcode, "--spirv-max-version=1.7"], 1),
         ([new_folder() / "missing.bc"], 1),
         ([binary], 1),
-        (["-r", bitcode], 11),
+        (["-r", bitcode, "-o", "-"], 11),
+        (["-r", bitcode], 1),  # The output would be the input.
         ([write_source("", ".bc")], 255),
         ([bitcode, "--spirv-ext=+SPV_KHR_unheard_of"], 255),
         ([bitcode, "--spirv-ext=SPV_KHR_linkonce_odr"], 255),
