@@ -2,6 +2,7 @@
 #pragma once
 
 #include "from_llvm/bitcode/bitcode.h"
+#include "from_llvm/metadata/locations.h"
 #include "from_llvm/types/data_layout.h"
 #include "from_llvm/types/type_table.h"
 #include "ir/module.h"
@@ -15,21 +16,9 @@ struct Context {
   const Target& target;
   const ImportOptions& options;
   Diagnostics& diagnostics;
+  Locations& locations;
   DataLayout layout{m, bitcode.dataLayout};
   TypeTable types{m, bitcode, layout, options.keepNames};
-
-  // Whether to emit something that the module would be right without. A device may lack the latest
-  // SPIR-V version of its API, so a hint never raises the version there.
-  bool welcomes(const spec::Availability& availability) const;
-
-  template <typename Enum>
-  bool welcomes(Enum value) const {
-    const spec::Enumerant* found = spec::findEnumerant(kindOf(value), static_cast<uint32_t>(value));
-    return found != nullptr && welcomes(found->availability);
-  }
-
-  // Refuses `what`, unless the target has the capability of the extension.
-  void demand(Capability capability, Extension extension, std::string_view what) const;
 };
 
 }  // namespace spirula::from_llvm

@@ -35,17 +35,16 @@ Target chooseTarget(const ImportOptions& options) {
   return options.chooseTarget ? options.chooseTarget(suggested, false) : suggested;
 }
 
-void importSymbols(Context& context, Locations& locations) {
+void importSymbols(Context& context) {
   Module& m = context.m;
   Symbols symbols(context);
   Constants constants(context, symbols);
   Initializers initializers(context, symbols, constants);
-  Contraction contraction;
-  FunctionImporter functions(context, symbols, constants, locations, contraction);
+  FunctionImporter functions(context, symbols, constants);
 
   symbols.addRoots();
-  addConstructorKernels(context, symbols, constants, contraction);
-  if (m.entryPoints.empty() && context.target.isShader) {
+  addConstructorKernels(context, symbols, constants);
+  if (m.entryPoints.empty() && context.options.kernelsOnly) {
     refuse("the module has no kernel; a shader needs a function that is 'spir_kernel'");
   }
   while (const std::optional<size_t> number = symbols.nextUnfinished()) {
@@ -57,7 +56,6 @@ void importSymbols(Context& context, Locations& locations) {
   }
   initializers.checkForCycles();
   readBuiltInVariables(context, symbols.builtInVariables());
-  contraction.addExecutionModes(m);
   applyModuleMetadata(context, symbols);
   opencl::recoverHandles(m);
 }
@@ -77,8 +75,8 @@ Module importLlvm(const Source& source, const ImportOptions& options, Diagnostic
   m.addressingModel = addressingOf(bitcode.triple);
   m.memoryModel = MemoryModel::OpenCL;
   const Target target = chooseTarget(options);
-  Context context{m, bitcode, target, options, diagnostics};
-  importSymbols(context, *locations);
+  Context context{m, bitcode, target, options, diagnostics, *locations};
+  importSymbols(context);
   return m;
 }
 

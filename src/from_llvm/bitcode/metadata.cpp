@@ -17,6 +17,7 @@ constexpr uint64_t kMaxKinds = 1 << 16;
 constexpr std::pair<std::string_view, MetadataKind> kKindNames[] = {
     {"llvm.loop", MetadataKind::Loop},
     {"nontemporal", MetadataKind::Nontemporal},
+    {"dbg", MetadataKind::Debug},
     {"fpmath", MetadataKind::FpMath},
     {"spirv.Decorations", MetadataKind::Decorations},
     {"spirv.DecorationCacheControlINTEL", MetadataKind::CacheControls},
@@ -102,7 +103,9 @@ void Metadata::readRecord(Record record) {
     break;
   case bitc::METADATA_VALUE: nodes_.push_back({Sort::Value, 0, record[1]}); break;
   case bitc::METADATA_FILE: nodes_.push_back({Sort::File, 0, record[1]}); break;
-  case bitc::METADATA_SUBPROGRAM: nodes_.push_back({Sort::Scope, 0, record[4]}); break;
+  case bitc::METADATA_SUBPROGRAM:
+    nodes_.push_back({Sort::Scope, static_cast<uint32_t>(record[5]), record[4]});
+    break;
   case bitc::METADATA_LEXICAL_BLOCK:
   case bitc::METADATA_LEXICAL_BLOCK_FILE: nodes_.push_back({Sort::Scope, 0, record[2]}); break;
   default: nodes_.emplace_back(); break;
@@ -152,6 +155,11 @@ std::string_view Metadata::string(MetadataRef node) const {
 std::optional<uint64_t> Metadata::value(MetadataRef node) const {
   const Node* found = find(node, Sort::Value);
   return found != nullptr ? std::optional(found->data) : std::nullopt;
+}
+
+uint32_t Metadata::lineOf(MetadataRef subprogram) const {
+  const Node* found = find(subprogram, Sort::Scope);
+  return found != nullptr ? found->size : 0;
 }
 
 MetadataRef Metadata::fileOf(MetadataRef scope) const {

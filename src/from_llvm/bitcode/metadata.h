@@ -16,6 +16,7 @@ using MetadataRef = uint64_t;
 // The kinds of attachment that we use, without the `!`.
 enum class MetadataKind : uint8_t {
   Ignored,
+  Debug,
   Loop,
   Nontemporal,
   FpMath,
@@ -71,13 +72,14 @@ class Metadata {
   std::optional<uint64_t> value(MetadataRef node) const;
   // The DIFile of a subprogram or a lexical block.
   MetadataRef fileOf(MetadataRef scope) const;
+  uint32_t lineOf(MetadataRef subprogram) const;
   std::string_view fileName(MetadataRef file) const;
 
  private:
   enum class Sort : uint8_t { Other, String, Value, Tuple, File, Scope };
   struct Node {
     Sort sort = Sort::Other;
-    uint32_t size = 0;
+    uint32_t size = 0;  // Or a subprogram's line.
     // A string's place in `strings_`, a value's number, a tuple's place in `pool_`, a file's name
     // or a scope's file.
     uint64_t data = 0;

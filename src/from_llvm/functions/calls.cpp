@@ -16,8 +16,8 @@ namespace bitc = llvm::bitc;
 // An OpExtInst has its set and its number before the arguments.
 constexpr size_t kFirstMathArgument = 2, kMaxMathArguments = 3;
 
-bool isPlainMath(const Inst& inst, Ids arguments, const Signature& signature) {
-  return inst.op == Op::ExtInst && !inst.annotations && !signature.isVariadic &&
+bool isPlainMath(const Inst& inst, Ids arguments, const Signature& signature, Id fastMath) {
+  return inst.op == Op::ExtInst && inst.annotations == fastMath && !signature.isVariadic &&
          arguments.size() <= kMaxMathArguments &&
          std::ranges::all_of(signature.parameters, [&](Id type) { return type == inst.type; }) &&
          std::ranges::equal(inst.operands(kFirstMathArgument), arguments, {}, &Operand::id);
@@ -30,9 +30,10 @@ Id FunctionImporter::lowerCall() {
   const CallHeader header = readCallHeader(record());
   next_ += header.size;
   const uint32_t target = takeTypedNumber();
+  useFastMath(header.fastMath);
   const Inst* precedent = target < callees_.size() ? callees_[target].precedent : nullptr;
   if (precedent != nullptr && context_.bitcode.symbols[target].type == header.functionType) {
-    return withFastMath(repeatCall(*precedent), header.fastMath);
+    return repeatCall(*precedent);
   }
   return callValue(target, header);
 }
@@ -61,10 +62,7 @@ Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
   Callee& callee = resolve(*symbol);
   if (!callee.builtin && declaration.type != header.functionType &&
       context_.types.signature(declaration.type) != signature) {
-    if (context_.target.allows(Capability::FunctionPointersINTEL)) {
-      return callIndirectly(target, signature);
-    }
-    refuse("'{}' is called with other types than it is declared with", declaration.name);
+    return callIndirectly(target, signature);
   }
   if (callee.intrinsic == nullptr && !callee.builtin) return callFunction(*symbol, signature);
 
@@ -74,10 +72,11 @@ Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
   if (!result || m_.typeOf(result) != signature.result) {
     refuse("'{}' cannot return {}", declaration.name, describeType(m_, signature.result));
   }
-  if (declaration.type == header.functionType && isPlainMath(m_[result], arguments_, signature)) {
+  if (declaration.type == header.functionType &&
+      isPlainMath(m_[result], arguments_, signature, b_.fastMath)) {
     callee.precedent = &m_[result];
   }
-  return withFastMath(result, header.fastMath);
+  return result;
 }
 
 FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
@@ -90,11 +89,6 @@ FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
   }
   callee.intrinsic =
       findIntrinsic(m_, declaration.name, context_.types.signature(declaration.type));
-  if (callee.intrinsic != nullptr) return callee;
-  if (context_.target.isShader) refuse("the intrinsic '{}' is not supported", declaration.name);
-  context_.diagnostics.warning(
-      b_.loc, "the intrinsic '{}' has no SPIR-V form; it is imported, for the driver to supply",
-      declaration.name);
   return callee;
 }
 
@@ -122,6 +116,8 @@ Id FunctionImporter::callIntrinsic(const Intrinsic& intrinsic, const Signature& 
       arguments_.emplace_back();
     }
   }
+  // A constrained intrinsic means just what it says.
+  if (!option.empty()) b_.fastMath = {};
   return lowerIntrinsic(intrinsic, {.b = b_,
                                     .context = context_,
                                     .type = signature.result,
@@ -151,7 +147,7 @@ Id FunctionImporter::callBuiltin(const opencl::Builtin& builtin, size_t symbol,
       context_.bitcode.attributes[declaration.attributes].ofParameter(0).structReturn;
   const Id sretType =
       hasSret ? variableType(context_.layout, attributedPointee(context_, declaration, 0)) : Id{};
-  return builtin.lower(b_, {signature.result, arguments_, sretType, context_.target.maxVersion});
+  return builtin.lower(b_, {signature.result, arguments_, sretType});
 }
 
 Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
@@ -160,6 +156,7 @@ Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
   if (argumentNumbers_.size() > signature.parameters.size() && !declaration.isDefined) {
     refuse("SPIR-V has no variadic functions, such as '{}'", declaration.name);
   }
+  context_.locations.noteUse(symbol, b_.loc);
   const Function& callee = symbols_.function(symbol);
   lowerArguments(signature);
   for (size_t index = 0; index < arguments_.size(); ++index) {
@@ -168,7 +165,6 @@ Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
       arguments_[index] = castPointer(b_, arguments_[index], type);
     }
   }
-  contraction_.noteCall(b_.function().id, callee.id);
   return b_.call(callee.id, arguments_);
 }
 
@@ -179,8 +175,6 @@ Id FunctionImporter::callIndirectly(uint32_t callee, const Signature& signature)
     if ((*record)[2] == 0 && !instruction_->hasResult) return {};
     refuse("inline assembly cannot be compiled to SPIR-V");
   }
-  context_.demand(Capability::FunctionPointersINTEL, Extension::SPV_INTEL_function_pointers,
-                  "a call through a pointer");
   if (signature.isVariadic) refuse("SPIR-V has no variadic functions");
   const Id pointer = value(callee);
   require(isPointer(m_, m_.typeOf(pointer)), "a callee is no pointer");

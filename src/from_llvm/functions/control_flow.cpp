@@ -41,8 +41,15 @@ void FunctionImporter::buildGraph() {
   }
   graph_ = Graph(count, edges_);
   dominators_.emplace(graph_);
+  loops_.reset();
   blocks_.assign(count, {});
   for (const BlockIndex block : graph_.reversePostorder()) blocks_[block].first = b_.newLabel();
+}
+
+bool FunctionImporter::isInLoop() {
+  if (block_ == 0) return false;
+  if (!loops_) loops_.emplace(graph_);
+  return loops_->loopOf(block_) != kNoBlock;
 }
 
 // [Typed value].

@@ -3,22 +3,18 @@
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "from_llvm/functions/operations.h"
 
 namespace spirula::from_llvm {
 
-FunctionImporter::FunctionImporter(Context& context, Symbols& symbols, Constants& constants,
-                                   Locations& locations, Contraction& contraction)
+FunctionImporter::FunctionImporter(Context& context, Symbols& symbols, Constants& constants)
     : context_(context),
       m_(context.m),
       symbols_(symbols),
       constants_(constants),
-      locations_(locations),
-      contraction_(contraction),
       b_(context.m),
-      flags_(context),
+      flags_(context.m),
       metadata_(context),
       callees_(context.bitcode.symbols.size()),
       firstValue_(context.bitcode.valueCount()) {}
@@ -33,7 +29,7 @@ void FunctionImporter::importBody(size_t symbol) {
   Bitcode& bitcode = context_.bitcode;
   const Symbol& source = bitcode.symbols[symbol];
   body_.read(bitcode, source, context_.options.keepNames);
-  firstLoc_ = locations_.addFunction(symbol, body_, bitcode.metadata);
+  firstLoc_ = context_.locations.addFunction(symbol, body_, bitcode.metadata);
   constants_.enterFunction(body_);
   buildGraph();
 
@@ -46,7 +42,6 @@ void FunctionImporter::importBody(size_t symbol) {
   for (const BlockIndex block : graph_.reversePostorder()) importBlock(block);
   finishPhis();
   applyNames();
-  contraction_.noteFunction(function.id, std::exchange(strictOperations_, 0));
   constants_.leaveFunction(function);
 }
 
@@ -106,6 +101,7 @@ void FunctionImporter::importBlock(BlockIndex block) {
     if (hasLines) b_.line = lineOfInstruction();
     firstFreshId_ = m_.bound();
     Id result = lowerInstruction();
+    b_.fastMath = {};
     if (!instruction_->hasResult) continue;
     if (instruction_->attachments != 0) result = applyAttachments(result);
     values_[number_] = {result, blockOrder_, dominatedCount};
@@ -131,17 +127,7 @@ Id FunctionImporter::applyAttachments(Id result) {
     return applyCacheControls(b_, context_, result, context_.types.valueType(record()[1]),
                               decorations);
   }
-  if (!isFresh(result)) return result;
-  applyDecorations(context_, result, decorations);
-
-  const Metadata& metadata = context_.bitcode.metadata;
-  const auto error = metadata.value(metadata.element(attachment(MetadataKind::FpMath), 0));
-  if (error && flags_.keepsMaxError()) {
-    if (const std::optional<double> ulps = constantFloat(m_, constants_.get(*error, b_.loc))) {
-      decorate(m_, result, Decoration::FPMaxErrorDecorationINTEL,
-               {static_cast<uint32_t>(encodeFloat(*ulps, kSingle))});
-    }
-  }
+  if (isFresh(result)) applyDecorations(context_, result, decorations);
   return result;
 }
 

@@ -6,15 +6,15 @@
 #include <vector>
 
 #include "analysis/dominators.h"
+#include "analysis/loop_forest.h"
 #include "from_llvm/bitcode/function_body.h"
 #include "from_llvm/functions/atomics.h"
-#include "from_llvm/functions/contraction.h"
 #include "from_llvm/functions/memory.h"
 #include "from_llvm/globals/constants.h"
 #include "from_llvm/intrinsics/intrinsics.h"
 #include "from_llvm/metadata/decorations.h"
+#include "from_llvm/metadata/flags.h"
 #include "from_llvm/metadata/kernel_metadata.h"
-#include "from_llvm/metadata/locations.h"
 #include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
@@ -22,8 +22,7 @@ namespace spirula::from_llvm {
 // Make one for a module: it keeps its storage from function to function.
 class FunctionImporter {
  public:
-  FunctionImporter(Context& context, Symbols& symbols, Constants& constants, Locations& locations,
-                   Contraction& contraction);
+  FunctionImporter(Context& context, Symbols& symbols, Constants& constants);
 
   void import(size_t symbol);
 
@@ -133,11 +132,12 @@ class FunctionImporter {
   Id lowerCompareExchange();
   Access takeAccess(Id type);
   Synchronization takeSynchronization();
-  Id withFastMath(Id result, uint64_t flags);
+  void useFastMath(uint64_t flags);
 
   // control_flow.cpp
   void buildGraph();
   Id labelOf(uint64_t block) const { return blocks_[block].first; }
+  bool isInLoop();
   void lowerReturn();
   void lowerBranch();
   void lowerSwitch();
@@ -161,10 +161,8 @@ class FunctionImporter {
   Module& m_;
   Symbols& symbols_;
   Constants& constants_;
-  Locations& locations_;
-  Contraction& contraction_;
   Builder b_;
-  FlagDecorator flags_;
+  FlagAnnotations flags_;
   FunctionMetadata metadata_;
   std::vector<Callee> callees_;
   size_t firstValue_;  // The number of any function's first parameter.
@@ -173,10 +171,10 @@ class FunctionImporter {
   Loc firstLoc_;
   Graph graph_;
   std::optional<Dominators> dominators_;
+  std::optional<LoopForest> loops_;  // Made at the first need.
   std::vector<BlockLabels> blocks_;
   std::vector<Value> values_;  // By number.
   std::vector<Phi> phis_;
-  Contraction::Operations strictOperations_ = 0;
   std::string_view fileName_;
   Id file_;
 

@@ -3,6 +3,7 @@
 
 #include "from_llvm/functions/function_importer.h"
 #include "from_llvm/functions/operations.h"
+#include "opencl/builtins/ir_types.h"
 
 namespace spirula::from_llvm {
 
@@ -49,52 +50,53 @@ Id FunctionImporter::lowerInstruction() {
   return {};
 }
 
-Id FunctionImporter::withFastMath(Id result, uint64_t flags) {
-  if (flags != 0 && isFresh(result)) flags_.applyFastMath(result, flags);
-  return result;
+// They hold for all that the current instruction becomes.
+void FunctionImporter::useFastMath(uint64_t flags) {
+  const MetadataRef accuracy = attachment(MetadataKind::FpMath);
+  if (flags == 0 && accuracy == 0) return;
+  const Metadata& metadata = context_.bitcode.metadata;
+  const std::optional<uint64_t> error = metadata.value(metadata.element(accuracy, 0));
+  const double ulps = error ? constantFloat(m_, constants_.get(*error, b_.loc)).value_or(0) : 0;
+  b_.fastMath = flags_.fastMath(flags, ulps > 0 ? static_cast<float>(ulps) : 0);
 }
 
 // Typed value, opcode, [flags].
 Id FunctionImporter::lowerUnary() {
   const Id operand = takeTypedValue();
-  const Id result = unaryOperation(b_, take(), operand);
-  return withFastMath(result, takeOptional());
+  const uint64_t opcode = take();
+  useFastMath(takeOptional());
+  return unaryOperation(b_, opcode, operand);
 }
 
 // Typed value, value, opcode, [flags].
 Id FunctionImporter::lowerBinary() {
   const Id left = takeTypedValue();
   const Id right = takeValue();
-  const Id result = binaryOperation(b_, take(), left, right);
+  const uint64_t opcode = take();
   const uint64_t flags = takeOptional();
-  if (!isFloat(m_, m_.typeOf(result))) {
-    if (flags != 0 && flags_.keepsWrapFlags() && isFresh(result))
-      flags_.applyWrapFlags(result, flags);
-    return result;
-  }
-  if ((flags & bitc::AllowContract) == 0) {
-    if (!context_.target.isShader) {
-      strictOperations_ |= Contraction::operationOf(m_.opOf(result));
-    } else if (m_.opOf(result) == Op::FMul) {
-      flags_.forbidContraction(result);
-    }
-  }
-  return withFastMath(result, flags);
+  const bool hasFloats = isFloat(m_, m_.typeOf(left));
+  if (hasFloats) useFastMath(flags);
+  const Id result = binaryOperation(b_, opcode, left, right);
+  if (!hasFloats && flags != 0 && isFresh(result)) flags_.applyWrapFlags(result, flags);
+  return result;
 }
 
-// Typed value, type, opcode.
+// Typed value, type, opcode, [flags].
 Id FunctionImporter::lowerCast() {
   const Id operand = takeTypedValue();
   const Id type = takeType();
-  return castOperation(b_, take(), operand, type);
+  const uint64_t opcode = take();
+  if (opcode == bitc::CAST_FPTRUNC || opcode == bitc::CAST_FPEXT) useFastMath(takeOptional());
+  return castOperation(b_, opcode, operand, type);
 }
 
 // Typed value, value, predicate, [flags].
 Id FunctionImporter::lowerComparison() {
   const Id left = takeTypedValue();
   const Id right = takeValue();
-  const Id result = comparison(b_, take(), left, right);
-  return withFastMath(result, takeOptional());
+  const uint64_t predicate = take();
+  if (hasMore() && isFloat(m_, m_.typeOf(left))) useFastMath(take());
+  return comparison(b_, predicate, left, right);
 }
 
 // Typed value, value, typed condition.
@@ -104,11 +106,12 @@ Id FunctionImporter::lowerSelect() {
   return selection(b_, takeTypedValue(), ifTrue, ifFalse);
 }
 
-// Typed value. What would be poison in LLVM is some value in SPIR-V, so only OpUndef, which may
-// differ from use to use, needs pinning.
+// Typed value.
 Id FunctionImporter::lowerFreeze() {
-  const Id operand = takeTypedValue();
-  return m_.opOf(operand) == Op::Undef ? nullConstant(m_, m_.typeOf(operand)) : operand;
+  const Id operand = takeTypedValue(), type = m_.typeOf(operand);
+  // Builtins need to see their constants and handles.
+  const bool isDefined = constantBits(m_, operand) || opencl::isHandle(m_, type);
+  return isDefined ? operand : b_.emit(Op::Freeze, type, {operand});
 }
 
 // Flags, pointee type, typed base, typed indices.
@@ -153,8 +156,8 @@ Id FunctionImporter::lowerAlloca() {
   if (storage != StorageClass::Function && storage != StorageClass::Generic) {
     refuse("an alloca must be in the private address space");
   }
-  return castPointer(b_, allocate(b_, context_, type, count, decodeAlignment(alignment)),
-                     pointerType);
+  const Id room = allocate(b_, context_, type, count, decodeAlignment(alignment), isInLoop());
+  return castPointer(b_, room, pointerType);
 }
 
 // Alignment, whether it is volatile.

@@ -35,12 +35,15 @@ void checkPointer(const Module& m, Id pointer) {
   require(isPointer(m, m.typeOf(pointer)), "memory is accessed through no pointer");
 }
 
-Id allocateDynamically(Builder& b, Context& context, Id element, Id count) {
-  context.demand(Capability::VariableLengthArrayINTEL, Extension::SPV_INTEL_variable_length_array,
-                 "an alloca whose size is not a constant");
+void align(Module& m, Id pointer, uint32_t alignment) {
+  if (alignment != 0) decorate(m, pointer, Decoration::Alignment, {alignment});
+}
+
+Id allocateDynamically(Builder& b, Id element, Id count, uint32_t alignment) {
   Module& m = b.m;
   const Id array = b.emit(Op::VariableLengthArrayINTEL,
                           pointerType(m, element, StorageClass::Function), {count});
+  align(m, array, alignment);
   return b.bitcast(array, untypedPointerType(m, StorageClass::Function));
 }
 
@@ -103,7 +106,7 @@ Id variableType(DataLayout& layout, Id type) {
   return stored ? stored : layout.wordsOfSize(1);
 }
 
-Id allocate(Builder& b, Context& context, Id type, Id count, uint32_t alignment) {
+Id allocate(Builder& b, Context& context, Id type, Id count, uint32_t alignment, bool isInLoop) {
   Module& m = b.m;
   Id dataType = variableType(context.layout, type);
   if (count) {
@@ -113,14 +116,15 @@ Id allocate(Builder& b, Context& context, Id type, Id count, uint32_t alignment)
     if (isSpecConstantOp(m.opOf(count))) {
       dataType = m.intern(Op::TypeArray, {}, {dataType, count});
     } else if (!length) {
-      return allocateDynamically(b, context, dataType, count);
+      return allocateDynamically(b, dataType, count, alignment);
     } else if (*length > 1) {
       dataType = arrayType(m, dataType, *length);
       context.layout.sizeOf(dataType);  // Refuses what is too large.
     }
   }
+  if (isInLoop) return allocateDynamically(b, dataType, u32Constant(m, 1), alignment);
   const Id variable = b.localVariable(dataType);
-  if (alignment != 0) decorate(m, variable, Decoration::Alignment, {alignment});
+  align(m, variable, alignment);
   return variable;
 }
 

@@ -23,7 +23,9 @@ void copyBytes(Builder& b, Op op, Id target, Access toTarget, Id source, Access 
 
 // The data type of a variable for one value of `type`, which has a byte if that has none.
 Id variableType(DataLayout& layout, Id type);
-// Room for `count` values in `Function` storage, or for one if there is no count.
-Id allocate(Builder& b, Context& context, Id type, Id count, uint32_t alignment);
+// Room for `count` values in `Function` storage, or for one if there is no count. In a loop, each
+// iteration gets its own.
+Id allocate(Builder& b, Context& context, Id type, Id count, uint32_t alignment,
+            bool isInLoop = false);
 
 }  // namespace spirula::from_llvm

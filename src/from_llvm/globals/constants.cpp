@@ -152,6 +152,7 @@ Id Constants::convert(uint64_t number, uint32_t depth) {
 
 Id Constants::convertSymbol(size_t number, uint32_t depth) {
   const Symbol& symbol = context_.bitcode.symbols[number];
+  context_.locations.noteUse(number, b_.loc);
   if (symbol.kind == Symbol::Kind::Alias) return convert(symbol.value, depth);
   const Id type = context_.types.pointerType(symbol.addressSpace);
   if (symbol.kind == Symbol::Kind::Function) return functionAddress(number, type);
@@ -163,8 +164,6 @@ Id Constants::functionAddress(size_t number, Id type) {
   const std::string_view name = context_.bitcode.symbols[number].name;
   // clang stores this in a block's literal, but always calls the function directly.
   if (name.find("_block_invoke") != std::string_view::npos) return nullConstant(m, type);
-  context_.demand(Capability::FunctionPointersINTEL, Extension::SPV_INTEL_function_pointers,
-                  fmt::format("taking the address of the function '{}'", name));
   const Id function = symbols_.function(number).id;
   const Id typed = pointerType(m, m[function].id(1), storageOf(m, type));
   return b_.bitcast(m.intern(Op::ConstantFunctionPointerINTEL, typed, {function}), type);

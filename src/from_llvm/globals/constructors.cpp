@@ -17,13 +17,12 @@ namespace bitc = llvm::bitc;
 struct ListKind {
   std::string_view symbol;
   std::string_view kernel;
-  std::string_view when;
   ExecutionMode mode;
 };
 
 constexpr ListKind kListKinds[] = {
-    {"llvm.global_ctors", "__global_constructors", "before", ExecutionMode::Initializer},
-    {"llvm.global_dtors", "__global_destructors", "after", ExecutionMode::Finalizer},
+    {"llvm.global_ctors", "__global_constructors", ExecutionMode::Initializer},
+    {"llvm.global_dtors", "__global_destructors", ExecutionMode::Finalizer},
 };
 
 struct Item {
@@ -55,7 +54,7 @@ std::vector<Item> readList(const Constants& constants, const Symbol& list, const
   return items;
 }
 
-Id addCallingKernel(Context& context, const ListKind& kind, Ids callees, Loc loc) {
+void addCallingKernel(Context& context, const ListKind& kind, Ids callees, Loc loc) {
   Module& m = context.m;
   Builder b(m);
   b.loc = loc;
@@ -67,41 +66,28 @@ Id addCallingKernel(Context& context, const ListKind& kind, Ids callees, Loc loc
   const Id kernel = b.function().id;
   setName(m, kernel, kind.kernel);
   addKernelEntryPoint(m, kernel, kind.kernel);
-  if (context.welcomes(kind.mode)) addExecutionMode(m, kernel, kind.mode);
-  return kernel;
+  addExecutionMode(m, kernel, kind.mode);
 }
 
-void addKernels(Context& context, Symbols& symbols, Contraction& contraction, const ListKind& kind,
+void addKernels(Context& context, Symbols& symbols, const ListKind& kind,
                 const std::vector<Item>& items, Loc loc) {
-  if (context.target.isShader) {
-    refuse("a shader cannot run '{}'; call the functions that it lists from a kernel", kind.symbol);
-  }
-  const auto warn = [&](std::string_view kernel) {
-    context.diagnostics.warning(loc,
-                                "few drivers run '{}'; launch the kernel '{}' once, {} all others",
-                                kind.symbol, kernel, kind.when);
-  };
   std::vector<Id> callees;
   for (const Item& item : items) {
     const Symbol& symbol = context.bitcode.symbols[item.function];
     const Function& function = symbols.function(item.function);
     if (!function.params.empty()) refuse("'{}' must take no arguments", symbol.name);
     if (symbol.isKernel && symbol.isDefined) {
-      warn(symbol.name);
+      addExecutionMode(context.m, function.id, kind.mode);
     } else {
       callees.push_back(function.id);
     }
   }
-  if (callees.empty()) return;
-  const Id kernel = addCallingKernel(context, kind, callees, loc);
-  for (const Id callee : callees) contraction.noteCall(kernel, callee);
-  warn(kind.kernel);
+  if (!callees.empty()) addCallingKernel(context, kind, callees, loc);
 }
 
 }  // namespace
 
-void addConstructorKernels(Context& context, Symbols& symbols, const Constants& constants,
-                           Contraction& contraction) {
+void addConstructorKernels(Context& context, Symbols& symbols, const Constants& constants) {
   const std::vector<Symbol>& all = context.bitcode.symbols;
   for (size_t number = 0; number < all.size(); ++number) {
     if (all[number].linkage != Linkage::Appending || !all[number].isDefined) continue;
@@ -110,7 +96,7 @@ void addConstructorKernels(Context& context, Symbols& symbols, const Constants& 
     const Loc loc = locOfSymbol(number);
     locateFailures(loc, [&] {
       const std::vector<Item> items = readList(constants, all[number], *kind);
-      if (!items.empty()) addKernels(context, symbols, contraction, *kind, items, loc);
+      if (!items.empty()) addKernels(context, symbols, *kind, items, loc);
     });
   }
 }

@@ -10,6 +10,7 @@
 #include "from_llvm/metadata/decorations.h"
 #include "from_llvm/metadata/locations.h"
 #include "ir/builder.h"
+#include "ir/views.h"
 #include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
@@ -33,10 +34,7 @@ FunctionControl controlOf(const Context& context, const Symbol& symbol) {
   if (attributes.noWrite && !attributes.convergent && !symbol.isKernel) {
     control |= attributes.noAccess ? FunctionControl::Const : FunctionControl::Pure;
   }
-  if (attributes.optimizeNone && !context.target.isShader &&
-      context.welcomes(FunctionControl::OptNoneEXT)) {
-    control |= FunctionControl::OptNoneEXT;
-  }
+  if (attributes.optimizeNone) control |= FunctionControl::OptNoneEXT;
   return control;
 }
 
@@ -57,7 +55,6 @@ void describePointer(Context& context, Id target, const Attributes& attributes) 
   addAttribute(m, target, attributes.noAlias, FunctionParameterAttribute::NoAlias);
   addAttribute(m, target, attributes.noCapture, FunctionParameterAttribute::NoCapture);
   addAttribute(m, target, attributes.noWrite, FunctionParameterAttribute::NoWrite);
-  if (context.target.isShader) return;
   if (std::has_single_bit(attributes.alignment) && attributes.alignment <= UINT32_MAX) {
     decorate(m, target, Decoration::Alignment, {static_cast<uint32_t>(attributes.alignment)});
   }
@@ -92,6 +89,15 @@ StorageClass storageOfVariable(Context& context, const Symbol& symbol) {
              : StorageClass::CrossWorkgroup;
 }
 
+// Only its body says where a function stands in the source.
+void readSourceLine(Context& context, size_t number) {
+  const Symbol& symbol = context.bitcode.symbols[number];
+  if (!symbol.isDefined) return;
+  FunctionBody body;
+  body.read(context.bitcode, symbol, false);
+  context.locations.addFunction(number, body, context.bitcode.metadata);
+}
+
 }  // namespace
 
 Id attributedPointee(Context& context, const Symbol& function, size_t parameter) {
@@ -106,19 +112,19 @@ Id attributedPointee(Context& context, const Symbol& function, size_t parameter)
 
 Symbols::Symbols(Context& context) : context_(context), entries_(context.bitcode.symbols.size()) {}
 
-bool Symbols::isExported(const Symbol& symbol) const {
+bool Symbols::isExported(const Symbol& symbol) {
   return symbol.isDefined && !symbol.name.empty() && !isKernelBody(symbol) &&
-         (symbol.linkage == Linkage::External || symbol.linkage == Linkage::LinkOnce) &&
-         !context_.target.isShader && context_.target.allows(Capability::Linkage);
+         (symbol.linkage == Linkage::External || symbol.linkage == Linkage::LinkOnce);
 }
 
 void Symbols::addRoots() {
   const std::vector<Symbol>& symbols = context_.bitcode.symbols;
   for (size_t number = 0; number < symbols.size(); ++number) {
     const Symbol& symbol = symbols[number];
+    const bool isWanted = !context_.options.kernelsOnly && isExported(symbol);
     if (symbol.kind == Symbol::Kind::Function) {
-      if (isExported(symbol) || (symbol.isKernel && symbol.isDefined)) function(number);
-    } else if (isDeviceVariable(symbol) && isExported(symbol)) {
+      if (isWanted || (symbol.isKernel && symbol.isDefined)) function(number);
+    } else if (isWanted && isDeviceVariable(symbol)) {
       variable(number);
     }
   }
@@ -132,7 +138,12 @@ std::optional<size_t> Symbols::nextUnfinished() {
 Function& Symbols::function(size_t number) {
   Entry& entry = entries_[number];
   if (entry.function == nullptr) {
-    locateFailures(locOfSymbol(number), [&] { entry.function = &declareFunction(number); });
+    try {
+      locateFailures(locOfSymbol(number), [&] { entry.function = &declareFunction(number); });
+    } catch (const Failure&) {
+      readSourceLine(context_, number);
+      throw;
+    }
     entry.id = entry.function->id;
     link(number);
   }
@@ -159,7 +170,7 @@ Function& Symbols::declareFunction(size_t number) {
     refuse("the intrinsic '{}' is not supported", symbol.name);
   }
   Function& function = addFunction(m, signature.result, signature.parameters, locOfSymbol(number));
-  m[function.id].set(0, controlOf(context_, symbol));
+  m[function.id].set(view::Function::kControl, controlOf(context_, symbol));
   annotateSignature(symbol, function);
   const Attributes& attributes = context_.bitcode.attributes[symbol.attributes].ofFunction();
   if (attributes.vectorCompute && !std::exchange(hasMetVectorCompute_, true)) {
@@ -167,8 +178,7 @@ Function& Symbols::declareFunction(size_t number) {
                                  "Intel's vector-compute attributes (\"VC...\") are dropped, so "
                                  "the module is compiled as ordinary OpenCL");
   }
-  if (attributes.referencedIndirectly && !symbol.isKernel &&
-      context_.welcomes(Decoration::ReferencedIndirectlyINTEL)) {
+  if (attributes.referencedIndirectly && !symbol.isKernel) {
     decorate(m, function.id, Decoration::ReferencedIndirectlyINTEL);
   }
   if (symbol.isKernel && symbol.isDefined) {
@@ -227,12 +237,8 @@ void Symbols::link(size_t number) {
   if (symbol.isDefined) {
     definitions_.push_back(number);
     if (symbol.isKernel || !isExported(symbol)) return;
-    const bool isShared =
-        symbol.linkage == Linkage::LinkOnce && context_.welcomes(LinkageType::LinkOnceODR);
+    const bool isShared = symbol.linkage == Linkage::LinkOnce;
     setLinkage(m, id, symbol.name, isShared ? LinkageType::LinkOnceODR : LinkageType::Export);
-  } else if (context_.target.isShader || !context_.target.allows(Capability::Linkage)) {
-    refuse("'{}' has no definition, and {} cannot import one; join the modules with llvm-link",
-           symbol.name, context_.target.name);
   } else {
     setLinkage(m, id, symbol.name, LinkageType::Import);
   }

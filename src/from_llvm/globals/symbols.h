@@ -22,7 +22,7 @@ class Symbols {
  public:
   explicit Symbols(Context& context);
 
-  // Kernels and, unless they become shaders, all that the module exports.
+  // Kernels and, unless only they are wanted, all that the module exports.
   void addRoots();
   Function& function(size_t number);
   Id variable(size_t number);
@@ -39,7 +39,7 @@ class Symbols {
     Function* function = nullptr;
   };
 
-  bool isExported(const Symbol& symbol) const;
+  static bool isExported(const Symbol& symbol);
   void link(size_t number);
   Function& declareFunction(size_t number);
   void annotateSignature(const Symbol& symbol, const Function& function);

@@ -12,20 +12,16 @@ Id ignore(const IntrinsicCall& call) {
 
 Id passThrough(const IntrinsicCall& call) { return call[0]; }
 
-bool takesAssumptions(const IntrinsicCall& call) {
-  return !call.context.target.isShader && call.context.target.allows(Capability::ExpectAssumeKHR);
-}
-
 Id assume(const IntrinsicCall& call) {
   expectType(call.b.m, call[0], boolType(call.b.m));
-  if (takesAssumptions(call)) call.b.emit(Op::AssumeTrueKHR, {}, {call[0]});
+  call.b.emit(Op::AssumeTrueKHR, {}, {call[0]});
   return {};
 }
 
 Id expect(const IntrinsicCall& call) {
   const Module& m = call.b.m;
   const bool isLegal = m.opOf(call.type) == Op::TypeBool || isPlainScalar(m, call.type);
-  if (!isLegal || !takesAssumptions(call)) return call[0];
+  if (!isLegal) return call[0];
   return call.b.emit(Op::ExpectKHR, call.type, {call[0], call[1]});
 }
 

@@ -7,6 +7,7 @@
 #include "emit/expand.h"
 #include "from_llvm/functions/operations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
+#include "ir/fast_math.h"
 
 namespace spirula::from_llvm {
 
@@ -26,6 +27,7 @@ Id multiplyAdd(const IntrinsicCall& call) {
   Builder& b = call.b;
   if (bitWidth(b.m, call.type) >= 32) return library(call);
   // Not every driver that has these types has `mad` for them.
+  if (!b.fastMath) b.fastMath = fastMathAnnotations(b.m, {FPFastMathMode::AllowContract});
   return b.binary(Op::FAdd, b.binary(Op::FMul, call[0], call[1]), call[2]);
 }
 

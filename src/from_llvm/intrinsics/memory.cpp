@@ -143,15 +143,8 @@ Id loadRelative(const IntrinsicCall& call) {
   return b.offsetPointer(call[0], offset, 1, false);
 }
 
-// Without variable-length arrays, the stack never moves.
-bool hasMovingStack(const IntrinsicCall& call) {
-  const Target& target = call.context.target;
-  return !target.isShader && target.allows(Capability::VariableLengthArrayINTEL);
-}
-
 Id saveStack(const IntrinsicCall& call) {
   Builder& b = call.b;
-  if (!hasMovingStack(call)) return nullConstant(b.m, call.type);
   const Id type = pointerType(b.m, intType(b.m, 8), StorageClass::Function);
   const Id mark = b.emit(Op::SaveMemoryINTEL, type, {});
   return castPointer(b, b.bitcast(mark, untypedPointerType(b.m, StorageClass::Function)),
@@ -160,7 +153,6 @@ Id saveStack(const IntrinsicCall& call) {
 
 Id restoreStack(const IntrinsicCall& call) {
   Builder& b = call.b;
-  if (!hasMovingStack(call)) return {};
   const Id mark = castPointer(b, call[0], untypedPointerType(b.m, StorageClass::Function));
   b.emit(Op::RestoreMemoryINTEL, {}, {b.typedPointer(mark, intType(b.m, 8))});
   return {};

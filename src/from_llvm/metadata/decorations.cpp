@@ -1,8 +1,7 @@
 #include "from_llvm/metadata/decorations.h"
 
-#include <llvm/Bitcode/LLVMBitCodes.h>
-
 #include <algorithm>
+#include <array>
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
@@ -12,8 +11,6 @@
 namespace spirula::from_llvm {
 
 namespace {
-
-namespace bitc = llvm::bitc;
 
 struct LoopProperty {
   std::string_view name;  // After "llvm.loop.".
@@ -62,15 +59,14 @@ bool contradicts(LoopControl control, LoopControl added) {
          hasBoth(DependencyInfinite, DependencyLength);
 }
 
-bool isAllowedValue(const Context& context, OperandKind kind, uint32_t value) {
-  const auto allows = [&](uint32_t item) {
+bool isPlainValue(OperandKind kind, uint32_t value) {
+  const auto isPlain = [&](uint32_t item) {
     const spec::Enumerant* found = spec::findEnumerant(kind, item);
-    return found != nullptr && found->parameters.empty() &&
-           context.target.allows(found->availability);
+    return found != nullptr && found->parameters.empty();
   };
-  if (spec::of(kind).kindClass == spec::KindClass::ValueEnum) return allows(value);
+  if (spec::of(kind).kindClass == spec::KindClass::ValueEnum) return isPlain(value);
   for (uint32_t rest = value; rest != 0; rest &= rest - 1) {
-    if (!allows(rest & (0 - rest))) return false;
+    if (!isPlain(rest & (0 - rest))) return false;
   }
   return true;
 }
@@ -89,7 +85,7 @@ bool decodeParameter(const Context& context, OperandKind kind, MetadataRef node,
   case spec::KindClass::Id: operands.emplace_back(u32Constant(context.m, word)); return true;
   case spec::KindClass::Literal: operands.emplace_back(word); return true;
   case spec::KindClass::Composite: return false;
-  default: operands.emplace_back(word); return isAllowedValue(context, kind, word);
+  default: operands.emplace_back(word); return isPlainValue(kind, word);
   }
 }
 
@@ -125,26 +121,13 @@ void applyDecoration(const Context& context, Id target, std::span<const Metadata
   }
 }
 
-FPFastMathMode fastMathMode(uint64_t flags) {
-  constexpr uint64_t kAll = bitc::NoNaNs | bitc::NoInfs | bitc::NoSignedZeros |
-                            bitc::AllowReciprocal | bitc::AllowContract | bitc::ApproxFunc |
-                            bitc::AllowReassoc;
-  FPFastMathMode mode = FPFastMathMode::None;
-  if ((flags & bitc::NoNaNs) != 0) mode |= FPFastMathMode::NotNaN;
-  if ((flags & bitc::NoInfs) != 0) mode |= FPFastMathMode::NotInf;
-  if ((flags & bitc::NoSignedZeros) != 0) mode |= FPFastMathMode::NSZ;
-  if ((flags & bitc::AllowReciprocal) != 0) mode |= FPFastMathMode::AllowRecip;
-  if ((flags & kAll) == kAll) mode |= FPFastMathMode::Fast;
-  return mode;
-}
-
 }  // namespace
 
 std::optional<std::vector<Operand>> decodeEnumerant(const Context& context, OperandKind kind,
                                                     int64_t value,
                                                     std::span<const MetadataRef> parameters) {
   const spec::Enumerant* enumerant = spec::findEnumerant(kind, static_cast<uint32_t>(value));
-  if (enumerant == nullptr || !context.target.allows(enumerant->availability)) return std::nullopt;
+  if (enumerant == nullptr) return std::nullopt;
   std::vector<Operand> operands;
   size_t next = 0;
   for (const spec::OperandSpec& parameter : enumerant->parameters) {
@@ -172,7 +155,7 @@ void applyDecorations(const Context& context, Id target, MetadataRef list) {
 Id applyCacheControls(Builder& b, const Context& context, Id pointer, Id pointee, MetadataRef list,
                       std::optional<int64_t> operand) {
   Module& m = b.m;
-  if (list == 0 || context.target.isShader || !isPointer(m, m.typeOf(pointer))) return pointer;
+  if (list == 0 || !isPointer(m, m.typeOf(pointer))) return pointer;
   const Id carrier = m.create(Op::Nop, {}, {}, b.loc);
   for (const MetadataRef item : context.bitcode.metadata.tuple(list)) {
     const std::span<const MetadataRef> words = context.bitcode.metadata.tuple(item);
@@ -204,7 +187,7 @@ Id loopHint(const Context& context, MetadataRef loop, Loc loc) {
     if (property.takesCount && !count) continue;
     LoopControl added = property.control;
     if (added == LoopControl::PartialCount && count == 1) added = LoopControl::DontUnroll;
-    if (!context.welcomes(added) || contradicts(control, added)) continue;
+    if (contradicts(control, added)) continue;
     control |= added;
     if (property.takesCount && added == property.control) {
       operands.emplace_back(static_cast<uint32_t>(count.value_or(0)));
@@ -212,54 +195,6 @@ Id loopHint(const Context& context, MetadataRef loop, Loc loc) {
   }
   operands[0] = control;
   return control == LoopControl::None ? Id{} : context.m.create(Op::LoopHint, {}, operands, loc);
-}
-
-FlagDecorator::FlagDecorator(const Context& context)
-    : m_(context.m),
-      hasWrapFlags_(!context.target.isShader && context.welcomes(Decoration::NoSignedWrap)),
-      hasMaxError_(context.welcomes(Decoration::FPMaxErrorDecorationINTEL)),
-      hasFastMath_(!context.target.isShader && context.welcomes(Decoration::FPFastMathMode)),
-      hasFastMathBeyondArithmetic_(context.target.api == Api::Universal &&
-                                   context.target.maxVersion >= spirvVersion(6)) {}
-
-void FlagDecorator::applyWrapFlags(Id inst, uint64_t flags) {
-  const Op op = m_.opOf(inst);
-  flags %= wrapLists_.size();
-  if (flags == 0 || m_[inst].annotations) return;
-  if (op != Op::IAdd && op != Op::ISub && op != Op::IMul && op != Op::ShiftLeftLogical) return;
-  // Any other width may be computed in a wider integer, whose spare bits can overflow.
-  if (const uint32_t width = bitWidth(m_, m_.typeOf(inst)); width != 32 && width != 64) return;
-  Id& list = wrapLists_[flags];
-  if (!list) {
-    if ((flags >> bitc::OBO_NO_SIGNED_WRAP & 1) != 0) {
-      list = prependAnnotation(m_, list, Op::Decorate, {Decoration::NoSignedWrap});
-    }
-    if ((flags >> bitc::OBO_NO_UNSIGNED_WRAP & 1) != 0) {
-      list = prependAnnotation(m_, list, Op::Decorate, {Decoration::NoUnsignedWrap});
-    }
-  }
-  m_[inst].annotations = list;
-}
-
-void FlagDecorator::applyFastMath(Id inst, uint64_t flags) {
-  const FPFastMathMode mode = fastMathMode(flags);
-  if (!hasFastMath_ || mode == FPFastMathMode::None || m_[inst].annotations) return;
-  const Op op = m_.opOf(inst);
-  const bool isArithmetic =
-      op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::FDiv || op == Op::FRem;
-  const bool isBeyond = op == Op::FNegate || op == Op::ExtInst ||
-                        (op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual);
-  if (!isArithmetic && !(isBeyond && hasFastMathBeyondArithmetic_)) return;
-  Id& list = fastMathLists_[static_cast<uint32_t>(mode)];
-  if (!list) list = prependAnnotation(m_, {}, Op::Decorate, {Decoration::FPFastMathMode, mode});
-  m_[inst].annotations = list;
-}
-
-void FlagDecorator::forbidContraction(Id inst) {
-  if (!noContraction_) {
-    noContraction_ = prependAnnotation(m_, {}, Op::Decorate, {Decoration::NoContraction});
-  }
-  m_[inst].annotations = noContraction_;
 }
 
 }  // namespace spirula::from_llvm

@@ -1,8 +1,6 @@
-// Decorations, execution modes and loop hints that come from metadata and from flags. What is only
-// a hint is dropped unless the target welcomes it.
+// Decorations, execution modes and loop hints that come from metadata.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,7 +10,7 @@
 
 namespace spirula::from_llvm {
 
-// The operands for an enumerant, if the metadata has just those and the target allows them all.
+// The operands for an enumerant, if the metadata has just those.
 std::optional<std::vector<Operand>> decodeEnumerant(const Context& context, OperandKind kind,
                                                     int64_t value,
                                                     std::span<const MetadataRef> parameters);
@@ -28,27 +26,5 @@ Id applyCacheControls(Builder& b, const Context& context, Id pointer, Id pointee
 
 // A LoopHint from `!llvm.loop`, or none.
 Id loopHint(const Context& context, MetadataRef loop, Loc loc);
-
-// Turns an instruction's flags, as bitcode has them, into decorations. Instructions with the same
-// flags share one list.
-class FlagDecorator {
- public:
-  explicit FlagDecorator(const Context& context);
-
-  bool keepsWrapFlags() const { return hasWrapFlags_; }
-  bool keepsMaxError() const { return hasMaxError_; }
-
-  void applyWrapFlags(Id inst, uint64_t flags);
-  void applyFastMath(Id inst, uint64_t flags);
-  void forbidContraction(Id inst);
-
- private:
-  Module& m_;
-  bool hasWrapFlags_, hasMaxError_, hasFastMath_;
-  bool hasFastMathBeyondArithmetic_;
-  std::array<Id, 4> wrapLists_{};
-  std::array<Id, 32> fastMathLists_{};
-  Id noContraction_;
-};
 
 }  // namespace spirula::from_llvm

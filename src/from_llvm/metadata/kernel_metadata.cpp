@@ -2,8 +2,10 @@
 
 #include <array>
 #include <set>
+#include <tuple>
 
 #include "from_llvm/metadata/decorations.h"
+#include "ir/views.h"
 #include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
@@ -29,7 +31,6 @@ constexpr KernelAttribute kKernelAttributes[] = {
 
 void applyKernelAttribute(Context& context, Id kernel, const KernelAttribute& attribute,
                           MetadataRef node) {
-  if (attribute.isHint && (context.target.isShader || !context.welcomes(attribute.mode))) return;
   std::vector<Operand> parameters;
   for (size_t index = 0; index < attribute.parameterCount; ++index) {
     const MetadataRef element = context.bitcode.metadata.element(node, index);
@@ -48,7 +49,7 @@ void applyVectorTypeHint(Context& context, Id kernel, MetadataRef node) {
   const Bitcode& bitcode = context.bitcode;
   const std::optional<uint64_t> value = bitcode.metadata.value(bitcode.metadata.element(node, 0));
   const ConstantRecord* example = value ? bitcode.findConstant(*value) : nullptr;
-  if (example == nullptr || context.target.isShader) return;
+  if (example == nullptr) return;
   const Id type = context.types.valueType(example->type);
   const Id scalars[] = {intType(m, 8),    intType(m, 16),   intType(m, 32),  intType(m, 64),
                         floatType(m, 16), floatType(m, 32), floatType(m, 64)};
@@ -97,24 +98,26 @@ void addListedModes(Context& context, const Symbols& symbols) {
       addExecutionMode(context.m, function, static_cast<ExecutionMode>(*mode), *parameters);
     } else {
       context.diagnostics.warning(
-          context.m[function].loc, "execution mode {} is dropped, since {} does not allow it",
-          spec::enumerantName(OperandKind::ExecutionMode, static_cast<uint32_t>(*mode)),
-          context.target.name);
+          context.m[function].loc,
+          "execution mode {} is dropped, since SPIR-V has none with these parameters",
+          spec::enumerantName(OperandKind::ExecutionMode, static_cast<uint32_t>(*mode)));
     }
   }
 }
 
 // Such a mode may be given once for each width of float.
-bool isPerWidth(const Inst& mode) {
-  const auto parameters = spec::findEnumerant(OperandKind::ExecutionMode, mode.word(1))->parameters;
+bool isPerWidth(ExecutionMode mode) {
+  const auto parameters =
+      spec::findEnumerant(OperandKind::ExecutionMode, static_cast<uint32_t>(mode))->parameters;
   return !parameters.empty() && parameters[0].name.starts_with("Target ");
 }
 
 void dropRepeatedModes(Module& m) {
-  std::set<std::array<uint32_t, 3>> seen;
+  std::set<std::tuple<Id, ExecutionMode, uint32_t>> seen;
   std::erase_if(m.executionModes, [&](Id id) {
-    const Inst& mode = m[id];
-    return !seen.insert({mode.word(0), mode.word(1), isPerWidth(mode) ? mode.word(2) : 0}).second;
+    const view::Mode mode{m[id]};
+    const uint32_t width = isPerWidth(mode.mode) ? mode.parameters[0].word : 0;
+    return !seen.emplace(mode.function, mode.mode, width).second;
   });
 }
 
@@ -183,7 +186,7 @@ void FunctionMetadata::apply(Builder& b, const Symbol& symbol, const Attachments
 }
 
 void applyModuleMetadata(Context& context, const Symbols& symbols) {
-  if (!context.target.isShader) addSource(context);
+  addSource(context);
   if (context.bitcode.metadata.named("spirv.ExecutionMode").empty()) return;
   addListedModes(context, symbols);
   dropRepeatedModes(context.m);

@@ -38,16 +38,36 @@ Loc Locations::addFunction(size_t number, const FunctionBody& body, const Metada
   const Loc first{next_};
   next_ += static_cast<uint32_t>(body.instructions.size());
   functions_.push_back({first.raw, number});
-  if (!text_.empty() || body.locations.size() == 1) return first;
+  if (!text_.empty()) return first;
 
+  SourcePlace& definition = names_[number].definition;
+  const MetadataRef subprogram = findAttachment(body.functionAttachments, MetadataKind::Debug);
+  definition = {fileIndex(metadata.fileName(metadata.fileOf(subprogram))),
+                metadata.lineOf(subprogram), 1};
+  if (body.locations.size() == 1) return first;
   for (uint32_t index = 0; index < body.instructions.size(); ++index) {
     const uint32_t current = body.instructions[index].location;
     if (index != 0 && current == body.instructions[index - 1].location) continue;
     const DebugLocation& location = body.locations[current];
+    // What an optimiser has merged or moved has no line, and counts as the code before it.
+    if (location.line == 0) continue;
     const uint32_t file = fileIndex(metadata.fileName(metadata.fileOf(location.scope)));
-    sources_.push_back({first.raw + index, file, location.line, location.column});
+    sources_.push_back({first.raw + index, {file, location.line, std::max(location.column, 1U)}});
   }
   return first;
+}
+
+Locations::SourcePlace Locations::placeOf(Loc loc) const {
+  // Initializers may use each other in a circle.
+  for (size_t steps = 0; loc && steps <= names_.size(); ++steps) {
+    const FunctionRange* function = findRange(functions_, loc);
+    const SourceRange* source = function != nullptr ? findRange(sources_, loc) : nullptr;
+    if (source != nullptr && source->first >= function->first) return source->place;
+    const Name& name = names_[function != nullptr ? function->symbol : loc.raw - 1];
+    if (name.definition.line != 0 || function != nullptr) return name.definition;
+    loc = name.firstUse;
+  }
+  return {};
 }
 
 Position Locations::locateSymbol(size_t number) const {
@@ -62,20 +82,17 @@ Position Locations::locateSymbol(size_t number) const {
 Position Locations::locate(Loc loc) const {
   if (!loc || loc.raw >= next_) return {};
   const FunctionRange* function = findRange(functions_, loc);
-  if (function == nullptr) return locateSymbol(loc.raw - 1);
-
-  const size_t index = loc.raw - function->first;
-  if (function->symbol < text_.size() && index < text_[function->symbol].instructions.size()) {
-    const TextPlace place = text_[function->symbol].instructions[index];
-    return {.line = place.line, .column = place.column};
+  const size_t symbol = function != nullptr ? function->symbol : loc.raw - 1;
+  if (function != nullptr && symbol < text_.size()) {
+    const auto& places = text_[symbol].instructions;
+    const size_t index = loc.raw - function->first;
+    if (index < places.size()) return {.line = places[index].line, .column = places[index].column};
   }
-  Position position = locateSymbol(function->symbol);
-  const SourceRange* source = findRange(sources_, loc);
-  if (source != nullptr && source->first >= function->first && source->line != 0 &&
-      source->file != 0) {
-    position.file = files_[source->file];
-    position.line = source->line;
-    position.column = source->column;
+  Position position = locateSymbol(symbol);
+  if (const SourcePlace place = placeOf(loc); place.line != 0 && place.file != 0) {
+    position.file = files_[place.file];
+    position.line = place.line;
+    position.column = place.column;
   }
   return position;
 }

@@ -24,23 +24,34 @@ class Locations {
 
   // Returns the place of the first instruction.
   Loc addFunction(size_t number, const FunctionBody& body, const Metadata& metadata);
+  // Line tables say nothing of a variable or a declaration, so its first use stands for it.
+  void noteUse(size_t symbol, Loc user) {
+    if (!names_[symbol].firstUse) names_[symbol].firstUse = user;
+  }
   // In text, the line and column. In bitcode, the symbol and the debug location if there is one.
   Position locate(Loc loc) const;
 
  private:
+  struct SourcePlace {
+    uint32_t file = 0, line = 0, column = 0;
+  };
   struct Name {
     size_t end;  // In `characters_`.
     bool isFunction;
+    Loc firstUse{};
+    SourcePlace definition{};
   };
   struct FunctionRange {
     uint32_t first;
     size_t symbol;
   };
   struct SourceRange {
-    uint32_t first, file, line, column;
+    uint32_t first;
+    SourcePlace place;
   };
 
   uint32_t fileIndex(std::string_view name);
+  SourcePlace placeOf(Loc loc) const;
   Position locateSymbol(size_t number) const;
 
   std::vector<SymbolPlaces> text_;

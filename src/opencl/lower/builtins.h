@@ -17,8 +17,6 @@ struct Call {
   // argument is a function's address, cast or not, it is the id of the OpFunction.
   Ids arguments;
   Id sretType{};  // If the first argument is `sret`: the type that it points to.
-  // The target's. From SPIR-V 1.4 on, an image access can say that its texels are unsigned.
-  Version maxVersion = spirvVersion(0);
 };
 
 // A declared function that is an instruction, or a few, rather than an import.

@@ -30,8 +30,7 @@ Id imageArgument(Lowering& call) {
 
 void appendImageOperands(const Lowering& call, std::vector<Operand>& operands, ImageOperands mask,
                          Ids values) {
-  if (call.builtin.choices.element == Primitive::UInt)
-    mask = mask | unsignedTexels(call.maxVersion);
+  if (call.builtin.choices.element == Primitive::UInt) mask |= ImageOperands::ZeroExtend;
   if (mask != ImageOperands::None) operands.emplace_back(mask);
   operands.insert(operands.end(), values.begin(), values.end());
 }

@@ -57,7 +57,6 @@ Lowering::Lowering(Builder& builder, const Builtin::Resolved& resolved, const Ca
     : b(builder),
       m(builder.m),
       builtin(resolved),
-      maxVersion(call.maxVersion),
       arguments(call.arguments.subspan(call.sretType ? 1 : 0)),
       type(call.sretType ? call.sretType : call.type) {
   if (type && m.opOf(type) == Op::TypeVoid) type = {};

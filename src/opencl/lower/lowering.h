@@ -43,7 +43,6 @@ class Lowering {
   Builder& b;
   Module& m;
   const Builtin::Resolved& builtin;
-  const Version maxVersion;
   std::span<const Id> arguments;  // Without an `sret` pointer.
   Id type;                        // Of the result, returned or stored; none if there is none.
   Code code;                      // The row's, for this overload.
@@ -106,10 +105,5 @@ Id lowerNdRange(Lowering& call);
 Id lowerEnqueue(Lowering& call);
 
 Id lowerSpirvCall(Lowering& call);
-
-// The mask that says that an image's integer texels are unsigned, where the version has one.
-inline ImageOperands unsignedTexels(Version maxVersion) {
-  return maxVersion >= spirvVersion(4) ? ImageOperands::ZeroExtend : ImageOperands::None;
-}
 
 }  // namespace spirula::opencl

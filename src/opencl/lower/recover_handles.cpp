@@ -10,8 +10,8 @@ namespace spirula::opencl {
 namespace {
 
 bool isCopy(Op op) {
-  return op == Op::Bitcast || op == Op::CopyObject || op == Op::PtrCastToGeneric ||
-         op == Op::GenericCastToPtr;
+  return op == Op::Bitcast || op == Op::CopyObject || op == Op::Freeze ||
+         op == Op::PtrCastToGeneric || op == Op::GenericCastToPtr;
 }
 
 // A function's id stands for what it returns.

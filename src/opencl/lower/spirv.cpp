@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opencl/lower/lowering.h"
+#include "support/wording.h"
 
 namespace spirula::opencl {
 namespace {
@@ -140,7 +141,8 @@ class OperandReader {
 
   void readParameters(OperandKind kind, uint32_t value) {
     const spec::Enumerant* enumerant = spec::findEnumerant(kind, value);
-    if (!enumerant) call_.refuse(fmt::format("{} is not a {}", value, spec::of(kind).name));
+    if (!enumerant)
+      call_.refuse(fmt::format("{} is not {}", value, withArticle(spec::of(kind).name)));
     readAll(enumerant->parameters);
   }
 
@@ -149,7 +151,7 @@ class OperandReader {
     const bool isUnsigned =
         op_ == Op::ImageWrite ? call_.isUnsigned(2) : call_.builtin.spirv.hasUnsignedResult;
     if (isUnsigned && !hasBits(mask, ImageOperands::SignExtend)) {
-      mask = mask | unsignedTexels(call_.maxVersion);
+      mask |= ImageOperands::ZeroExtend;
     }
     if (mask != ImageOperands::None) {
       readEnumerant(OperandKind::ImageOperands, static_cast<uint32_t>(mask));

@@ -6,11 +6,11 @@
 target triple = "spir64"
 
 ; WARN: warning: Intel's vector-compute attributes
+; WARN: warning: {{.*}} this destructor never runs
 ; WARN: warning: {{.*}} launch the kernel 'own' once, before all others
 ; WARN: warning: {{.*}} launch the kernel '__global_constructors' once, before all others
 ; WARN: warning: {{.*}} launch the kernel '__global_destructors' once, after all others
-; WARN: warning: {{.*}} this destructor never runs
-; SHADER: error: a shader cannot run 'llvm.global_ctors'
+; SHADER: error: a shader cannot run global constructors
 @llvm.global_ctors = appending global [3 x {i32, ptr, ptr}] [
   {i32, ptr, ptr} {i32 200, ptr @late, ptr null},
   {i32, ptr, ptr} {i32 65535, ptr @own, ptr null},

@@ -1,7 +1,19 @@
 #include "passes/legalize/features/features.h"
 
+#include "passes/legalize/features/steps.h"
+
 namespace spirula::legalize {
 
-void features(Module&, const PassContext&) {}
+void features(Module& m, const PassContext& context) {
+  // First, so that nothing is refused in a function that goes anyway.
+  settleLinkage(m, context);
+  checkCalls(m, context.target);
+  checkMatrices(m, context.target);
+  dropAssertionMessages(m, context);
+  lowerAllocations(m, context.target);
+  filterExecutionModes(m, context);
+  filterDecorations(m, context.target);
+  filterHints(m, context.target);
+}
 
 }  // namespace spirula::legalize

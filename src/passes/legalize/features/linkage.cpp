@@ -1,0 +1,90 @@
+#include <string>
+
+#include "analysis/call_graph.h"
+#include "ir/annotations.h"
+#include "ir/views.h"
+#include "passes/legalize/features/steps.h"
+
+namespace spirula::legalize {
+namespace {
+
+template <typename Visit>
+void forEachLinked(Module& m, Visit visit) {
+  const auto offer = [&](Id id) {
+    if (const std::optional<LinkageType> linkage = linkageOf(m, id)) visit(id, *linkage);
+  };
+  for (const Function& function : m.functions) offer(function.id);
+  for (const Id global : m.globals) offer(global);
+}
+
+std::string_view linkageName(const Module& m, Id id) {
+  return readString(
+      view::Decorate{*findDecoration(m, id, Decoration::LinkageAttributes)}.parameters);
+}
+
+void internalize(Module& m) {
+  bool hadExports = false;
+  forEachLinked(m, [&](Id id, LinkageType linkage) {
+    if (linkage == LinkageType::Import) return;
+    removeDecoration(m, id, Decoration::LinkageAttributes);
+    hadExports = true;
+  });
+  if (!hadExports) return;
+  CallGraph graph(m, CallGraph::Roots::EntryPoints);
+  std::erase_if(m.functions, [&](const Function& each) { return !graph.find(each.id)->isReached; });
+}
+
+void checkImports(Module& m, const PassContext& context) {
+  const Target& target = context.target;
+  const bool takesIntrinsics = context.options.allowUnknownIntrinsics && !target.isShader;
+  const auto isIntrinsic = [&](Id id) { return linkageName(m, id).starts_with("llvm."); };
+  IdHashMap<bool> refused;
+  forEachLinked(m, [&](Id id, LinkageType linkage) {
+    if (linkage != LinkageType::Import) return;
+    if (!target.allows(Capability::Linkage) || (!takesIntrinsics && isIntrinsic(id))) {
+      refused[id] = true;
+    }
+  });
+  if (refused.empty()) return;
+
+  if (const std::optional<Use> use = findUse(m, [&](Id id) { return refused.contains(id); })) {
+    const std::string_view name = linkageName(m, use->value);
+    if (isIntrinsic(use->value)) {
+      fail(use->loc, "the intrinsic '{}' is not supported{}", name,
+           kernelHas(target, Capability::Linkage)
+               ? "; if the driver supplies it, import it with --allow-unknown-intrinsics"
+               : "");
+    }
+    fail(use->loc, "'{}' has no definition, and {} cannot import one; define it in this module",
+         name, target.name);
+  }
+  std::erase_if(m.functions, [&](const Function& each) { return refused.contains(each.id); });
+  std::erase_if(m.globals, [&](Id global) { return refused.contains(global); });
+}
+
+void exportSharedDefinitions(Module& m) {
+  forEachLinked(m, [&](Id id, LinkageType linkage) {
+    if (linkage != LinkageType::LinkOnceODR) return;
+    const std::string name(linkageName(m, id));
+    removeDecoration(m, id, Decoration::LinkageAttributes);
+    setLinkage(m, id, name, LinkageType::Export);
+  });
+}
+
+}  // namespace
+
+void settleLinkage(Module& m, const PassContext& context) {
+  const Target& target = context.target;
+  if (m.entryPoints.empty() && !target.allows(Capability::Linkage)) {
+    fail(m.functions.empty() ? Loc{} : m[m.functions.front().id].loc,
+         "the module has no kernel, and {} has no libraries", target.name);
+  }
+  if (!m.entryPoints.empty() && !kernelHas(target, Capability::Linkage)) {
+    internalize(m);
+  } else if (!takesHint(target, LinkageType::LinkOnceODR)) {
+    exportSharedDefinitions(m);
+  }
+  checkImports(m, context);
+}
+
+}  // namespace spirula::legalize

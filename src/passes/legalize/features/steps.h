@@ -1,0 +1,58 @@
+// The steps of the pass `features`, a file each, and what they share.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "ir/module.h"
+#include "passes/context.h"
+
+namespace spirula::legalize {
+
+// Where nothing can be exported, only what kernels reach stays. Refuses imports that nothing could
+// supply, and LLVM's intrinsics unless the user allows them.
+void settleLinkage(Module& m, const PassContext& context);
+// Refuses function pointers without their extension, and recursion in an OpenCL kernel.
+void checkCalls(Module& m, const Target& target);
+void checkMatrices(const Module& m, const Target& target);
+// Where a printf would be refused, drops one that comes right before a trap.
+void dropAssertionMessages(Module& m, const PassContext& context);
+// An OpVariableLengthArrayINTEL of constant size becomes a variable, if no two of its results are
+// in use at once. Any other needs the extension.
+void lowerAllocations(Module& m, const Target& target);
+// Also refuses constructors for a shader, and else tells the user to launch them.
+void filterExecutionModes(Module& m, const PassContext& context);
+void filterDecorations(Module& m, const Target& target);
+// Assumptions, expected values, loop and function controls, texels' signs and the source language.
+void filterHints(Module& m, const Target& target);
+
+// Whether to keep something that the module would be right without. A device may lack the latest
+// SPIR-V version of its API, so a hint never raises the version there.
+bool takesHint(const Target& target, const spec::Availability& availability);
+
+template <typename Enum>
+bool takesHint(const Target& target, Enum value) {
+  const spec::Enumerant* found = spec::findEnumerant(kindOf(value), static_cast<uint32_t>(value));
+  return found != nullptr && takesHint(target, found->availability);
+}
+
+// Whether the target has a decoration or an execution mode, and each enumerant among its operands.
+bool allowsEnumerant(const Target& target, OperandKind kind, uint32_t value, Operands parameters);
+
+inline bool kernelHas(const Target& target, Capability capability) {
+  return !target.isShader && target.allows(capability);
+}
+
+// For `what`, which kernels can have through an extension that the target lacks.
+[[noreturn]] void refuseExtension(const Target& target, Loc loc, Extension extension,
+                                  std::string_view what);
+
+struct Use {
+  Id value;
+  Loc loc;
+};
+// The first operand for which `wanted` holds, in the functions, the exported variables, and the
+// initializers that those lead to.
+std::optional<Use> findUse(const Module& m, FunctionRef<bool(Id)> wanted);
+
+}  // namespace spirula::legalize
