@@ -130,10 +130,11 @@ struct BulkMemory {
 };
 struct PtrOffset {
   static constexpr size_t kBase = 0, kIndex = 1, kStride = 2, kInBounds = 3;
-  Of<Op::PtrOffset> inst;
-  Id base = inst.id(kBase), index = inst.id(kIndex);
-  uint32_t stride = inst->word(kStride);
-  bool inBounds = inst->word(kInBounds) != 0;
+  Of<Op::PtrOffset, Op::SpecConstantOp> inst;
+  size_t first = inst->op == Op::SpecConstantOp ? 1 : 0;
+  Id base = inst.id(first + kBase), index = inst.id(first + kIndex);
+  uint32_t stride = inst->word(first + kStride);
+  bool inBounds = inst->word(first + kInBounds) != 0;
 };
 // With `Ptr` in its name, the first index steps over whole pointees.
 struct AccessChain {

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "analysis/effects.h"
+#include "analysis/memory_effects.h"
+#include "ir/views.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/promote.h"
 
@@ -154,10 +156,8 @@ Id Simplifier::simplifyAccess(Id id) {
   if (isStore || !isPlain) memory_ = ++lastMemory_;
   const Id type = isStore ? m_.typeOf(inst.id(1)) : inst.type;
   if (!sharesLoads_ || !isPlain || !folder_.canCompute(type)) return id;
-  const Inst& pointer = m_[inst.id(0)];
-  const bool isBuiltIn =
-      pointer.op == Op::Variable && pointer.as<StorageClass>(0) == StorageClass::Input;
-  const Id value = values_.numberAccess(id, isBuiltIn ? kFixedMemory : memory_);
+  const bool isInvariant = pointsToInvariant(m_, view::Access{inst}.pointer);
+  const Id value = values_.numberAccess(id, isInvariant ? kFixedMemory : memory_);
   return isStore ? id : value;
 }
 

@@ -1,6 +1,7 @@
 // Atomic operations of any type, from those that the target has on a cell.
 #pragma once
 
+#include "analysis/memory_effects.h"
 #include "passes/legalize/memory/cells.h"
 
 namespace spirula::legalize {
@@ -18,10 +19,6 @@ struct Atomic {
 
 inline bool isFloatArithmetic(Op op) {
   return op == Op::AtomicFAddEXT || op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
-}
-inline bool isAtomicOp(Op op) {
-  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || isFloatArithmetic(op) ||
-         op == Op::AtomicFlagTestAndSet || op == Op::AtomicFlagClear;
 }
 Atomic decodeAtomic(Module& m, const Inst& inst);
 // The bytes that it works on. Refuses a size that the target cannot update atomically.

@@ -1,14 +1,11 @@
 // Copies, moves and fills of any size, as loops over short ones.
 #pragma once
 
+#include "analysis/memory_effects.h"
 #include "ir/builder.h"
 #include "passes/context.h"
 
 namespace spirula::legalize {
-
-inline bool isBulkOp(Op op) {
-  return op == Op::CopyMemorySized || op == Op::MoveMemory || op == Op::FillMemory;
-}
 
 // Guarantees: no bulk operation has a constant size of zero. For a shader, each has a small
 // constant size. For a kernel, only OpCopyMemorySized is left, with at most one memory operand.

@@ -7,15 +7,19 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
 #include "passes/legalize/memory/logical_addresses.h"
+#include "support/wording.h"
 
 namespace spirula::legalize {
 namespace {
 
 // A 32-bit address leaves the offset room for the largest buffer that every device allows.
 constexpr uint32_t kNarrowOffsetBits = 27;
+// In a 64-bit address the offset is signed, so that a pointer may stray from its object.
+constexpr uint32_t kWideOffsetBits = 48;
 
 Op signedComparison(Op op) {
   switch (op) {
@@ -85,13 +89,7 @@ class PointerResolver : public Rewriter {
     }
     VariableDefiner definer(m, target_);
     for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
-      const Object& object = trace_.objects[index];
-      definer.define(object.variable, shapes_[index], initializers_[index]);
-      if (shapes_[index].storage != StorageClass::StorageBuffer) continue;
-      if (!object.firstWrite) decorate(m, object.variable, Decoration::NonWritable);
-      if (object.isVolatile || (trace_.ordersBuffers && object.isRead && object.firstWrite)) {
-        decorate(m, object.variable, Decoration::Coherent);
-      }
+      definer.define(trace_.objects[index].variable, shapes_[index], initializers_[index]);
     }
   }
 
@@ -110,6 +108,8 @@ class PointerResolver : public Rewriter {
     return u32Constant(m, origin.objects.empty() ? 0 : tagOf(origin.objects[0]));
   }
 
+  uint32_t indexWidth(Id pointer) const { return trace_.needsWholeOffset(pointer) ? 64 : 32; }
+
   Offset offsetOf(Id pointer) {
     return {valueOf(pointer).index, trace_.scaleOf(pointer), trace_.derivationOf(pointer).constant};
   }
@@ -117,42 +117,53 @@ class PointerResolver : public Rewriter {
   // The pointer as a value of another, whose origin has all that this one's has.
   Value convertFor(Id pointer, Id merged) {
     const Origin& origin = trace_.originOf(merged);
-    return {origin.granule != 0 ? countUnits(*this, offsetOf(pointer), origin.granule) : Id{},
+    return {origin.unit != 0 ? countUnits(*this, offsetOf(pointer), origin.unit, indexWidth(merged))
+                             : Id{},
             origin.needsTag() ? tagValue(pointer) : Id{}};
   }
 
-  uint32_t offsetBits() const { return addressType_ == word_ ? kNarrowOffsetBits : 32; }
+  uint32_t offsetBits() const {
+    return addressType_ == word_ ? kNarrowOffsetBits : kWideOffsetBits;
+  }
 
   void checkTagsFit() const {
-    if (trace_.recoversPointers && addressType_ == word_ && tagCount_ >> (32 - offsetBits()) != 0) {
-      fail(loc, "too many objects have their address kept for 32-bit pointers; compile for spir64");
-    }
+    const uint32_t tagBits = bitWidth(m, addressType_) - offsetBits();
+    if (!trace_.recoversPointers || tagCount_ >> tagBits == 0) return;
+    fail(loc, "more than the limit of {} objects have their address kept{}", lowBits(tagBits),
+         addressType_ == word_ ? " in 32-bit pointers; compile for spir64" : "");
   }
 
   Id addressOf(Id pointer, Id type) {
+    const uint32_t width = bitWidth(m, type) > 32 ? bitWidth(m, addressType_) : 32;
     const Id tag = tagValue(pointer);
-    const Id bytes = countUnits(*this, offsetOf(pointer), 1);
+    const Id bytes = countUnits(*this, offsetOf(pointer), 1, width);
     checkTagsFit();
     const std::optional<uint64_t> knownTag = constantBits(m, tag);
     const std::optional<uint64_t> knownBytes = constantBits(m, bytes);
     if (knownTag && knownBytes)
       return bitsConstant(m, type, (*knownTag << offsetBits()) + *knownBytes);
-    if (bitWidth(m, type) <= offsetBits()) return intCast(bytes, type);
-    if (addressType_ != word_) {
-      return intCast(bitcast(construct(vectorType(m, word_, 2), {bytes, tag}), addressType_), type);
-    }
-    return intCast(binary(Op::IAdd, binary(Op::ShiftLeftLogical, tag, offsetBits()), bytes), type);
+    if (bitWidth(m, type) <= offsetBits() && bitWidth(m, type) <= width)
+      return intCast(bytes, type);
+    const Id start = knownTag
+                         ? bitsConstant(m, addressType_, *knownTag << offsetBits())
+                         : binary(Op::ShiftLeftLogical, intCast(tag, addressType_), offsetBits());
+    return intCast(binary(Op::IAdd, start, bytes), type);
   }
 
   void recover(Id pointer, Id address) {
     address = intCast(address, addressType_);
-    if (addressType_ != word_) {
-      const Id halves = bitcast(address, vectorType(m, word_, 2));
-      valueOf(pointer) = {extract(halves, 0), extract(halves, 1)};
-    } else {
+    if (addressType_ == word_) {
       valueOf(pointer) = {binary(Op::BitwiseAnd, address, int64_t(lowBits(offsetBits()))),
                           binary(Op::ShiftRightLogical, address, offsetBits())};
+      return;
     }
+    const Id rounded = binary(Op::IAdd, address, int64_t{1} << (kWideOffsetBits - 1));
+    const Id tag = binary(Op::ShiftRightLogical, rounded, kWideOffsetBits);
+    const Id index =
+        indexWidth(pointer) == 32
+            ? intCast(address, word_)
+            : binary(Op::ISub, address, binary(Op::ShiftLeftLogical, tag, kWideOffsetBits));
+    valueOf(pointer) = {index, intCast(tag, word_)};
   }
 
   // The value with addresses in place of its pointers.
@@ -194,7 +205,8 @@ class PointerResolver : public Rewriter {
   void visitPhi(Id phi) {
     const Origin& origin = trace_.originOf(phi);
     Value& value = valueOf(phi);
-    if (origin.granule != 0) value.index = emit(Op::Phi, word_, m[phi].operands());
+    if (origin.unit != 0)
+      value.index = emit(Op::Phi, intType(m, indexWidth(phi)), m[phi].operands());
     if (origin.needsTag()) value.tag = emit(Op::Phi, word_, m[phi].operands());
   }
 
@@ -216,18 +228,15 @@ class PointerResolver : public Rewriter {
   }
 
   void visitOffset(Id id) {
-    const Inst& inst = m[id];
-    const Id base = inst.id(0);
-    Value value = valueOf(base);
-    if (inst.word(2) != 0 && !constantSigned(m, inst.id(1))) {
-      const uint64_t scale = trace_.scaleOf(id);
-      const Id index = intCast(plainValue(inst.id(1)), word_, Sign::Signed);
-      const Id step = countUnits(*this, {index, inst.word(2), 0}, scale);
-      const uint64_t baseScale = trace_.scaleOf(base);
-      value.index =
-          baseScale == 0
-              ? step
-              : binary(Op::IAdd, countUnits(*this, {value.index, baseScale, 0}, scale), step);
+    const view::PtrOffset offset{m[id]};
+    Value value = valueOf(offset.base);
+    if (!fixedStep(m, offset.index, offset.stride)) {
+      const uint64_t scale = trace_.scaleOf(id), baseScale = trace_.scaleOf(offset.base);
+      const auto count = [&](Id index, uint64_t stride) {
+        return countUnits(*this, {index, stride, 0}, scale, indexWidth(id));
+      };
+      const Id step = count(plainValue(offset.index), offset.stride);
+      value.index = baseScale == 0 ? step : binary(Op::IAdd, count(value.index, baseScale), step);
     }
     valueOf(id) = value;
   }
@@ -258,7 +267,7 @@ class PointerResolver : public Rewriter {
     const Id succeeds = pointsInto(source, storageOf(m, m.typeOf(id)));
     const Value value = convertFor(source, id);
     const auto orZero = [&](Id part) {
-      return part ? select(succeeds, part, u32Constant(m, 0)) : part;
+      return part ? select(succeeds, part, nullConstant(m, m.typeOf(part))) : part;
     };
     valueOf(id) = {orZero(value.index), orZero(value.tag)};
   }
@@ -273,13 +282,25 @@ class PointerResolver : public Rewriter {
     return bit(StorageClass::CrossWorkgroup, MemorySemantics::CrossWorkgroupMemory, local);
   }
 
-  // Both offsets in the largest unit that counts them exactly.
-  std::pair<Id, Id> comparableOffsets(Id left, Id right) {
+  // Two offsets as signed numbers of one type and one unit.
+  struct Comparable {
+    Id left, right;
+    uint64_t unit;
+  };
+
+  // A word will do if both stay near their objects, and the unit counts any buffer's size.
+  Comparable comparableOffsets(Id left, Id right) {
     const Offset first = offsetOf(left), second = offsetOf(right);
     const auto constants = static_cast<uint64_t>(std::gcd(first.constant, second.constant));
-    const uint64_t unit =
-        std::max<uint64_t>(std::gcd(std::gcd(first.scale, second.scale), constants), 1);
-    return {countUnits(*this, first, unit), countUnits(*this, second, unit)};
+    uint64_t unit = std::max<uint64_t>(std::gcd(std::gcd(first.scale, second.scale), constants), 1);
+    const auto needsAll = [&](Id pointer, const Offset& offset) {
+      return trace_.derivationOf(pointer).isObserved &&
+             (trace_.needsWholeOffset(pointer) || offset.constant != int32_t(offset.constant) ||
+              (unit == 1 && offset.scale != 0 && trace_.mayBeInBuffer(pointer)));
+    };
+    const uint32_t width = needsAll(left, first) || needsAll(right, second) ? 64 : 32;
+    if (width == 64) unit = 1;
+    return {countUnits(*this, first, unit, width), countUnits(*this, second, unit, width), unit};
   }
 
   Id visitEquality(const Inst& inst) {
@@ -289,7 +310,7 @@ class PointerResolver : public Rewriter {
     const Id rightTag = tagValue(inst.id(1));
     const bool tagsAreKnown = isFixedConstant(m, leftTag) && isFixedConstant(m, rightTag);
     if (tagsAreKnown && leftTag != rightTag) return boolConstant(m, !asksEqual);
-    const auto [left, right] = comparableOffsets(inst.id(0), inst.id(1));
+    const auto [left, right, unit] = comparableOffsets(inst.id(0), inst.id(1));
     const Id offsets = compare(comparison, left, right);
     if (leftTag == rightTag) return offsets;
     return binary(asksEqual ? Op::LogicalAnd : Op::LogicalOr, offsets,
@@ -307,13 +328,11 @@ class PointerResolver : public Rewriter {
     const Origin& origin = trace_.originOf(left.id(0));
     const Origin& other = trace_.originOf(right.id(0));
     if (origin.needsTag() || other.needsTag() || origin.objects != other.objects) return {};
-    if (inst.op != Op::ISub) {
-      const auto [first, second] = comparableOffsets(left.id(0), right.id(0));
-      return compare(signedComparison(inst.op), first, second);
-    }
-    const Id first = countUnits(*this, offsetOf(left.id(0)), 1);
-    const Id second = countUnits(*this, offsetOf(right.id(0)), 1);
-    return intCast(binary(Op::ISub, first, second), inst.type, Sign::Signed);
+    if (bitWidth(m, left.type) < bitWidth(m, addressType_) && inst.op != Op::ISub) return {};
+    const auto [first, second, unit] = comparableOffsets(left.id(0), right.id(0));
+    if (inst.op != Op::ISub) return compare(signedComparison(inst.op), first, second);
+    const Id units = intCast(binary(Op::ISub, first, second), inst.type, Sign::Signed);
+    return unit == 1 ? units : binary(Op::IMul, units, static_cast<int64_t>(unit));
   }
 
   // Runs `access` on each place that the pointer may stand for, and returns the result, of `type`,
@@ -354,7 +373,8 @@ class PointerResolver : public Rewriter {
   Id wholeElement(const Place& place, Id type) {
     const Id element = place.shape.element;
     if (place.shape.isOpaque && type != element) {
-      fail(loc, "this accesses a {} as a {}", describeType(m, element), describeType(m, type));
+      fail(loc, "this accesses {} as {}", withArticle(describeType(m, element)),
+           withArticle(describeType(m, type)));
     }
     const bool matches =
         type == element || (bitWidth(m, type) == bitWidth(m, element) &&

@@ -13,27 +13,30 @@ int64_t floorDiv(int64_t value, uint64_t unit) {
 
 // A value, which may be none, plus a constant. Keeping them apart lets neighbours share the value.
 struct Sum {
+  Id type;
   Id value;
   int64_t constant = 0;
 
   Id plus(Builder& b, int64_t more) const {
-    if (!value) return intConstant(b.m, intType(b.m, 32), constant + more);
+    if (!value) return intConstant(b.m, type, constant + more);
     return constant + more == 0 ? value : b.binary(Op::IAdd, value, constant + more);
   }
 };
 
-Sum divide(Builder& b, Offset offset, uint64_t unit) {
-  if (offset.scale == 0) return {{}, floorDiv(offset.constant, unit)};
+Sum divide(Builder& b, Offset offset, uint64_t unit, uint32_t width = 32) {
+  const Id type = intType(b.m, width);
+  if (offset.scale == 0) return {type, {}, floorDiv(offset.constant, unit)};
+  const Id index = b.intCast(offset.index, type, Sign::Signed);
   const uint64_t common = std::gcd(offset.scale, unit);
   const auto factor = static_cast<int64_t>(offset.scale / common);
-  const Sum sum{factor == 1 ? offset.index : b.binary(Op::IMul, offset.index, factor),
+  const Sum sum{type, factor == 1 ? index : b.binary(Op::IMul, index, factor),
                 floorDiv(offset.constant, common)};
   const uint64_t divisor = unit / common;
   if (divisor == 1) return sum;
   if (std::has_single_bit(divisor)) {
-    return {b.binary(Op::ShiftRightLogical, sum.plus(b, 0), std::countr_zero(divisor))};
+    return {type, b.binary(Op::ShiftRightLogical, sum.plus(b, 0), std::countr_zero(divisor))};
   }
-  return {b.binary(Op::UDiv, sum.plus(b, 0), static_cast<int64_t>(divisor))};
+  return {type, b.binary(Op::UDiv, sum.plus(b, 0), static_cast<int64_t>(divisor))};
 }
 
 // `part` is none for the element itself.
@@ -101,8 +104,8 @@ void addVaryingSpans(Builder& b, const Place& place, uint64_t start, uint64_t en
 
 }  // namespace
 
-Id countUnits(Builder& b, Offset offset, uint64_t unit) {
-  return divide(b, offset, unit).plus(b, 0);
+Id countUnits(Builder& b, Offset offset, uint64_t unit, uint32_t width) {
+  return divide(b, offset, unit, width).plus(b, 0);
 }
 
 Id elementAt(Builder& b, const Place& place) {

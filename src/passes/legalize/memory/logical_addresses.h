@@ -8,15 +8,15 @@
 
 namespace spirula::legalize {
 
-// `index * scale + constant` bytes into an object. The index is an i32, or none if `scale` is zero.
+// `index * scale + constant` bytes into an object. The index is signed, or none if `scale` is zero.
 struct Offset {
   Id index;
   uint64_t scale = 0;
   int64_t constant = 0;
 };
 
-// The offset in units, rounded down, as an i32.
-Id countUnits(Builder& b, Offset offset, uint64_t unit);
+// The offset in units, rounded down, as an integer of this width.
+Id countUnits(Builder& b, Offset offset, uint64_t unit, uint32_t width = 32);
 
 struct Place {
   Id variable;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "passes/legalize/memory/atomics.h"
+#include "support/wording.h"
 
 namespace spirula::legalize {
 namespace {
@@ -294,8 +295,8 @@ Shape ShapeChooser::choose(const Object& object) {
   const Id declared = dataTypeOf(m_, object.variable);
   if (!shape.isBlock && !isNumber(m_, scalarInside(declared))) {
     if (m_.opOf(declared) != Op::TypeCooperativeMatrixKHR && !object.accesses.empty()) {
-      fail(m_[object.accesses[0].inst].loc, "{} cannot keep a {} in a variable", target_.name,
-           describeType(m_, declared));
+      fail(m_[object.accesses[0].inst].loc, "{} cannot keep {} in a variable", target_.name,
+           withArticle(describeType(m_, declared)));
     }
     shape.element = object.accesses.empty() ? intType(m_, 32) : declared;
     shape.isArray = false;

@@ -1,10 +1,9 @@
 #include <algorithm>
 
+#include "analysis/memory_effects.h"
 #include "ir/annotations.h"
 #include "ir/rewriter.h"
 #include "ir/types.h"
-#include "passes/legalize/memory/atomics.h"
-#include "passes/legalize/memory/bulk.h"
 #include "passes/legalize/memory/physical.h"
 
 namespace spirula::legalize {
@@ -92,9 +91,7 @@ void refuseWrittenGlobals(const Module& m, const Target& target) {
   for (const Function& function : m.functions) {
     forEachInst(function, [&](Id id) {
       const Inst& inst = m[id];
-      const bool writes = inst.op == Op::Store || isBulkOp(inst.op) ||
-                          (isAtomicOp(inst.op) && inst.op != Op::AtomicLoad);
-      if (const Id variable = writes ? pointers.variableOf(inst.id(0)) : Id{}) {
+      if (const Id variable = pointers.variableOf(memoryEffectOf(inst).written)) {
         fail(inst.loc,
              "this writes to the global variable '{}', but {} has only constant ones; pass it to "
              "the kernel as an argument, or use opencl2.0",

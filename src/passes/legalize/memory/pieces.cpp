@@ -1,4 +1,5 @@
 #include "passes/legalize/memory/pieces.h"
+#include "support/wording.h"
 
 #include <algorithm>
 
@@ -123,8 +124,8 @@ Id packAt(Module& m, Layout& layout, Id type, uint64_t start, std::span<const Pi
   for (const Piece& piece : pieces) {
     const std::optional<uint64_t> value = constantBits(m, piece.value);
     if (!value) {
-      fail(loc, "this initializer holds a {} that is not known yet, in memory that is read as {}",
-           describeType(m, piece.type), describeType(m, type));
+      fail(loc, "this initializer holds {} that is not known yet, in memory that is read as {}",
+           withArticle(describeType(m, piece.type)), describeType(m, type));
     }
     bits |= piece.offset >= start ? *value << 8 * (piece.offset - start)
                                   : *value >> 8 * (start - piece.offset);
@@ -204,7 +205,8 @@ Id toBits(Builder& b, Id value) {
   if (isInt(m, type)) return value;
   if (isBool(m, type)) return b.intCast(value, intType(m, 32));
   if (isPointer(m, type)) return b.emit(Op::ConvertPtrToU, sizeType(m), {value});
-  if (!isFloat(m, type)) fail(b.loc, "a {} has no bytes to reinterpret", describeType(m, type));
+  if (!isFloat(m, type))
+    fail(b.loc, "{} has no bytes to reinterpret", withArticle(describeType(m, type)));
   const Id bits = intType(m, bitWidth(m, type));
   const std::optional<uint64_t> known = constantBits(m, value);
   return known ? bitsConstant(m, bits, *known) : b.bitcast(value, bits);
@@ -214,7 +216,8 @@ Id fromBits(Builder& b, Id bits, Id type) {
   Module& m = b.m;
   if (isInt(m, type) || isBool(m, type)) return b.intCast(bits, type);
   if (isPointer(m, type)) return b.emit(Op::ConvertUToPtr, type, {bits});
-  if (!isFloat(m, type)) fail(b.loc, "a {} cannot be made from bytes", describeType(m, type));
+  if (!isFloat(m, type))
+    fail(b.loc, "{} cannot be made from bytes", withArticle(describeType(m, type)));
   return b.bitcast(b.intCast(bits, intType(m, bitWidth(m, type))), type);
 }
 

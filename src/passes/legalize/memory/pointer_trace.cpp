@@ -1,4 +1,4 @@
-// Origins are the nodes of a graph, along whose edges objects and granules flow. A pointer that is
+// Origins are the nodes of a graph, along whose edges objects and units flow. A pointer that is
 // stored, put in a struct or turned into an integer "escapes" to one node for its function, which
 // feeds every pointer that the function gets back in one of those ways.
 #include "passes/legalize/memory/pointer_trace.h"
@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
 
@@ -40,6 +41,8 @@ class Tracer {
       traceFunction(function, kernels.contains(function.id));
     }
     propagate();
+    // With 32-bit addresses, the low bits are all that there is.
+    if (m_.addressingModel == AddressingModel::Physical64) markObserved();
     for (const Id recovered : recovered_) checkRecovered(recovered);
     for (const Use& use : uses_) record(use);
     trace_.recoversPointers = !recovered_.empty();
@@ -50,7 +53,8 @@ class Tracer {
   struct Node {
     struct Edge {
       uint32_t to;
-      uint64_t granule;  // Divides what is added on the way.
+      uint64_t unit;  // Divides what is added along it.
+      bool mayBeFar = false;
     };
     std::vector<Edge> edges{};
     StorageClass admits = StorageClass::Generic;
@@ -60,7 +64,7 @@ class Tracer {
     Id pointer;
     Access access;
     uint32_t alignment;
-    bool reads, writes;
+    bool writes;
   };
 
   uint32_t addOrigin() {
@@ -78,7 +82,7 @@ class Tracer {
     if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
     const uint32_t origin = addOrigin();
     trace_.origins[origin].objects = {static_cast<ObjectIndex>(trace_.objects.size())};
-    trace_.objects.push_back({variable});
+    trace_.objects.push_back({variable, isHostVisible(view::Variable{m_[variable]}.storage)});
     derive(variable, {origin});
   }
 
@@ -116,12 +120,14 @@ class Tracer {
     if (!isUntypedPointer(m_, m_.typeOf(operands[0].id()))) return false;
     Derivation derivation = derivationOf(operands[0].id());
     if (op == Op::PtrOffset) {
-      if (const std::optional<int64_t> index = constantSigned(m_, operands[1].id())) {
-        const uint64_t step = static_cast<uint64_t>(*index) * operands[2].word;
-        derivation.constant = signExtend(static_cast<uint64_t>(derivation.constant) + step, 48);
+      const view::PtrOffset offset{m_[id]};
+      if (const std::optional<int64_t> step = fixedStep(m_, offset.index, offset.stride)) {
+        derivation.constant += *step;
       } else {
-        derivation.stride = std::gcd(derivation.stride, uint64_t{operands[2].word});
+        derivation.stride = std::gcd(derivation.stride, uint64_t{offset.stride});
+        derivation.mayBeFar |= !offset.inBounds || isFixedConstant(m_, offset.index);
       }
+      derivation.mayStepOut |= !offset.inBounds || derivation.mayBeFar;
     }
     derive(id, derivation);
     return true;
@@ -129,13 +135,15 @@ class Tracer {
 
   void flow(Id pointer, uint32_t to) {
     const Derivation from = derivationOf(pointer);
-    nodes_[from.origin].edges.push_back({to, std::gcd(from.stride, magnitude(from.constant))});
+    nodes_[from.origin].edges.push_back(
+        {to, std::gcd(from.stride, magnitude(from.constant)), from.mayStepOut});
   }
 
   void escapeParts(Id value) {
     const Inst& inst = m_[value];
     if (isUntypedPointer(m_, inst.type)) {
       flow(value, escapes_);
+      observed_.push_back(value);
       if (escapes_ != kModuleEscapes && lastEscapes_ != escapes_) ++escapingFunctions_;
       lastEscapes_ = escapes_;
     } else if (inst.op == Op::SpecConstantComposite || inst.op == Op::SpecConstantOp ||
@@ -154,7 +162,7 @@ class Tracer {
   void recover(Id pointer) {
     const uint32_t origin = addOrigin();
     trace_.origins[origin].mayBeNull = true;
-    trace_.origins[origin].granule = 1;
+    trace_.origins[origin].unit = 1;
     nodes_[origin].admits = storageOf(m_, m_.typeOf(pointer));
     nodes_[escapes_].edges.push_back({origin, 1});
     derive(pointer, {origin});
@@ -190,14 +198,9 @@ class Tracer {
     if (!isUntypedPointer(m_, m_.typeOf(pointer)) && trace_.derivationOf(pointer).origin == 0)
       return;
     derivationOf(pointer);
-    const Op op = m_.opOf(current_);
-    const bool writes =
-        kind != Access::Kind::Load && op != Op::AtomicLoad && op != Op::CooperativeMatrixLoadKHR;
-    uses_.push_back({pointer,
-                     {current_, kind, type, size, {}},
-                     alignment,
-                     kind != Access::Kind::Store,
-                     writes});
+    const MemoryEffect effect = memoryEffectOf(m_[current_]);
+    const bool writes = kind != Access::Kind::Load && (effect.written || !effect.read);
+    uses_.push_back({pointer, {current_, kind, type, size, {}}, alignment, writes});
   }
 
   void useValue(const Inst& inst, Access::Kind kind, Id type) {
@@ -227,12 +230,10 @@ class Tracer {
       break;
     }
     case Op::PtrEqual:
-    case Op::PtrNotEqual: m_.forEachId(inst, [&](Id operand) { derivationOf(operand); }); break;
+    case Op::PtrNotEqual: visitEquality({inst}); break;
     case Op::GenericPtrMemSemantics: derivationOf(inst.id(0)); break;
     case Op::LifetimeStart:
     case Op::LifetimeStop: break;
-    case Op::ControlBarrier:
-    case Op::MemoryBarrier: noteOrdering(inst.id(inst.size - 1)); break;
     case Op::ConvertPtrToU:
     case Op::CompositeConstruct:
     case Op::CompositeInsert: m_.forEachId(inst, [&](Id operand) { escapeParts(operand); }); break;
@@ -245,10 +246,23 @@ class Tracer {
     }
   }
 
-  void noteOrdering(Id semantics) {
-    const auto buffers = MemorySemantics::UniformMemory | MemorySemantics::CrossWorkgroupMemory;
-    trace_.ordersBuffers |=
-        (constantBits(m_, semantics).value_or(~0U) & static_cast<uint32_t>(buffers)) != 0;
+  // Only the tag tells whether a pointer is null.
+  void visitEquality(const view::Binary& pointers) {
+    const uint32_t left = derivationOf(pointers.left).origin;
+    const uint32_t right = derivationOf(pointers.right).origin;
+    if (left == kNullOrigin || right == kNullOrigin) return;
+    observed_.insert(observed_.end(), {pointers.left, pointers.right});
+  }
+
+  void markObserved() {
+    while (!observed_.empty()) {
+      const Id pointer = observed_.back();
+      observed_.pop_back();
+      const uint32_t index = trace_.derivationIndices.get(pointer);
+      if (index == 0 || std::exchange(trace_.derivations[index].isObserved, true)) continue;
+      if (m_.opOf(pointer) == Op::Load) continue;
+      m_.forEachId(m_[pointer], [&](Id operand) { observed_.push_back(operand); });
+    }
   }
 
   void visitAtomic(const Inst& inst) {
@@ -256,8 +270,6 @@ class Tracer {
     if (isPointer(m_, atomic.type)) refuse("this atomic operation works on a pointer");
     const uint32_t size = atomicSize(m_, target_, atomic, inst.loc);
     use(atomic.pointer, Access::Kind::Atomic, atomic.type, size, size);
-    constexpr uint32_t kOrderBits = 0x1e;
-    trace_.ordersBuffers |= (constantBits(m_, atomic.semantics).value_or(~0U) & kOrderBits) != 0;
   }
 
   void visitOperand(const Inst& user, Id operand) {
@@ -279,7 +291,7 @@ class Tracer {
   }
 
   // A count of bytes that is a shifted value says more as that value with a stride. With 64 bits,
-  // whatever the shift drops lies above the 32 bits that a shader's offset has.
+  // the product drops the same bits as the shift.
   void moveShiftToStride(Inst& offset) {
     const Inst& index = m_[offset.id(1)];
     if (offset.word(2) != 1 || index.op != Op::ShiftLeftLogical || bitWidth(m_, index.type) != 64) {
@@ -362,9 +374,12 @@ class Tracer {
   bool follow(uint32_t source, Node::Edge edge) {
     const Origin& from = trace_.origins[source];
     Origin& to = trace_.origins[edge.to];
-    const uint64_t granule = std::gcd(to.granule, std::gcd(from.granule, edge.granule));
-    bool changed = granule != to.granule || (from.mayBeNull && !to.mayBeNull);
-    to.granule = granule;
+    const uint64_t unit = std::gcd(to.unit, std::gcd(from.unit, edge.unit));
+    const bool mayBeFar = from.mayBeFar || edge.mayBeFar;
+    bool changed =
+        unit != to.unit || (from.mayBeNull && !to.mayBeNull) || (mayBeFar && !to.mayBeFar);
+    to.mayBeFar |= mayBeFar;
+    to.unit = unit;
     to.mayBeNull |= from.mayBeNull;
     for (const ObjectIndex object : from.objects) {
       const auto place = std::lower_bound(to.objects.begin(), to.objects.end(), object);
@@ -413,9 +428,8 @@ class Tracer {
     if (inst.op == Op::FillMemory) return false;
     const Origin& other = trace_.originOf(inst.id(access.kind == Access::Kind::Load ? 0 : 1));
     return std::any_of(other.objects.begin(), other.objects.end(), [&](ObjectIndex object) {
-      const Id variable = trace_.objects[object].variable;
-      return !isHostVisible(m_[variable].as<StorageClass>(0)) &&
-             types_.changes(dataTypeOf(m_, variable));
+      const Object& source = trace_.objects[object];
+      return !source.isBuffer && types_.changes(dataTypeOf(m_, source.variable));
     });
   }
 
@@ -423,19 +437,16 @@ class Tracer {
     Access access = use.access;
     access.offset = trace_.offsetOf(use.pointer).alignedTo(use.alignment);
     const Inst& inst = m_[current_ = access.inst];
-    const bool hasFlags = access.kind == Access::Kind::Load || access.kind == Access::Kind::Store;
     for (const ObjectIndex index : trace_.originOf(use.pointer).objects) {
       Object& object = trace_.objects[index];
-      if (isHostVisible(m_[object.variable].as<StorageClass>(0)) && movesPointer(access)) {
+      if (object.isBuffer && movesPointer(access)) {
         fail(inst.loc,
              "this {} a buffer, which the logical addressing of {} cannot express; keep an index "
              "there instead",
              use.writes ? "stores a pointer in" : "loads a pointer from", target_.name);
       }
       object.accesses.push_back(access);
-      object.isRead |= use.reads;
       if (use.writes && !object.firstWrite) object.firstWrite = access.inst;
-      object.isVolatile |= hasFlags && hasBits(accessFlagsOf(inst).hints, MemoryAccess::Volatile);
     }
   }
 
@@ -446,7 +457,7 @@ class Tracer {
   PointerTrace trace_;
   std::vector<Node> nodes_;
   std::vector<Use> uses_;
-  std::vector<Id> phis_, recovered_;
+  std::vector<Id> phis_, recovered_, observed_;
   IdSet seen_, fromPointer_;
   Id current_;  // The instruction that a message is about.
   uint32_t escapes_ = 0, lastEscapes_ = 0, escapingFunctions_ = 0;
@@ -467,6 +478,23 @@ Congruence PointerTrace::offsetOf(Id pointer) const {
   const int64_t constant = derivationOf(pointer).constant;
   if (scale == 0) return {0, static_cast<uint32_t>(constant)};
   return {static_cast<uint64_t>(scale), static_cast<uint64_t>((constant % scale + scale) % scale)};
+}
+
+bool PointerTrace::needsWholeOffset(Id pointer) const {
+  const Derivation& derivation = derivationOf(pointer);
+  return derivation.isObserved && (derivation.mayBeFar || originOf(pointer).mayBeFar ||
+                                   (scaleOf(pointer) == 1 && mayBeInBuffer(pointer)));
+}
+
+bool PointerTrace::mayBeInBuffer(Id pointer) const {
+  return std::ranges::any_of(originOf(pointer).objects,
+                             [&](ObjectIndex object) { return objects[object].isBuffer; });
+}
+
+std::optional<int64_t> fixedStep(const Module& m, Id index, uint32_t stride) {
+  const std::optional<int64_t> count = stride == 0 ? 0 : constantSigned(m, index);
+  if (!count || magnitude(*count) > uint64_t{INT32_MAX} / std::max(stride, 1U)) return std::nullopt;
+  return *count * stride;
 }
 
 bool canPointTo(StorageClass pointer, StorageClass variable) {

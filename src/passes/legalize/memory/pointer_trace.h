@@ -40,10 +40,9 @@ struct Access {
 
 struct Object {
   Id variable;
+  bool isBuffer;
   std::vector<Access> accesses{};
-  bool isRead = false;
   Id firstWrite{};  // An instruction that writes to it, if any does.
-  bool isVolatile = false;
 };
 
 using ObjectIndex = uint32_t;
@@ -53,7 +52,8 @@ using ObjectIndex = uint32_t;
 struct Origin {
   std::vector<ObjectIndex> objects{};  // In rising order.
   bool mayBeNull = false;
-  uint64_t granule = 0;  // Divides the offset; zero if the offset is zero.
+  bool mayBeFar = false;  // As in `Derivation`.
+  uint64_t unit = 0;      // Divides the offset; zero if the offset is zero.
 
   // Whether only a tag can tell at run time where the pointer points.
   bool needsTag() const { return objects.size() + (mayBeNull ? 1 : 0) > 1; }
@@ -64,6 +64,9 @@ struct Derivation {
   uint32_t origin = 0;  // Zero for a value that is not a traced pointer.
   uint64_t stride = 0;
   int64_t constant = 0;
+  bool mayStepOut = false;  // Some step since the origin need not stay in the object,
+  bool mayBeFar = false;    // and may have any size, as may small ones in a loop.
+  bool isObserved = false;  // Its offset has a part in a comparison or an integer.
 };
 
 struct PointerTrace {
@@ -72,7 +75,6 @@ struct PointerTrace {
   IdMap<uint32_t> derivationIndices;
   std::vector<Derivation> derivations;
   bool recoversPointers = false;  // Some pointer is made from an integer, or read from memory.
-  bool ordersBuffers = false;     // Some barrier or atomic makes writes to buffers visible.
 
   const Derivation& derivationOf(Id pointer) const {
     return derivations[derivationIndices.get(pointer)];
@@ -80,10 +82,17 @@ struct PointerTrace {
   const Origin& originOf(Id pointer) const { return origins[derivationOf(pointer).origin]; }
   // The unit in which the varying part of the offset is counted; zero if there is no such part.
   uint64_t scaleOf(Id pointer) const {
-    return std::gcd(originOf(pointer).granule, derivationOf(pointer).stride);
+    return std::gcd(originOf(pointer).unit, derivationOf(pointer).stride);
   }
   Congruence offsetOf(Id pointer) const;
+  // An access needs only the low 32 bits of an offset. What observes it may need all.
+  bool needsWholeOffset(Id pointer) const;
+  // A buffer may have up to 4 GiB, which are more bytes than a signed word can count.
+  bool mayBeInBuffer(Id pointer) const;
 };
+
+// What a PtrOffset adds, if that is known and small enough to sum up without overflow.
+std::optional<int64_t> fixedStep(const Module& m, Id index, uint32_t stride);
 
 // Whether a pointer of the first storage class can point to a variable of the second.
 bool canPointTo(StorageClass pointer, StorageClass variable);

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "analysis/memory_effects.h"
 #include "ir/id_map.h"
 #include "ir/module.h"
 
@@ -31,12 +32,6 @@ class PointerTypeMap {
   std::function<Id(Id)> standIn_;
   IdHashMap<Id> mapped_, constants_;
 };
-
-// Arithmetic, a comparison or a conversion, which neither takes nor makes a pointer.
-inline bool computesNumber(Op op) {
-  return (op >= Op::SNegate && op <= Op::BitCount && op != Op::Select) ||
-         (op >= Op::ConvertFToU && op <= Op::FConvert);
-}
 
 // A constant, an OpUndef or a module-level variable.
 bool isGlobalValue(const Module& m, Id value);

@@ -1,29 +1,41 @@
 #include "passes/legalize/memory/visibility.h"
 
+#include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
-#include "passes/legalize/memory/atomics.h"
+#include "ir/views.h"
 
 namespace spirula::legalize {
 namespace {
 
-// A shader's variables are taken to be apart, but a kernel's arguments only if they say so.
-void markAliased(Module& m, const Inst& entryPoint) {
-  std::vector<Id> buffers;
-  bool anyIsWritten = false;
-  for (const Operand operand : entryPoint.operands(2 + stringWords(entryPoint.string(2)))) {
+// A shader's variables are taken to be apart, but a kernel's arguments only if they say so. Drivers
+// take NonWritable and Coherent as facts about the memory, so buffers that may overlap share them.
+void markBuffers(Module& m, const VariableUses& uses, const view::EntryPoint& entryPoint) {
+  const auto mark = [&](Id buffer, VariableUses::Use memory) {
+    const VariableUses::Use own = uses.of(buffer);
+    if (!memory.isWritten) decorate(m, buffer, Decoration::NonWritable);
+    const bool isExchanged = uses.ordersBuffers() && memory.isRead && memory.isWritten;
+    if ((own.isRead || own.isWritten) && (memory.isVolatile || isExchanged)) {
+      decorate(m, buffer, Decoration::Coherent);
+    }
+  };
+  std::vector<Id> overlapping;
+  VariableUses::Use shared;
+  for (const Operand operand : entryPoint.interface()) {
     const Id variable = operand.id();
     if (!hasDecoration(m, variable, Decoration::Binding)) continue;
-    if (hasDecoration(m, variable, Decoration::Restrict)) {
-      removeDecoration(m, variable, Decoration::Restrict);
-    } else if (m[variable].as<StorageClass>(0) == StorageClass::StorageBuffer ||
-               hasDecoration(m, dataTypeOf(m, variable), Decoration::BufferBlock)) {
-      buffers.push_back(variable);
-      anyIsWritten |= !hasDecoration(m, variable, Decoration::NonWritable);
+    const VariableUses::Use use = uses.of(variable);
+    if (isStorageBuffer(m, variable) && !hasDecoration(m, variable, Decoration::Restrict)) {
+      overlapping.push_back(variable);
+      shared = {shared.isRead || use.isRead, shared.isWritten || use.isWritten,
+                shared.isVolatile || use.isVolatile};
+      continue;
     }
+    removeDecoration(m, variable, Decoration::Restrict);
+    if (isStorageBuffer(m, variable)) mark(variable, use);
   }
-  if (!anyIsWritten || buffers.size() < 2) return;
-  for (const Id buffer : buffers) {
-    if (!hasDecoration(m, buffer, Decoration::Aliased)) decorate(m, buffer, Decoration::Aliased);
+  for (const Id buffer : overlapping) {
+    mark(buffer, shared);
+    if (shared.isWritten && overlapping.size() > 1) decorate(m, buffer, Decoration::Aliased);
   }
 }
 
@@ -93,7 +105,8 @@ void chooseMemoryModel(Module& m, const Target& target) {
 }  // namespace
 
 void visibility(Module& m, const PassContext& context) {
-  for (const Id entryPoint : m.entryPoints) markAliased(m, m[entryPoint]);
+  const VariableUses uses(m);
+  for (const Id entryPoint : m.entryPoints) markBuffers(m, uses, {m[entryPoint]});
   chooseMemoryModel(m, context.target);
 }
 

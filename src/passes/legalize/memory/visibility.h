@@ -6,8 +6,10 @@
 
 namespace spirula::legalize {
 
-// Guarantees: the buffers of each entry point that may be one and the same are marked so. A shader
-// that needs the Vulkan memory model has it, with the meaning that it had.
+// Needs: a buffer that overlaps no other is Restrict.
+// Guarantees: the other buffers of an entry point are Aliased if one is written, and NonWritable
+// and Coherent hold whichever of them are the same memory. A shader that needs the Vulkan memory
+// model has it, with the meaning that it had.
 void visibility(Module& m, const PassContext& context);
 
 }  // namespace spirula::legalize

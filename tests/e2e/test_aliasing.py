@@ -1,0 +1,52 @@
+"""What a shader says of a buffer must hold when the host passes one buffer for two arguments."""
+
+import json
+import re
+
+from harness import compile_text, spirula
+
+
+def decorations(source):
+    """The module, and for each binding what it says of its memory."""
+    module = compile_text(source, "vulkan", suffix=".cl")
+    text = module.disassemble()
+    bindings = sorted(re.findall(r"OpDecorate (%\w+) Binding (\d+)", text), key=lambda pair: pair[1])
+    kinds = "NonWritable|Aliased|Coherent"
+    return module, [set(re.findall(rf"OpDecorate {name} ({kinds})", text)) for name, _ in bindings]
+
+
+COPY = """
+    kernel void test(global int *{0} dst, global const int *{0} src, int step) {{
+      int x = src[1];
+      dst[1] = x + step;
+      dst[2] = src[1];
+    }}"""
+
+
+def test_a_buffer_that_may_be_written_through_another_is_not_non_writable():
+    module, found = decorations(COPY.format(""))
+    assert found == [{"Aliased"}, {"Aliased"}, {"NonWritable"}]
+    # Both loads of src[1], and that of the step.
+    assert module.disassemble().count("OpLoad") == 3
+    [kernel] = json.loads(spirula("info", "--json", module.path).stdout)["entryPoints"]
+    assert [argument["readOnly"] for argument in kernel["arguments"]] == [False, True, True]
+
+
+def test_restrict_keeps_non_writable():
+    assert decorations(COPY.format("restrict"))[1] == [set(), {"NonWritable"}, {"NonWritable"}]
+
+
+EXCHANGE = """
+    kernel void test(global int *{0} dst, global const int *{0} src) {{
+      dst[get_local_id(0)] = 1;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      dst[8 + get_local_id(0)] = src[7 - get_local_id(0)];
+    }}"""
+
+
+def test_a_barrier_carries_writes_from_one_argument_to_another():
+    assert decorations(EXCHANGE.format(""))[1] == [{"Aliased", "Coherent"}] * 2
+
+
+def test_buffers_that_are_apart_exchange_nothing():
+    assert decorations(EXCHANGE.format("restrict"))[1] == [set(), {"NonWritable"}]
