@@ -19,6 +19,7 @@ enum class Field : uint32_t {
   SubgroupSize = 5,
   Argument = 6,
   ExtraArgument = 7,
+  BindingsArePositions = 8,
 };
 
 bool isInterfaceConstant(const Module& m, Id id) {
@@ -42,6 +43,7 @@ class Decoder {
  private:
   void readField(Field field, std::span<const Operand> words) {
     if (field == Field::PreservesDenormals) content_.choices.preservesDenormals = true;
+    if (field == Field::BindingsArePositions) content_.areBindingsPositions = true;
     if (words.empty()) return;
     if (field == Field::IndexBits) content_.choices.indexBits = words[0].word;
     if (field == Field::WorkDimSpecId) content_.choices.workDimSpecId = words[0].word;
@@ -73,6 +75,7 @@ class Encoder {
     if (choices.indexBits) add(Field::IndexBits, {*choices.indexBits});
     if (choices.preservesDenormals) add(Field::PreservesDenormals, {});
     if (choices.workDimSpecId) add(Field::WorkDimSpecId, {*choices.workDimSpecId});
+    if (content.areBindingsPositions) add(Field::BindingsArePositions, {});
     for (const auto& [name, kernel] : content.kernels) encodeKernel(name, kernel);
     flush();
   }
@@ -104,6 +107,7 @@ class Encoder {
   }
 
   void flush() {
+    if (words_.empty()) return;
     std::vector<Operand> parts{u32Constant(m_, kMagic)};
     for (const Operand word : words_) parts.emplace_back(u32Constant(m_, word.word));
     const Id type = arrayType(m_, intType(m_, 32), parts.size());
@@ -128,8 +132,8 @@ std::optional<ArgumentPlace> placeOfVariable(const KernelArgument& argument) {
   return std::nullopt;
 }
 
-std::optional<InterfaceConstant> readInterfaceConstant(const Module& m, Ids globals) {
-  std::optional<InterfaceConstant> content;
+InterfaceConstant readInterfaceConstant(const Module& m, Ids globals) {
+  InterfaceConstant content;
   if (!m.mayHave(Op::SpecConstantComposite)) return content;
   for (const Id id : globals) {
     if (!isInterfaceConstant(m, id)) continue;
@@ -137,7 +141,7 @@ std::optional<InterfaceConstant> readInterfaceConstant(const Module& m, Ids glob
     for (const Operand part : m[id].operands()) {
       words.emplace_back(static_cast<uint32_t>(constantBits(m, part.id()).value_or(0)));
     }
-    Decoder(content ? *content : content.emplace()).decode(std::span(words).subspan(1));
+    Decoder(content).decode(std::span(words).subspan(1));
   }
   return content;
 }

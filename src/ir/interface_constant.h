@@ -38,12 +38,14 @@ struct RecordedKernel {
 
 struct InterfaceConstant {
   HostChoices choices;
+  // In set 0, unless a kernel says otherwise. Only the order of the bindings counts without this.
+  bool areBindingsPositions = false;
   std::map<std::string, RecordedKernel, std::less<>> kernels;
 };
 
-// None if the module has none. Fields that are unknown or damaged are passed over.
-std::optional<InterfaceConstant> readInterfaceConstant(const Module& m, Ids globals);
-// In place of any that the module has.
+// Empty if the module has none. Fields that are unknown or damaged are passed over.
+InterfaceConstant readInterfaceConstant(const Module& m, Ids globals);
+// In place of any that the module has. An empty one is not written.
 void writeInterfaceConstant(Module& m, const InterfaceConstant& content);
 
 }  // namespace spirula

@@ -82,6 +82,7 @@ void orderByPosition(Arguments& arguments) {
         last != nullptr && argument.binding &&
         std::tie(argument.set, argument.binding) == std::tie(last->set, last->binding);
     argument.position = isView ? last->position : next++;
+    argument.isPositionGuessed = true;
     last = &argument;
   }
   std::ranges::sort(arguments, {}, key);
@@ -116,7 +117,7 @@ class InterfaceReader {
   }
 
   ModuleInterface read(FunctionRef<std::vector<Id>(Id)> variablesOf) {
-    ModuleInterface interface{constant_ ? constant_->choices : HostChoices{}};
+    ModuleInterface interface{constant_.choices};
     for (const Id id : m_.entryPoints) {
       if (m_.opOf(id) != Op::EntryPoint) continue;
       const view::EntryPoint entry{m_[id]};
@@ -137,9 +138,8 @@ class InterfaceReader {
 
  private:
   const RecordedKernel& recordOf(std::string_view name) const {
-    if (!constant_) return noRecord_;
-    const auto found = constant_->kernels.find(name);
-    return found != constant_->kernels.end() ? found->second : noRecord_;
+    const auto found = constant_.kernels.find(name);
+    return found != constant_.kernels.end() ? found->second : noRecord_;
   }
 
   WorkgroupAxis axisOf(Id constant) const {
@@ -227,7 +227,7 @@ class InterfaceReader {
     std::erase_if(arguments, [](const KernelArgument& argument) {
       return argument.kind == ArgumentKind::LocalMemory && !argument.position;
     });
-    addNamelessLocals(recorded, arguments);
+    addMissingLocals(recorded, arguments);
     orderByPosition(arguments);
     return arguments;
   }
@@ -239,20 +239,21 @@ class InterfaceReader {
     // Of several names, the first may be there to tell the position.
     if (argument.binding) placeByName(argument, firstName(m_, argument.holder).value_or(""));
     if (!argument.position) placeByName(argument, argument.name);
-    // One of several kernels need not list what it ignores, so the gaps may be true ones.
-    if (constant_ && m_.entryPoints.size() > 1 && argument.set == 0U && !argument.position &&
+    if (constant_.areBindingsPositions && argument.set == 0U && !argument.position &&
         !argument.derivation) {
       argument.position = argument.binding;
     }
   }
 
-  // Without its name, local memory of a fixed size is like any other workgroup variable.
-  static void addNamelessLocals(const RecordedKernel& recorded, Arguments& arguments) {
+  // Local memory has no variable if it is unused, and none that can be told if its size is fixed
+  // and its name is gone.
+  static void addMissingLocals(const RecordedKernel& recorded, Arguments& arguments) {
     std::set<std::optional<uint32_t>> taken;
     for (const KernelArgument& argument : arguments) taken.insert(argument.position);
     for (const auto& [place, role] : recorded.arguments) {
-      if (place.kind == ArgumentPlace::Kind::FixedLocal && role.position &&
-          !taken.contains(role.position)) {
+      const bool isLocal = place.kind == ArgumentPlace::Kind::FixedLocal ||
+                           place.kind == ArgumentPlace::Kind::SizedLocal;
+      if (isLocal && role.position && !taken.contains(role.position)) {
         arguments.push_back({.kind = ArgumentKind::LocalMemory, .position = role.position});
       }
     }
@@ -290,7 +291,7 @@ class InterfaceReader {
                          .kind = ArgumentKind::LocalMemory,
                          .holder = variable,
                          .data = partType(m_, array),
-                         .lengthSpecId = axisOf(m_[array].operands().back().id()).specId});
+                         .lengthSpecId = axisOf(view::ArrayType{m_[array]}.length).specId});
   }
 
   void addResource(Id variable, Arguments& arguments) {
@@ -337,7 +338,7 @@ class InterfaceReader {
 
   const Module& m_;
   IdHashMap<const Function*> functions_;
-  std::optional<InterfaceConstant> constant_;
+  InterfaceConstant constant_;
   RecordedKernel noRecord_;
   IdHashMap<LaunchRules> rules_;
   std::optional<WorkgroupShape> builtInWorkgroup_;  // It overrides the execution modes.
@@ -394,23 +395,41 @@ ModuleInterface readInterface(const Module& m, Ids globals,
 
 void writeInterface(Module& m, const ModuleInterface& interface) {
   InterfaceConstant content{interface.choices};
-  const HostChoices& choices = content.choices;
-  bool isNeeded = choices.indexBits || choices.preservesDenormals || choices.workDimSpecId;
   for (const KernelInterface& kernel : interface.kernels) {
     const bool hasParameters =
         view::EntryPoint{m[kernel.entryPoint]}.model == ExecutionModel::Kernel;
     RecordedKernel recorded = recordKernel(kernel, hasParameters);
-    // Even an empty record says that bindings are positions.
-    isNeeded |= !hasParameters && interface.kernels.size() > 1 && !kernel.arguments.empty();
+    // An entry point need not list what it ignores, so a reader could not tell what fills a gap.
+    const bool mayHaveGaps = interface.kernels.size() > 1 || !recorded.arguments.empty();
+    content.areBindingsPositions |= !hasParameters && mayHaveGaps && !kernel.arguments.empty();
     if (recorded.subgroupSize || !recorded.arguments.empty()) {
       content.kernels.emplace(kernel.name, std::move(recorded));
     }
   }
-  if (isNeeded || !content.kernels.empty()) writeInterfaceConstant(m, content);
+  writeInterfaceConstant(m, content);
+}
+
+void moveSubgroupSizesToRecord(Module& m) {
+  IdHashMap<uint32_t> sizes;
+  std::erase_if(m.executionModes, [&](Id id) {
+    const view::Mode mode{m[id]};
+    if (mode.mode != ExecutionMode::SubgroupSize) return false;
+    sizes[mode.function] = mode.parameters[0].word;
+    return true;
+  });
+  if (sizes.empty()) return;
+  InterfaceConstant content = readInterfaceConstant(m, m.globals);
+  for (const Id id : m.entryPoints) {
+    const view::EntryPoint entry{m[id]};
+    if (const uint32_t* size = sizes.find(entry.function)) {
+      content.kernels[std::string(entry.name())].subgroupSize = *size;
+    }
+  }
+  writeInterfaceConstant(m, content);
 }
 
 void recordIndexBits(Module& m, uint32_t bits) {
-  InterfaceConstant content = readInterfaceConstant(m, m.globals).value_or(InterfaceConstant{});
+  InterfaceConstant content = readInterfaceConstant(m, m.globals);
   content.choices.indexBits = bits;
   writeInterfaceConstant(m, content);
 }

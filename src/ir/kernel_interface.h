@@ -50,6 +50,7 @@ struct KernelArgument {
   Id data;    // The type of the value, or of what it points to; none if that is unknown.
   // Among the declared arguments. Several views of one buffer share it.
   std::optional<uint32_t> position;
+  bool isPositionGuessed = false;  // From the order of the bindings alone.
   std::optional<Derivation> derivation;
   std::optional<uint32_t> set, binding, location;
   std::optional<uint64_t> offset;        // Of a push constant.
@@ -105,6 +106,9 @@ ModuleInterface readInterface(const Module& m, Ids globals,
 // Keeps the choices, the subgroup sizes, and which argument each place holds.
 // Needs: the parameters and variables are as the record says.
 void writeInterface(Module& m, const ModuleInterface& interface);
+
+// For a module that cannot have the execution mode SubgroupSize, which no shader can.
+void moveSubgroupSizesToRecord(Module& m);
 
 // For a front end, once for each module.
 void recordIndexBits(Module& m, uint32_t bits);

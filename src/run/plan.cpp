@@ -195,7 +195,7 @@ void Planner::matchPositions() {
   // A shader may have lost the arguments that it does not use.
   if (given > declared && isShader) {
     for (Argument& argument : arguments_) {
-      if (areBindingsPositions && argument.position && argument.binding)
+      if (areBindingsPositions && argument.isPositionGuessed && argument.binding)
         argument.position = argument.binding;
     }
     diagnostics_.warning({}, "'{}' uses only some of the {} arguments",

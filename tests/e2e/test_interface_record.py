@@ -93,6 +93,29 @@ def test_local_memory_of_a_fixed_size_keeps_its_position():
     assert module.run("local:16", np.zeros(4, np.int32), local=4)[1].tolist() == [5] * 4
 
 
+@pytest.mark.parametrize("options", [[], ["--push-constants"]])
+def test_unused_arguments_keep_the_others_in_place(options):
+    source = "kernel void k(local int *a, int b, global int *y, local int *c) { *y = 1; }"
+    module = stripped(compile_text(source, "vulkan1.1", *options, suffix=".cl"))
+    arguments = described(module.path)["entryPoints"][0]["arguments"]
+    assert [each["position"] for each in arguments if each.get("binding") == 2] == [2]
+    assert module.run("local:4", np.int32(0), np.zeros(1, np.int32), "local:4")[2][0] == 1
+
+
+def test_chosen_bindings_are_not_taken_for_positions():
+    source = """gpu.module @m {
+      gpu.func @k(%x: i32 {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 1)>},
+                  %y: memref<i32> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 0)>},
+                  %unused: i32) kernel {
+        memref.store %x, %y[] : memref<i32>
+        gpu.return
+      }
+      gpu.func @other() kernel { gpu.return }
+    }"""
+    module = stripped(compile_text(source, "vulkan1.1"))
+    assert module.run(np.int32(6), np.zeros(1, np.int32), np.int32(0), entry="k")[1][0] == 6
+
+
 def test_a_kernel_of_plain_buffers_needs_no_record():
     source = "kernel void k(global int *x, int n) { *x = n; }"
     for target in ("vulkan", "opencl"):

@@ -306,6 +306,26 @@ def test_descriptors_and_constants_are_clean_under_validation(validation_layers,
     validation_layers(foreign, "30", "zeros", "7", "--spec", "k=1", "--repeat", "2")
 
 
+def test_a_required_subgroup_size_is_clean_under_validation(validation_layers):
+    source = """target triple = "spir64"
+    declare spir_func i32 @_Z18get_sub_group_sizev()
+    define spir_kernel void @k(ptr addrspace(1) %x) !intel_reqd_sub_group_size !0 {
+      %size = call spir_func i32 @_Z18get_sub_group_sizev()
+      %value = uitofp i32 %size to float
+      store float %value, ptr addrspace(1) %x
+      ret void
+    }
+    !0 = !{i32 8}"""
+    for target in ("vulkan1.1", "vulkan"):
+        validation_layers(compile_text(source, target, suffix=".ll").path, "0", "--local", "12")
+
+
+def test_an_array_may_go_back_to_its_own_file(tmp_path):
+    file = saved(tmp_path, np.arange(2, dtype=np.int32))
+    run("kernel void k(global int *x) { x[0] = 5; }", file, "-o", f"0={file}")
+    assert np.load(file).tolist() == [5, 1]
+
+
 # Only the features that `info` lists are enabled, so this also shows that the list is whole.
 @pytest.mark.parametrize(
     "name, options",

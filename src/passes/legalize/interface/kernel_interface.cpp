@@ -146,14 +146,11 @@ uint32_t specIdForWorkDim(const ModuleInterface& interface, SpecIds used) {
   return unusedSpecId(used, next);
 }
 
-// A Vulkan host asks for the size when it makes the pipeline. An OpenCL host has no such way.
-void leaveSubgroupSizesToHost(Module& m, const PassContext& context,
-                              const std::vector<Kernel>& kernels) {
-  std::erase_if(m.executionModes,
-                [&](Id id) { return view::Mode{m[id]}.mode == ExecutionMode::SubgroupSize; });
+// A Vulkan host asks for the size when it makes the pipeline, but an OpenCL host cannot.
+void warnOfSubgroupSizes(const Module& m, const PassContext& context,
+                         const std::vector<Kernel>& kernels) {
   for (const auto& [record, function] : kernels) {
-    record->hasSubgroupSizeMode = false;
-    if (!record->subgroupSize || context.target.isShader) continue;
+    if (!record->subgroupSize || record->hasSubgroupSizeMode) continue;
     context.diagnostics.warning(m[function->id].loc,
                                 "{} cannot ask a driver for subgroups of {}, so the host must "
                                 "check their size; opencl2.2 and later can",
@@ -165,20 +162,19 @@ void leaveSubgroupSizesToHost(Module& m, const PassContext& context,
 
 void kernelInterface(Module& m, const PassContext& context) {
   const Target& target = context.target;
+  if (target.isShader || !target.allows(Capability::SubgroupDispatch)) moveSubgroupSizesToRecord(m);
   ModuleInterface interface = readInterface(m);
   interface.choices.preservesDenormals = context.options.preserveDenormals;
   const std::vector<Kernel> kernels = findKernels(m, interface);
   const std::vector<uint32_t> specIds = usedSpecIds(m);
   const Id workDim = lowerBuiltIns(m, target, kernels, specIds);
-  if (target.isShader || !target.allows(Capability::SubgroupDispatch)) {
-    leaveSubgroupSizesToHost(m, context, kernels);
-  }
   if (target.isShader) {
     bindShaderArguments(m, target, kernels, specIds, context.options.pushConstants);
     makeShader(m, target);
   } else {
     m.memoryModel = MemoryModel::OpenCL;
     widenKernelArguments(m, target, kernels);
+    warnOfSubgroupSizes(m, context, kernels);
   }
   if (workDim) {
     interface.choices.workDimSpecId = specIdForWorkDim(interface, specIds);
