@@ -38,8 +38,9 @@ std::optional<uint32_t> fixedAmount(const Module& m, Id amount) {
 }
 
 Id countZeros(Builder& b, ClOp op, Id value) {
-  const Id type = b.m.typeOf(value);
-  return isBool(b.m, type) ? b.unary(Op::Not, value) : b.extInst(op, type, {value});
+  Formula f(b);
+  const Expr x = f(value);
+  return (x.width() == 1 ? !x : builtin(op, {x})).id();
 }
 
 Id floatExtreme(Builder& b, Id left, Id right, NanRule rule, bool wantsLeast) {
@@ -159,13 +160,15 @@ Id byteSwap(Builder& b, Id value) {
 }
 
 Id bitReverse(Builder& b, Id value) {
-  return isBool(b.m, b.m.typeOf(value)) ? value
-                                        : b.emit(Op::BitReverse, b.m.typeOf(value), {value});
+  Formula f(b);
+  const Expr x = f(value);
+  return (x.width() == 1 ? x : f.apply(Op::BitReverse, x.type(), {x})).id();
 }
 
 Id countOnes(Builder& b, Id value) {
-  const Id type = b.m.typeOf(value);
-  return isBool(b.m, type) ? value : b.extInst(ClOp::popcount, type, {value});
+  Formula f(b);
+  const Expr x = f(value);
+  return (x.width() == 1 ? x : builtin(ClOp::popcount, {x})).id();
 }
 
 Id countLeadingZeros(Builder& b, Id value) { return countZeros(b, ClOp::clz, value); }
@@ -184,8 +187,9 @@ Id intMax(Builder& b, Id left, Id right, Sign sign) {
 }
 
 Id intAbs(Builder& b, Id value) {
-  const Id type = b.m.typeOf(value);
-  return isBool(b.m, type) ? value : b.extInst(ClOp::s_abs, type, {value});
+  Formula f(b);
+  const Expr x = f(value);
+  return (x.width() == 1 ? x : builtin(ClOp::s_abs, {x})).id();
 }
 
 Id threeWayCompare(Builder& b, Id left, Id right, Id type, Sign sign) {
@@ -288,19 +292,20 @@ Id floatPower(Builder& b, Id base, Id exponent) {
 }
 
 Id combine(Builder& b, Combine kind, Id left, Id right) {
-  const Id type = b.m.typeOf(left);
+  Formula f(b);
+  const Expr x = f(left), y = f(right);
   switch (kind) {
-  case Combine::Add: return b.binary(isFloat(b.m, type) ? Op::FAdd : Op::IAdd, left, right);
-  case Combine::Mul: return b.binary(isFloat(b.m, type) ? Op::FMul : Op::IMul, left, right);
-  case Combine::And: return b.binary(Op::BitwiseAnd, left, right);
-  case Combine::Or: return b.binary(Op::BitwiseOr, left, right);
-  case Combine::Xor: return b.binary(Op::BitwiseXor, left, right);
+  case Combine::Add: return (x + y).id();
+  case Combine::Mul: return (x * y).id();
+  case Combine::And: return (x & y).id();
+  case Combine::Or: return (x | y).id();
+  case Combine::Xor: return (x ^ y).id();
   case Combine::SignedMin: return intMin(b, left, right, Sign::Signed);
   case Combine::SignedMax: return intMax(b, left, right, Sign::Signed);
   case Combine::UnsignedMin: return intMin(b, left, right, Sign::Unsigned);
   case Combine::UnsignedMax: return intMax(b, left, right, Sign::Unsigned);
-  case Combine::MinNum: return b.extInst(ClOp::fmin, type, {left, right});
-  case Combine::MaxNum: return b.extInst(ClOp::fmax, type, {left, right});
+  case Combine::MinNum: return builtin(ClOp::fmin, {x, y}).id();
+  case Combine::MaxNum: return builtin(ClOp::fmax, {x, y}).id();
   case Combine::Minimum: return floatMin(b, left, right, NanRule::Propagate);
   case Combine::Maximum: break;
   }
@@ -327,10 +332,10 @@ Id identityOf(Module& m, Combine kind, Id type) {
 }
 
 Id reduceLanes(Builder& b, Combine kind, Id vector, Id start) {
-  const Id type = b.m.typeOf(vector);
+  Formula f(b);
   Id result = start;
-  for (uint32_t index = 0; index < laneCount(b.m, type); ++index) {
-    const Id lane = isVector(b.m, type) ? b.extract(vector, index) : vector;
+  for (uint32_t index = 0; index < f(vector).lanes(); ++index) {
+    const Id lane = f(vector).lane(index).id();
     result = result ? combine(b, kind, result, lane) : lane;
   }
   return result;

@@ -1,7 +1,7 @@
 // Operations that both front ends need, and that neither SPIR-V nor OpenCL.std has as one
 // instruction on every driver. Each emits pre-legal IR and takes scalars or vectors, with integers
 // of any width (bools too) or floats of any format. Operands have one type unless it says
-// otherwise. Only `atomicUpdate` makes blocks.
+// otherwise. All are written with emit/formula.h. Only `atomicUpdate` makes blocks.
 #pragma once
 
 #include "ir/builder.h"

@@ -122,6 +122,19 @@ Limbs choose(Expr condition, const Limbs& ifTrue, const Limbs& ifFalse) {
 
 }  // namespace
 
+Encoding encodingOf(const Module& m, Id type) {
+  constexpr FloatFormat kE4M3{4, 3};
+  const FloatFormat format = floatFormatOf(m, type);
+  return {format, format == kE4M3 ? Specials::NanIsAllOnes : Specials::Ieee};
+}
+
+double largestValue(const Encoding& encoding) {
+  const uint64_t bits = largestFinite(encoding),
+                 hidden = uint64_t{1} << encoding.format.fractionBits;
+  return std::ldexp(static_cast<double>(hidden + bits % hidden) / static_cast<double>(hidden),
+                    static_cast<int>(bits / hidden) - encoding.bias);
+}
+
 Expr decode(Expr bits, const Encoding& from) {
   constexpr uint64_t kInfinite = infinityBits(kSingle), kQuietNan = kInfinite | 1 << 22;
   const Id single = floatType(bits.module(), 32);
@@ -161,8 +174,7 @@ Expr convert(Expr value, Id type, Rounding rounding) {
   const Module& m = value.module();
   const bool isExact = value.isFloat() && (value.width() < bitWidth(m, type) ||
                                            scalarOf(m, value.type()) == scalarOf(m, type));
-  return isExact ? value.to(type)
-                 : fromBits(encode(value, {floatFormatOf(m, type)}, rounding), type);
+  return isExact ? value.to(type) : fromBits(encode(value, encodingOf(m, type), rounding), type);
 }
 
 Expr truncateToInteger(Expr value, Id type) {

@@ -2,6 +2,8 @@
 // roundings that it does not promise. All take scalars or vectors, and make no blocks.
 #pragma once
 
+#include <optional>
+
 #include "emit/floats.h"
 
 namespace spirula::soft_float {
@@ -9,6 +11,10 @@ namespace spirula::soft_float {
 // The first four are SPIR-V's, in its order.
 enum class Rounding : uint8_t { NearestEven, TowardZero, Upward, Downward, NearestAway };
 constexpr Rounding roundingOf(FPRoundingMode mode) { return static_cast<Rounding>(mode); }
+constexpr std::optional<FPRoundingMode> modeOf(Rounding rounding) {
+  if (rounding == Rounding::NearestAway) return std::nullopt;
+  return static_cast<FPRoundingMode>(rounding);
+}
 
 enum class Specials : uint8_t {
   Ieee,            // Infinities and NaNs have the highest exponent.
@@ -25,10 +31,13 @@ struct Encoding {
 
   uint32_t width() const { return widthOf(format) - (specials == Specials::PowerOfTwo ? 1 : 0); }
 };
+// Of a float type.
+Encoding encodingOf(const Module& m, Id type);
+double largestValue(const Encoding& encoding);
 
 // The value that the low bits of an unsigned integer encode, as f32. The other bits are zero.
 Expr decode(Expr bits, const Encoding& from);
-// The bits that encode an integer, or an f32 or f64 with more digits, in an integer of at least 32
+// The bits that encode an integer, or a float with more digits, in an integer of at least 32
 // bits. What is too large becomes infinity, else NaN, else the largest value. A power of two is
 // rounded towards zero.
 Expr encode(Expr value, const Encoding& to, Rounding rounding = Rounding::NearestEven);

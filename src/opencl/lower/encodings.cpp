@@ -1,5 +1,7 @@
 // `__builtin_spirv_Convert<From>To<To>`: conversions from and to the encodings that LLVM IR has no
-// types for. Their values travel as integers, and 4-bit ones are packed.
+// types for. Their values travel as integers, and 4-bit ones are packed. Here they only get their
+// SPIR-V types; the pass `widths` emulates those that the target lacks.
+#include "ir/views.h"
 #include "opencl/lower/lowering.h"
 #include "opencl/raise/raising.h"
 
@@ -89,7 +91,7 @@ Id lowerEncodingConversion(Lowering& call) {
 Id raiseEncodingConversion(Raising& r, const Inst& inst) {
   Module& m = r.m;
   if (!conversionSigns(inst.op)) return {};
-  const Id source = m.typeOf(inst.id(0));
+  const Id value = view::Unary{inst}.value, source = m.typeOf(value);
   if (!isFloat8(m, source) && !isFloat8(m, inst.type)) return {};
   const Encoding* from = encodingOf(m, source);
   const Encoding* to = encodingOf(m, inst.type);
@@ -101,7 +103,7 @@ Id raiseEncodingConversion(Raising& r, const Inst& inst) {
   const bool isIntels = clamps || from->isInteger || to->isInteger;
   return r.call(fmt::format("{}{}Convert{}To{}{}", kEncodingRow.pattern, clamps ? "Clamp" : "",
                             from->name, to->name, isIntels ? "INTEL" : "EXT"),
-                inst.type, {{inst.id(0)}}, trait::kConst);
+                inst.type, {{value}}, trait::kConst);
 }
 
 }  // namespace spirula::opencl

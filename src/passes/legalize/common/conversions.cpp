@@ -9,16 +9,16 @@ namespace spirula::legalize {
 
 Expr roundToFloat(InstLowering& pass, Expr value, Id type, FPRoundingMode mode) {
   Module& m = pass.m;
-  const soft_float::Encoding to{floatFormatOf(m, type)};
+  const soft_float::Encoding to = soft_float::encodingOf(m, type);
   const auto encode = [&](ListRef<Expr> params) {
     return soft_float::encode(params[0], to, soft_float::roundingOf(mode));
   };
   const bool isShort = value.isFloat() && value.width() == 32 && to.format == kBFloat16 &&
                        mode == FPRoundingMode::RTE;
   if (isShort) return soft_float::fromBits(encode({value}), type);
-  const std::string name =
-      fmt::format("{}to_{}_{}", !value.isFloat() && value.sign() == Sign::Signed ? "signed_" : "",
-                  describeType(m, scalarOf(m, type)), spec::nameOf(mode));
+  const std::string name = fmt::format(
+      "{}to_e{}m{}_{}", !value.isFloat() && value.sign() == Sign::Signed ? "signed_" : "",
+      to.format.exponentBits, to.format.fractionBits, spec::nameOf(mode));
   const Id bitsType = withScalar(m, type, intType(m, std::max(32U, to.width())));
   return soft_float::fromBits(pass.callForLanes(name, bitsType, {value}, encode), type);
 }
@@ -30,8 +30,8 @@ Expr truncateToInteger(InstLowering& pass, Expr value, Id type) {
 }
 
 Expr widenToSingle(InstLowering& pass, Expr value) {
-  if (!pass.target.isShader || value.format() != kHalf) {
-    return soft_float::decode(value.bits(), {value.format()});
+  if (!pass.target.isShader || value.format() != kHalf || pass.preservesDenormals) {
+    return soft_float::decode(value.bits(), soft_float::encodingOf(pass.m, value.type()));
   }
   Module& m = pass.m;
   const Id single = floatType(m, 32);

@@ -5,11 +5,11 @@
 
 namespace spirula::legalize {
 
-// An integer, or an f32 or f64 that is wider than `type`, correctly rounded to the float `type`.
+// An integer, or a float with more digits than `type`, correctly rounded to the float `type`.
 Expr roundToFloat(InstLowering& pass, Expr value, Id type, FPRoundingMode mode);
 // An f32 or f64, rounded towards zero to an integer `type` of any width, if it fits.
 Expr truncateToInteger(InstLowering& pass, Expr value, Id type);
-// An f16 or bf16, as f32.
+// A narrower float, as f32.
 Expr widenToSingle(InstLowering& pass, Expr value);
 
 }  // namespace spirula::legalize

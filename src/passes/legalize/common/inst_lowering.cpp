@@ -1,6 +1,7 @@
 #include "passes/legalize/common/inst_lowering.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace spirula::legalize {
@@ -9,32 +10,23 @@ bool canCompute(const Module& m, const Target& target, Id type) {
   const uint32_t width = bitWidth(m, type);
   if (isFloat(m, type)) {
     if (width == 32 || isBFloat16(m, type)) return width == 32;
+    if (width == 8) return target.allows(Capability::Float8EXT);
     return target.allows(width == 16 ? Capability::Float16 : Capability::Float64);
   }
-  if (!isInt(m, type)) return true;
-  switch (width) {
-  case 8: return target.allows(Capability::Int8);
-  case 16: return target.allows(Capability::Int16);
-  case 32: return true;
-  case 64: return target.allows(Capability::Int64);
-  default: return false;
-  }
-}
-
-bool hasVectorLength(const Target& target, uint32_t length) {
-  if (length == 8 || length == 16) return !target.isShader && target.allows(Capability::Vector16);
-  return length >= 2 && length <= 4;
+  return !isInt(m, type) || hasIntWidth(target, width);
 }
 
 std::optional<ClOp> openClOpOf(const Module& m, const Inst& inst) {
-  if (inst.op != Op::ExtInst || inst.id(0) != m.openClImport()) return std::nullopt;
-  return inst.as<ClOp>(1);
+  if (inst.op != Op::ExtInst) return std::nullopt;
+  const view::ExtInst call{inst};
+  return call.set == m.openClImport() ? std::optional(call.clOp()) : std::nullopt;
 }
 
 Id untypedPointer(Builder& b, Id pointer) {
   Module& m = b.m;
-  if (m.opOf(pointer) == Op::Bitcast && isUntypedPointer(m, m.typeOf(m[pointer].id(0)))) {
-    return m[pointer].id(0);
+  if (m.opOf(pointer) == Op::Bitcast) {
+    const Id source = view::Unary{m[pointer]}.value;
+    if (isUntypedPointer(m, m.typeOf(source))) return source;
   }
   return b.bitcast(pointer, untypedPointerType(m, storageOf(m, m.typeOf(pointer))));
 }
@@ -121,6 +113,14 @@ Expr InstLowering::callForLanes(std::string_view name, Id resultType, ListRef<Ex
     for (const Expr& argument : arguments) scalars.push_back(argument.lane(lane));
     return callHelper(name, scalarOf(m, resultType), scalars, body);
   });
+}
+
+Expr InstLowering::callOnceInBlock(std::string_view name, Id resultType, Expr argument,
+                                   uint32_t lane, HelperBody body) {
+  if (std::exchange(sharingBlock_, currentLabel()) != currentLabel()) sharedCalls_.clear();
+  Id& call = sharedCalls_[{std::string(name), argument.id(), lane}];
+  if (!call) call = callHelper(name, resultType, {argument.lane(lane)}, body).id();
+  return f(call);
 }
 
 Id InstLowering::emitWith(FastMath freedoms, Expr value) {

@@ -12,14 +12,12 @@
 #include "ir/fast_math.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
-#include "target/target.h"
+#include "target/types.h"
 
 namespace spirula::legalize {
 
 // Whether the target has arithmetic on the scalar, or on each lane of the vector.
 bool canCompute(const Module& m, const Target& target, Id type);
-// Whether it has vectors of this length.
-bool hasVectorLength(const Target& target, uint32_t length);
 // Whether the type is no vector, or one of such a length.
 inline bool staysWhole(const Module& m, const Target& target, Id type) {
   return !isVector(m, type) || hasVectorLength(target, laneCount(m, type));
@@ -44,6 +42,8 @@ class InstLowering : public Rewriter {
   void run();
 
   bool canCompute(Id type) const { return legalize::canCompute(m, target, type); }
+  // The type of the first operand.
+  Id operandType(const Inst& inst) const { return m.typeOf(view::Unary{inst}.value); }
 
   using HelperBody = FunctionRef<Expr(ListRef<Expr> params)>;
   // Calls a function that is made once for each name, result type and first parameter type. It is
@@ -51,6 +51,10 @@ class InstLowering : public Rewriter {
   Expr callHelper(std::string_view name, Id resultType, ListRef<Expr> arguments, HelperBody body);
   // The same for each lane, with a helper that takes and returns scalars.
   Expr callForLanes(std::string_view name, Id resultType, ListRef<Expr> arguments, HelperBody body);
+
+  // For one lane of one argument. Instructions of a block that need the same result share the call.
+  Expr callOnceInBlock(std::string_view name, Id resultType, Expr argument, uint32_t lane,
+                       HelperBody body);
 
   // Emits what is left of `value` with these freedoms. All else that a pass emits is strict.
   Id emitWith(FastMath freedoms, Expr value);
@@ -84,6 +88,8 @@ class InstLowering : public Rewriter {
   std::array<bool, kFilterSize> isIgnored_{};  // By the low bits of an opcode.
   bool watchesAnnotated_ = false;
   std::map<std::tuple<std::string, Id, Id>, Id> helpers_;
+  Id sharingBlock_;
+  std::map<std::tuple<std::string, Id, uint32_t>, Id> sharedCalls_;
 };
 
 }  // namespace spirula::legalize

@@ -23,7 +23,8 @@ ValueSplitter::Parts ValueSplitter::splitAggregateType(Id type) {
   const Inst& inst = m[type];
   const size_t members = inst.op == Op::TypeStruct ? inst.size : 1;
   std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
-  for (size_t index = 0; index < members; ++index) operands[index] = packedType(inst.id(index));
+  for (size_t index = 0; index < members; ++index)
+    operands[index] = packedType(partType(m, type, index));
   if (std::ranges::equal(operands, inst.operands())) return {};
   return {m.intern(inst.op, {}, operands)};
 }
@@ -119,7 +120,7 @@ void ValueSplitter::check(Id type) {
   if (isLegal(type) || !checkedTypes_.insert(type)) return;
   if (!isAggregate(m, type)) return checkType(type);
   const size_t members = m.opOf(type) == Op::TypeStruct ? m[type].size : 1;
-  for (size_t index = 0; index < members; ++index) check(m[type].id(index));
+  for (size_t index = 0; index < members; ++index) check(partType(m, type, index));
 }
 
 Id ValueSplitter::lower(Id inst) {
@@ -128,7 +129,7 @@ Id ValueSplitter::lower(Id inst) {
   m.forEachId(old, [&](Id operand) { check(m.typeOf(operand)); });
   switch (old.op) {
   case Op::Phi: return lowerPhi(inst);
-  case Op::CopyObject: return old.id(0);
+  case Op::CopyObject: return view::Unary{old}.value;
   case Op::Undef: return undefValue(m, old.type);
   case Op::FunctionCall:
   case Op::ReturnValue: return retype(inst);
@@ -144,18 +145,24 @@ Id ValueSplitter::lower(Id inst) {
 // A path that ends in a vector's lane becomes two: one to the vector, and one into it.
 Id ValueSplitter::lowerAggregateAccess(Id inst) {
   const Inst& old = m[inst];
-  const size_t pathStart = old.op == Op::CompositeExtract ? 1 : 2;
-  const Id whole = old.id(pathStart - 1);
+  const bool extracts = old.op == Op::CompositeExtract;
+  const Id whole =
+      extracts ? view::CompositeExtract{old}.composite : view::CompositeInsert{old}.composite;
+  const Operands path =
+      extracts ? view::CompositeExtract{old}.indices : view::CompositeInsert{old}.indices;
   Id parent = m.typeOf(whole);
   if (!isAggregate(m, parent)) return lowerOperation(inst);
-  for (size_t at = pathStart; at + 1 < old.size; ++at) parent = partType(m, parent, old.word(at));
+  std::vector<Operand> operands{whole};
+  for (size_t at = 0; at + 1 < path.size(); ++at) {
+    parent = partType(m, parent, path[at].word);
+    operands.push_back(path[at]);
+  }
   if (!isVector(m, parent)) return retype(inst);
 
-  std::vector<Operand> operands(old.data + pathStart - 1, old.data + old.size - 1);
   const Id vector = emit(Op::CompositeExtract, parent, operands);
-  const uint32_t lane = old.word(old.size - 1);
-  if (old.op == Op::CompositeExtract) return extract(vector, lane);
-  operands.insert(operands.begin(), insert(vector, old.id(0), lane));
+  const uint32_t lane = path.back().word;
+  if (extracts) return extract(vector, lane);
+  operands.insert(operands.begin(), insert(vector, view::CompositeInsert{old}.part, lane));
   return emit(Op::CompositeInsert, old.type, operands);
 }
 
@@ -164,7 +171,8 @@ Id ValueSplitter::lowerPhi(Id phi) {
   Parts parts = partTypes(m.typeOf(phi));
   for (uint32_t index = 0; index < parts.size(); ++index) {
     const Id part = emit(Op::Phi, parts[index], m[phi].operands());
-    for (size_t at = 0; at < m[part].size; at += 2) m[part].set(at, part);
+    for (size_t at = 0; at < view::Phi{m[part]}.count; ++at)
+      m[part].set(view::Phi::valueAt(at), part);
     pendingPhis_.push_back({phi, part, index});
     parts[index] = part;
   }
@@ -174,13 +182,13 @@ Id ValueSplitter::lowerPhi(Id phi) {
 void ValueSplitter::afterFunction() {
   std::vector<Parts> incoming;
   for (const PendingPhi& pending : pendingPhis_) {
-    const Inst& old = m[pending.old];
+    const view::Phi old{m[pending.old]};
     if (pending.index == 0) {
       incoming.clear();
-      for (size_t at = 0; at < old.size; at += 2) incoming.push_back(partsOf(old.id(at)));
+      for (size_t at = 0; at < old.count; ++at) incoming.push_back(partsOf(old.value(at)));
     }
-    for (size_t at = 0; at < old.size; at += 2) {
-      m[pending.part].set(at, incoming[at / 2][pending.index]);
+    for (size_t at = 0; at < old.count; ++at) {
+      m[pending.part].set(view::Phi::valueAt(at), incoming[at][pending.index]);
     }
   }
   pendingPhis_.clear();

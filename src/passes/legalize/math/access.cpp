@@ -27,16 +27,19 @@ Access locate(InstLowering& pass, ClOp op, Id shape, Operands operands) {
 }
 
 Id lowerLoad(InstLowering& pass, ClOp op, const Inst& inst) {
-  const Access access = locate(pass, op, inst.type, inst.operands(2));
+  const Access access = locate(pass, op, inst.type, view::ExtInst{inst}.arguments);
   const Id loaded = pass.load(access.type, access.pointer, access.alignment);
   return access.type == inst.type ? loaded : pass.floatCast(loaded, inst.type);
 }
 
 Id lowerStore(InstLowering& pass, ClOp op, const Inst& inst) {
-  Id value = inst.id(2);
-  const Access access = locate(pass, op, pass.m.typeOf(value), inst.operands(3));
+  const view::ExtInst call{inst};
+  Id value = call.argument(0);
+  const Access access = locate(pass, op, pass.m.typeOf(value), call.arguments.subspan(1));
   if (access.type != pass.m.typeOf(value)) {
-    const FPRoundingMode mode = inst.size > 5 ? inst.as<FPRoundingMode>(5) : FPRoundingMode::RTE;
+    const bool namesMode = call.arguments.size() == 4;
+    const auto mode =
+        namesMode ? static_cast<FPRoundingMode>(call.arguments.back().word) : FPRoundingMode::RTE;
     value = roundToFloat(pass, pass.f(value), access.type, mode).id();
   }
   pass.store(access.pointer, value, access.alignment);
@@ -46,8 +49,11 @@ Id lowerStore(InstLowering& pass, ClOp op, const Inst& inst) {
 // Only the mask's bits that can name a lane count.
 Id lowerShuffle(InstLowering& pass, const Inst& inst) {
   Formula& f = pass.f;
-  const Id first = inst.id(2), second = inst.id(inst.size - 2), mask = inst.id(inst.size - 1);
-  const uint32_t lanes = f(first).lanes(), choices = lanes * (inst.size - 3);
+  const view::ExtInst call{inst};
+  const uint32_t sources = call.clOp() == ClOp::shuffle2 ? 2 : 1;
+  const Id first = call.argument(0), second = call.argument(sources - 1),
+           mask = call.argument(sources);
+  const uint32_t lanes = f(first).lanes(), choices = lanes * sources;
   if (isFixedConstant(pass.m, mask)) {
     std::vector<Operand> operands{first, second};
     for (uint32_t lane = 0; lane < f(mask).lanes(); ++lane) {

@@ -15,7 +15,7 @@ using std::numbers::log2e;
 struct Approximation {
   ClOp op;
   float bound;  // OpenCL's, in ULP.
-  std::optional<GlslOp> twin = std::nullopt;
+  std::optional<GlslOp> glslOp = std::nullopt;
   bool takesDouble = false;
 };
 
@@ -93,7 +93,7 @@ std::optional<Id> lowerApproximately(InstLowering& pass, Id id) {
       (isDouble(x) && !row->takesDouble)) {
     return std::nullopt;
   }
-  if (row->twin) return becomeGlsl(m, id, *row->twin);
+  if (row->glslOp) return becomeGlsl(m, id, *row->glslOp);
   fastMath.flags |= kApproximate;
   return pass.emitWith(fastMath, composed(op, x, y));
 }

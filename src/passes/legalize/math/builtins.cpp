@@ -13,7 +13,7 @@ namespace spirula::legalize {
 namespace {
 
 // The GLSL.std.450 instruction that means the same for every float.
-std::optional<GlslOp> exactTwin(ClOp op) {
+std::optional<GlslOp> exactEquivalent(ClOp op) {
   switch (op) {
   case ClOp::fabs: return GlslOp::FAbs;
   case ClOp::ceil: return GlslOp::Ceil;
@@ -34,6 +34,8 @@ std::optional<GlslOp> exactTwin(ClOp op) {
   default: return std::nullopt;
   }
 }
+
+constexpr size_t kExtInstSet = 0;
 
 using Unary = Expr (*)(Expr);
 using Binary = Expr (*)(Expr, Expr);
@@ -112,8 +114,8 @@ class FloatBuiltin {
     const bool isShaders = pass_.target.isShader && pass_.canCompute(x_.type());
     if (const std::optional<Expr> result = isShaders ? mendedWhole() : std::nullopt)
       return result->id();
-    if (const std::optional<GlslOp> twin = exactTwin(op_); twin && isShaders) {
-      return becomeGlsl(pass_.m, id_, *twin);
+    if (const std::optional<GlslOp> glslOp = exactEquivalent(op_); glslOp && isShaders) {
+      return becomeGlsl(pass_.m, id_, *glslOp);
     }
     if (const std::optional<Expr> result = x_.width() < 32 ? std::nullopt : smallPower()) {
       return pass_.emitWith(fastMathOf(pass_.m, id_), *result);
@@ -234,8 +236,11 @@ class FloatBuiltin {
       return finish(builtin(ClOp::remainder, {x_, y_}), quotient);
     }
     default: {
-      const Expr isNegative = hasSignBit(x_) && (x_ == 0 || builtin(ClOp::sinpi, {wide}) < 0);
-      return finish(builtin(ClOp::lgamma, {x_}), select(isNegative, wide.toInt(32).like(-1), 1));
+      // OpenCL gives the poles the sign 0.
+      const Expr sine = builtin(ClOp::sinpi, {wide}), one = wide.toInt(32).like(1);
+      const Expr ifNegative = select(hasZeroBits(sine), 0, select(hasSignBit(sine), -one, one));
+      return finish(builtin(ClOp::lgamma, {x_}),
+                    select(hasSignBit(x_) || hasZeroBits(x_), ifNegative, one));
     }
     }
   }
@@ -293,8 +298,8 @@ class FloatBuiltin {
   Expr fromSinCos(std::string_view name, Unary body, ClOp sine, ClOp cosine) const {
     const Id pairType = vectorType(pass_.m, scalarOf(pass_.m, inst_.type), 2);
     return f_.fromLanes(inst_.type, [&](uint32_t lane) {
-      const Expr both = pass_.callHelper(name, pairType, {x_.lane(lane)},
-                                         [&](ListRef<Expr> p) { return body(p[0]); });
+      const Expr both = pass_.callOnceInBlock(name, pairType, x_, lane,
+                                              [&](ListRef<Expr> p) { return body(p[0]); });
       return op_ == sine     ? both.lane(0)
              : op_ == cosine ? both.lane(1)
                              : real::tangent(both.lane(0), both.lane(1));
@@ -384,9 +389,9 @@ bool isForeignBuiltin(const InstLowering& pass, const Inst& inst) {
   return op && (pass.target.isShader || !staysInKernel(pass, *op, inst));
 }
 
-Id becomeGlsl(Module& m, Id inst, GlslOp twin) {
-  m[inst].set(0, importOf(m, ExtSet::GlslStd450));
-  m[inst].set(view::ExtInst::kNumber, twin);
+Id becomeGlsl(Module& m, Id inst, GlslOp glslOp) {
+  m[inst].set(kExtInstSet, importOf(m, ExtSet::GlslStd450));
+  m[inst].set(view::ExtInst::kNumber, glslOp);
   return inst;
 }
 

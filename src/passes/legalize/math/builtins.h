@@ -20,7 +20,7 @@ std::optional<Id> lowerApproximately(InstLowering& pass, Id inst);
 std::optional<Id> lowerAccessBuiltin(InstLowering& pass, ClOp op, const Inst& inst);
 
 // Makes it an instruction of GLSL.std.450 with the same operands, in place.
-Id becomeGlsl(Module& m, Id inst, GlslOp twin);
+Id becomeGlsl(Module& m, Id inst, GlslOp glslOp);
 
 Id lowerPrintf(InstLowering& pass, const Inst& inst);
 

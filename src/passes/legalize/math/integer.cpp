@@ -50,7 +50,7 @@ Expr countOnes(const InstLowering& pass, Expr x) {
 Expr countLeadingZeros(const InstLowering& pass, Expr x) {
   return foldWords(x, x,
                    [&](Expr lower, Expr word, uint32_t below) {
-                     // Both ways give -1 for zero.
+                     // Both give -1 for zero.
                      const Expr highest = pass.target.isShader ? glsl(GlslOp::FindUMsb, {word})
                                                                : 31 - builtin(ClOp::clz, {word});
                      const Expr count = x.width() - 1 - below - highest;
@@ -168,19 +168,20 @@ std::optional<Id> lowerIntegerBuiltin(InstLowering& pass, ClOp op, const Inst& i
       (op >= ClOp::s_abs && op <= ClOp::u_mul24) || (op >= ClOp::u_abs && op <= ClOp::u_mad_hi);
   if (!isInteger && op != ClOp::bitselect && op != ClOp::select) return std::nullopt;
   std::array<Expr, 3> operands;
-  for (size_t index = 2; index < inst.size; ++index) {
-    operands.at(index - 2) =
-        pass.f(inst.id(index), isSignedBuiltin(op) ? Sign::Signed : Sign::Unsigned);
+  const view::ExtInst call{inst};
+  for (size_t index = 0; index < call.arguments.size(); ++index) {
+    operands.at(index) =
+        pass.f(call.argument(index), isSignedBuiltin(op) ? Sign::Signed : Sign::Unsigned);
   }
   return expandInteger(pass, op, inst.type, operands[0], operands[1], operands[2]).value().id();
 }
 
 Id lowerBitCount(InstLowering& pass, const Inst& inst) {
-  return countOnes(pass, pass.f(inst.id(0))).to(inst.type).id();
+  return countOnes(pass, pass.f(view::Unary{inst}.value)).to(inst.type).id();
 }
 
 Id lowerBitReverse(InstLowering& pass, const Inst& inst) {
-  const Expr x = pass.f(inst.id(0));
+  const Expr x = pass.f(view::Unary{inst}.value);
   return foldWords(x, x.like(0),
                    [&](Expr result, Expr word, uint32_t below) {
                      const uint32_t above = x.width() - below;

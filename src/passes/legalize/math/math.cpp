@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "emit/expand.h"
+#include "emit/soft_float.h"
 #include "passes/legalize/common/conversions.h"
 #include "passes/legalize/math/builtins.h"
 #include "passes/legalize/math/fusion.h"
@@ -27,6 +28,12 @@ constexpr std::array kOptionalOps{
     Op::BitFieldUExtract,  Op::IAddCarry,  Op::ISubBorrow,     Op::UMulExtended,
     Op::SMulExtended,      Op::FmaKHR,     Op::AssumeTrueKHR,  Op::ExpectKHR,
     Op::ArithmeticFenceEXT};
+
+struct BitField {
+  view::Of<Op::BitFieldInsert, Op::BitFieldSExtract, Op::BitFieldUExtract> inst;
+  Id base = inst.id(0), inserted = inst->op == Op::BitFieldInsert ? inst.id(1) : Id{};
+  Id offset = inst.id(inst->size - 2), count = inst.id(inst->size - 1);
+};
 
 Sign signIf(bool isSigned) { return isSigned ? Sign::Signed : Sign::Unsigned; }
 
@@ -73,7 +80,8 @@ class MathLowering final : public InstLowering {
   bool wants(Id id) override {
     const Inst& inst = m[id];
     return needsExpansion(inst) || convertsHalfVector(inst) ||
-           (inst.annotations && (convertsByRule(id) || contractedProduct(inst)));
+           (inst.annotations &&
+            (convertsByRule(id) || clampsToFloat8(id) || contractedProduct(inst)));
   }
 
   // What OpenCL's drivers make a library call of, they may lack for f16.
@@ -81,7 +89,7 @@ class MathLowering final : public InstLowering {
     return canCompute(type) && (target.isShader || !isFloat(m, type) || bitWidth(m, type) > 16);
   }
   bool isNative(const Inst& inst) const {
-    return hasLibraryFor(inst.type) && hasLibraryFor(m.typeOf(inst.id(0)));
+    return hasLibraryFor(inst.type) && hasLibraryFor(operandType(inst));
   }
 
   bool needsExpansion(const Inst& inst) const {
@@ -102,9 +110,9 @@ class MathLowering final : public InstLowering {
     case Op::IsNan:
     case Op::IsInf:
     case Op::Dot:
-      return !target.isShader && !isNative(inst) && bitWidth(m, m.typeOf(inst.id(0))) == 16;
+      return !target.isShader && !isNative(inst) && bitWidth(m, operandType(inst)) == 16;
     case Op::BitCount:
-      return target.isShader ? bitWidth(m, m.typeOf(inst.id(0))) != 32 || !isNative(inst)
+      return target.isShader ? bitWidth(m, operandType(inst)) != 32 || !isNative(inst)
                              : !isNative(inst);
     case Op::BitReverse:
     case Op::BitFieldInsert:
@@ -116,7 +124,7 @@ class MathLowering final : public InstLowering {
     case Op::ISubBorrow:
     case Op::UMulExtended:
     case Op::SMulExtended:
-      return !target.isShader || !isNative(inst) || !staysWhole(m, target, m.typeOf(inst.id(0)));
+      return !target.isShader || !isNative(inst) || !staysWhole(m, target, operandType(inst));
     case Op::FConvert:
     case Op::ConvertSToF:
     case Op::ConvertUToF: return target.isShader && roundsToHalf(inst);
@@ -135,13 +143,13 @@ class MathLowering final : public InstLowering {
     const auto isHalf = [&](Id type) {
       return isFloat(m, type) && bitWidth(m, type) == 16 && canCompute(scalarOf(m, type));
     };
-    return isVector(m, inst.type) && (isHalf(inst.type) || isHalf(m.typeOf(inst.id(0))));
+    return isVector(m, inst.type) && (isHalf(inst.type) || isHalf(operandType(inst)));
   }
 
   Id convertLanes(const Inst& inst) {
     std::vector<Id> lanes(laneCount(m, inst.type));
     for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
-      lanes[lane] = emit(inst.op, scalarOf(m, inst.type), {extract(inst.id(0), lane)});
+      lanes[lane] = emit(inst.op, scalarOf(m, inst.type), {extract(view::Unary{inst}.value, lane)});
     }
     return construct(inst.type, lanes);
   }
@@ -150,7 +158,7 @@ class MathLowering final : public InstLowering {
   // next.
   bool roundsToHalf(const Inst& inst) const {
     return isFloat(m, inst.type) && floatFormatOf(m, inst.type) == kHalf && canCompute(inst.type) &&
-           bitWidth(m, m.typeOf(view::Unary{inst}.value)) > kHalf.fractionBits + 1 &&
+           bitWidth(m, operandType(inst)) > kHalf.fractionBits + 1 &&
            !fastMathOf(m, inst).allows(kApproximate);
   }
 
@@ -181,10 +189,9 @@ class MathLowering final : public InstLowering {
       return std::abs(decodeFloat(*bits, format)) <= std::ldexp(1.0, exponentBias(format) - 1);
     }
     if (inst.op == Op::ConvertSToF || inst.op == Op::ConvertUToF) {
-      return bitWidth(m, m.typeOf(view::Unary{inst}.value)) <= 64;
+      return bitWidth(m, operandType(inst)) <= 64;
     }
-    if (inst.op == Op::FConvert)
-      return floatFormatOf(m, m.typeOf(view::Unary{inst}.value)) == kHalf;
+    if (inst.op == Op::FConvert) return floatFormatOf(m, operandType(inst)) == kHalf;
     return openClOpOf(m, inst) == ClOp::sqrt;
   }
 
@@ -234,8 +241,21 @@ class MathLowering final : public InstLowering {
             hasDecoration(m, id, Decoration::FPRoundingMode));
   }
 
+  bool clampsToFloat8(Id id) const {
+    return hasDecoration(m, id, Decoration::SaturatedToLargestFloat8NormalConversionEXT) &&
+           !canCompute(m.typeOf(id));
+  }
+
+  Id clampToFloat8(const Inst& inst) {
+    const double limit = soft_float::largestValue(soft_float::encodingOf(m, inst.type));
+    const Expr given = f(view::Unary{inst}.value, signIf(inst.op == Op::ConvertSToF));
+    const Expr x = given.isFloat() && isDouble(given) ? given : given.toFloat(32);
+    return greater(-limit, lesser(limit, x)).to(inst.type).id();
+  }
+
   Id lower(Id id) override {
     const Inst& inst = m[id];
+    if (clampsToFloat8(id)) return clampToFloat8(inst);
     if (convertsByRule(id)) return lowerConversion(id);
     if (convertsHalfVector(inst)) return convertLanes(inst);
     if (const Id product = contractedProduct(inst)) return contract(inst, product);
@@ -261,13 +281,14 @@ class MathLowering final : public InstLowering {
     case Op::FmaKHR: return extInst(ClOp::fma, inst.type, inst.operands());
     case Op::AssumeTrueKHR: return {};
     case Op::ExpectKHR:
-    case Op::ArithmeticFenceEXT: return inst.id(0);
+    case Op::ArithmeticFenceEXT: return view::Unary{inst}.value;
     default: return arithmetic(inst).id();
     }
   }
 
   Expr arithmetic(const Inst& inst) {
-    const Expr x = f(inst.id(0), Sign::Signed), y = f(inst.id(inst.size - 1), Sign::Signed);
+    const Expr x = f(view::Unary{inst}.value, Sign::Signed),
+               y = f(inst.operands().back().id(), Sign::Signed);
     switch (inst.op) {
     case Op::SRem: return x - x / y * y;
     case Op::FRem: return builtin(ClOp::fmod, {x, y});
@@ -289,20 +310,21 @@ class MathLowering final : public InstLowering {
 
   // The field may be empty or the whole value, and no shift here is by the whole width.
   Expr bitField(const Inst& inst) {
-    const Expr base = f(inst.id(0), signIf(inst.op == Op::BitFieldSExtract));
-    const Expr offset = f(inst.id(inst.size - 2)).toInt(32),
-               count = f(inst.id(inst.size - 1)).toInt(32);
+    const BitField field{inst};
+    const Expr base = f(field.base, signIf(inst.op == Op::BitFieldSExtract));
+    const Expr offset = f(field.offset).toInt(32), count = f(field.count).toInt(32);
     const Expr spare = base.width() - count;
     if (inst.op != Op::BitFieldInsert) {
       return spirula::select(count == 0, 0, base << (spare - offset) >> spare);
     }
     const Expr mask = base.like(-1) >> spare << offset;
-    return spirula::select(count == 0, base, (base & ~mask) | (f(inst.id(1)) << offset & mask));
+    return spirula::select(count == 0, base, (base & ~mask) | (f(field.inserted) << offset & mask));
   }
 
   Id lowerExtended(Id id) {
     const Inst& inst = m[id];
-    const Id left = inst.id(0), right = inst.id(1), type = m.typeOf(left);
+    const view::Binary operands{inst};
+    const Id left = operands.left, right = operands.right, type = m.typeOf(left);
     if (inst.op == Op::IAddCarry || inst.op == Op::ISubBorrow) {
       const auto check =
           inst.op == Op::IAddCarry ? expand::addWithOverflow : expand::subWithOverflow;
@@ -318,7 +340,7 @@ class MathLowering final : public InstLowering {
     const Inst& inst = m[id];
     const Op op = inst.op;
     const Sign sign = signIf(op == Op::ConvertFToS || op == Op::ConvertSToF || op == Op::SConvert);
-    const Expr x = f(inst.id(0), sign);
+    const Expr x = f(view::Unary{inst}.value, sign);
     const bool saturates = hasDecoration(m, id, Decoration::SaturatedConversion);
     const std::optional<uint32_t> given = decorationValue(m, id, Decoration::FPRoundingMode);
     const auto mode = given ? static_cast<FPRoundingMode>(*given) : FPRoundingMode::RTZ;

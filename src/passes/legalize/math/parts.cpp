@@ -9,6 +9,7 @@ namespace {
 struct Division {
   Expr rest;      // Of the magnitudes, and less than the divisor.
   Expr quotient;  // Its low 32 bits.
+  Expr roundsUp;  // Whether the next quotient is nearer, or as near and even.
 };
 
 // Long division of the significands. The remainder is NaN where C's is.
@@ -30,12 +31,10 @@ Division longDivision(Expr x, Expr y) {
       });
   const Expr rest = builtin(
       ClOp::ldexp, {f(last[0]).to(x.type()), bottom.exponent - static_cast<int>(fractionBits + 2)});
-  return {select(divides, rest, select(isDefined, abs(x), kNan)), select(divides, f(last[1]), 0)};
-}
-
-Expr isNearerNext(const Division& division, Expr y) {
-  const Expr other = abs(y) - division.rest;
-  return other < division.rest || (other == division.rest && (division.quotient & 1) != 0);
+  const Expr quotient = f(last[1]),
+             isPastHalf = (f(last[0]) + (quotient & 1).to(divisor.type())) > divisor;
+  return {select(divides, rest, select(isDefined, abs(x), kNan)), select(divides, quotient, 0),
+          select(divides, isPastHalf, isDefined && abs(x + x) > abs(y))};
 }
 
 }  // namespace
@@ -113,13 +112,13 @@ Expr fmod(Expr x, Expr y) { return withSignOf(longDivision(x, y).rest, x); }
 
 Expr remainder(Expr x, Expr y) {
   const Division division = longDivision(x, y);
-  const Expr rest = select(isNearerNext(division, y), division.rest - abs(y), division.rest);
+  const Expr rest = select(division.roundsUp, division.rest - abs(y), division.rest);
   return timesSignOf(rest, x);
 }
 
 Expr remainderQuotient(Expr x, Expr y) {
   const Division division = longDivision(x, y);
-  const Expr size = (division.quotient + isNearerNext(division, y).toInt(32)) & 0x7f;
+  const Expr size = (division.quotient + division.roundsUp.toInt(32)) & 0x7f;
   return select(hasSignBit(x) == hasSignBit(y), size, -size);
 }
 

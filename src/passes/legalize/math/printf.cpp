@@ -13,15 +13,18 @@ std::optional<std::string> constantString(Module& m, Id pointer) {
   uint64_t offset = 0;
   while (!isVariableOp(m.opOf(pointer))) {
     const Inst& inst = m[pointer];
-    const size_t first = inst.op == Op::SpecConstantOp ? 1 : 0;
-    const Op op = first == 1 ? inst.as<Op>(0) : inst.op;
-    if (op == Op::PtrOffset && constantSigned(m, inst.id(first + 1))) {
-      offset +=
-          static_cast<uint64_t>(*constantSigned(m, inst.id(first + 1))) * inst.word(first + 2);
+    const bool isConstant = inst.op == Op::SpecConstantOp;
+    const Op op = isConstant ? view::SpecConstantOp{inst}.op : inst.op;
+    const Operands operands = isConstant ? view::SpecConstantOp{inst}.operands : inst.operands();
+    if (op == Op::PtrOffset) {
+      const std::optional<int64_t> index =
+          constantSigned(m, operands[view::PtrOffset::kIndex].id());
+      if (!index) return std::nullopt;
+      offset += static_cast<uint64_t>(*index) * operands[view::PtrOffset::kStride].word;
     } else if (op != Op::Bitcast && op != Op::PtrCastToGeneric && op != Op::GenericCastToPtr) {
       return std::nullopt;
     }
-    pointer = inst.id(first);
+    pointer = operands[view::Access::kPointer].id();
   }
   const Id bytes = initializerOf(m, pointer);
   if (!bytes || !isArray(m, m.typeOf(bytes)) || partType(m, m.typeOf(bytes)) != intType(m, 8)) {
@@ -92,7 +95,7 @@ class FormatTranslator {
     const Module& m = pass_.m;
     // C turns a float into a double on the way, which would need Float64 for nothing.
     if (m.opOf(argument) == Op::FConvert && bitWidth(m, m.typeOf(argument)) == 64) {
-      argument = m[argument].id(0);
+      argument = view::Unary{m[argument]}.value;
     }
     const Expr value = pass_.f(argument, isSigned ? Sign::Signed : Sign::Unsigned);
     if (value.isFloat()) return value.toFloat(std::max(32U, value.width()));
@@ -119,9 +122,11 @@ Id lowerPrintf(InstLowering& pass, const Inst& inst) {
       !pass.target.allows(Extension::SPV_KHR_non_semantic_info)) {
     fail(pass.loc, "printf on {} needs '--ext SPV_KHR_non_semantic_info'", pass.target.name);
   }
-  const std::optional<std::string> format = constantString(m, inst.id(2));
+  const view::ExtInst call{inst};
+  const std::optional<std::string> format = constantString(m, call.argument(0));
   if (!format) fail(pass.loc, "printf in a shader needs a string literal as its format");
-  std::vector<Operand> operands = FormatTranslator(pass, inst.operands(3)).translate(*format);
+  std::vector<Operand> operands =
+      FormatTranslator(pass, call.arguments.subspan(1)).translate(*format);
   constexpr uint32_t kDebugPrintf = 1;
   operands.insert(operands.begin(), {importOf(m, ExtSet::DebugPrintf), kDebugPrintf});
   pass.emit(Op::ExtInst, voidType(m), operands);

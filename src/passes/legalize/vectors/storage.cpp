@@ -9,7 +9,7 @@
 namespace spirula::legalize {
 namespace {
 
-// Makes each type's twin: of the same size, with each scalar at the same offset.
+// Replaces each type by one of the same size, with each scalar at the same offset.
 class StoredTypes {
  public:
   StoredTypes(Module& m, const Target& target) : m_(m), target_(target), layout_(m) {}
@@ -17,11 +17,12 @@ class StoredTypes {
   void convertVariable(Id variable) {
     if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
     const Id type = dataTypeOf(m_, variable);
-    if (!type || twinOf(type) == type) return;
-    m_[variable].set(1, twinOf(type));
+    if (!type || storedType(type) == type) return;
+    std::vector<Operand> operands{view::Variable{m_[variable]}.storage, storedType(type)};
     if (const Id initializer = initializerOf(m_, variable)) {
-      m_[variable].set(2, twinConstant(initializer));
+      operands.emplace_back(storedConstant(initializer));
     }
+    m_.define(variable, Op::UntypedVariableKHR, m_.typeOf(variable), operands);
     if (!hasDecoration(m_, variable, Decoration::Alignment)) {
       decorate(m_, variable, Decoration::Alignment, {layout_.alignmentOf(type)});
     }
@@ -29,23 +30,23 @@ class StoredTypes {
 
   void convertHint(Id owner) {
     const Inst* hint = findAnnotation(m_, owner, Op::PointeeHint);
-    if (hint && twinOf(hint->id(0)) != hint->id(0)) {
-      annotate(m_, owner, Op::PointeeHint, {twinOf(hint->id(0))});
-    }
+    if (!hint) return;
+    const Id pointee = view::Unary{*hint}.value;
+    if (storedType(pointee) != pointee) annotate(m_, owner, Op::PointeeHint, {storedType(pointee)});
   }
 
  private:
-  Id twinOf(Id type) {
-    if (const Id known = twins_.get(type)) return known;
-    const Id twin = makeTwin(type);
-    return twins_[type] = twin;
+  Id storedType(Id type) {
+    if (const Id known = replacements_.get(type)) return known;
+    const Id stored = makeStoredType(type);
+    return replacements_[type] = stored;
   }
 
-  Id makeTwin(Id type) {
-    if (m_.opOf(type) == Op::TypeStruct) return structTwin(type);
+  Id makeStoredType(Id type) {
+    if (m_.opOf(type) == Op::TypeStruct) return storedStruct(type);
     if (isArray(m_, type)) {
       std::vector<Operand> operands(m_[type].operands().begin(), m_[type].operands().end());
-      operands[0] = twinOf(partType(m_, type));
+      operands[0] = storedType(partType(m_, type));
       if (operands[0].id() == partType(m_, type)) return type;
       return m_.intern(m_.opOf(type), {}, operands, m_[type].annotations);
     }
@@ -56,10 +57,10 @@ class StoredTypes {
   }
 
   // An array asks for less alignment than the vector did, so padding becomes explicit.
-  Id structTwin(Id type) {
+  Id storedStruct(Id type) {
     const Inst& inst = m_[type];
     bool changed = false;
-    for (const Operand member : inst.operands()) changed |= twinOf(member.id()) != member.id();
+    for (const Operand member : inst.operands()) changed |= storedType(member.id()) != member.id();
     if (!changed) return type;
     std::vector<Id> members;
     std::vector<uint32_t> positions;
@@ -70,7 +71,7 @@ class StoredTypes {
       members.push_back(arrayType(m_, intType(m_, 8 * unit), (offset - end) / unit));
     };
     for (uint32_t index = 0; index < inst.size; ++index) {
-      const Id member = twinOf(inst.id(index));
+      const Id member = storedType(partType(m_, type, index));
       padTo(layout_.offsetOf(type, index), layout_.alignmentOf(member));
       positions.push_back(static_cast<uint32_t>(members.size()));
       members.push_back(member);
@@ -84,17 +85,17 @@ class StoredTypes {
         isPacked ? prependAnnotation(m_, {}, Op::Decorate, {Decoration::CPacked}) : Id{});
   }
 
-  Id twinConstant(Id constant) {
+  Id storedConstant(Id constant) {
     const Inst& inst = m_[constant];
-    const Id twin = twinOf(inst.type);
-    if (twin == inst.type) return constant;
-    if (inst.op == Op::Undef || inst.op == Op::ConstantNull) return nullConstant(m_, twin);
-    if (const Id known = twins_.get(constant)) return known;
+    const Id stored = storedType(inst.type);
+    if (stored == inst.type) return constant;
+    if (inst.op == Op::Undef || inst.op == Op::ConstantNull) return nullConstant(m_, stored);
+    if (const Id known = replacements_.get(constant)) return known;
     std::vector<Id> given;
-    for (const Operand part : inst.operands()) given.push_back(twinConstant(part.id()));
-    std::vector<Id> parts(*partCount(m_, twin));
+    for (const Operand part : inst.operands()) given.push_back(storedConstant(part.id()));
+    std::vector<Id> parts(*partCount(m_, stored));
     const std::vector<uint32_t>* positions = memberPositions_.find(inst.type);
-    const Id element = partType(m_, twin);
+    const Id element = partType(m_, stored);
     const uint32_t group = isVector(m_, inst.type) ? laneCount(m_, element) : 1;
     for (size_t index = 0; index < given.size(); index += group) {
       parts[positions ? (*positions)[index] : index / group] =
@@ -102,15 +103,15 @@ class StoredTypes {
                      : compositeConstant(m_, element, std::span(given).subspan(index, group));
     }
     for (size_t index = 0; index < parts.size(); ++index) {
-      if (!parts[index]) parts[index] = nullConstant(m_, partType(m_, twin, index));
+      if (!parts[index]) parts[index] = nullConstant(m_, partType(m_, stored, index));
     }
-    return twins_[constant] = compositeConstant(m_, twin, parts);
+    return replacements_[constant] = compositeConstant(m_, stored, parts);
   }
 
   Module& m_;
   const Target& target_;
   Layout layout_;
-  IdHashMap<Id> twins_;  // Of types and of constants.
+  IdHashMap<Id> replacements_;  // Of types and of constants.
   IdHashMap<std::vector<uint32_t>> memberPositions_;
 };
 

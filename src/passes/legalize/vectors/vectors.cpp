@@ -37,7 +37,7 @@ class VectorSplitter final : public ValueSplitter {
   bool wants(Id inst) override { return ValueSplitter::wants(inst) || isBoolBitcast(m[inst]); }
 
   bool isBoolBitcast(const Inst& inst) const {
-    return inst.op == Op::Bitcast && (isBool(m, inst.type) || isBool(m, m.typeOf(inst.id(0))));
+    return inst.op == Op::Bitcast && (isBool(m, inst.type) || isBool(m, operandType(inst)));
   }
 
   uint32_t pieceLength(uint32_t remaining, bool holdsPointers) const {
@@ -78,7 +78,7 @@ class VectorSplitter final : public ValueSplitter {
     uint32_t next = 0;
     for (Id& part : parts) {
       Parts scalars(laneCount(m, part));
-      for (Id& scalar : scalars) scalar = m[constant].id(next++);
+      for (Id& scalar : scalars) scalar = constantPart(m, constant, next++);
       part = scalars.size() == 1 ? scalars[0] : compositeConstant(m, part, scalars);
     }
     return parts;
@@ -159,14 +159,23 @@ class VectorSplitter final : public ValueSplitter {
     case Op::Bitcast: return lowerBitcast(id);
     case Op::Load:
     case Op::Store: return lowerAccess(id);
-    case Op::Any: return reduceBools(inst.id(0), Op::Any, Op::LogicalOr);
-    case Op::All: return reduceBools(inst.id(0), Op::All, Op::LogicalAnd);
+    case Op::Any: return reduceBools(view::Unary{inst}.value, Op::Any, Op::LogicalOr);
+    case Op::All: return reduceBools(view::Unary{inst}.value, Op::All, Op::LogicalAnd);
     case Op::Dot:
-      return expand::reduceLanes(*this, expand::Combine::Add,
-                                 binary(Op::FMul, inst.id(0), inst.id(1)));
-    case Op::VectorTimesScalar: return binary(Op::FMul, inst.id(0), splat(inst.id(1), inst.type));
+    case Op::VectorTimesScalar: return lowerProduct(inst);
     default: return lowerLaneWise(id);
     }
+  }
+
+  Id lowerProduct(const Inst& inst) {
+    const view::Binary factors{inst};
+    const Expr products = f(factors.left) * f(factors.right);
+    fastMath = fastMathAnnotations(m, fastMathOf(m, inst));
+    const Id result = inst.op == Op::Dot
+                          ? expand::reduceLanes(*this, expand::Combine::Add, products.id())
+                          : products.id();
+    fastMath = {};
+    return result;
   }
 
   // The part that has the lane, whose index becomes one within that part.
@@ -179,18 +188,19 @@ class VectorSplitter final : public ValueSplitter {
   }
 
   Id lowerExtract(const Inst& inst) {
-    const Parts parts = partsOf(inst.id(0));
-    uint32_t lane = inst.word(1);
+    const view::CompositeExtract access{inst};
+    const Parts parts = partsOf(access.composite);
+    uint32_t lane = access.indices[0].word;
     const Id part = parts[findPart(parts, lane)];
     return scalarIn({part, lane}, inst.type);
   }
 
   Id lowerInsert(Id id) {
-    const Inst& inst = m[id];
-    Parts parts = partsOf(inst.id(1));
-    uint32_t lane = inst.word(2);
+    const view::CompositeInsert access{m[id]};
+    Parts parts = partsOf(access.composite);
+    uint32_t lane = access.indices[0].word;
     Id& part = parts[findPart(parts, lane)];
-    part = isVector(m, m.typeOf(part)) ? insert(part, inst.id(0), lane) : inst.id(0);
+    part = isVector(m, m.typeOf(part)) ? insert(part, access.part, lane) : access.part;
     return setParts(id, parts);
   }
 
@@ -203,11 +213,11 @@ class VectorSplitter final : public ValueSplitter {
   }
 
   Id lowerShuffle(Id id) {
-    const Inst& inst = m[id];
-    Lanes sources = lanesOf(inst.id(0));
-    for (const Id part : partsOf(inst.id(1))) appendLanes(sources, part);
+    const view::VectorShuffle old{m[id]};
+    Lanes sources = lanesOf(old.first);
+    for (const Id part : partsOf(old.second)) appendLanes(sources, part);
     Lanes lanes;
-    for (const Operand index : inst.operands(2)) {
+    for (const Operand index : old.lanes) {
       lanes.push_back(index.word < sources.size() ? sources[index.word] : Lane{});
     }
     return setLanes(id, lanes);
@@ -215,10 +225,11 @@ class VectorSplitter final : public ValueSplitter {
 
   // An index is unsigned, and undefined if it is out of range.
   Id lowerDynamicExtract(const Inst& inst) {
-    const Expr index = f(inst.id(1)).toInt(32);
+    const view::VectorExtractDynamic access{inst};
+    const Expr index = f(access.index).toInt(32);
     Id result;
     uint32_t first = 0;
-    for (const Id part : partsOf(inst.id(0))) {
+    for (const Id part : partsOf(access.vector)) {
       const uint32_t count = laneCount(m, m.typeOf(part));
       const Expr value = count == 1 ? f(part)
                                     : f.apply(Op::VectorExtractDynamic, inst.type,
@@ -234,25 +245,25 @@ class VectorSplitter final : public ValueSplitter {
   }
 
   Id lowerDynamicInsert(Id id) {
-    const Inst& inst = m[id];
-    const Expr index = f(inst.id(2)).toInt(32);
-    Parts parts = partsOf(inst.id(0));
+    const view::VectorInsertDynamic access{m[id]};
+    const Expr index = f(access.index).toInt(32);
+    Parts parts = partsOf(access.vector);
     uint32_t next = 0;
     for (Id& part : parts) {
       const Id indexType = withScalar(m, m.typeOf(part), index.type());
       const Expr numbers = f.fromLanes(indexType, [&](uint32_t) { return index.like(next++); });
-      part = spirula::select(numbers == index, f(inst.id(1)), f(part)).id();
+      part = spirula::select(numbers == index, f(access.part), f(part)).id();
     }
     return setParts(id, parts);
   }
 
   Id lowerBitcast(Id id) {
     const Inst& inst = m[id];
-    const Id from = m.typeOf(inst.id(0));
+    const Id source = view::Unary{inst}.value, from = m.typeOf(source);
     if (isPointer(m, scalarOf(m, from)) && laneCount(m, from) == laneCount(m, inst.type)) {
       return lowerLaneWise(id);
     }
-    Parts parts = partsOf(inst.id(0));
+    Parts parts = partsOf(source);
     const Parts types = partTypes(inst.type);
     const auto bitsOf = [&](Id type) { return bitWidth(m, type) * laneCount(m, type); };
     const auto fits = [&](Id part, Id type) { return bitsOf(m.typeOf(part)) == bitsOf(type); };
@@ -261,7 +272,7 @@ class VectorSplitter final : public ValueSplitter {
       return setParts(id, parts);
     }
     BitString bits;
-    for (const Lane& lane : lanesOf(inst.id(0))) {
+    for (const Lane& lane : lanesOf(source)) {
       bits.write(f(lane.source).lane(lane.index).bits(), bitWidth(m, from));
     }
     const Id scalar = scalarOf(m, inst.type);
@@ -276,17 +287,17 @@ class VectorSplitter final : public ValueSplitter {
   Id lowerAccess(Id id) {
     const Inst& inst = m[id];
     const bool isLoad = inst.op == Op::Load;
-    const Id type = isLoad ? inst.type : m.typeOf(inst.id(1));
-    const size_t maskAt = isLoad ? 1 : 2;
-    const MemoryAccess mask =
-        inst.size > maskAt ? inst.as<MemoryAccess>(maskAt) : MemoryAccess::None;
+    const Id stored = isLoad ? Id{} : view::Store{inst}.value;
+    const Id type = isLoad ? inst.type : m.typeOf(stored);
+    const Operands given = isLoad ? view::Load{inst}.access : view::Store{inst}.access;
+    const auto mask = given.empty() ? MemoryAccess::None : static_cast<MemoryAccess>(given[0].word);
     const MemoryAccess access = mask & (MemoryAccess::Volatile | MemoryAccess::Nontemporal);
     const bool isLanes = isVector(m, type);
     const uint32_t alignment =
-        hasBits(mask, MemoryAccess::Aligned) ? inst.word(maskAt + 1) : naturalAlignment(type);
-    Parts parts = isLanes && !isLoad ? partsOf(inst.id(1)) : piecesInMemory(type);
+        hasBits(mask, MemoryAccess::Aligned) ? given[1].word : naturalAlignment(type);
+    Parts parts = isLanes && !isLoad ? partsOf(stored) : piecesInMemory(type);
     const uint64_t laneBytes = ceilDiv(bitWidth(m, type), 8);
-    const Id base = untypedPointer(*this, inst.id(0));
+    const Id base = untypedPointer(*this, view::Access{inst}.pointer);
     uint64_t offset = 0;
     for (uint32_t index = 0; index < parts.size(); ++index) {
       if (!isLanes) offset = layout_.offsetOf(type, index);
@@ -295,7 +306,7 @@ class VectorSplitter final : public ValueSplitter {
       if (isLoad) {
         parts[index] = load(parts[index], pointer, known, access);
       } else {
-        store(pointer, isLanes ? parts[index] : extract(inst.id(1), index), known, access);
+        store(pointer, isLanes ? parts[index] : extract(stored, index), known, access);
       }
       if (isLanes) offset += laneBytes * laneCount(m, m.typeOf(parts[index]));
     }

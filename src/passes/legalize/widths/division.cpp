@@ -36,10 +36,11 @@ Expr unsignedQuotient(Expr x, Expr y) {
 Id divideWide(InstLowering& pass, const Inst& inst) {
   const bool isUnsigned = inst.op == Op::UDiv || inst.op == Op::UMod;
   const Sign sign = isUnsigned ? Sign::Unsigned : Sign::Signed;
-  const Expr x = pass.f(inst.id(0), sign), y = pass.f(inst.id(1), sign);
+  const view::Binary operands{inst};
+  const Expr x = pass.f(operands.left, sign), y = pass.f(operands.right, sign);
   const auto magnitude = [](Expr value) { return select(value < 0, -value, value).asUnsigned(); };
 
-  const std::optional<uint64_t> fixed = splatBits(pass.m, inst.id(1));
+  const std::optional<uint64_t> fixed = splatBits(pass.m, operands.right);
   const bool isShift = fixed && std::has_single_bit(*fixed);
   if (isShift && inst.op == Op::UMod) return (x & (*fixed - 1)).id();
   const Expr size =

@@ -20,12 +20,14 @@ class SelectLowering final : public InstLowering {
   bool wants(Id id) override {
     const Inst& inst = m[id];
     if (inst.op != Op::Select) return false;
-    return isVector(m, inst.type) ? !isVector(m, m.typeOf(inst.id(0))) : !isLeaf(inst.type);
+    return isVector(m, inst.type) ? !isVector(m, m.typeOf(view::Select{inst}.condition))
+                                  : !isLeaf(inst.type);
   }
 
   Id lower(Id id) override {
     const Inst& inst = m[id];
-    const Id condition = inst.id(0), ifTrue = inst.id(1), ifFalse = inst.id(2);
+    const view::Select choice{inst};
+    const Id condition = choice.condition, ifTrue = choice.ifTrue, ifFalse = choice.ifFalse;
     if (isVector(m, inst.type)) {
       return select(splat(condition, withScalar(m, inst.type, boolType(m))), ifTrue, ifFalse);
     }

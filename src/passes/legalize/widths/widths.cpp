@@ -1,6 +1,6 @@
 // An integer that the target lacks lives in the low bits of a wider one, or in several limbs. The
-// spare bits may hold anything, and are set only where an operation reads them. An f16 or bf16
-// lives as the bits of an i16; it is computed with as f32, and rounded back after each operation.
+// spare bits may hold anything, and are set only where an operation reads them. A narrow float
+// lives as its bits in an integer; it is computed with as f32, and rounded back after each step.
 // A vector has a vector for each limb.
 #include <algorithm>
 #include <vector>
@@ -59,6 +59,13 @@ std::optional<size_t> firstIndexOf(Op op) {
   }
 }
 
+Id operandOf(const Inst& inst) { return view::Unary{inst}.value; }
+
+struct AllEqual {
+  view::Of<Op::GroupNonUniformAllEqual> inst;
+  Id scope = inst.id(0), value = inst.id(1);
+};
+
 class WidthSplitter final : public ValueSplitter {
  public:
   using ValueSplitter::ValueSplitter;
@@ -112,7 +119,8 @@ class WidthSplitter final : public ValueSplitter {
     }
     if (inst.op == Op::SpecConstant) return {widenSpecConstant(constant, parts)};
     const size_t stride = ceilDiv(bitWidth(m, parts[0]), 32);
-    const auto word = [&](size_t index) { return index < inst.size ? inst.word(index) : 0; };
+    const Operands words = inst.operands();
+    const auto word = [&](size_t index) { return index < words.size() ? words[index].word : 0; };
     for (size_t limb = 0; limb < parts.size(); ++limb) {
       parts[limb] = wideConstant(m, parts[limb], {word(limb * stride), word(limb * stride + 1)});
     }
@@ -194,9 +202,9 @@ class WidthSplitter final : public ValueSplitter {
     case Op::ConvertFToS: return lowerFloatToInt(id, Sign::Signed);
     case Op::ConvertPtrToU:
       if (!canCompute(sizeType(m))) refuse(inst);
-      return intCast(emit(inst.op, sizeType(m), {inst.id(0)}), inst.type);
+      return intCast(emit(inst.op, sizeType(m), {operandOf(inst)}), inst.type);
     case Op::FNegate: {
-      const Expr bits = f(inst.id(0)).bits();
+      const Expr bits = f(operandOf(inst)).bits();
       return (bits ^ bits.topBit()).reinterpret(inst.type).id();
     }
     case Op::GroupNonUniformAllEqual: return lowerAllEqual(inst);
@@ -216,13 +224,17 @@ class WidthSplitter final : public ValueSplitter {
     const Inst& inst = m[id];
     const Category category = spec::of(inst.op).category;
     const bool isPure = category == Category::Arithmetic || category == Category::Relational;
-    if (isPure && isFloat(m, m.typeOf(inst.id(0)))) return computeInSingle(inst);
-    const auto raw = [&](size_t index) { return rawLimbs(inst.id(index)); };
+    if (isPure && isFloat(m, operandType(inst))) return computeInSingle(inst);
+    const auto onLimbs = [&](Limbs (*operation)(const Limbs&, const Limbs&)) {
+      const view::Binary operands{inst};
+      const Limbs left = rawLimbs(operands.left);
+      return setLimbs(id, operation(left, rawLimbs(operands.right)));
+    };
     switch (inst.op) {
-    case Op::IAdd: return setLimbs(id, limbs::add(raw(0), raw(1)));
-    case Op::ISub: return setLimbs(id, limbs::subtract(raw(0), raw(1)));
-    case Op::IMul: return setLimbs(id, limbs::multiply(raw(0), raw(1)));
-    case Op::SNegate: return binary(Op::ISub, intConstant(m, inst.type, 0), inst.id(0));
+    case Op::IAdd: return onLimbs(limbs::add);
+    case Op::ISub: return onLimbs(limbs::subtract);
+    case Op::IMul: return onLimbs(limbs::multiply);
+    case Op::SNegate: return binary(Op::ISub, intConstant(m, inst.type, 0), operandOf(inst));
     case Op::UDiv:
     case Op::UMod: return lowerDivision(id, Sign::Unsigned);
     case Op::SDiv:
@@ -274,18 +286,20 @@ class WidthSplitter final : public ValueSplitter {
   Id lowerDivision(Id id, Sign sign) {
     const Inst& inst = m[id];
     if (limbCount(inst.type) > 1) return divideWide(*this, inst);
-    const Expr left = extended(inst.id(0), sign)[0], right = extended(inst.id(1), sign)[0];
+    const view::Binary operands{inst};
+    const Expr left = extended(operands.left, sign)[0], right = extended(operands.right, sign)[0];
     return setLimbs(id, {f.apply(inst.op, left.type(), {left, right})}, sign == Sign::Unsigned);
   }
 
   Id lowerShift(Id id) {
     const Inst& inst = m[id];
-    const Expr amount = extended(inst.id(1), Sign::Unsigned)[0].to(partTypes(inst.type)[0]);
+    const view::Binary operands{inst};
+    const Expr amount = extended(operands.right, Sign::Unsigned)[0].to(partTypes(inst.type)[0]);
     if (inst.op == Op::ShiftLeftLogical) {
-      return setLimbs(id, limbs::shiftLeft(rawLimbs(inst.id(0)), amount));
+      return setLimbs(id, limbs::shiftLeft(rawLimbs(operands.left), amount));
     }
     const Sign sign = inst.op == Op::ShiftRightLogical ? Sign::Unsigned : Sign::Signed;
-    return setLimbs(id, limbs::shiftRight(extended(inst.id(0), sign), amount, sign),
+    return setLimbs(id, limbs::shiftRight(extended(operands.left, sign), amount, sign),
                     sign == Sign::Unsigned);
   }
 
@@ -295,7 +309,8 @@ class WidthSplitter final : public ValueSplitter {
     const bool isSigned = op == Op::SLessThan || op == Op::SLessThanEqual ||
                           op == Op::SGreaterThan || op == Op::SGreaterThanEqual;
     const Sign sign = isSigned ? Sign::Signed : Sign::Unsigned;
-    const Limbs x = extended(inst.id(0), sign), y = extended(inst.id(1), sign);
+    const view::Binary operands{inst};
+    const Limbs x = extended(operands.left, sign), y = extended(operands.right, sign);
     if (x.size() == 1) return f.apply(op, inst.type, {x[0], y[0]}).id();
     switch (op) {
     case Op::IEqual: return limbs::equal(x, y).id();
@@ -311,10 +326,11 @@ class WidthSplitter final : public ValueSplitter {
   }
 
   Id lowerAllEqual(const Inst& inst) {
-    if (isFloat(m, m.typeOf(inst.id(1)))) return computeInSingle(inst);
+    const AllEqual vote{inst};
+    if (isFloat(m, m.typeOf(vote.value))) return computeInSingle(inst);
     Id result;
-    for (const Expr& word : extended(inst.id(1), Sign::Unsigned)) {
-      const Id same = emit(inst.op, inst.type, {inst.id(0), word.id()});
+    for (const Expr& word : extended(vote.value, Sign::Unsigned)) {
+      const Id same = emit(inst.op, inst.type, {vote.scope, word.id()});
       result = result ? binary(Op::LogicalAnd, result, same) : same;
     }
     return result;
@@ -322,17 +338,22 @@ class WidthSplitter final : public ValueSplitter {
 
   // Without a word for the whole selector, the switch is on the number of the case that matches.
   Id lowerSwitch(Id id) {
-    Inst& inst = m[id];
-    const Limbs selector = extended(inst.id(0), Sign::Unsigned);
-    Expr number = selector[0].like(0);
-    for (uint32_t at = 2; selector.size() > 1 && at < inst.size; at += 3) {
-      const Expr matches = selector[0] == inst.word(at) && selector[1] == inst.word(at + 1);
-      number = spirula::select(matches, at, number);
-      number.id();
-      inst.set(at, at);
-      inst.set(at + 1, 0U);
+    const view::Switch old{m[id]};
+    const Limbs selector = extended(old.selector, Sign::Unsigned);
+    if (selector.size() == 1) {
+      m[id].set(view::Switch::kSelector, selector[0].id());
+      return id;
     }
-    inst.set(0, (selector.size() > 1 ? number : selector[0]).id());
+    Id chosen = selector[0].like(0).id();
+    std::vector<Operand> operands{chosen, old.otherwise};
+    for (uint32_t index = 0; index < old.caseCount; ++index) {
+      const uint64_t value = old.value(index);
+      const Expr matches = selector[0] == (value & lowBits(32)) && selector[1] == value >> 32;
+      chosen = spirula::select(matches, index + 1, f(chosen)).id();
+      operands.insert(operands.end(), {index + 1, 0U, old.target(index)});
+    }
+    operands[view::Switch::kSelector] = chosen;
+    m.define(id, Op::Switch, {}, operands);
     return id;
   }
 
@@ -340,8 +361,8 @@ class WidthSplitter final : public ValueSplitter {
 
   Id lowerResize(Id id, Sign sign) {
     const Inst& inst = m[id];
-    const uint32_t from = bitWidth(m, m.typeOf(inst.id(0))), to = bitWidth(m, inst.type);
-    Limbs source = to > from ? extended(inst.id(0), sign) : rawLimbs(inst.id(0));
+    const uint32_t from = bitWidth(m, operandType(inst)), to = bitWidth(m, inst.type);
+    Limbs source = to > from ? extended(operandOf(inst), sign) : rawLimbs(operandOf(inst));
     const Parts types = partTypes(inst.type);
     // Two types have limbs of different sizes only if one of them has a single limb.
     const Expr top = source.back().as(sign).to(types[0]);
@@ -353,16 +374,17 @@ class WidthSplitter final : public ValueSplitter {
 
   Id lowerBitcast(Id id) {
     const Inst& inst = m[id];
-    const Id from = m.typeOf(inst.id(0));
+    const Id from = operandType(inst);
     if (isPointer(m, from))
-      return bitcast(emit(Op::ConvertPtrToU, sizeType(m), {inst.id(0)}), inst.type);
+      return bitcast(emit(Op::ConvertPtrToU, sizeType(m), {operandOf(inst)}), inst.type);
     if (isPointer(m, inst.type)) refuse(inst);
     Parts types = partTypes(inst.type);
     if (bitWidth(m, from) == bitWidth(m, inst.type) && partTypes(from) == types) {
-      return setLimbs(id, rawLimbs(inst.id(0)), zeroExtended_.contains(resolve(inst.id(0))));
+      return setLimbs(id, rawLimbs(operandOf(inst)),
+                      zeroExtended_.contains(resolve(operandOf(inst))));
     }
     BitString bits;
-    const Limbs source = extended(inst.id(0), Sign::Unsigned);
+    const Limbs source = extended(operandOf(inst), Sign::Unsigned);
     for (uint32_t lane = 0; lane < laneCount(m, from); ++lane) {
       uint32_t left = bitWidth(m, from);
       for (const Expr& word : source) {
@@ -411,26 +433,26 @@ class WidthSplitter final : public ValueSplitter {
   }
 
   Id lowerFloatResize(const Inst& inst) {
-    const Expr x = f(inst.id(0));
+    const Expr x = f(operandOf(inst));
     if (canCompute(x.type())) return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
-    const Id loaded = heldAsSingle_.get(inst.id(0));
+    const Id loaded = heldAsSingle_.get(operandOf(inst));
     return floatCast(loaded ? loaded : widenToSingle(*this, x).id(), inst.type);
   }
 
   Id lowerIntToFloat(const Inst& inst, Sign sign) {
-    const Expr x = f(inst.id(0), sign);
+    const Expr x = f(operandOf(inst), sign);
     // Rounding twice does no harm if the first is exact for all that the result can hold.
     const bool roundsTwice = isBFloat16(m, inst.type) && x.width() > 24;
     if (limbCount(x.type()) > 1 || roundsTwice) {
       return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
     }
     if (!canCompute(inst.type)) return computeInSingle(inst);
-    return extended(inst.id(0), sign)[0].as(sign).to(inst.type).id();
+    return extended(operandOf(inst), sign)[0].as(sign).to(inst.type).id();
   }
 
   Id lowerFloatToInt(Id id, Sign sign) {
     const Inst& inst = m[id];
-    const Expr x = f(inst.id(0), sign);
+    const Expr x = f(operandOf(inst), sign);
     if (x.width() < 32) return computeInSingle(inst);
     if (limbCount(inst.type) > 1) return truncateToInteger(*this, x, inst.type).id();
     return setLimbs(id, {x.to(partTypes(inst.type)[0])});
@@ -486,8 +508,7 @@ class WidthSplitter final : public ValueSplitter {
     const auto isMatrix = [&](Id type) {
       return type && m.opOf(type) == Op::TypeCooperativeMatrixKHR;
     };
-    return isMatrix(inst.type) ||
-           (inst.op == Op::CompositeExtract && isMatrix(m.typeOf(inst.id(0))));
+    return isMatrix(inst.type) || (inst.op == Op::CompositeExtract && isMatrix(operandType(inst)));
   }
 
   [[noreturn]] void refuse(const Inst& inst) {
@@ -506,6 +527,7 @@ class WidthSplitter final : public ValueSplitter {
 void widths(Module& m, const PassContext& context) {
   const Target& target = context.target;
   WidthSplitter splitter(m, target);
+  splitter.preservesDenormals = context.options.preserveDenormals;
   if (splitter.mayHaveWork()) splitter.run();
   legalizeSelects(m, target);
 }
