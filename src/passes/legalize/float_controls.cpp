@@ -13,13 +13,15 @@
 namespace spirula::legalize {
 namespace {
 
-// What code does that a driver may not fuse.
-using Unfused = uint8_t;
-constexpr Unfused kMultiplies = 1, kAdds = 2, kBoth = kMultiplies | kAdds;
+// What code does that a driver could fuse.
+using Fusable = uint8_t;
+constexpr Fusable kMultiplies = 1, kAdds = 2, kForbidsFusion = 4;
+constexpr Fusable kNeedsMode = kMultiplies | kAdds | kForbidsFusion;
 
-Unfused fusablePart(Op op) {
-  if (op == Op::FMul || op == Op::VectorTimesScalar) return kMultiplies;
-  return op == Op::FAdd || op == Op::FSub ? kAdds : 0;
+Fusable fusablePart(Op op, FastMath given) {
+  const Fusable freedom = given.allows(FPFastMathMode::AllowContract) ? 0 : kForbidsFusion;
+  if (op == Op::FMul || op == Op::VectorTimesScalar) return kMultiplies | freedom;
+  return op == Op::FAdd || op == Op::FSub ? kAdds | freedom : 0;
 }
 
 bool isComparison(Op op) { return op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual; }
@@ -47,20 +49,20 @@ class FloatControls {
 
   void run() {
     for (const Function& function : m_.functions) {
-      Unfused unfused = 0;
+      Fusable fusable = 0;
       for (const Block& block : function.blocks) {
-        for (const Id id : block.insts) unfused |= translate(id);
+        for (const Id id : block.insts) fusable |= translate(id);
       }
-      if (!target_.isShader) unfused_[function.id] = unfused;
+      if (!target_.isShader) fusable_[function.id] = fusable;
     }
     if (!target_.isShader) switchContractionOff();
   }
 
  private:
-  Unfused translate(Id id) {
+  Fusable translate(Id id) {
     Inst& inst = m_[id];
     if (!inst.annotations) {
-      if (!target_.isShader) return fusablePart(inst.op);
+      if (!target_.isShader) return fusablePart(inst.op, {});
       if (!isRounded(inst)) return 0;
       if (!strict_) strict_ = listOf({.noContraction = true}, {});
       inst.annotations = strict_;
@@ -69,7 +71,7 @@ class FloatControls {
     if (!isRounded(inst) && !hasFloatControl(inst)) return 0;
     const FastMath given = fastMathOf(m_, inst);
     setControls(id, target_.isShader ? forShader(inst, given) : forKernel(inst, given));
-    return given.allows(FPFastMathMode::AllowContract) ? 0 : fusablePart(inst.op);
+    return fusablePart(inst.op, given);
   }
 
   // Drivers cancel conversions against each other too. Those of integers take no flags.
@@ -147,14 +149,14 @@ class FloatControls {
     if (m_.mayHave(Op::FunctionCall)) {
       CallGraph graph(m_, CallGraph::Roots::EntryPoints);
       for (const CallGraph::Node* node : graph.postorder()) {
-        Unfused reached = unfused_.get(node->function->id);
+        Fusable reached = fusable_.get(node->function->id);
         for (const Id call : node->calls) {
           const Function& callee = *graph.calleeOf(call).function;
           // What another module does with floats may be strict.
           reached |=
-              callee.blocks.empty() && passesFloats(callee) ? kBoth : unfused_.get(callee.id);
+              callee.blocks.empty() && passesFloats(callee) ? kNeedsMode : fusable_.get(callee.id);
         }
-        unfused_[node->function->id] = reached;
+        fusable_[node->function->id] = reached;
       }
     }
     // The source may have settled it. SPIR-V forbids ContractionOff beside FPFastMathDefault.
@@ -162,12 +164,12 @@ class FloatControls {
       const view::Mode given{m_[id]};
       if (given.mode == ExecutionMode::ContractionOff ||
           given.mode == ExecutionMode::FPFastMathDefault) {
-        unfused_[given.function] = 0;
+        fusable_[given.function] = 0;
       }
     }
     for (const Id entryPoint : m_.entryPoints) {
       const Id kernel = view::EntryPoint{m_[entryPoint]}.function;
-      if (std::exchange(unfused_[kernel], Unfused{0}) == kBoth) {
+      if (std::exchange(fusable_[kernel], Fusable{0}) == kNeedsMode) {
         addExecutionMode(m_, kernel, ExecutionMode::ContractionOff);
       }
     }
@@ -178,7 +180,7 @@ class FloatControls {
   bool isFast_;
   Id strict_;
   std::map<std::pair<uint32_t, Controls>, Id> lists_;  // By the list that they replace.
-  IdHashMap<Unfused> unfused_;
+  IdHashMap<Fusable> fusable_;
 };
 
 }  // namespace
