@@ -8,12 +8,15 @@ import ctypes.util
 import functools
 import itertools
 import math
+import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import NARROW_AND_WIDE, clang_bitcode, compile_file, require_new_tools
+from harness import NARROW_AND_WIDE, clang_bitcode, compile_file, require_new_tools, unavailable
+from loose_device import on_loose_device
 
 COUNT = 4096
 LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
@@ -78,9 +81,9 @@ CASES = {
         for ulps, names in {
             0: "ceil floor trunc rint round fabs logb",
             2: "cbrt log1p",
-            3: "exp10 expm1 log10 sqrt",
-            4: "sinh cosh asinh acosh asin acos",
-            5: "tanh atanh atan",
+            3: "exp exp2 exp10 expm1 log log2 log10 sqrt",
+            4: "sin cos sinh cosh asinh acosh asin acos",
+            5: "tan tanh atanh atan",
             16: "erf erfc tgamma",
         }.items()
         for name in names.split()
@@ -96,6 +99,8 @@ CASES = {
         }.items()
         for name in names.split()
     },
+    "x / y": (2.5, lambda x, y, n: np.longdouble(x) / y),
+    "rsqrt(x)": (2, lambda x, y, n: 1 / np.sqrt(np.longdouble(x))),
     "fmin(x, y) + 0": (0, lambda x, y, n: np.fmin(x, y)),
     "fmax(x, y) + 0": (0, lambda x, y, n: np.fmax(x, y)),
     "nextafter(x, y)": (0, lambda x, y, n: np.nextafter(x, y)),
@@ -129,15 +134,13 @@ CASES = {
     ),
     "isnormal(x) + 2 * isfinite(x) + 4 * signbit(x)": (
         0,
-        lambda x, y, n: np.isfinite(x) * (2 + (x != 0)) + 4 * np.signbit(x),
+        lambda x, y, n: (
+            np.isfinite(x) * (2 + (np.abs(x) >= np.finfo(x.dtype).tiny)) + 4 * np.signbit(x)
+        ),
     ),
 }
-# For f32, these are the device's own instructions.
-DOUBLE_CASES = {
-    f"{name}(x)": (ulps, libm(name))
-    for ulps, names in {3: "exp exp2 log log2", 4: "sin cos", 5: "tan"}.items()
-    for name in names.split()
-}
+# These are the device's own where it bounds them, and its steps double past a power of two.
+LOOSE_CASES = CASES | {text: (4.5, CASES[text][1]) for text in ("x / y", "rsqrt(x)")}
 
 
 @functools.cache
@@ -145,7 +148,7 @@ def operands(dtype):
     """All pairs of edge values, then random ones of many sizes. None is subnormal."""
     info, random = np.finfo(dtype), np.random.default_rng(5)
     sizes = [0, 0.5, 1, 1 - info.epsneg, 1 + info.eps, 1.5, 2, 2.5, 3, 10, 88.5, 709.5, 2**23 + 1]
-    sizes += [1e-20, 1e30, info.tiny * 2**30, info.max / 8, np.inf]
+    sizes += [1e-20, 1e30, info.tiny * 2**30, info.max / 8, info.max, np.inf]
     edges = [sign * size for size in sizes for sign in (1, -1)] + [np.nan, -0.0]
     pairs = np.array(list(itertools.product(edges, edges))).T
     share = -(-(COUNT - pairs.shape[1]) // 6)
@@ -163,49 +166,140 @@ def operands(dtype):
     return x, y, n.astype(np.int32)
 
 
-def evaluate(expressions, scalar, *options):
-    lines = [f"out[{row * COUNT} + i] = {text};" for row, text in enumerate(expressions)]
+def subnormal_operands(dtype):
+    info = np.finfo(dtype)
+    small = [info.smallest_subnormal, info.tiny / 300, info.tiny * dtype(0.99), info.tiny]
+    sizes = [*small, 0, 0.5, 1, 3, 1e30, np.inf]
+    edges = [sign * dtype(size) for size in sizes for sign in (1, -1)]
+    x, y = np.resize(np.array(list(itertools.product(edges, edges)), dtype), (448, 2)).T
+    return x, y, np.resize(np.int32([-3, -2, -1, 0, 1, 2, 30]), len(x))
+
+
+def compile_all(expressions, scalar, *options):
+    lines = [f"out[{row} * count + i] = {text};" for row, text in enumerate(expressions)]
     source = f"""typedef {scalar} T; typedef {scalar}2 T2;
         kernel __attribute__((reqd_work_group_size(64, 1, 1)))
         void test(global T *xs, global T *ys, global int *ns, global T *out) {{
-          int i = get_global_id(0), n = ns[i], e;
+          int i = get_global_id(0), count = get_global_size(0), n = ns[i], e;
           T x = xs[i], y = ys[i], t;
           {" ".join(lines)}
         }}"""
-    module = compile_file(clang_bitcode(source), "vulkan", *options)
-    out = np.zeros((len(expressions), COUNT), DTYPES[scalar])
-    return module.run(*operands(DTYPES[scalar]), out, groups=COUNT // 64)[3]
+    return compile_file(clang_bitcode(source), "vulkan", *options)
 
 
-def errors_in_ulps(actual, exact, signed_zeros=True):
-    """Infinite for a wrong special value. A result below the normal range may be flushed."""
+def results_of(module, rows, x, y, n):
+    return module.run(x, y, n, np.zeros((rows, len(x)), x.dtype), groups=len(x) // 64)[3]
+
+
+def evaluate(expressions, scalar, *options):
+    module = compile_all(expressions, scalar, *options)
+    return results_of(module, len(expressions), *operands(DTYPES[scalar]))
+
+
+def errors_in_ulps(actual, exact, signed_zeros=True, may_flush=True):
+    """Infinite for a wrong special value."""
     info = np.finfo(actual.dtype)
     exact = np.longdouble(exact)
     rounded = exact.astype(actual.dtype)
-    ulp = np.spacing(np.minimum(np.abs(rounded), info.max / 2))
-    errors = np.nan_to_num(np.abs(actual - exact) / ulp, nan=np.inf, posinf=np.inf)
-    errors[(np.abs(exact) < info.tiny) & (np.abs(actual) <= info.tiny)] = 0
+    ulp = np.spacing(np.minimum(np.abs(rounded), info.max / 1.5))
+    # An overflow stands for the first number past the finite ones.
+    past = np.longdouble(2) ** info.maxexp
+    difference = np.clip(np.longdouble(actual), -past, past) - np.clip(exact, -past, past)
+    errors = np.nan_to_num(np.abs(difference) / ulp, nan=np.inf, posinf=np.inf)
+    if may_flush:
+        errors[(np.abs(exact) < info.tiny) & (np.abs(actual) <= info.tiny)] = 0
+    errors[np.isinf(exact) & (actual != exact)] = np.inf
     errors[(np.isinf(rounded) & (actual == rounded)) | (np.isnan(actual) & np.isnan(exact))] = 0
     if signed_zeros:
         errors[(exact == 0) & (np.signbit(actual) != np.signbit(exact))] = np.inf
     return errors
 
 
+def check_bounds(module, cases, inputs, measure):
+    """`measure` gives the errors of a case's results."""
+    failures = []
+    results = results_of(module, len(cases), *inputs)
+    for (text, (limit, reference)), actual in zip(cases.items(), results):
+        errors = measure(text, reference, actual)
+        at = errors.argmax()
+        print(f"{actual.dtype} {text}: {errors[at]:.1f}")
+        if errors[at] > limit:
+            given = ", ".join(str(each[at]) for each in inputs)
+            failures.append(f"{text} at {given}: {actual[at]}, not {reference(*inputs)[at]}")
+    assert not failures, "\n".join(failures)
+
+
+def against(inputs, may_flush=True):
+    return lambda text, reference, actual: errors_in_ulps(
+        actual, reference(*inputs), not text.endswith("+ 0"), may_flush
+    )
+
+
+@functools.cache
+def all_functions(scalar):
+    require_new_tools()
+    return compile_all(list(CASES), scalar)
+
+
 @pytest.mark.parametrize("scalar", DTYPES)
 @np.errstate(all="ignore")
 def test_functions_meet_opencl_accuracy(scalar):
+    inputs = operands(DTYPES[scalar])
+    check_bounds(all_functions(scalar), CASES, inputs, against(inputs))
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@np.errstate(all="ignore")
+def test_accuracy_holds_on_the_loosest_device(direction):
+    module, inputs = all_functions("float"), operands(np.float32)
+    assert not re.search(r" (Sin|Cos|Tan|Exp|Log|Pow|A(sin|cos|tan)) %", module.disassemble())
+    check_bounds(on_loose_device(module, direction), LOOSE_CASES, inputs, against(inputs))
+
+
+@pytest.mark.parametrize("scalar", DTYPES)
+@np.errstate(all="ignore")
+def test_subnormals_are_kept_or_flushed(scalar):
+    x, y, n = inputs = subnormal_operands(DTYPES[scalar])
+
+    def readings(value):
+        is_subnormal = (np.abs(value) < np.finfo(value.dtype).tiny) & (value != 0)
+        return [value] + [np.where(is_subnormal, value.dtype.type(z), value) for z in (0.0, -0.0)]
+
+    def least_errors(text, reference, actual):
+        pairs = itertools.product(readings(x), readings(y))
+        return np.min([errors_in_ulps(actual, reference(a, b, n), False) for a, b in pairs], axis=0)
+
+    check_bounds(all_functions(scalar), CASES, inputs, least_errors)
+
+
+@pytest.mark.parametrize("scalar", DTYPES)
+@np.errstate(all="ignore")
+def test_subnormals_are_preserved_on_request(scalar, monkeypatch):
     require_new_tools()
-    cases = CASES | (DOUBLE_CASES if scalar == "double" else {})
-    x, y, n = operands(DTYPES[scalar])
-    failures = []
-    for (text, (limit, reference)), actual in zip(cases.items(), evaluate(list(cases), scalar)):
-        exact = reference(x, y, n)
-        errors = errors_in_ulps(actual, exact, signed_zeros=not text.endswith("+ 0"))
-        at = errors.argmax()
-        print(f"{scalar} {text}: {errors[at]:.1f}")
-        if errors[at] > limit:
-            failures.append(f"{text} at {x[at]}, {y[at]}, {n[at]}: {actual[at]}, not {exact[at]}")
-    assert not failures, "\n".join(failures)
+    drivers = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+    if not drivers:
+        unavailable("needs Debian's lavapipe, which keeps subnormal numbers")
+    monkeypatch.setenv("VK_DRIVER_FILES", str(drivers[0]))
+    # That driver loses the quotient's last bit where some invocations leave the loop early.
+    cases = {text: case for text, case in LOOSE_CASES.items() if "remquo" not in text}
+    module = on_loose_device(compile_all(list(cases), scalar, "--denormals", "preserve"), 1)
+    inputs = subnormal_operands(DTYPES[scalar])
+    check_bounds(module, cases, inputs, against(inputs, may_flush=False))
+
+
+@np.errstate(all="ignore")
+def test_angles_next_to_right_angles():
+    """Where reduction cancels most: near the first 4,096 right angles, and the worst huge ones."""
+    require_new_tools()
+    near = (np.arange(1, 4097) * PI / 2).astype(np.float32)
+    worst = np.float32([7.729179e28, 2.1999385e10, 1.522789e12, 4095.9998, 4096])
+    x = np.resize(np.concatenate([worst, near, np.nextafter(near, np.float32(0))]), 129 * 64)
+    inputs = x, x, np.zeros(len(x), np.int32)
+    cases = {text: CASES[text] for text in ("sin(x)", "cos(x)", "tan(x)")}
+    module = compile_all(list(cases), "float")
+    assert not module.capabilities() & {"Int64", "Float64"}
+    for each in module, on_loose_device(module, 1):
+        check_bounds(each, cases, inputs, against(inputs))
 
 
 @pytest.mark.parametrize("scalar", DTYPES)
@@ -220,13 +314,14 @@ def test_lgamma_has_a_small_absolute_error(scalar):
     between_poles = np.isfinite(x) & (x != np.floor(x))
     expected = np.where((x < 0) & (np.floor(x) % 2 == 1), -1, 1)
     np.testing.assert_array_equal(sign[between_poles], expected[between_poles])
+    assert not sign[np.isfinite(x) & (x <= 0) & ~between_poles].any()
 
 
 @np.errstate(all="ignore")
 def test_f64_needs_no_64_bit_integers():
     require_new_tools()
     x, y, n = operands(np.float64)
-    cases = {text: (CASES | DOUBLE_CASES)[text] for text in ("sin(x)", "log(x)", "fmod(x, y)")}
+    cases = {text: CASES[text] for text in ("sin(x)", "log(x)", "fmod(x, y)")}
     results = evaluate(list(cases), "double", "--without", NARROW_AND_WIDE)
     for (limit, reference), actual in zip(cases.values(), results):
         assert errors_in_ulps(actual, reference(x, y, n)).max() <= limit
