@@ -3,6 +3,7 @@
 
 #include "ir/id_map.h"
 #include "ir/module.h"
+#include "ir/views.h"
 
 namespace spirula {
 
@@ -28,7 +29,7 @@ class CallGraph {
 
   // Null for anything but a function of the module.
   Node* find(Id function) { return nodes_.find(function); }
-  Node& calleeOf(Id call) { return *find(m_[call].id(0)); }
+  Node& calleeOf(Id call) { return *find(view::Call{m_[call]}.callee); }
   // The reachable functions, each after its callees.
   const std::vector<Node*>& postorder() const { return postorder_; }
   // A call that closes a cycle, or none.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/views.h"
+
 namespace spirula {
 namespace {
 
@@ -107,9 +109,9 @@ void BlockGraph::linkBlocks(const Module& m, const Function& function, Edges kin
     if (!block.insts.empty()) forEachTarget(m[block.terminator()], link);
     if (kind == Edges::Structural && block.merge) {
       // Last, so that the merge block follows the whole construct in reverse postorder.
-      const Inst& merge = m[block.merge];
-      if (merge.op == Op::LoopMerge) link(merge.id(1));
-      link(merge.id(0));
+      const view::Merge merge{m[block.merge]};
+      if (merge.continueTarget) link(merge.continueTarget);
+      link(merge.merge);
     }
   });
 }

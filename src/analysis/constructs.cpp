@@ -1,6 +1,7 @@
 #include "analysis/constructs.h"
 
 #include "analysis/dominators.h"
+#include "ir/views.h"
 
 namespace spirula {
 
@@ -12,7 +13,7 @@ std::vector<BlockIndex> enclosingHeaders(const Module& m, const Function& functi
     const BlockIndex parent = dominators.parent(block);
     if (parent == kNoBlock) continue;
     const Id merge = function.blocks[parent].merge;
-    const bool isInside = merge && m[merge].id(0) != function.blocks[block].label;
+    const bool isInside = merge && view::Merge{m[merge]}.merge != function.blocks[block].label;
     headers[block] = isInside ? parent : headers[parent];
   }
   return headers;

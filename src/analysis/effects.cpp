@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula {
 namespace {
@@ -15,7 +16,7 @@ Id skipNames(const Module& m, Id annotation) {
 }  // namespace
 
 Effect effectOfExtended(const Module& m, const Inst& inst) {
-  if (!m.isMathImport(inst.id(0))) return Effect::SideEffects;
+  if (!m.isMathImport(view::ExtInst{inst}.set)) return Effect::SideEffects;
   bool touchesMemory = false;
   m.forEachId(inst, [&](Id operand) { touchesMemory |= isPointer(m, m.typeOf(operand)); });
   return touchesMemory ? Effect::SideEffects : Effect::Pure;
@@ -24,7 +25,7 @@ Effect effectOfExtended(const Module& m, const Inst& inst) {
 bool hasBindingDecoration(const Module& m, const Inst& inst) {
   for (Id at = skipNames(m, inst.annotations); at; at = skipNames(m, m[at].annotations)) {
     if (m.opOf(at) != Op::Decorate) return true;
-    switch (m[at].as<Decoration>(0)) {
+    switch (view::Decorate{m[at]}.decoration) {
     case Decoration::NoSignedWrap:
     case Decoration::NoUnsignedWrap:
     case Decoration::FPFastMathMode:

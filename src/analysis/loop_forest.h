@@ -2,7 +2,7 @@
 //
 // A loop is a strongly connected region, and its header the block that a depth-first search meets
 // first. Its inner loops are those of the region without the header. (Havlak's forest, with
-// Ramalingam's way to look at each edge once.)
+// Ramalingam's method to look at each edge once.)
 #pragma once
 
 #include "analysis/cfg.h"

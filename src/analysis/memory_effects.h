@@ -3,6 +3,7 @@
 
 #include "ir/id_map.h"
 #include "ir/module.h"
+#include "ir/views.h"
 
 namespace spirula {
 
@@ -23,6 +24,11 @@ struct MemoryEffect {
   Id read{}, written{};
 };
 MemoryEffect memoryEffectOf(const Inst& inst);
+
+// The type of the value that a load or a store moves.
+inline Id accessedType(const Module& m, const Inst& inst) {
+  return inst.op == Op::Store ? m.typeOf(view::Store{inst}.value) : inst.type;
+}
 
 // The pointer that this instruction's result is an offset or a cast of, or none.
 Id basePointerOf(const Module& m, const Inst& inst);

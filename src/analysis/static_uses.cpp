@@ -1,6 +1,7 @@
 #include "analysis/static_uses.h"
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 
 namespace spirula {
 
@@ -18,7 +19,7 @@ StaticUses StaticUses::of(const Module& m) {
   for (const Function& function : m.functions) {
     uses.startFunction(function.id);
     forEachInst(m, function, [&](Id id, const Inst& inst) {
-      if (inst.op == Op::FunctionCall) uses.addCall(inst.id(0), id);
+      if (inst.op == Op::FunctionCall) uses.addCall(view::Call{inst}.callee, id);
       m.forEachId(inst, [&](Id operand) {
         if (isVariable.contains(operand) || (looksAtConstants && isConstantOp(m.opOf(operand)) &&
                                              leadsToVariables(m.opOf(operand)))) {

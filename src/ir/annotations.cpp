@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/views.h"
+
 namespace spirula {
 namespace {
 
@@ -86,14 +88,14 @@ void decorateMember(Module& m, Id target, uint32_t member, Decoration decoration
 
 void removeDecoration(Module& m, Id target, Decoration decoration) {
   removeAnnotations(m, target, [&](const Inst& note) {
-    return isDecorationOp(note.op) && note.as<Decoration>(0) == decoration;
+    return isDecorationOp(note.op) && view::Decorate{note}.decoration == decoration;
   });
 }
 
 const Inst* findDecoration(const Module& m, Id target, Decoration decoration) {
   for (Id note = m[target].annotations; note; note = m[note].annotations) {
     const Inst& inst = m[note];
-    if (isDecorationOp(inst.op) && inst.as<Decoration>(0) == decoration) return &inst;
+    if (isDecorationOp(inst.op) && view::Decorate{inst}.decoration == decoration) return &inst;
   }
   return nullptr;
 }
@@ -107,9 +109,9 @@ std::vector<const Inst*> memberDecorations(const Module& m, Id structType, Decor
   std::vector<const Inst*> found(m[structType].size);
   for (Id note = m[structType].annotations; note; note = m[note].annotations) {
     const Inst& inst = m[note];
-    if (isMemberDecorationOp(inst.op) && inst.as<Decoration>(1) == decoration &&
-        inst.word(0) < found.size()) {
-      found[inst.word(0)] = &inst;
+    if (isMemberDecorationOp(inst.op) && view::MemberDecorate{inst}.decoration == decoration &&
+        view::MemberDecorate{inst}.member < found.size()) {
+      found[view::MemberDecorate{inst}.member] = &inst;
     }
   }
   return found;

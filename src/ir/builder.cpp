@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/fast_math.h"
+#include "ir/views.h"
 
 namespace spirula {
 namespace {
@@ -49,7 +50,7 @@ Function& addFunction(Module& m, Id resultType, Ids paramTypes, Loc loc) {
 void updateFunctionType(Module& m, const Function& function) {
   std::vector<Id> types = function.params;
   for (Id& type : types) type = m.typeOf(type);
-  m[function.id].set(1, functionType(m, m.typeOf(function.id), types));
+  m[function.id].set(view::Function::kType, functionType(m, m.typeOf(function.id), types));
 }
 
 Id addKernelEntryPoint(Module& m, Id function, std::string_view name) {
@@ -303,8 +304,8 @@ std::vector<Id> Builder::doWhile(Ids initial, FunctionRef<Id(std::vector<Id>&)> 
   std::vector<Id> carried = phis;
   const Id again = body(carried);
   for (size_t index = 0; index < phis.size(); ++index) {
-    m[phis[index]].set(2, carried[index]);
-    m[phis[index]].set(3, currentLabel());
+    m[phis[index]].set(view::Phi::valueAt(1), carried[index]);
+    m[phis[index]].set(view::Phi::predecessorAt(1), currentLabel());
   }
   branchIf(again, header, after);
   startBlock(after);

@@ -4,6 +4,7 @@
 
 #include "ir/id_map.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 
 namespace spirula {
 namespace {
@@ -51,7 +52,7 @@ class Orderer {
     const Inst& inst = m_[id];
     visit(inst.type);
     m_.forEachId(inst, visit);
-    if (inst.line) visit(m_[inst.line].id(0));
+    if (inst.line) visit(view::Line{m_[inst.line]}.file);
     for (Id note = inst.annotations; note; note = m_[note].annotations) {
       if (m_.opOf(note) != Op::PointeeHint || followsHints_) m_.forEachId(m_[note], visit);
     }

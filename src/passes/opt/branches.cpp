@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/views.h"
+
 namespace spirula::opt {
 namespace {
 
@@ -24,9 +26,10 @@ void prunePhis(Module& m, const Block& block, Id added, IsSource isSource) {
   forEachPhi(m, block, [&](Id phi) {
     const Inst& inst = m[phi];
     kept.clear();
-    for (uint32_t index = 0; index < inst.size; index += 2) {
-      if (isSource(inst.id(index + 1)))
-        kept.insert(kept.end(), {inst.id(index), inst.id(index + 1)});
+    const view::Phi incoming{inst};
+    for (uint32_t index = 0; index < incoming.count; ++index) {
+      if (isSource(incoming.predecessor(index)))
+        kept.insert(kept.end(), {incoming.value(index), incoming.predecessor(index)});
     }
     if (added) kept.insert(kept.end(), {undefValue(m, inst.type), added});
     if (added || kept.size() != inst.size) m.define(phi, Op::Phi, inst.type, kept);
@@ -68,9 +71,9 @@ class BlockJoiner {
     for (const Block& block : blocks_) {
       if (!block.merge) continue;
       pinned_.resize(blocks_.size());
-      const Inst& merge = m_[block.merge];
-      pinned_[cfg_.indexOf(merge.id(0))] = 1;
-      if (merge.op == Op::LoopMerge) pinned_[cfg_.indexOf(merge.id(1))] = 1;
+      const view::Merge merge{m_[block.merge]};
+      pinned_[cfg_.indexOf(merge.merge)] = 1;
+      if (merge.continueTarget) pinned_[cfg_.indexOf(merge.continueTarget)] = 1;
     }
   }
 
@@ -114,7 +117,9 @@ class BlockJoiner {
     if (successors.size() != 2) return;
     Inst& terminator = m_[blocks_[index].terminator()];
     if (terminator.op != Op::BranchConditional) return;
-    for (const uint32_t arm : {1U, 2U}) {
+    constexpr size_t kIfTrue = view::BranchConditional::kIfTrue,
+                     kIfFalse = view::BranchConditional::kIfFalse;
+    for (const auto& [arm, other] : {std::pair(kIfTrue, kIfFalse), {kIfFalse, kIfTrue}}) {
       // The arms may have changed places since the graph was made.
       const BlockIndex next =
           successors[blocks_[successors[0]].label == terminator.id(arm) ? 0 : 1];
@@ -122,8 +127,8 @@ class BlockJoiner {
       absorbSuccessors(next);
       const Inst& jump = m_[blocks_[next].insts[0]];
       // A phi could not tell two edges from one block apart.
-      if (jump.op != Op::Branch || jump.id(0) == terminator.id(3 - arm)) continue;
-      terminator.set(arm, jump.id(0));
+      if (jump.op != Op::Branch || view::Branch{jump}.target == terminator.id(other)) continue;
+      terminator.set(arm, view::Branch{jump}.target);
       remove(blocks_[next], blocks_[index].label);
     }
   }
@@ -154,10 +159,10 @@ void removeUnreachable(Module& m, Function& function) {
     const Block& block = function.blocks[index];
     Id deadLatch;
     if (block.merge) {
-      const Inst& merge = m[block.merge];
-      gut(merge.id(0), Op::Unreachable, {});
-      if (merge.op == Op::LoopMerge && gut(merge.id(1), Op::Branch, {block.label})) {
-        deadLatch = merge.id(1);
+      const view::Merge merge{m[block.merge]};
+      gut(merge.merge, Op::Unreachable, {});
+      if (merge.continueTarget && gut(merge.continueTarget, Op::Branch, {block.label})) {
+        deadLatch = merge.continueTarget;
       }
     }
     for (const BlockIndex source : cfg.predecessors(index)) {

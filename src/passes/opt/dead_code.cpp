@@ -5,6 +5,7 @@
 
 #include "analysis/effects.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 
 namespace spirula::opt {
 namespace {
@@ -13,8 +14,6 @@ namespace {
 bool isComputeBuiltIn(BuiltIn builtIn) {
   return builtIn >= BuiltIn::NumWorkgroups && builtIn <= BuiltIn::SubgroupLocalInvocationId;
 }
-
-size_t interfaceStart(const Inst& entryPoint) { return 2 + stringWords(entryPoint.string(2)); }
 
 }  // namespace
 
@@ -128,7 +127,7 @@ void DeadCode::removeGlobals() {
   std::erase_if(m_.globals, [&](Id id) { return !used.contains(id); });
   for (const Id id : m_.entryPoints) {
     const Inst& entryPoint = m_[id];
-    const auto interface = entryPoint.operands(interfaceStart(entryPoint));
+    const Operands interface = view::EntryPoint{entryPoint}.interface();
     std::vector<Operand> kept(entryPoint.operands().begin(), interface.begin());
     std::copy_if(interface.begin(), interface.end(), std::back_inserter(kept),
                  [&](Operand variable) { return used.contains(variable.id()); });

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include "analysis/effects.h"
+#include "ir/views.h"
 #include "passes/opt/evaluate.h"
 
 namespace spirula::opt {
 
 bool roundsToNearest(const Module& m) {
   return std::ranges::none_of(m.executionModes, [&](Id id) {
-    const auto mode = m[id].as<ExecutionMode>(1);
+    const auto mode = view::Mode{m[id]}.mode;
     return mode == ExecutionMode::RoundingModeRTZ || mode == ExecutionMode::RoundingModeRTPINTEL ||
            mode == ExecutionMode::RoundingModeRTNINTEL;
   });
@@ -47,7 +48,7 @@ Folder::Folder(Module& m, const FoldOptions& options, Emit emit)
 bool Folder::hasArithmetic(Id type) const {
   const Inst& scalar = m_[scalarOf(m_, type)];
   if (scalar.op != Op::TypeInt && scalar.op != Op::TypeFloat) return true;
-  const uint32_t width = scalar.word(0);
+  const uint32_t width = bitWidth(m_, type);
   if (width >= 32) return true;
   if (scalar.op == Op::TypeInt) return width == 8 ? options_.hasInt8 : options_.hasInt16;
   return scalar.size == 1 ? options_.hasFloat16 : options_.hasOtherFloats;
@@ -64,7 +65,7 @@ bool Folder::canStandFor(Id value, const Inst& inst) const {
 
 Id Folder::dispatch(Inst& inst) {
   switch (inst.op) {
-  case Op::CopyObject: return inst.id(0);
+  case Op::CopyObject: return view::Unary{inst}.value;
   case Op::Select: return foldSelect(inst);
   case Op::CompositeExtract: return foldExtract(inst);
   case Op::CompositeInsert: return foldInsert(inst);
@@ -111,8 +112,7 @@ Id Folder::dispatch(Inst& inst) {
 // A unary or binary operation on constants, lane by lane.
 Id Folder::foldConstants(const Inst& inst) {
   if (inst.size == 0 || inst.size > 2 || inst.idBits != lowBits(inst.size)) return {};
-  const Id left = inst.id(0);
-  const Id right = inst.id(inst.size - 1);
+  const Id left = inst.operands().front().id(), right = inst.operands().back().id();
   if (!isConstant(left) || !isConstant(right)) return {};
   const Id from = m_.typeOf(left);
   const uint32_t count = laneCount(m_, inst.type);
@@ -142,13 +142,20 @@ Id Folder::foldConstants(const Inst& inst) {
   return compositeConstant(m_, inst.type, lanes);
 }
 
+void Folder::putConstantLast(Inst& inst) const {
+  const view::Binary operands{inst};
+  if (!isConstant(operands.left)) return;
+  inst.set(view::Binary::kLeft, operands.right);
+  inst.set(view::Binary::kRight, operands.left);
+}
+
 Id Folder::foldInvolution(const Inst& inst) {
-  const Inst* inner = match(inst.id(0), inst.op);
-  return inner ? inner->id(0) : Id{};
+  const auto inner = match<view::Unary>(view::Unary{inst}.value, inst.op);
+  return inner ? inner->value : Id{};
 }
 
 Id Folder::foldNot(const Inst& inst) {
-  const Inst& inner = m_[inst.id(0)];
+  const Inst& inner = m_[view::Unary{inst}.value];
   const Op inverse = inverseComparison(inner.op);
   if (inverse != Op::Nop && isTransparent(inner))
     return emit_(inverse, inst.type, inner.operands());
@@ -156,13 +163,15 @@ Id Folder::foldNot(const Inst& inst) {
 }
 
 Id Folder::foldLogical(Inst& inst) {
-  if (isConstant(inst.id(0))) std::swap(inst.data[0], inst.data[1]);
-  const Id left = inst.id(0);
-  const Id right = inst.id(1);
+  putConstantLast(inst);
+  const Id left = view::Binary{inst}.left, right = view::Binary{inst}.right;
   // The result for each value of `left`, if `right` is a constant, `left` or its negation.
   Bits rightIfFalse = bitsOf(right);
   Bits rightIfTrue = rightIfFalse;
-  const auto negates = [&](Id a, Id b) { return match(a, Op::LogicalNot) && m_[a].id(0) == b; };
+  const auto negates = [&](Id a, Id b) {
+    const auto negation = match<view::Unary>(a, Op::LogicalNot);
+    return negation && negation->value == b;
+  };
   if (left == right || negates(left, right) || negates(right, left)) {
     rightIfFalse = left == right ? 0 : 1;
     rightIfTrue = left == right ? 1 : 0;
@@ -175,14 +184,12 @@ Id Folder::foldLogical(Inst& inst) {
 }
 
 Id Folder::foldSelect(const Inst& inst) {
-  const Id condition = inst.id(0);
-  const Id ifTrue = inst.id(1);
-  const Id ifFalse = inst.id(2);
+  const auto [select, condition, ifTrue, ifFalse] = view::Select{inst};
   if (const Bits bits = bitsOf(condition)) return *bits != 0 ? ifTrue : ifFalse;
   if (ifTrue == ifFalse || m_.opOf(ifFalse) == Op::Undef) return ifTrue;
   if (m_.opOf(ifTrue) == Op::Undef) return ifFalse;
-  if (const Inst* negation = match(condition, Op::LogicalNot)) {
-    return emit_(Op::Select, inst.type, {negation->id(0), ifFalse, ifTrue});
+  if (const auto negation = match<view::Unary>(condition, Op::LogicalNot)) {
+    return emit_(Op::Select, inst.type, {negation->value, ifFalse, ifTrue});
   }
   if (m_.typeOf(condition) != inst.type) return {};
   if (options_.spreadsUndefined && !(isConstant(ifTrue) && isConstant(ifFalse))) return {};
@@ -194,12 +201,12 @@ Id Folder::foldSelect(const Inst& inst) {
 }
 
 Id Folder::foldBitcast(const Inst& inst) {
-  const Id value = inst.id(0);
+  const Id value = view::Unary{inst}.value;
   if (m_.typeOf(value) == inst.type) return value;
-  const Inst* inner = match(value, Op::Bitcast);
+  const auto inner = match<view::Unary>(value, Op::Bitcast);
   if (!inner) return {};
-  const Id from = m_.typeOf(inner->id(0));
-  if (from == inst.type) return inner->id(0);
+  const Id from = m_.typeOf(inner->value);
+  if (from == inst.type) return inner->value;
   // Between vectors, one's lane count must be a multiple of the other's.
   const bool fits = laneCount(m_, from) % laneCount(m_, inst.type) == 0 ||
                     laneCount(m_, inst.type) % laneCount(m_, from) == 0;
@@ -207,20 +214,26 @@ Id Folder::foldBitcast(const Inst& inst) {
       !isPointer(m_, scalarOf(m_, from)) && !isPointer(m_, scalarOf(m_, inst.type));
   const bool areTyped = pointeeOf(m_, from) && pointeeOf(m_, inst.type) &&
                         storageOf(m_, from) == storageOf(m_, inst.type);
-  return (areNumbers && fits) || areTyped ? emit_(Op::Bitcast, inst.type, {inner->id(0)}) : Id{};
+  return (areNumbers && fits) || areTyped ? emit_(Op::Bitcast, inst.type, {inner->value}) : Id{};
 }
 
 Id Folder::foldPointer(const Inst& inst) {
   switch (inst.op) {
   case Op::GenericCastToPtr: {
-    const Inst* inner = match(inst.id(0), Op::PtrCastToGeneric);
-    return inner ? inner->id(0) : Id{};
+    const auto inner = match<view::Unary>(view::Unary{inst}.value, Op::PtrCastToGeneric);
+    return inner ? inner->value : Id{};
   }
-  case Op::PtrOffset: return inst.word(2) == 0 || bitsOf(inst.id(1)) == 0 ? inst.id(0) : Id{};
-  case Op::PtrAccessChain:
-  case Op::InBoundsPtrAccessChain:
-    return inst.size == 2 && bitsOf(inst.id(1)) == 0 ? inst.id(0) : Id{};
-  default: return inst.size == 1 ? inst.id(0) : Id{};
+  case Op::PtrOffset: {
+    const view::PtrOffset offset{inst};
+    return offset.stride == 0 || bitsOf(offset.index) == 0 ? offset.base : Id{};
+  }
+  default: {
+    const view::AccessChain chain{inst};
+    const bool steps = inst.op == Op::PtrAccessChain || inst.op == Op::InBoundsPtrAccessChain;
+    const bool stays = steps ? chain.indices.size() == 1 && bitsOf(chain.indices[0].id()) == 0
+                             : chain.indices.empty();
+    return stays ? chain.base : Id{};
+  }
   }
 }
 

@@ -8,11 +8,12 @@
 #include <utility>
 
 #include "ir/builder.h"
+#include "ir/views.h"
 
 namespace spirula::opt {
 
 struct FoldOptions {
-  // The scalar types that have arithmetic. Others are on their way to or from memory, and their
+  // The scalar types that have arithmetic. Others are only loaded, converted and stored, and their
   // values must stay just as they are.
   bool hasInt8 = true, hasInt16 = true, hasFloat16 = true, hasOtherFloats = true;
   bool roundsToNearest = true;
@@ -35,7 +36,8 @@ class Folder {
   // A simpler value that can stand for a pure instruction, or none. It may reorder the operands.
   // Needs: `canCompute` its type.
   Id fold(Inst& inst) {
-    Id result = (inst.idBits & 1) != 0 && isConstant(inst.id(0)) ? foldConstants(inst) : Id{};
+    Id result =
+        (inst.idBits & 1) != 0 && isConstant(view::Unary{inst}.value) ? foldConstants(inst) : Id{};
     if (!result) result = dispatch(inst);
     return result && canStandFor(result, inst) ? result : Id{};
   }
@@ -54,17 +56,20 @@ class Folder {
   Bits bitsOf(Id value) const {
     const Inst& inst = m_[value];
     if (inst.op == Op::Constant && inst.size == 1)
-      return inst.word(0) & lowBits(m_[inst.type].word(0));
+      return inst.operands().front().word & lowBits(bitWidth(m_, inst.type));
     return isConstant(value) ? splatBits(m_, value) : std::nullopt;
   }
-  // The instruction that makes `value`, if it is an `op` that a rule may look through.
-  const Inst* match(Id value, Op op) const {
-    return m_.opOf(value) == op && isTransparent(m_[value]) ? &m_[value] : nullptr;
+  // The operands of what makes `value`, if that is an `op` that a rule may look through.
+  template <typename View>
+  std::optional<View> match(Id value, Op op) const {
+    if (m_.opOf(value) != op || !isTransparent(m_[value])) return std::nullopt;
+    return View{m_[value]};
   }
   bool isTransparent(const Inst& inst) const;
   Id constant(Id type, uint64_t bits) { return bitsConstant(m_, type, bits); }
   Id boolean(Id type, bool value) { return constant(type, value ? 1 : 0); }
   Id foldConstants(const Inst& inst);
+  void putConstantLast(Inst& inst) const;
   Id foldInvolution(const Inst& inst);
   Id foldLogical(Inst& inst);
   Id foldNot(const Inst& inst);
@@ -97,7 +102,7 @@ class Folder {
   Id foldConstruct(const Inst& inst);
   Id foldShuffle(const Inst& inst);
   Id foldDynamicIndex(const Inst& inst);
-  Lane shuffledLane(const Inst& shuffle, uint32_t index) const;
+  Lane shuffledLane(const view::VectorShuffle& shuffle, uint32_t index) const;
 
   Module& m_;
   FoldOptions options_;

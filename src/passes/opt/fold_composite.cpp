@@ -2,6 +2,8 @@
 
 #include "passes/opt/fold.h"
 
+#include "ir/views.h"
+
 namespace spirula::opt {
 namespace {
 
@@ -12,11 +14,11 @@ constexpr uint32_t kUndefinedLane = 0xffffffff;
 }  // namespace
 
 // No vector for an undefined lane.
-Folder::Lane Folder::shuffledLane(const Inst& shuffle, uint32_t index) const {
-  const uint32_t lane = shuffle.word(2 + index);
-  const uint32_t firstCount = laneCount(m_, m_.typeOf(shuffle.id(0)));
+Folder::Lane Folder::shuffledLane(const view::VectorShuffle& shuffle, uint32_t index) const {
+  const uint32_t lane = shuffle.lanes[index].word;
+  const uint32_t firstCount = laneCount(m_, m_.typeOf(shuffle.first));
   if (lane == kUndefinedLane) return {};
-  return lane < firstCount ? Lane{shuffle.id(0), lane} : Lane{shuffle.id(1), lane - firstCount};
+  return lane < firstCount ? Lane{shuffle.first, lane} : Lane{shuffle.second, lane - firstCount};
 }
 
 // The part itself if it is at hand. If not, moves the arguments to its earliest known source.
@@ -26,10 +28,11 @@ Id Folder::partOf(Id& composite, uint32_t& index) {
     if (isConstant(composite) || inst.op == Op::Undef) return constantPart(m_, composite, index);
     if (!isTransparent(inst)) break;
     if (inst.op == Op::CompositeInsert) {
-      if (inst.word(2) == index) return inst.size == 3 ? inst.id(0) : Id{};
-      composite = inst.id(1);
+      const view::CompositeInsert insert{inst};
+      if (insert.indices[0] == index) return insert.indices.size() == 1 ? insert.part : Id{};
+      composite = insert.composite;
     } else if (inst.op == Op::VectorShuffle) {
-      const Lane lane = shuffledLane(inst, index);
+      const Lane lane = shuffledLane({inst}, index);
       if (!lane.vector) return undefValue(m_, scalarOf(m_, inst.type));
       composite = lane.vector;
       index = lane.index;
@@ -49,43 +52,41 @@ Id Folder::partOf(Id& composite, uint32_t& index) {
 }
 
 Id Folder::foldExtract(const Inst& inst) {
-  Id composite = inst.id(0);
-  if (inst.size < 2 || inst.word(1) >= partCount(m_, m_.typeOf(composite)).value_or(0)) return {};
-  uint32_t index = inst.word(1);
+  const auto [extract, whole, wanted] = view::CompositeExtract{inst};
+  if (wanted.empty() || wanted[0].word >= partCount(m_, m_.typeOf(whole)).value_or(0)) return {};
+  Id composite = whole;
+  uint32_t index = wanted[0].word;
   const Id part = partOf(composite, index);
-  if (part && inst.size == 2) return part;
+  if (part && wanted.size() == 1) return part;
   std::vector<Operand> operands;
   if (part) {
     operands = {part};
-  } else if (const Inst* insert = match(composite, Op::CompositeInsert)) {
+  } else if (const auto insert = match<view::CompositeInsert>(composite, Op::CompositeInsert)) {
     // Either the chain is too long, or the insertion lies deeper in the same part.
-    const auto inserted = insert->operands(2);
-    const auto wanted = inst.operands(1);
-    const auto [atInserted, atWanted] = std::ranges::mismatch(inserted, wanted);
-    const bool isInserted = atInserted == inserted.end() && atWanted == wanted.end();
-    return isInserted && index == inst.word(1) ? insert->id(0) : Id{};
-  } else if (composite != inst.id(0)) {
+    return wanted[0] == index && std::ranges::equal(insert->indices, wanted) ? insert->part : Id{};
+  } else if (composite != whole) {
     operands = {composite, index};
   } else {
     return {};
   }
-  operands.insert(operands.end(), inst.operands(2).begin(), inst.operands(2).end());
+  operands.insert(operands.end(), wanted.begin() + 1, wanted.end());
   return emit_(Op::CompositeExtract, inst.type, operands);
 }
 
 // Once all parts are known, a chain of insertions is a construction.
 Id Folder::foldInsert(const Inst& inst) {
+  const view::CompositeInsert insert{inst};
   const uint64_t count = partCount(m_, inst.type).value_or(0);
-  if (inst.size != 3 || count > kMaxChain || inst.word(2) >= count) return {};
-  if (const Inst* taken = match(inst.id(0), Op::CompositeExtract)) {
-    if (taken->size == 2 && taken->id(0) == inst.id(1) && taken->word(1) == inst.word(2))
-      return inst.id(1);
+  if (insert.indices.size() != 1 || count > kMaxChain || insert.indices[0].word >= count) return {};
+  if (const auto taken = match<view::CompositeExtract>(insert.part, Op::CompositeExtract)) {
+    if (taken->composite == insert.composite && std::ranges::equal(taken->indices, insert.indices))
+      return insert.composite;
   }
   std::vector<Operand> parts(count);
   for (uint32_t at = 0; at < count; ++at) {
-    Id composite = inst.id(1);
+    Id composite = insert.composite;
     uint32_t index = at;
-    const Id part = at == inst.word(2) ? inst.id(0) : partOf(composite, index);
+    const Id part = insert.indices[0] == at ? insert.part : partOf(composite, index);
     if (!part || m_.opOf(part) == Op::Undef) return {};
     parts[at] = part;
   }
@@ -105,20 +106,21 @@ Id Folder::foldConstruct(const Inst& inst) {
 
   // Parts that were all taken from one or two composites.
   const auto isTaken = [&](Operand part) {
-    return match(part.id(), Op::CompositeExtract) && m_[part.id()].size == 2;
+    const auto taken = match<view::CompositeExtract>(part.id(), Op::CompositeExtract);
+    return taken && taken->indices.size() == 1;
   };
   if (!std::ranges::all_of(parts, isTaken)) return {};
-  const Id first = m_[inst.id(0)].id(0);
+  const Id first = view::CompositeExtract{m_[parts.front().id()]}.composite;
   Id second = first;
   bool isCopy = m_.typeOf(first) == inst.type;
   std::vector<Operand> operands{first, first};
   for (uint32_t index = 0; index < inst.size; ++index) {
-    const Inst& taken = m_[inst.id(index)];
-    const Id source = taken.id(0);
+    const auto [taken, source, indices] = view::CompositeExtract{m_[parts[index].id()]};
     if (source != first && second != first && source != second) return {};
     if (source != first) operands[1] = second = source;
-    isCopy &= source == first && taken.word(1) == index;
-    operands.emplace_back(taken.word(1) + (source == first ? 0 : laneCount(m_, m_.typeOf(first))));
+    isCopy &= source == first && indices[0].word == index;
+    operands.emplace_back(indices[0].word +
+                          (source == first ? 0 : laneCount(m_, m_.typeOf(first))));
   }
   if (isCopy) return first;
   const bool areVectors =
@@ -127,13 +129,13 @@ Id Folder::foldConstruct(const Inst& inst) {
 }
 
 Id Folder::foldShuffle(const Inst& inst) {
-  const uint32_t count = inst.size - 2;
-  const Id source = shuffledLane(inst, 0).vector;
+  const uint32_t count = laneCount(m_, inst.type);
+  const Id source = shuffledLane({inst}, 0).vector;
   bool isCopy = source && m_.typeOf(source) == inst.type;
   std::vector<Operand> parts;
   parts.reserve(count);
   for (uint32_t at = 0; at < count; ++at) {
-    auto [vector, index] = shuffledLane(inst, at);
+    auto [vector, index] = shuffledLane({inst}, at);
     isCopy &= !vector || (vector == source && index == at);
     if (vector && parts.size() == at) {
       if (const Id part = partOf(vector, index)) parts.emplace_back(part);
@@ -144,12 +146,18 @@ Id Folder::foldShuffle(const Inst& inst) {
 }
 
 Id Folder::foldDynamicIndex(const Inst& inst) {
-  const Bits index = bitsOf(inst.id(inst.size - 1));
-  if (!index || *index >= laneCount(m_, m_.typeOf(inst.id(0)))) return {};
-  const auto lane = static_cast<uint32_t>(*index);
-  if (inst.op == Op::VectorExtractDynamic)
-    return emit_(Op::CompositeExtract, inst.type, {inst.id(0), lane});
-  return emit_(Op::CompositeInsert, inst.type, {inst.id(1), inst.id(0), lane});
+  const auto knownLane = [&](Id vector, Id index) -> std::optional<uint32_t> {
+    const Bits bits = bitsOf(index);
+    return bits && *bits < laneCount(m_, m_.typeOf(vector)) ? bits : std::nullopt;
+  };
+  if (inst.op == Op::VectorExtractDynamic) {
+    const view::VectorExtractDynamic extract{inst};
+    const auto lane = knownLane(extract.vector, extract.index);
+    return lane ? emit_(Op::CompositeExtract, inst.type, {extract.vector, *lane}) : Id{};
+  }
+  const view::VectorInsertDynamic insert{inst};
+  const auto lane = knownLane(insert.vector, insert.index);
+  return lane ? emit_(Op::CompositeInsert, inst.type, {insert.part, insert.vector, *lane}) : Id{};
 }
 
 }  // namespace spirula::opt

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "analysis/effects.h"
+#include "ir/views.h"
 #include "passes/opt/evaluate.h"
 #include "passes/opt/fold.h"
 
@@ -75,11 +76,10 @@ uint64_t Folder::possibleBits(Id value, unsigned depth) const {
 }
 
 Id Folder::foldArithmetic(Inst& inst) {
-  if (isCommutative(inst.op) && isConstant(inst.id(0))) std::swap(inst.data[0], inst.data[1]);
-  const Id left = inst.id(0);
-  const Id right = inst.id(1);
-  const Inst& scalar = m_[scalarOf(m_, inst.type)];
-  if (m_.typeOf(left) != inst.type || scalar.op != Op::TypeInt || scalar.word(0) > 64) return {};
+  if (isCommutative(inst.op)) putConstantLast(inst);
+  const auto [operation, left, right] = view::Binary{inst};
+  if (m_.typeOf(left) != inst.type || !isInt(m_, inst.type) || bitWidth(m_, inst.type) > 64)
+    return {};
   if (const Id narrow = options_.prefersNarrowIndices ? narrowArithmetic(inst) : Id{})
     return narrow;
   if (const Bits bits = bitsOf(right)) return foldWithConstant(inst, *bits);
@@ -93,22 +93,24 @@ Id Folder::foldArithmetic(Inst& inst) {
   const Op undone = inst.op == Op::ISub   ? Op::IAdd
                     : inst.op == Op::IAdd ? Op::ISub
                                           : Op::BitwiseXor;
-  const Inst* inner = inst.op == undone || undone != Op::BitwiseXor ? match(left, undone) : nullptr;
-  if (inner && inner->id(1) == right) return inner->id(0);
-  if (inner && inner->id(0) == right && isCommutative(undone)) return inner->id(1);
+  if (inst.op != undone && undone == Op::BitwiseXor) return {};
+  const auto inner = match<view::Binary>(left, undone);
+  if (inner && inner->right == right) return inner->left;
+  if (inner && inner->left == right && isCommutative(undone)) return inner->right;
   return {};
 }
 
 Id Folder::foldWithConstant(const Inst& inst, uint64_t right) {
-  const Id left = inst.id(0);
+  const Id left = view::Binary{inst}.left;
   const Id type = inst.type;
   switch (inst.op) {
   case Op::ISub: return right == 0 ? left : Id{};
   case Op::IAdd:
   case Op::BitwiseXor: return right == 0 ? left : reassociate(inst, right);
-  case Op::IMul: return right == 0 ? inst.id(1) : right == 1 ? left : reassociate(inst, right);
+  case Op::IMul:
+    return right == 0 ? view::Binary{inst}.right : right == 1 ? left : reassociate(inst, right);
   case Op::BitwiseOr:
-    if (right == lowBits(bitWidth(m_, type))) return inst.id(1);
+    if (right == lowBits(bitWidth(m_, type))) return view::Binary{inst}.right;
     return right == 0 ? left : reassociate(inst, right);
   case Op::BitwiseAnd: return foldMask(inst, right);
   case Op::UDiv:
@@ -126,22 +128,23 @@ Id Folder::foldWithConstant(const Inst& inst, uint64_t right) {
 
 // (a op b) op c, for constants b and c.
 Id Folder::reassociate(const Inst& inst, uint64_t right) {
-  const Inst* inner = match(inst.id(0), inst.op);
-  const Bits first = inner ? bitsOf(inner->id(1)) : std::nullopt;
+  const auto inner = match<view::Binary>(view::Binary{inst}.left, inst.op);
+  const Bits first = inner ? bitsOf(inner->right) : std::nullopt;
   if (!first) return {};
   const Bits both = evaluateInteger(inst.op, bitWidth(m_, inst.type), *first, right);
-  return both ? emit_(inst.op, inst.type, {inner->id(0), constant(inst.type, *both)}) : Id{};
+  return both ? emit_(inst.op, inst.type, {inner->left, constant(inst.type, *both)}) : Id{};
 }
 
 Id Folder::foldMask(const Inst& inst, uint64_t mask) {
-  const Id value = inst.id(0);
+  const Id value = view::Binary{inst}.left;
   const uint64_t possible = possibleBits(value, kBitsDepth);
   if ((possible & mask) == 0) return constant(inst.type, 0);
   if ((possible & ~mask) == 0) return value;
-  if (const Inst* either = match(value, Op::BitwiseOr)) {
-    for (const size_t side : {0, 1}) {
-      if ((possibleBits(either->id(side), kBitsDepth) & mask) != 0) continue;
-      return emit_(Op::BitwiseAnd, inst.type, {either->id(1 - side), inst.id(1)});
+  if (const auto either = match<view::Binary>(value, Op::BitwiseOr)) {
+    for (const auto& [masked, kept] :
+         {std::pair(either->left, either->right), {either->right, either->left}}) {
+      if ((possibleBits(masked, kBitsDepth) & mask) != 0) continue;
+      return emit_(Op::BitwiseAnd, inst.type, {kept, view::Binary{inst}.right});
     }
   }
   if (options_.prefersNarrowIndices && mask == lowBits(32) && isUnsigned(m_, inst.type)) {
@@ -152,7 +155,7 @@ Id Folder::foldMask(const Inst& inst, uint64_t mask) {
 }
 
 Id Folder::foldShift(const Inst& inst, uint64_t amount) {
-  const Id value = inst.id(0);
+  const Id value = view::Binary{inst}.left;
   const Id type = inst.type;
   const uint32_t width = bitWidth(m_, type);
   if (amount == 0) return value;
@@ -161,22 +164,23 @@ Id Folder::foldShift(const Inst& inst, uint64_t amount) {
     return constant(type, 0);
   }
   const Inst& inner = m_[value];
-  const Bits before =
-      isShift(inner.op) && isTransparent(inner) ? bitsOf(inner.id(1)) : std::nullopt;
-  if (!before || *before >= width || m_.typeOf(inner.id(0)) != type) return {};
+  if (!isShift(inner.op) || !isTransparent(inner)) return {};
+  const Id source = view::Binary{inner}.left;
+  const Bits before = bitsOf(view::Binary{inner}.right);
+  if (!before || *before >= width || m_.typeOf(source) != type) return {};
   if (inner.op == inst.op) {
     const uint64_t total = std::min<uint64_t>(*before + amount, width - 1);
     const bool isExact = total == *before + amount || inst.op == Op::ShiftRightArithmetic;
-    return isExact ? emit_(inst.op, type, {inner.id(0), constant(type, total)}) : constant(type, 0);
+    return isExact ? emit_(inst.op, type, {source, constant(type, total)}) : constant(type, 0);
   }
   if (inner.op != Op::ShiftLeftLogical) return {};
   if (inst.op == Op::ShiftRightLogical && *before == amount) {
-    return emit_(Op::BitwiseAnd, type, {inner.id(0), constant(type, lowBits(width) >> amount)});
+    return emit_(Op::BitwiseAnd, type, {source, constant(type, lowBits(width) >> amount)});
   }
   // This is how LLVM spells a 32-bit index, sign-extended and scaled.
   if (options_.prefersNarrowIndices && inst.op == Op::ShiftRightArithmetic && width == 64 &&
       *before == 32 && amount <= 32 && isUnsigned(m_, type)) {
-    const Id narrow = convert(Op::UConvert, withScalar(m_, type, intType(m_, 32)), inner.id(0));
+    const Id narrow = convert(Op::UConvert, withScalar(m_, type, intType(m_, 32)), source);
     return emit_(Op::ShiftLeftLogical, type,
                  {convert(Op::SConvert, type, narrow), constant(type, 32 - amount)});
   }
@@ -184,8 +188,7 @@ Id Folder::foldShift(const Inst& inst, uint64_t amount) {
 }
 
 Id Folder::foldComparison(Inst& inst) {
-  const Id left = inst.id(0);
-  const Id right = inst.id(1);
+  const auto [comparison, left, right] = view::Binary{inst};
   const uint32_t width = bitWidth(m_, m_.typeOf(left));
   if (width > 64) return {};
   if (isConstant(left) && !isConstant(right))
@@ -196,12 +199,12 @@ Id Folder::foldComparison(Inst& inst) {
   if (left == right) return boolean(inst.type, holds(0, 0));
 
   if (const Bits bound = bitsOf(right)) {
-    const Inst* choice = match(left, Op::Select);
-    const Bits ifTrue = choice ? bitsOf(choice->id(1)) : std::nullopt;
-    const Bits ifFalse = choice ? bitsOf(choice->id(2)) : std::nullopt;
+    const auto choice = match<view::Select>(left, Op::Select);
+    const Bits ifTrue = choice ? bitsOf(choice->ifTrue) : std::nullopt;
+    const Bits ifFalse = choice ? bitsOf(choice->ifFalse) : std::nullopt;
     if (ifTrue && ifFalse) {
       return emit_(Op::Select, inst.type,
-                   {choice->id(0), boolean(inst.type, holds(*ifTrue, *bound)),
+                   {choice->condition, boolean(inst.type, holds(*ifTrue, *bound)),
                     boolean(inst.type, holds(*ifFalse, *bound))});
     }
     // From zero up to here, the outcome changes only at the bound.
@@ -216,17 +219,18 @@ Id Folder::foldComparison(Inst& inst) {
   return width == 64 ? narrowComparison(inst) : Id{};
 }
 
-// The operands as they were before both were extended from 32 bits in the same way, or none.
+// The operands as they were before both were extended from 32 bits alike, or none.
 std::pair<Id, Id> Folder::narrowOperands(const Inst& inst) {
-  const Inst& left = m_[inst.id(0)];
+  const view::Binary operands{inst};
+  const Inst& left = m_[operands.left];
   if ((left.op != Op::UConvert && left.op != Op::SConvert) || !isTransparent(left)) return {};
-  const Id narrow = m_.typeOf(left.id(0));
+  const Id source = view::Unary{left}.value, narrow = m_.typeOf(source);
   if (bitWidth(m_, narrow) != 32 || bitWidth(m_, left.type) != 64) return {};
-  if (const Bits bits = bitsOf(inst.id(1))) {
+  if (const Bits bits = bitsOf(operands.right)) {
     const uint64_t extended = left.op == Op::UConvert ? *bits & lowBits(32) : signExtend(*bits, 32);
-    if (extended == *bits) return {left.id(0), constant(narrow, *bits)};
-  } else if (const Inst* cast = match(inst.id(1), left.op)) {
-    if (m_.typeOf(cast->id(0)) == narrow) return {left.id(0), cast->id(0)};
+    if (extended == *bits) return {source, constant(narrow, *bits)};
+  } else if (const auto cast = match<view::Unary>(operands.right, left.op)) {
+    if (m_.typeOf(cast->value) == narrow) return {source, cast->value};
   }
   return {};
 }
@@ -234,13 +238,13 @@ std::pair<Id, Id> Folder::narrowOperands(const Inst& inst) {
 Id Folder::narrowComparison(const Inst& inst) {
   const auto [left, right] = narrowOperands(inst);
   if (!left) return {};
-  const bool isZeroExtended = m_.opOf(inst.id(0)) == Op::UConvert;
+  const bool isZeroExtended = m_.opOf(view::Binary{inst}.left) == Op::UConvert;
   return emit_(isZeroExtended ? asUnsigned(inst.op) : inst.op, inst.type, {left, right});
 }
 
 // A work-item's index is a zero-extended word, and these operations keep it one.
 Id Folder::narrowArithmetic(const Inst& inst) {
-  if (m_.opOf(inst.id(0)) != Op::UConvert || !isUnsigned(m_, inst.type)) return {};
+  if (m_.opOf(view::Binary{inst}.left) != Op::UConvert || !isUnsigned(m_, inst.type)) return {};
   Op op = inst.op;
   switch (op) {
   case Op::UDiv:
@@ -250,7 +254,7 @@ Id Folder::narrowArithmetic(const Inst& inst) {
   case Op::SMod: op = Op::UMod; break;
   case Op::ShiftRightLogical:
   case Op::ShiftRightArithmetic:
-    if (bitsOf(inst.id(1)).value_or(32) >= 32) return {};
+    if (bitsOf(view::Binary{inst}.right).value_or(32) >= 32) return {};
     op = Op::ShiftRightLogical;
     break;
   case Op::BitwiseAnd:
@@ -271,20 +275,19 @@ Id Folder::convert(Op op, Id type, Id value) {
 }
 
 Id Folder::foldIntegerCast(const Inst& inst) {
-  const Inst& inner = m_[inst.id(0)];
+  const Inst& inner = m_[view::Unary{inst}.value];
   const Id type = inst.type;
   if (inner.op != Op::UConvert && inner.op != Op::SConvert && inner.op != Op::Select) return {};
   if (!isUnsigned(m_, type) || !isUnsigned(m_, inner.type) || !isTransparent(inner)) return {};
   const uint32_t to = bitWidth(m_, type);
   const uint32_t middle = bitWidth(m_, inner.type);
-  if (inner.op == Op::Select && isConstant(inner.id(1)) && isConstant(inner.id(2)) &&
-      std::max(to, middle) <= 64) {
-    return emit_(
-        Op::Select, type,
-        {inner.id(0), emit_(inst.op, type, {inner.id(1)}), emit_(inst.op, type, {inner.id(2)})});
+  if (inner.op == Op::Select) {
+    const auto [select, condition, ifTrue, ifFalse] = view::Select{inner};
+    if (!isConstant(ifTrue) || !isConstant(ifFalse) || std::max(to, middle) > 64) return {};
+    return emit_(Op::Select, type,
+                 {condition, emit_(inst.op, type, {ifTrue}), emit_(inst.op, type, {ifFalse})});
   }
-  if (inner.op == Op::Select) return {};
-  const Id source = inner.id(0);
+  const Id source = view::Unary{inner}.value;
   if (!isUnsigned(m_, m_.typeOf(source)) || !canCompute(m_.typeOf(source))) return {};
   const uint32_t from = bitWidth(m_, m_.typeOf(source));
   if (to < middle) return convert(inner.op, type, source);

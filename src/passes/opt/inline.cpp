@@ -4,6 +4,7 @@
 
 #include "analysis/cfg.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/memory_parts.h"
 #include "support/limits.h"
@@ -22,7 +23,7 @@ bool passesPointer(const Module& m, const Function& function) {
 
 bool isReturn(Op op) { return op == Op::Return || op == Op::ReturnValue; }
 
-// Its only way out is a return that lies in no construct.
+// Its only exit is a return that lies in no construct.
 bool hasOneStructuredExit(const Module& m, const Function& function) {
   const Cfg cfg(m, function);
   size_t exitCount = 0;
@@ -32,19 +33,21 @@ bool hasOneStructuredExit(const Module& m, const Function& function) {
   }
   const Block* block = function.blocks.data();
   for (size_t steps = 0; steps < cfg.size(); ++steps) {
-    const Inst& onward = m[block->merge ? block->merge : block->terminator()];
-    if (!block->merge && onward.op != Op::Branch) return isReturn(onward.op) && exitCount == 1;
-    block = &function.blocks[cfg.indexOf(onward.id(0))];
+    const Inst& end = m[block->terminator()];
+    if (!block->merge && end.op != Op::Branch) return isReturn(end.op) && exitCount == 1;
+    const Id next = block->merge ? view::Merge{m[block->merge]}.merge : view::Branch{end}.target;
+    block = &function.blocks[cfg.indexOf(next)];
   }
   return false;
 }
 
 bool isByValue(const Module& m, Id param) {
   for (Id at = m[param].annotations; at; at = m[at].annotations) {
-    if (m.opOf(at) == Op::Decorate && m[at].as<Decoration>(0) == Decoration::FuncParamAttr &&
-        m[at].as<FunctionParameterAttribute>(1) == FunctionParameterAttribute::ByVal) {
+    if (m.opOf(at) != Op::Decorate) continue;
+    const view::Decorate note{m[at]};
+    if (note.decoration == Decoration::FuncParamAttr &&
+        note.parameters[0] == FunctionParameterAttribute::ByVal)
       return true;
-    }
   }
   return false;
 }
@@ -52,7 +55,7 @@ bool isByValue(const Module& m, Id param) {
 // The type of the copy that a `ByVal` parameter points to, if it is known.
 Id copiedType(const Module& m, Id param) {
   const Inst* hint = findAnnotation(m, param, Op::PointeeHint);
-  return hint && isUntypedPointer(m, m.typeOf(param)) ? hint->id(0) : Id{};
+  return hint && isUntypedPointer(m, m.typeOf(param)) ? view::Unary{*hint}.value : Id{};
 }
 
 class Inliner {
@@ -63,7 +66,7 @@ class Inliner {
   void run() {
     if (const Id call = graph_.recursiveCall(); call && policy_.forLogicalAddressing) {
       fail(m_[call].loc, "'{}' is recursive, which a shader cannot be; use a loop instead",
-           nameOf(m_, m_[call].id(0)));
+           nameOf(m_, view::Call{m_[call]}.callee));
     }
     for (CallGraph::Node* node : graph_.postorder()) decide(*node);
     for (CallGraph::Node* node : graph_.postorder()) {
@@ -105,7 +108,7 @@ class Inliner {
   }
 
   bool pays(const CallGraph::Node& node) const {
-    const auto control = m_[node.function->id].as<FunctionControl>(0);
+    const auto control = view::Function{m_[node.function->id]}.control;
     if (hasBits(control, FunctionControl::DontInline)) return false;
     // Another module's definition may take its place.
     if (linkageOf(m_, node.function->id).value_or(LinkageType::Export) > LinkageType::LinkOnceODR) {
@@ -123,7 +126,7 @@ class Inliner {
     return !policy_.keepsMerges || hasOneStructuredExit(m_, function);
   }
 
-  bool isChosen(Id call) const { return chosen_.contains(m_[call].id(0)); }
+  bool isChosen(Id call) const { return chosen_.contains(view::Call{m_[call]}.callee); }
 
   void keep(CallGraph::Node& node) {
     if (std::exchange(kept_[node.function->id], uint8_t{1}) == 0) unvisited_.push_back(&node);
@@ -189,7 +192,7 @@ class Inliner {
       const auto last = std::ranges::find_if(body, returns);
       std::rotate(last, last + 1, body.end());
       const Inst& exit = m_[body.back().terminator()];
-      if (exit.op == Op::ReturnValue) results_.add(call, exit.id(0));
+      if (exit.op == Op::ReturnValue) results_.add(call, view::ReturnValue{exit}.value);
       body.back().insts.pop_back();
     } else {
       rest.block.label = joinReturns(call, body);
@@ -210,7 +213,8 @@ class Inliner {
     for (const Block& block : body) {
       const Inst& exit = m_[block.terminator()];
       if (!isReturn(exit.op)) continue;
-      if (exit.op == Op::ReturnValue) incoming.insert(incoming.end(), {exit.id(0), block.label});
+      if (exit.op == Op::ReturnValue)
+        incoming.insert(incoming.end(), {view::ReturnValue{exit}.value, block.label});
       m_.define(block.terminator(), Op::Branch, {}, {label});
     }
     if (!incoming.empty()) {
@@ -223,7 +227,8 @@ class Inliner {
   // Emits what the callee does on entry, and returns a copy of its blocks.
   std::vector<Block> copyBody(Id call, const Function& callee) {
     for (size_t index = 0; index < callee.params.size(); ++index) {
-      const Id argument = passArgument(callee.params[index], m_[call].id(index + 1));
+      const Id argument =
+          passArgument(callee.params[index], view::Call{m_[call]}.arguments[index].id());
       copies_[callee.params[index]] = argument;
     }
     for (const Id variable : callee.variables) copyVariable(variable);

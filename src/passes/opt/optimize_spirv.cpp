@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/views.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/inline.h"
 #include "passes/opt/promote.h"
@@ -14,7 +15,7 @@ namespace {
 bool hasDebugInstructions(const Module& m) {
   for (Id id{1}; id.raw < m.bound(); ++id.raw) {
     if (m.opOf(id) != Op::ExtInstImport) continue;
-    const std::string_view name = m[id].string(0);
+    const std::string_view name = readString(m[id].operands());
     if (name.find("DebugInfo") != std::string_view::npos || name == "SPIRV.debug") return true;
   }
   return false;

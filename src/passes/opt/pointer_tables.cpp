@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 
 namespace spirula::opt {
 namespace {
@@ -41,10 +43,10 @@ class TableUnroller {
     const bool isCast = inst.op == Op::PtrCastToGeneric || inst.op == Op::GenericCastToPtr;
     if (!isCast && inst.op != Op::PtrOffset && inst.op != Op::Load && inst.op != Op::Store)
       return id;
-    const Address address = addresses_.get(inst.id(0));
+    const Address address = addresses_.get(view::Access{inst}.pointer);
     if (!address.variable) return id;
     if (isCast || inst.op == Op::PtrOffset) {
-      const Address derived = isCast ? address : advance(address, inst.id(1), inst.word(2));
+      const Address derived = isCast ? address : advance(address, {inst});
       addresses_[id] = derived;
       return id;
     }
@@ -53,7 +55,9 @@ class TableUnroller {
     return access(inst, address);
   }
 
-  Address advance(Address address, Id index, uint32_t stride) {
+  Address advance(Address address, const view::PtrOffset& offset) {
+    const Id index = offset.index;
+    const uint32_t stride = offset.stride;
     if (const auto known = constantSigned(m_, index)) {
       address.fixed += static_cast<uint32_t>(*known) * stride;
       return address;
@@ -82,7 +86,7 @@ class TableUnroller {
 
   Id access(const Inst& inst, const Address& address) {
     const bool isStore = inst.op == Op::Store;
-    const Id type = isStore ? m_.typeOf(inst.id(1)) : inst.type;
+    const Id type = accessedType(m_, inst);
     const uint64_t size = isAggregate(m_, type) ? layout_.sizeOf(type) : parts_.sizeOf(type);
     Id result;
     for (const uint32_t offset : findCandidates(address, type)) {
@@ -91,7 +95,7 @@ class TableUnroller {
       const Id pointer = b_.offsetPointer(address.variable, offset);
       const Id old = b_.load(type, pointer, 1);
       if (isStore) {
-        b_.store(pointer, b_.select(isHere, inst.id(1), old), 1);
+        b_.store(pointer, b_.select(isHere, view::Store{inst}.value, old), 1);
       } else {
         result = result ? b_.select(isHere, old, result) : old;
       }

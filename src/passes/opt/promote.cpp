@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "analysis/effects.h"
+#include "analysis/memory_effects.h"
+#include "ir/views.h"
 #include "passes/opt/pointer_tables.h"
 #include "passes/opt/ssa.h"
 
@@ -143,20 +145,23 @@ class Promoter::Round {
     switch (inst.op) {
     case Op::Load: isAccess = checkTyped(inst, inst.type); break;
     case Op::Store:
-      pin(inst.id(1));
-      isAccess = checkTyped(inst, m_.typeOf(inst.id(1)));
+      pin(view::Store{inst}.value);
+      isAccess = checkTyped(inst, accessedType(m_, inst));
       break;
     case Op::CopyMemorySized:
-    case Op::MoveMemory: isAccess = checkBulk(inst, inst.id(1)); [[fallthrough]];
-    case Op::FillMemory: isAccess |= checkBulk(inst, inst.id(0)); break;
-    case Op::PtrOffset:
-      if (variableOf(inst.id(0))) derive(id, constantSigned(m_, inst.id(1)), inst.word(2));
+    case Op::MoveMemory: isAccess = checkBulk(inst, view::BulkMemory{inst}.source); [[fallthrough]];
+    case Op::FillMemory: isAccess |= checkBulk(inst, view::BulkMemory{inst}.target); break;
+    case Op::PtrOffset: {
+      const view::PtrOffset offset{inst};
+      if (variableOf(offset.base))
+        derive(id, offset.base, constantSigned(m_, offset.index), offset.stride);
       break;
+    }
     case Op::Bitcast:
     case Op::CopyObject:
     case Op::PtrCastToGeneric:
     case Op::GenericCastToPtr:
-      if (variableOf(inst.id(0))) derive(id, 0, 0);
+      if (const Id base = view::Unary{inst}.value; variableOf(base)) derive(id, base, 0, 0);
       break;
     case Op::LifetimeStart:
     case Op::LifetimeStop: break;
@@ -165,8 +170,7 @@ class Promoter::Round {
     if (isAccess) accesses_.push_back({id, block});
   }
 
-  void derive(Id id, std::optional<int64_t> index, uint32_t stride) {
-    const Id base = m_[id].id(0);
+  void derive(Id id, Id base, std::optional<int64_t> index, uint32_t stride) {
     const LocalAddress address = owner_.addresses_.get(base);
     const auto isNear = [](int64_t value) { return value == static_cast<int32_t>(value); };
     if (index && isNear(*index) && isPointer(m_, m_.typeOf(id))) {
@@ -195,10 +199,11 @@ class Promoter::Round {
   }
 
   bool checkTyped(const Inst& inst, Id type) {
-    Variable* variable = promoted(inst.id(0));
+    const view::Access access{inst};
+    Variable* variable = promoted(access.pointer);
     if (!variable) return false;
     const bool isWhole = isAggregate(m_, type);
-    checkRange(*variable, inst, inst.id(0),
+    checkRange(*variable, inst, access.pointer,
                isWhole ? parts_.layout().sizeOf(type) : parts_.sizeOf(type));
     if (isWhole) checkWhole(*variable, 0);
     return true;
@@ -207,7 +212,8 @@ class Promoter::Round {
   bool checkBulk(const Inst& inst, Id pointer) {
     Variable* variable = promoted(pointer);
     if (!variable) return false;
-    checkRange(*variable, inst, pointer, constantBits(m_, inst.id(2)).value_or(~uint64_t{0}));
+    checkRange(*variable, inst, pointer,
+               constantBits(m_, view::BulkMemory{inst}.size).value_or(~uint64_t{0}));
     checkWhole(*variable, 0);
     return true;
   }
@@ -216,14 +222,15 @@ class Promoter::Round {
 
   // Fills `bulkParts_` with how a bulk instruction is split, by offsets from its start.
   void splitBulk(const Inst& inst) {
+    const view::BulkMemory bulk{inst};
     // The choice may not depend on `staysInMemory`, which can change until the rewrite.
     const auto isSmall = [&](Id pointer) {
       const Variable* variable = variableOf(pointer);
       return variable && variable->size <= kMaxCopiedBytesWithPointers;
     };
-    const Id pointer = isSmall(inst.id(0)) ? inst.id(0) : inst.id(1);
+    const Id pointer = isSmall(bulk.target) ? bulk.target : bulk.source;
     const uint32_t begin = offsetOf(pointer);
-    const auto size = static_cast<uint32_t>(constantBits(m_, inst.id(2)).value_or(0));
+    const auto size = static_cast<uint32_t>(constantBits(m_, bulk.size).value_or(0));
     const Id type = dataTypeOf(m_, variableOf(pointer)->id);
     const bool byWords =
         isArray(m_, type) && std::min(bulkAlignment(inst, 0), bulkAlignment(inst, 1)) >= 4;
@@ -247,22 +254,23 @@ class Promoter::Round {
     }
     for (const auto [id, block] : accesses_) {
       const Inst& inst = m_[id];
-      if (inst.op == Op::Load) {
-        addUses(inst.id(0), inst.type, 0, block, false);
-      } else if (inst.op == Op::Store) {
-        addUses(inst.id(0), m_.typeOf(inst.id(1)), 0, block, true);
-      } else if (touchesPromoted(inst)) {
+      if (!isBulkOp(inst.op)) {
+        addUses(view::Access{inst}.pointer, accessedType(m_, inst), 0, block, inst.op == Op::Store);
+      } else if (touchesPromoted({inst})) {
         splitBulk(inst);
         if (isCopy(inst.op)) {
           for (const Part part : bulkParts_)
-            addUses(inst.id(1), part.type, part.offset, block, false);
+            addUses(view::BulkMemory{inst}.source, part.type, part.offset, block, false);
         }
-        for (const Part part : bulkParts_) addUses(inst.id(0), part.type, part.offset, block, true);
+        for (const Part part : bulkParts_)
+          addUses(view::BulkMemory{inst}.target, part.type, part.offset, block, true);
       }
     }
   }
 
-  bool touchesPromoted(const Inst& bulk) { return promoted(bulk.id(0)) || promoted(bulk.id(1)); }
+  bool touchesPromoted(const view::BulkMemory& bulk) {
+    return promoted(bulk.target) || promoted(bulk.source);
+  }
 
   void cut(const Use& use, uint32_t step) {
     const auto variable = static_cast<uint32_t>(use.variable - variables_.data());
@@ -414,6 +422,7 @@ class Promoter::Round {
   }
 
   void expandBulk(const Inst& inst) {
+    const view::BulkMemory bulk{inst};
     splitBulk(inst);
     const MemoryAccess access = isPlainAccess(inst) ? MemoryAccess::None : MemoryAccess::Volatile;
     // All is read before anything is written, as the ranges may overlap.
@@ -421,9 +430,9 @@ class Promoter::Round {
     values.reserve(bulkParts_.size());
     for (const Part part : bulkParts_) {
       if (inst.op == Op::FillMemory) {
-        values.push_back(parts_.repeatByte(inst.id(1), part.type));
-      } else if (const Variable* source = promoted(inst.id(1))) {
-        values.push_back(read(*source, {offsetOf(inst.id(1)) + part.offset, part.type}));
+        values.push_back(parts_.repeatByte(bulk.source, part.type));
+      } else if (const Variable* source = promoted(bulk.source)) {
+        values.push_back(read(*source, {offsetOf(bulk.source) + part.offset, part.type}));
       } else {
         const auto [pointer, alignment] = placeInMemory(inst, 1, part);
         values.push_back(b_.load(part.type, pointer, alignment, access));
@@ -431,8 +440,8 @@ class Promoter::Round {
     }
     for (size_t index = 0; index < values.size(); ++index) {
       const Part part = bulkParts_[index];
-      if (const Variable* target = promoted(inst.id(0))) {
-        store(*target, offsetOf(inst.id(0)) + part.offset, values[index]);
+      if (const Variable* target = promoted(bulk.target)) {
+        store(*target, offsetOf(bulk.target) + part.offset, values[index]);
       } else if (m_.opOf(values[index]) != Op::Undef) {
         const auto [pointer, alignment] = placeInMemory(inst, 0, part);
         b_.store(pointer, values[index], alignment, access);
@@ -452,25 +461,25 @@ class Promoter::Round {
     const Inst& inst = m_[id];
     switch (inst.op) {
     case Op::Load:
-      if (const Variable* variable = promoted(inst.id(0))) {
-        return parts_.gather(inst.type, offsetOf(inst.id(0)),
+    case Op::Store: {
+      const Id pointer = view::Access{inst}.pointer;
+      const Variable* variable = promoted(pointer);
+      if (!variable) return id;
+      if (inst.op == Op::Load) {
+        return parts_.gather(inst.type, offsetOf(pointer),
                              [&](Part part) { return read(*variable, part); });
       }
-      return id;
-    case Op::Store:
-      if (const Variable* variable = promoted(inst.id(0))) {
-        store(*variable, offsetOf(inst.id(0)), inst.id(1));
-        return {};
-      }
-      return id;
+      store(*variable, offsetOf(pointer), view::Store{inst}.value);
+      return {};
+    }
     case Op::CopyMemorySized:
     case Op::MoveMemory:
     case Op::FillMemory:
-      if (!touchesPromoted(inst)) return id;
+      if (!touchesPromoted({inst})) return id;
       expandBulk(inst);
       return {};
     case Op::LifetimeStart:
-    case Op::LifetimeStop: return promoted(inst.id(0)) ? Id{} : id;
+    case Op::LifetimeStop: return promoted(view::Access{inst}.pointer) ? Id{} : id;
     default: return promoted(id) ? Id{} : id;
     }
   }

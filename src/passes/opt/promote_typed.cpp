@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/effects.h"
+#include "ir/views.h"
 #include "passes/opt/promote.h"
 #include "passes/opt/ssa.h"
 
@@ -45,9 +46,10 @@ class TypedPromoter {
     }
     for (const auto [id, block] : accesses_) {
       const Inst& inst = m_[id];
-      const Variable* variable = promoted(inst.id(0));
+      const Id pointer = view::Access{inst}.pointer;
+      const Variable* variable = promoted(pointer);
       if (!variable) continue;
-      if (inst.op == Op::Load || inst.id(0) != variable->id) ssa.noteRead(variable->slot, block);
+      if (inst.op == Op::Load || pointer != variable->id) ssa.noteRead(variable->slot, block);
       if (inst.op == Op::Store) ssa.noteWrite(variable->slot, block);
     }
     ssa.rewrite([&](Id inst) { return rewrite(ssa, inst); });
@@ -80,14 +82,14 @@ class TypedPromoter {
     }
   }
 
-  bool hasConstantPath(const Inst& chain) const {
-    Id type = pointeeOf(m_, m_.typeOf(chain.id(0)));
-    for (const Operand operand : chain.operands(1)) {
+  bool hasConstantPath(const view::AccessChain& chain) const {
+    Id type = pointeeOf(m_, m_.typeOf(chain.base));
+    for (const Operand operand : chain.indices) {
       const auto index = constantBits(m_, operand.id());
       if (!index || *index >= partCount(m_, type).value_or(0)) return false;
       type = partType(m_, type, *index);
     }
-    return chain.size > 1;
+    return !chain.indices.empty();
   }
 
   void pinOperands(const Inst& inst, Id except = {}) {
@@ -109,9 +111,9 @@ class TypedPromoter {
           pinOperands(inst);
         } else if ((inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst)) {
           accesses_.push_back({id, index});
-          pinOperands(inst, inst.id(0));
-        } else if (isChain && promoted(inst.id(0)) && hasConstantPath(inst)) {
-          const uint32_t root = roots_.get(inst.id(0));
+          pinOperands(inst, view::Access{inst}.pointer);
+        } else if (isChain && promoted(view::AccessChain{inst}.base) && hasConstantPath({inst})) {
+          const uint32_t root = roots_.get(view::AccessChain{inst}.base);
           roots_[id] = root;
         } else {
           pinOperands(inst);
@@ -122,31 +124,32 @@ class TypedPromoter {
   }
 
   void appendPath(Id pointer, std::vector<Operand>& operands) const {
-    const Inst& chain = m_[pointer];
-    if (chain.op == Op::Variable) return;
-    appendPath(chain.id(0), operands);
-    for (const Operand index : chain.operands(1)) {
+    if (m_.opOf(pointer) == Op::Variable) return;
+    const view::AccessChain chain{m_[pointer]};
+    appendPath(chain.base, operands);
+    for (const Operand index : chain.indices) {
       operands.emplace_back(static_cast<uint32_t>(constantBits(m_, index.id()).value_or(0)));
     }
   }
 
   Id rewrite(SsaBuilder& ssa, Id id) {
     const Inst& inst = m_[id];
-    const Variable* variable =
-        inst.op == Op::Load || inst.op == Op::Store ? promoted(inst.id(0)) : nullptr;
+    if (inst.op != Op::Load && inst.op != Op::Store) return id;
+    const Id pointer = view::Access{inst}.pointer;
+    const Variable* variable = promoted(pointer);
     if (!variable) return id;
     const SsaBuilder::Slot slot = variable->slot;
-    const bool isWhole = inst.id(0) == variable->id;
+    const bool isWhole = pointer == variable->id;
     if (inst.op == Op::Load) {
       if (isWhole) return ssa.read(slot);
       operands_ = {ssa.read(slot)};
-      appendPath(inst.id(0), operands_);
+      appendPath(pointer, operands_);
       return b_.emit(Op::CompositeExtract, inst.type, operands_);
     }
-    Id value = inst.id(1);
+    Id value = view::Store{inst}.value;
     if (!isWhole) {
       operands_ = {value, ssa.read(slot)};
-      appendPath(inst.id(0), operands_);
+      appendPath(pointer, operands_);
       value = b_.emit(Op::CompositeInsert, ssa.typeOf(slot), operands_);
     }
     ssa.write(slot, value);

@@ -17,6 +17,15 @@ constexpr unsigned kMaxEmitDepth = 8;
 // The one state of the memory that nothing writes.
 constexpr uint32_t kFixedMemory = ~0U;
 
+void skipNegation(const Module& m, Inst& inst) {
+  const view::BranchConditional branch{inst};
+  if (m.opOf(branch.condition) != Op::LogicalNot) return;
+  inst.set(branch.kCondition, view::Unary{m[branch.condition]}.value);
+  inst.set(branch.kIfTrue, branch.ifFalse);
+  inst.set(branch.kIfFalse, branch.ifTrue);
+  std::ranges::reverse(inst.operands(inst.size - branch.weights.size()));
+}
+
 // With arithmetic on every type.
 FoldOptions foldOptionsFor(const Module& m, const PassContext& context) {
   return {.roundsToNearest = roundsToNearest(m),
@@ -120,17 +129,17 @@ void Simplifier::simplifyBlock() {
 }
 
 Id Simplifier::simplifyPhi(Id id) {
-  const Inst& phi = m_[id];
+  const view::Phi phi{m_[id]};
   Id only;
   Id undefined;
   bool isChoice = false;
   // With its first entry gone, a loop may be entered only from a block that the walk meets later.
   bool isKnown = !foldedBranch_;
-  for (uint32_t index = 0; index < phi.size && !isChoice; index += 2) {
-    const Id value = phi.id(index);
+  for (uint32_t index = 0; index < phi.count && !isChoice; ++index) {
+    const Id value = phi.value(index);
     if (value == id) continue;
     if (foldedBranch_) {
-      const BlockIndex source = cfg_->indexOf(phi.id(index + 1));
+      const BlockIndex source = cfg_->indexOf(phi.predecessor(index));
       if (!isLiveEdge(source)) continue;
       isKnown |= dominators_->preorderOf(source) < dominators_->preorderOf(block_);
     }
@@ -143,7 +152,7 @@ Id Simplifier::simplifyPhi(Id id) {
   }
   // An instruction need not dominate the edges along which the phi is undefined.
   isChoice |= !isKnown || (only && undefined && !isConstantOp(m_.opOf(only)));
-  if (!isChoice && (only || undefined) && !hasBindingDecoration(m_, phi))
+  if (!isChoice && (only || undefined) && !hasBindingDecoration(m_, m_[id]))
     return only ? only : undefined;
   phis_.push_back(id);
   return id;
@@ -154,7 +163,7 @@ Id Simplifier::simplifyAccess(Id id) {
   const bool isPlain = isPlainAccess(inst);
   const bool isStore = inst.op == Op::Store;
   if (isStore || !isPlain) memory_ = ++lastMemory_;
-  const Id type = isStore ? m_.typeOf(inst.id(1)) : inst.type;
+  const Id type = accessedType(m_, inst);
   if (!sharesLoads_ || !isPlain || !folder_.canCompute(type)) return id;
   const bool isInvariant = pointsToInvariant(m_, view::Access{inst}.pointer);
   const Id value = values_.numberAccess(id, isInvariant ? kFixedMemory : memory_);
@@ -172,35 +181,36 @@ Id Simplifier::emit(Op op, Id type, Operands operands) {
 }
 
 Id Simplifier::knownTarget(const Inst& terminator) const {
-  if (cfg_->successors(block_).size() == 1) return terminator.id(1);
-  const Id selector = terminator.id(0);
-  const auto bits = constantBits(m_, selector);
-  if (!bits) return {};
-  if (terminator.op == Op::BranchConditional) return terminator.id(*bits != 0 ? 1 : 2);
-  const uint64_t mask = lowBits(bitWidth(m_, m_.typeOf(selector)));
-  for (uint32_t index = 2; index < terminator.size; index += 3) {
-    const uint64_t value = uint64_t{terminator.word(index + 1)} << 32 | terminator.word(index);
-    if ((value & mask) == *bits) return terminator.id(index + 2);
+  const auto successors = cfg_->successors(block_);
+  if (successors.size() == 1) return function_->blocks[successors[0]].label;
+  if (terminator.op == Op::BranchConditional) {
+    const view::BranchConditional branch{terminator};
+    const auto bits = constantBits(m_, branch.condition);
+    return !bits ? Id{} : *bits != 0 ? branch.ifTrue : branch.ifFalse;
   }
-  return terminator.id(1);
+  const view::Switch cases{terminator};
+  const auto bits = constantBits(m_, cases.selector);
+  if (!bits) return {};
+  const uint64_t mask = lowBits(bitWidth(m_, m_.typeOf(cases.selector)));
+  for (uint32_t index = 0; index < cases.caseCount; ++index) {
+    if ((cases.value(index) & mask) == *bits) return cases.target(index);
+  }
+  return cases.otherwise;
 }
 
 void Simplifier::simplifyBranch(Block& block) {
   const Id id = block.terminator();
   Inst& terminator = m_[id];
   if (terminator.op != Op::BranchConditional && terminator.op != Op::Switch) return;
-  if (const Inst& condition = m_[terminator.id(0)]; condition.op == Op::LogicalNot) {
-    terminator.set(0, condition.id(0));
-    std::swap(terminator.data[1], terminator.data[2]);
-    if (terminator.size == 5) std::swap(terminator.data[3], terminator.data[4]);
-  }
+  if (terminator.op == Op::BranchConditional) skipNegation(m_, terminator);
   // A loop must keep its back edge, and a conditional break may be what needs a merge.
   if (hasMerges_ && (!block.merge || m_.opOf(block.merge) != Op::SelectionMerge)) return;
   const Id target = knownTarget(terminator);
   if (!target) return;
-  if (hasMerges_ && (terminator.op == Op::Switch || hasConditionalJumpTo(m_[block.merge].id(0)))) {
+  if (hasMerges_ &&
+      (terminator.op == Op::Switch || hasConditionalJumpTo(view::Merge{m_[block.merge]}.merge))) {
     if (terminator.op != Op::Switch) return;
-    m_.define(id, Op::Switch, {}, {terminator.id(0), target});
+    m_.define(id, Op::Switch, {}, {view::Switch{terminator}.selector, target});
   } else {
     m_.define(id, Op::Branch, {}, {target});
     block.merge = {};

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include <ranges>
+
 #include "analysis/effects.h"
+#include "ir/views.h"
 
 namespace spirula::opt {
 namespace {
@@ -54,7 +57,8 @@ Id ValueTable::findValue(Id id, Id newest) {
   const auto hashOf = [&] {
     uint64_t hash = mix(static_cast<uint64_t>(inst.op), inst.type.raw);
     if (isCommutative(inst.op)) {
-      return finish(mix(mix(hash, std::min(inst.word(0), inst.word(1))), newest.raw));
+      return finish(mix(mix(hash, std::min(view::Binary{inst}.left, view::Binary{inst}.right).raw),
+                        newest.raw));
     }
     for (const Operand operand : inst.operands()) hash = mix(hash, operand.word);
     return finish(hash);
@@ -63,7 +67,8 @@ Id ValueTable::findValue(Id id, Id newest) {
     const Inst& other = m_[candidate];
     if (other.op != inst.op || other.type != inst.type) return false;
     const bool isSwapped =
-        isCommutative(inst.op) && other.id(0) == inst.id(1) && other.id(1) == inst.id(0);
+        isCommutative(inst.op) &&
+        std::ranges::equal(other.operands(), std::views::reverse(inst.operands()));
     return (isSwapped || std::ranges::equal(other.operands(), inst.operands())) &&
            haveSameDecorations(m_, inst, other);
   });
@@ -71,12 +76,13 @@ Id ValueTable::findValue(Id id, Id newest) {
 
 Id ValueTable::findAccess(Id id, uint32_t memory) {
   const auto valueOf = [&](Id access) {
-    return m_.opOf(access) == Op::Store ? m_[access].id(1) : access;
+    return m_.opOf(access) == Op::Store ? view::Store{m_[access]}.value : access;
   };
-  const Id pointer = m_[id].id(0);
+  const Id pointer = view::Access{m_[id]}.pointer;
   const auto hashOf = [&] { return finish(mix(mix(0, memory), pointer.raw)); };
   return valueOf(findOrAdd(id, pointer, memory, hashOf, [&](Id other) {
-    return m_[other].id(0) == pointer && m_.typeOf(valueOf(other)) == m_.typeOf(valueOf(id));
+    return view::Access{m_[other]}.pointer == pointer &&
+           m_.typeOf(valueOf(other)) == m_.typeOf(valueOf(id));
   }));
 }
 

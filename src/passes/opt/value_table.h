@@ -10,6 +10,7 @@
 
 #include "ir/id_map.h"
 #include "ir/module.h"
+#include "ir/views.h"
 
 namespace spirula::opt {
 
@@ -30,7 +31,7 @@ class ValueTable {
   // The same for a load or a store in one state of memory. For a load, the result may be a stored
   // value.
   Id numberAccess(Id id, uint32_t memory) {
-    return addIfFirst(id, m_[id].id(0), memory) ? id : findAccess(id, memory);
+    return addIfFirst(id, view::Access{m_[id]}.pointer, memory) ? id : findAccess(id, memory);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "passes/structurize/repair.h"
 
 #include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula {
 
@@ -43,10 +44,11 @@ bool DominanceRepair::mustRecompute(Id value) const {
   case Op::TypeUntypedPointerKHR: return m_.addressingModel == AddressingModel::Logical;
   default: break;
   }
-  // The target may have a narrow type only on its way to a buffer.
+  // The target may have a narrow type only for a store to a buffer.
   const bool converts =
       inst.op == Op::UConvert || inst.op == Op::SConvert || inst.op == Op::FConvert;
-  return converts && bitWidth(m_, inst.type) < 32 && bitWidth(m_, m_.typeOf(inst.id(0))) >= 32;
+  return converts && bitWidth(m_, inst.type) < 32 &&
+         bitWidth(m_, m_.typeOf(view::Unary{inst}.value)) >= 32;
 }
 
 Id DominanceRepair::reload(Id value) {

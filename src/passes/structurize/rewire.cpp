@@ -4,6 +4,7 @@
 
 #include "ir/constants.h"
 #include "ir/types.h"
+#include "ir/views.h"
 #include "passes/structurize/repair.h"
 
 namespace spirula {
@@ -28,7 +29,7 @@ class Rewirer {
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       if (nodes_[node].block != kNoBlock) spreadPhis(node);
     }
-    if (skeleton_.hasSharedNodes) passTickets();
+    if (skeleton_.hasSharedNodes) passSelectors();
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       if (nodes_[node].block != kNoBlock) {
         retarget(node);
@@ -93,7 +94,7 @@ class Rewirer {
     }
     if (funnel_.size() == 1) return;
 
-    // The phis themselves move up to where the last ways meet.
+    // The phis themselves move up to where the last paths meet.
     size_t root = 0;
     while (root + 1 < funnel_.size() && skeleton_.hasOneIn(funnel_[root])) ++root;
     for (const Id phi : phis_) spread(phi, root);
@@ -116,7 +117,8 @@ class Rewirer {
     m_.define(phi, Op::Phi, inst.type, incoming_);
   }
 
-  // A phi in every shared node on the way could make the output quadratic, and a variable cannot.
+  // A phi in every shared node along the path could make the output quadratic, and a variable
+  // cannot.
   void demote(Id phi) {
     const Inst& inst = m_[phi];
     const Id variable = addSpillVariable(m_, function_, inst.type);
@@ -147,13 +149,13 @@ class Rewirer {
     return incoming_[0].id();
   }
 
-  // Tickets and guards.
+  // Selectors and guards.
 
-  void passTickets() {
+  void passSelectors() {
     std::vector<uint8_t> handsOn(nodes_.size());
     std::vector<uint8_t> receives(nodes_.size());
     for (const Skeleton::Link& link : skeleton_.links) {
-      if (link.ticket == kNone) handsOn[link.from] = receives[link.to] = 1;
+      if (link.selector == kNone) handsOn[link.from] = receives[link.to] = 1;
     }
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       if (!nodes_[node].isShared) continue;
@@ -161,14 +163,14 @@ class Rewirer {
       Id condition;
       if (handsOn[node] || receives[node]) {
         values_[node] = join(node, intType(m_, 32), [&](const Skeleton::Link& link) {
-          return link.ticket == kNone ? values_[link.from] : u32Constant(m_, link.ticket);
+          return link.selector == kNone ? values_[link.from] : u32Constant(m_, link.selector);
         });
         if (limit == 0) continue;
         const Id bound = u32Constant(m_, limit);
         condition = append(node, Op::ULessThan, boolType(m_), {values_[node], bound});
       } else {
         condition = join(node, boolType(m_), [&](const Skeleton::Link& link) {
-          return boolConstant(m_, link.ticket < limit);
+          return boolConstant(m_, link.selector < limit);
         });
       }
       append(node, Op::BranchConditional, {}, {condition, targetOf(node, 0), targetOf(node, 1)});
@@ -193,8 +195,8 @@ class Rewirer {
       return;
     }
     if (Inst& branch = m_[terminator]; branch.op == Op::BranchConditional) {
-      branch.set(1, targetOf(node, 0));
-      branch.set(2, targetOf(node, 1));
+      branch.set(view::BranchConditional::kIfTrue, targetOf(node, 0));
+      branch.set(view::BranchConditional::kIfFalse, targetOf(node, 1));
       return;
     }
     for (uint32_t index = 0; index < successors.size(); ++index) {

@@ -1,4 +1,4 @@
-// Gives a function the shape of its skeleton: branches, merges, tickets and phis.
+// Gives a function the shape of its skeleton: branches, merges, selectors and phis.
 #pragma once
 
 #include "passes/structurize/skeleton.h"

@@ -101,7 +101,7 @@ class SkeletonBuilder {
   using Set = PositionSets::Set;
 
   // A link whose end is not decided yet, with the destinations of the edges that it carries.
-  struct Way {
+  struct Path {
     uint32_t link;
     Set destinations;
   };
@@ -124,15 +124,15 @@ class SkeletonBuilder {
   };
 
   uint32_t loopEnd() const { return loops_.empty() ? kNone : loops_.back().end; }
-  uint32_t lowest(const Way& way) const { return sets_.lowest(way.destinations); }
-  bool isBreak(const Way& way) const { return lowest(way) >= loopEnd(); }
-  bool isContinue(const Way& way) const {
-    return way.destinations.highest + 1 == loopEnd() && sets_.isSingle(way.destinations);
+  uint32_t lowest(const Path& path) const { return sets_.lowest(path.destinations); }
+  bool isBreak(const Path& path) const { return lowest(path) >= loopEnd(); }
+  bool isContinue(const Path& path) const {
+    return path.destinations.highest + 1 == loopEnd() && sets_.isSingle(path.destinations);
   }
   size_t selectionsInLoop() const {
     return selections_.size() - (loops_.empty() ? 0 : loops_.back().selectionsBase);
   }
-  uint32_t sourceOf(const Way& way) const { return result_.links[way.link].from; }
+  uint32_t sourceOf(const Path& path) const { return result_.links[path.link].from; }
 
   // Nodes and links.
 
@@ -142,40 +142,40 @@ class SkeletonBuilder {
     return static_cast<uint32_t>(result_.nodes.size() - 1);
   }
 
-  Way newWay(uint32_t from, Set destinations) {
+  Path newPath(uint32_t from, Set destinations) {
     const auto link = static_cast<uint32_t>(result_.links.size());
     if (result_.nodes[from].outCount++ == 0) result_.nodes[from].firstOut = link;
     result_.links.push_back(
-        {.from = from, .ticket = sets_.isSingle(destinations) ? destinations.highest : kNone});
+        {.from = from, .selector = sets_.isSingle(destinations) ? destinations.highest : kNone});
     return {link, destinations};
   }
 
-  void connect(const Way& way, uint32_t node) {
-    result_.links[way.link].to = node;
-    result_.links[way.link].nextIn = std::exchange(result_.nodes[node].firstIn, way.link);
-    gathered_ = sets_.unite(gathered_, way.destinations);
+  void connect(const Path& path, uint32_t node) {
+    result_.links[path.link].to = node;
+    result_.links[path.link].nextIn = std::exchange(result_.nodes[node].firstIn, path.link);
+    gathered_ = sets_.unite(gathered_, path.destinations);
   }
 
-  Way throughEmptyNode(const Way& way) {
+  Path throughEmptyNode(const Path& path) {
     const uint32_t node = newNode(kNoBlock);
     gathered_ = {};
-    connect(way, node);
-    return newWay(node, way.destinations);
+    connect(path, node);
+    return newPath(node, path.destinations);
   }
 
-  // Ends the open ways in a new node, which is the merge block of a construct that just closed.
+  // Ends the open paths in a new node, which is the merge block of a construct that just closed.
   // Their destinations are in `gathered_` afterwards.
   uint32_t addNode(BlockIndex block) {
-    // A phi tells its ways apart by their sources.
+    // A phi tells its paths apart by their sources.
     ++joinCount_;
-    for (Way& way : open_) {
-      if (std::exchange(lastJoin_[sourceOf(way)], joinCount_) == joinCount_) {
-        way = throughEmptyNode(way);
+    for (Path& path : open_) {
+      if (std::exchange(lastJoin_[sourceOf(path)], joinCount_) == joinCount_) {
+        path = throughEmptyNode(path);
       }
     }
     const uint32_t node = newNode(block);
     gathered_ = {};
-    for (const Way& way : open_) connect(way, node);
+    for (const Path& path : open_) connect(path, node);
     if (!open_.empty() && !sets_.isSingle(gathered_)) {
       result_.nodes[node].isShared = result_.hasSharedNodes = true;
     }
@@ -184,21 +184,21 @@ class SkeletonBuilder {
     return node;
   }
 
-  // Gives a construct that just closed a merge block of its own, which leaves one way at most.
+  // Gives a construct that just closed a merge block of its own, which leaves one path at most.
   void settle() {
     if (closed_ == kNone) return;
     const bool isReached = !open_.empty();
     const uint32_t node = addNode(kNoBlock);
-    if (isReached) goOn(newWay(node, gathered_));
+    if (isReached) goOn(newPath(node, gathered_));
   }
 
-  void goOn(const Way& way) { (isBreak(way) ? breaks_ : open_).push_back(way); }
+  void goOn(const Path& path) { (isBreak(path) ? breaks_ : open_).push_back(path); }
 
   // A case must be a block of the switch, so it cannot be the loop's merge or continue target.
-  Way asJump(const Way& way) {
-    const BlockIndex block = result_.nodes[sourceOf(way)].block;
+  Path asJump(const Path& path) {
+    const BlockIndex block = result_.nodes[sourceOf(path)].block;
     const bool isCase = block != kNoBlock && schedule_.slots[schedule_.positionOf[block]].isSwitch;
-    return isCase ? throughEmptyNode(way) : way;
+    return isCase ? throughEmptyNode(path) : path;
   }
 
   // Selections.
@@ -212,18 +212,19 @@ class SkeletonBuilder {
   void branchOut(uint32_t node, const Schedule::Slot& slot) {
     const size_t base = arms_.size();
     for (const BlockIndex target : cfg_.successors(slot.block)) {
-      arms_.push_back(newWay(node, sets_.single(destinationOf(target))));
+      arms_.push_back(newPath(node, sets_.single(destinationOf(target))));
     }
     const auto first = arms_.begin() + static_cast<ptrdiff_t>(base);
     std::sort(first, arms_.end(),
-              [&](const Way& a, const Way& b) { return lowest(a) > lowest(b); });
+              [&](const Path& a, const Path& b) { return lowest(a) > lowest(b); });
     if (needsSelection(slot, loopEnd())) {
       selections_.push_back({node, position_, kNone, base, exits_.size()});
-      const auto inside = std::find_if(first, arms_.end(), [&](Way way) { return !isBreak(way); });
-      std::for_each(first, inside, [&](const Way& way) { breaks_.push_back(asJump(way)); });
+      const auto inside =
+          std::find_if(first, arms_.end(), [&](Path path) { return !isBreak(path); });
+      std::for_each(first, inside, [&](const Path& path) { breaks_.push_back(asJump(path)); });
       arms_.erase(first, inside);
     } else {
-      std::for_each(first, arms_.end(), [&](const Way& way) { goOn(way); });
+      std::for_each(first, arms_.end(), [&](const Path& path) { goOn(path); });
       arms_.resize(base);
     }
   }
@@ -237,9 +238,9 @@ class SkeletonBuilder {
   void finishArm() {
     settle();
     Selection& selection = selections_.back();
-    for (const Way& way : open_) {
-      exits_.push_back(way);
-      selection.lowestExit = std::min(selection.lowestExit, lowest(way));
+    for (const Path& path : open_) {
+      exits_.push_back(path);
+      selection.lowestExit = std::min(selection.lowestExit, lowest(path));
     }
     open_.clear();
   }
@@ -258,7 +259,7 @@ class SkeletonBuilder {
     return true;
   }
 
-  static void moveTop(std::vector<Way>& stack, size_t base, std::vector<Way>& to) {
+  static void moveTop(std::vector<Path>& stack, size_t base, std::vector<Path>& to) {
     to.insert(to.end(), stack.begin() + static_cast<ptrdiff_t>(base), stack.end());
     stack.resize(base);
   }
@@ -270,19 +271,20 @@ class SkeletonBuilder {
     moveTop(exits_, selection.exitsBase, open_);
     moveTop(arms_, selection.armsBase, open_);
     closed_ = selection.header;
-    // Ways that all go to the latch meet at the merge block first. Among others, they jump.
-    if (std::all_of(open_.begin(), open_.end(), [&](Way way) { return isContinue(way); })) return;
-    for (const Way& way : open_) {
-      if (isContinue(way)) continues_.push_back(asJump(way));
+    // Paths that all go to the latch meet at the merge block first. Among others, they jump.
+    if (std::all_of(open_.begin(), open_.end(), [&](Path path) { return isContinue(path); }))
+      return;
+    for (const Path& path : open_) {
+      if (isContinue(path)) continues_.push_back(asJump(path));
     }
-    std::erase_if(open_, [&](const Way& way) { return isContinue(way); });
+    std::erase_if(open_, [&](const Path& path) { return isContinue(path); });
   }
 
   void closeSelections() {
     while (selectionsInLoop() != 0) closeSelection();
   }
 
-  // Leaves open just the ways that lead to the positions from here up to `end`, and all of them.
+  // Leaves open just the paths that lead to the positions from here up to `end`, and all of them.
   void makeWayTo(uint32_t firstSource, uint32_t end) {
     if (selections_.size() > kMaxSelectionDepth && selectionsInLoop() > kSelectionsPerLoop) {
       closeSelections();
@@ -295,15 +297,15 @@ class SkeletonBuilder {
     guard(end);
   }
 
-  // Sends the ways that are bound for `end` or later around what comes next.
+  // Sends the paths that are bound for `end` or later around what comes next.
   void guard(uint32_t end) {
-    const auto goesFurther = [&](const Way& way) { return way.destinations.highest >= end; };
+    const auto goesFurther = [&](const Path& path) { return path.destinations.highest >= end; };
     if (std::none_of(open_.begin(), open_.end(), goesFurther)) return;
     const uint32_t node = addNode(kNoBlock);
     result_.nodes[node].limit = end;
     Set rest = gathered_;
-    open_.push_back(newWay(node, sets_.takeBelow(rest, end)));
-    const Way around = newWay(node, rest);
+    open_.push_back(newPath(node, sets_.takeBelow(rest, end)));
+    const Path around = newPath(node, rest);
     if (isBreak(around)) {
       breaks_.push_back(around);
     } else {
@@ -315,8 +317,8 @@ class SkeletonBuilder {
   // Loops.
 
   void placeHeader(const Schedule::Slot& slot) {
-    const bool hasSideEntry = std::any_of(open_.begin(), open_.end(), [&](const Way& way) {
-      return way.destinations.highest != position_;
+    const bool hasSideEntry = std::any_of(open_.begin(), open_.end(), [&](const Path& path) {
+      return path.destinations.highest != position_;
     });
     // A block has one merge instruction, so it cannot head a selection as well.
     const bool isSplit = hasSideEntry || needsSelection(slot, slot.loopEnd);
@@ -325,7 +327,7 @@ class SkeletonBuilder {
     loops_.push_back(
         {node, position_, slot.loopEnd, selections_.size(), breaks_.size(), continues_.size()});
     if (isSplit) {
-      open_.push_back(newWay(node, gathered_));
+      open_.push_back(newPath(node, gathered_));
       guard(position_ + 1);
       node = addNode(slot.block);
     }
@@ -338,7 +340,7 @@ class SkeletonBuilder {
 
   void placeLatch(const Schedule::Slot& slot) {
     closeSelections();
-    const auto isForLatch = [&](const Way& way) { return lowest(way) == position_; };
+    const auto isForLatch = [&](const Path& path) { return lowest(path) == position_; };
     if (std::any_of(open_.begin(), open_.end(), isForLatch)) guard(position_ + 1);
     settle();
     moveTop(continues_, loops_.back().continuesBase, open_);
@@ -347,7 +349,9 @@ class SkeletonBuilder {
 
   void closeLoop(uint32_t latch) {
     const Loop loop = loops_.back();
-    const auto addBackEdge = [&] { connect(newWay(latch, sets_.single(loop.begin)), loop.header); };
+    const auto addBackEdge = [&] {
+      connect(newPath(latch, sets_.single(loop.begin)), loop.header);
+    };
     gathered_ = {};
     if (const BlockIndex block = result_.nodes[latch].block; block == kNoBlock) {
       addBackEdge();
@@ -356,7 +360,7 @@ class SkeletonBuilder {
         if (schedule_.positionOf[target] == loop.begin) {
           addBackEdge();
         } else {
-          breaks_.push_back(newWay(latch, sets_.single(destinationOf(target))));
+          breaks_.push_back(newPath(latch, sets_.single(destinationOf(target))));
         }
       }
     }
@@ -372,17 +376,17 @@ class SkeletonBuilder {
   PositionSets sets_;
   uint32_t position_ = 0;
 
-  std::vector<Way> open_;    // What arrives at the point where the next node goes.
+  std::vector<Path> open_;   // What arrives at the point where the next node goes.
   uint32_t closed_ = kNone;  // The header of a construct that ends there.
   Set gathered_;
 
   std::vector<Selection> selections_;
   std::vector<Loop> loops_;
-  std::vector<Way> arms_;   // From a selection's header, not laid out yet; the lowest on top.
-  std::vector<Way> exits_;  // From its finished arms.
-  std::vector<Way> breaks_, continues_;
+  std::vector<Path> arms_;   // From a selection's header, not laid out yet; the lowest on top.
+  std::vector<Path> exits_;  // From its finished arms.
+  std::vector<Path> breaks_, continues_;
 
-  std::vector<uint32_t> lastJoin_;  // By node: the last `addNode` that took a way from it.
+  std::vector<uint32_t> lastJoin_;  // By node: the last `addNode` that took a path from it.
   uint32_t joinCount_ = 0;
 };
 

@@ -3,9 +3,9 @@
 // One sweep over the schedule opens a construct at each branch and loop, and closes it when a block
 // comes up that is also reached from outside. An edge that cannot go straight to its destination
 // goes to the construct's merge block instead and travels on from there. Where edges with different
-// destinations share a way, a ticket (the destination's position) tells them apart, and a guard
-// `ticket < limit` stands before each block or loop that only some of them want. A side entry into
-// a loop is the same thing: it enters at the top, and passes the guards up to its block.
+// destinations share a path, a selector (the destination's position) tells them apart, and a guard
+// `selector < limit` stands before each block or loop that only some of them want. A side entry
+// into a loop is the same thing: it enters at the top, and passes the guards up to its block.
 //
 // No block is copied, and each block and edge adds a bounded number of nodes.
 #pragma once
@@ -24,7 +24,7 @@ struct Skeleton {
     uint32_t continueTarget = kNone;
     uint32_t firstIn = kNone;
     // A block's links are in the order of its successors. A guard has two, and takes the first if
-    // the ticket is below `limit`. An unreachable merge block has none.
+    // the selector is below `limit`. An unreachable merge block has none.
     uint32_t firstOut = 0;
     uint32_t outCount = 0;
     uint32_t limit = 0;
@@ -35,7 +35,8 @@ struct Skeleton {
     uint32_t from = kNone;
     uint32_t to = kNone;
     uint32_t nextIn = kNone;  // Another link to the same node, never from the same one.
-    uint32_t ticket = kNone;  // None if it carries several: then it is the one that came to `from`.
+    uint32_t selector =
+        kNone;  // None if it carries several: then it is the one that came to `from`.
   };
 
   template <typename Visit>

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ir/views.h"
 #include "passes/structurize/flatten_loops.h"
 #include "passes/structurize/reducible.h"
 #include "passes/structurize/repair.h"
@@ -11,22 +12,28 @@
 namespace spirula {
 namespace {
 
+struct HintView {
+  view::Of<Op::LoopHint> inst;
+  uint32_t controls = inst->word(0);
+  Operands parameters = inst.rest(1);
+};
+
 // Keeps the controls that the target has.
 void restrictHint(Module& m, Id hint, const Target& target) {
-  const Inst& inst = m[hint];
+  const HintView given{m[hint]};
   std::vector<Operand> kept{0U};
-  size_t next = 1;
-  for (uint32_t rest = inst.word(0); rest != 0; rest &= rest - 1) {
+  size_t next = 0;
+  for (uint32_t rest = given.controls; rest != 0; rest &= rest - 1) {
     const uint32_t bit = rest & -rest;
     const spec::Enumerant* control = spec::findEnumerant(OperandKind::LoopControl, bit);
     if (!control) break;
-    const auto parameters = inst.operands(next).first(control->parameters.size());
+    const auto parameters = given.parameters.subspan(next, control->parameters.size());
     next += parameters.size();
     if (!target.allows(control->availability)) continue;
     kept[0].word |= bit;
     kept.insert(kept.end(), parameters.begin(), parameters.end());
   }
-  if (kept[0].word != inst.word(0)) m.define(hint, Op::LoopHint, {}, kept);
+  if (kept[0].word != given.controls) m.define(hint, Op::LoopHint, {}, kept);
 }
 
 bool restrictHints(Module& m, const Function& function, const Target& target) {
@@ -67,7 +74,7 @@ void placeLoopHints(Module& m, Function& function) {
   for (BlockIndex index = 0; index < cfg.size(); ++index) {
     Block& block = function.blocks[index];
     const Id hint = std::exchange(block.loopHint, {});
-    if (!hint || m[hint].word(0) == 0 || loops.backEdgeCount[index] != 1) continue;
+    if (!hint || HintView{m[hint]}.controls == 0 || loops.backEdgeCount[index] != 1) continue;
     const BlockIndex merge = findMergeBlock(cfg, loops, index, taken);
     if (merge == kNoBlock || m.opOf(block.terminator()) == Op::Switch) continue;
     taken[merge] = 1;

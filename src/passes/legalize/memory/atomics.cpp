@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "emit/expand.h"
+#include "ir/views.h"
 
 namespace spirula::legalize {
 namespace {
@@ -123,16 +124,15 @@ Id emitRetrying(Builder& b, const Atomic& atomic, const Span& span) {
 }  // namespace
 
 Atomic decodeAtomic(Module& m, const Inst& inst) {
-  Atomic atomic{inst.op, inst.type, inst.id(0), inst.id(1), inst.id(2)};
-  if (inst.op == Op::AtomicCompareExchange || inst.op == Op::AtomicCompareExchangeWeak) {
+  const view::Atomic operands{inst};
+  Atomic atomic{inst.op,        inst.type,          operands.pointer,
+                operands.scope, operands.semantics, operands.value};
+  if (operands.compares) {
     atomic.op = Op::AtomicCompareExchange;
-    atomic.semanticsIfUnequal = inst.id(3);
-    atomic.value = inst.id(4);
-    atomic.comparator = inst.id(5);
+    atomic.semanticsIfUnequal = view::CompareExchange{inst}.unequal;
+    atomic.comparator = view::CompareExchange{inst}.comparator;
   } else if (inst.op == Op::AtomicFlagTestAndSet || inst.op == Op::AtomicFlagClear) {
     atomic.value = u32Constant(m, inst.op == Op::AtomicFlagTestAndSet ? 1 : 0);
-  } else if (inst.size > 3) {
-    atomic.value = inst.id(3);
   }
   if (atomic.value) atomic.type = m.typeOf(atomic.value);
   return atomic;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/pieces.h"
 #include "passes/legalize/memory/storage.h"
 
@@ -31,7 +32,8 @@ uint32_t knownFactor(const Module& m, Id value, int depth = 4) {
   case Op::BitwiseAnd: return std::max(factorOf(0), factorOf(1));
   case Op::IMul: return std::min(factorOf(0) * factorOf(1), kMaxChunkBytes);
   case Op::ShiftLeftLogical: {
-    const uint64_t amount = std::min<uint64_t>(constantBits(m, inst.id(1)).value_or(0), 4);
+    const uint64_t amount =
+        std::min<uint64_t>(constantBits(m, view::Binary{inst}.right).value_or(0), 4);
     return std::min(factorOf(0) << amount, kMaxChunkBytes);
   }
   default: return 1;
@@ -45,14 +47,15 @@ class BulkExpander : public Rewriter {
   Id visit(Id id) {
     const Inst& inst = m[id];
     if (!isBulkOp(inst.op)) return id;
-    const std::optional<uint64_t> size = constantBits(m, inst.id(2));
+    const view::BulkMemory bulk{inst};
+    const std::optional<uint64_t> size = constantBits(m, bulk.size);
     if (size == 0U) return {};
     AccessFlags flags = accessFlagsOf(inst);
     flags.alignment = std::max(flags.alignment, 1U);
     if (!target_.isShader && inst.op == Op::CopyMemorySized) {
-      emitBulk(inst.op, inst.id(0), inst.id(1), kernelSize(inst.id(2)), flags);
+      emitBulk(inst.op, bulk.target, bulk.source, kernelSize(bulk.size), flags);
     } else if (size && *size <= kMaxUnrolledUnits * std::min(flags.alignment, kWordBytes)) {
-      emitShort(inst.op, inst.id(0), inst.id(1), static_cast<uint32_t>(*size), flags);
+      emitShort(inst.op, bulk.target, bulk.source, static_cast<uint32_t>(*size), flags);
     } else {
       emitLoop(inst, flags);
     }
@@ -102,14 +105,15 @@ class BulkExpander : public Rewriter {
   }
 
   void emitLoop(const Inst& inst, AccessFlags flags) {
-    const Id to = inst.id(0), from = inst.id(1), type = counterType();
-    const std::optional<uint64_t> size = constantBits(m, inst.id(2));
+    const view::BulkMemory bulk{inst};
+    const Id to = bulk.target, from = bulk.source, type = counterType();
+    const std::optional<uint64_t> size = constantBits(m, bulk.size);
     // A constant size needs no common factor with the chunk: the rest is done apart.
     const bool hasRest = size && inst.op != Op::MoveMemory;
-    const uint32_t chunk = hasRest ? kMaxChunkBytes : knownFactor(m, inst.id(2));
+    const uint32_t chunk = hasRest ? kMaxChunkBytes : knownFactor(m, bulk.size);
     const Id count =
         size ? bitsConstant(m, type, *size / chunk)
-             : binary(Op::ShiftRightLogical, intCast(inst.id(2), type), std::countr_zero(chunk));
+             : binary(Op::ShiftRightLogical, intCast(bulk.size, type), std::countr_zero(chunk));
     flags.alignment = commonAlignment(flags.alignment, chunk);
     const auto emitChunk = [&](Id index, uint32_t bytes) {
       const Id target = offsetPointer(to, index, chunk);

@@ -82,7 +82,7 @@ class PointerResolver : public Rewriter {
     ShapeChooser chooser(m, target_, types_);
     for (const Object& object : trace_.objects) {
       loc = m[object.variable].loc;
-      declaredStorage_.push_back(m[object.variable].as<StorageClass>(0));
+      declaredStorage_.push_back(view::Variable{m[object.variable]}.storage);
       shapes_.push_back(chooser.choose(object));
       const Id initializer = initializerOf(m, object.variable);
       initializers_.push_back(initializer ? plainValue(initializer) : Id{});
@@ -177,7 +177,9 @@ class PointerResolver : public Rewriter {
     if (isTraced(constant)) return addressOf(constant, addressType_);
     const Inst& inst = m[constant];
     if (inst.op != Op::SpecConstantOp) return constant;
-    if (inst.as<Op>(0) == Op::ConvertPtrToU) return addressOf(inst.id(1), inst.type);
+    if (const view::SpecConstantOp operation{inst}; operation.op == Op::ConvertPtrToU) {
+      return addressOf(operation.operands[0].id(), inst.type);
+    }
     const Id copy = m.clone(constant);
     m.forEachIdOperand(m[copy], [&](Operand& operand) { operand = plainValue(operand.id()); });
     return m.adopt(copy);
@@ -243,10 +245,11 @@ class PointerResolver : public Rewriter {
 
   void visitSelect(Id id) {
     const Inst& inst = m[id];
-    const Value first = convertFor(inst.id(1), id);
-    const Value second = convertFor(inst.id(2), id);
+    const view::Select choice{inst};
+    const Value first = convertFor(choice.ifTrue, id);
+    const Value second = convertFor(choice.ifFalse, id);
     const auto choose = [&](Id left, Id right) {
-      return left == right ? left : select(inst.id(0), left, right);
+      return left == right ? left : select(choice.condition, left, right);
     };
     valueOf(id) = {choose(first.index, second.index), choose(first.tag, second.tag)};
   }
@@ -263,7 +266,7 @@ class PointerResolver : public Rewriter {
   }
 
   void visitCheckedCast(Id id) {
-    const Id source = m[id].id(0);
+    const Id source = view::Unary{m[id]}.value;
     const Id succeeds = pointsInto(source, storageOf(m, m.typeOf(id)));
     const Value value = convertFor(source, id);
     const auto orZero = [&](Id part) {
@@ -304,13 +307,14 @@ class PointerResolver : public Rewriter {
   }
 
   Id visitEquality(const Inst& inst) {
+    const view::Binary pointers{inst};
     const bool asksEqual = inst.op == Op::PtrEqual;
     const Op comparison = asksEqual ? Op::IEqual : Op::INotEqual;
-    const Id leftTag = tagValue(inst.id(0));
-    const Id rightTag = tagValue(inst.id(1));
+    const Id leftTag = tagValue(pointers.left);
+    const Id rightTag = tagValue(pointers.right);
     const bool tagsAreKnown = isFixedConstant(m, leftTag) && isFixedConstant(m, rightTag);
     if (tagsAreKnown && leftTag != rightTag) return boolConstant(m, !asksEqual);
-    const auto [left, right, unit] = comparableOffsets(inst.id(0), inst.id(1));
+    const auto [left, right, unit] = comparableOffsets(pointers.left, pointers.right);
     const Id offsets = compare(comparison, left, right);
     if (leftTag == rightTag) return offsets;
     return binary(asksEqual ? Op::LogicalAnd : Op::LogicalOr, offsets,
@@ -319,17 +323,18 @@ class PointerResolver : public Rewriter {
 
   // The difference or order of two addresses in one object needs only the offsets. None otherwise.
   Id visitAddressArithmetic(const Inst& inst) {
-    const Inst& left = m[inst.id(0)];
-    const Inst& right = m[inst.id(1)];
-    if (left.op != Op::ConvertPtrToU || right.op != Op::ConvertPtrToU ||
-        bitWidth(m, left.type) < 32 || !isTraced(left.id(0)) || !isTraced(right.id(0))) {
-      return {};
-    }
-    const Origin& origin = trace_.originOf(left.id(0));
-    const Origin& other = trace_.originOf(right.id(0));
+    const view::Binary addresses{inst};
+    const auto pointerOf = [&](Id address) {
+      return m.opOf(address) == Op::ConvertPtrToU ? view::Unary{m[address]}.value : Id{};
+    };
+    const Id left = pointerOf(addresses.left), right = pointerOf(addresses.right);
+    const uint32_t width = bitWidth(m, m.typeOf(addresses.left));
+    if (width < 32 || !isTraced(left) || !isTraced(right)) return {};
+    const Origin& origin = trace_.originOf(left);
+    const Origin& other = trace_.originOf(right);
     if (origin.needsTag() || other.needsTag() || origin.objects != other.objects) return {};
-    if (bitWidth(m, left.type) < bitWidth(m, addressType_) && inst.op != Op::ISub) return {};
-    const auto [first, second, unit] = comparableOffsets(left.id(0), right.id(0));
+    if (width < bitWidth(m, addressType_) && inst.op != Op::ISub) return {};
+    const auto [first, second, unit] = comparableOffsets(left, right);
     if (inst.op != Op::ISub) return compare(signedComparison(inst.op), first, second);
     const Id units = intCast(binary(Op::ISub, first, second), inst.type, Sign::Signed);
     return unit == 1 ? units : binary(Op::IMul, units, static_cast<int64_t>(unit));
@@ -417,7 +422,7 @@ class PointerResolver : public Rewriter {
   // whether this is one.
   bool retarget(Id id, Id type) {
     const Inst& inst = m[id];
-    const Id pointer = inst.id(0);
+    const Id pointer = view::Access{inst}.pointer;
     const std::vector<ObjectIndex>& objects = trace_.originOf(pointer).objects;
     if (objects.size() != 1 || shapes_[objects[0]].element != type ||
         hintsOf(inst) != MemoryAccess::None)
@@ -425,7 +430,8 @@ class PointerResolver : public Rewriter {
     const Id element = elementAt(*this, {trace_.objects[objects[0]].variable, shapes_[objects[0]],
                                          offsetOf(pointer), trace_.offsetOf(pointer)});
     if (!element) return false;
-    const Operand operands[] = {element, inst.op == Op::Store ? plainValue(inst.id(1)) : Id{}};
+    const Operand operands[] = {element,
+                                inst.op == Op::Store ? plainValue(view::Store{inst}.value) : Id{}};
     m.define(id, inst.op, inst.type, std::span(operands, inst.op == Op::Store ? 2 : 1));
     m[id].annotations = {};
     return true;
@@ -434,8 +440,9 @@ class PointerResolver : public Rewriter {
   Id visitLoad(Id id) {
     const Inst& inst = m[id];
     const Id type = types_.map(inst.type);
-    const Id value = atEachPlace(inst.id(0), promisedAlignment(m, layout_, inst), type,
-                                 [&](const Place& at) { return loadAt(at, type, hintsOf(inst)); });
+    const Id value =
+        atEachPlace(view::Load{inst}.pointer, promisedAlignment(m, layout_, inst), type,
+                    [&](const Place& at) { return loadAt(at, type, hintsOf(inst)); });
     retype(id);
     if (!isTraced(id)) return value;
     recover(id, value);
@@ -443,41 +450,43 @@ class PointerResolver : public Rewriter {
   }
 
   void visitStore(const Inst& inst) {
-    const Id value = plainValue(inst.id(1));
+    const Id value = plainValue(view::Store{inst}.value);
 
-    atEachPlace(inst.id(0), promisedAlignment(m, layout_, inst), {}, [&](const Place& place) {
-      storeAt(place, value, hintsOf(inst));
-      return Id{};
-    });
+    atEachPlace(view::Store{inst}.pointer, promisedAlignment(m, layout_, inst), {},
+                [&](const Place& place) {
+                  storeAt(place, value, hintsOf(inst));
+                  return Id{};
+                });
   }
 
-  bool clearsVariable(const Inst& fill) {
-    const Inst& variable = m[fill.id(0)];
-    return variable.op == Op::Variable && !isShared(variable.as<StorageClass>(0)) &&
-           constantBits(m, fill.id(1)) == 0U &&
-           constantBits(m, fill.id(2)) == layout_.sizeOf(dataTypeOf(m, fill.id(0)));
+  bool clearsVariable(const view::BulkMemory& fill) {
+    return m.opOf(fill.target) == Op::Variable &&
+           !isShared(view::Variable{m[fill.target]}.storage) &&
+           constantBits(m, fill.source) == 0U &&
+           constantBits(m, fill.size) == layout_.sizeOf(dataTypeOf(m, fill.target));
   }
 
   void visitBulk(const Inst& inst) {
+    const view::BulkMemory bulk{inst};
     const uint32_t alignment = promisedAlignment(m, layout_, inst);
-    const Piece all{0, static_cast<uint32_t>(*constantBits(m, inst.id(2))), {}};
+    const Piece all{0, static_cast<uint32_t>(*constantBits(m, bulk.size)), {}};
     const auto writeFrom = [&](ByteSource source) {
-      return atEachPlace(inst.id(0), alignment, {}, [&](const Place& place) {
+      return atEachPlace(bulk.target, alignment, {}, [&](const Place& place) {
         storeSpans(*this, spansAt(*this, place, {&all, 1}), source, hintsOf(inst));
         return Id{};
       });
     };
-    if (inst.op == Op::FillMemory && clearsVariable(inst)) {
-      store(inst.id(0), nullConstant(m, dataTypeOf(m, inst.id(0))));
+    if (inst.op == Op::FillMemory && clearsVariable(bulk)) {
+      store(bulk.target, nullConstant(m, dataTypeOf(m, bulk.target)));
       return;
     }
     if (inst.op == Op::FillMemory) {
       writeFrom([&](uint64_t, uint32_t size, Id type) {
-        return repeatByte(*this, inst.id(1), size, type);
+        return repeatByte(*this, bulk.source, size, type);
       });
       return;
     }
-    atEachPlace(inst.id(1), alignment, {}, [&](const Place& place) {
+    atEachPlace(bulk.source, alignment, {}, [&](const Place& place) {
       const Pieces pieces = loadSpans(*this, spansAt(*this, place, {&all, 1}), hintsOf(inst));
       return writeFrom([&](uint64_t offset, uint32_t size, Id type) {
         return slicePieces(*this, pieces, offset, size, type);
@@ -534,13 +543,14 @@ class PointerResolver : public Rewriter {
     case Op::Select: visitSelect(id); break;
     case Op::GenericCastToPtrExplicit: visitCheckedCast(id); break;
     case Op::Load: visitLoad(id); break;
-    case Op::ConvertUToPtr: recover(id, plainValue(inst.id(0))); break;
+    case Op::ConvertUToPtr: recover(id, plainValue(view::Unary{inst}.value)); break;
     case Op::CompositeExtract:
-      inst.set(0, plainValue(inst.id(0)));
+      inst.set(view::CompositeExtract::kComposite,
+               plainValue(view::CompositeExtract{inst}.composite));
       recover(id, emit(inst.op, addressType_, inst.operands()));
       break;
     case Op::Undef: break;
-    default: valueOf(id) = valueOf(inst.id(0));
+    default: valueOf(id) = valueOf(view::Unary{inst}.value);
     }
     return {};
   }
@@ -549,13 +559,16 @@ class PointerResolver : public Rewriter {
     if (isTraced(id)) return definePointer(id);
     const Inst& inst = m[id];
     switch (inst.op) {
-    case Op::Load: return !isTraced(inst.id(0)) || retarget(id, inst.type) ? id : visitLoad(id);
-    case Op::Store:
-      if (!isTraced(inst.id(0))) return id;
-      if (m.opOf(inst.id(1)) == Op::Undef) return {};
-      if (retarget(id, m.typeOf(inst.id(1)))) return id;
+    case Op::Load:
+      return !isTraced(view::Access{inst}.pointer) || retarget(id, inst.type) ? id : visitLoad(id);
+    case Op::Store: {
+      const view::Store access{inst};
+      if (!isTraced(access.pointer)) return id;
+      if (m.opOf(access.value) == Op::Undef) return {};
+      if (retarget(id, m.typeOf(access.value))) return id;
       visitStore(inst);
       return {};
+    }
     case Op::CopyMemorySized:
     case Op::MoveMemory:
     case Op::FillMemory: visitBulk(inst); return {};
@@ -563,8 +576,8 @@ class PointerResolver : public Rewriter {
     case Op::LifetimeStop: return {};
     case Op::PtrEqual:
     case Op::PtrNotEqual: return visitEquality(inst);
-    case Op::ConvertPtrToU: return addressOf(inst.id(0), inst.type);
-    case Op::GenericPtrMemSemantics: return visitMemorySemantics(inst.id(0));
+    case Op::ConvertPtrToU: return addressOf(view::Unary{inst}.value, inst.type);
+    case Op::GenericPtrMemSemantics: return visitMemorySemantics(view::Unary{inst}.value);
     case Op::ISub:
     case Op::IEqual:
     case Op::INotEqual:
@@ -579,7 +592,8 @@ class PointerResolver : public Rewriter {
     case Op::BranchConditional:
     case Op::Switch: leaveBlock(id); return id;
     default:
-      return isAtomicOp(inst.op) && isTraced(inst.id(0)) ? visitAtomic(inst) : visitOther(id);
+      return isAtomicOp(inst.op) && isTraced(view::Access{inst}.pointer) ? visitAtomic(inst)
+                                                                         : visitOther(id);
     }
   }
 

@@ -6,6 +6,7 @@
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/types.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/physical.h"
 #include "support/limits.h"
 
@@ -77,7 +78,8 @@ void splitLongArrays(Module& m) {
     if (variable.op != Op::UntypedVariableKHR || !initializerOf(m, global)) continue;
     const Id value = splitter.split(initializerOf(m, global));
     if (value == initializerOf(m, global)) continue;
-    m.define(global, variable.op, variable.type, {variable.word(0), m.typeOf(value), value});
+    m.define(global, variable.op, variable.type,
+             {view::Variable{variable}.storage, m.typeOf(value), value});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/views.h"
 #include "passes/legalize/memory/atomics.h"
 #include "support/wording.h"
 
@@ -16,7 +17,7 @@ constexpr uint64_t kCellCost = 4, kCastCost = 1, kJoinCost = 3, kPartialLoadCost
                    kPartialStoreCost = 12, kAtomicStoreCost = 40, kRetryCost = 100;
 
 Id innermostElement(const Module& m, Id type) {
-  while (isArray(m, type)) type = m[type].id(0);
+  while (isArray(m, type)) type = partType(m, type);
   return type;
 }
 
@@ -76,7 +77,7 @@ class RecordCutter {
 
 StorageClass ShapeChooser::storageFor(const Object& object) const {
   const Inst& variable = m_[object.variable];
-  const auto declared = variable.as<StorageClass>(0);
+  const auto declared = view::Variable{variable}.storage;
   const Loc write = object.firstWrite ? m_[object.firstWrite].loc : Loc{};
   switch (declared) {
   case StorageClass::Workgroup:

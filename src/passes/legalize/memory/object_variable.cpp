@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/views.h"
 #include "passes/legalize/annotation_filter.h"
 #include "passes/legalize/memory/object_shape.h"
 #include "support/limits.h"
@@ -13,8 +14,8 @@ constexpr uint64_t kUniformBytes = 65536, kPushConstantBytes = 128;
 
 // The length of a `local` argument is a specialization constant, which counts bytes until now.
 Id specializedArray(Module& m, Id length, const Shape& shape) {
-  Inst& constant = m[length];
-  constant.set(0, std::max(constant.word(0) / shape.stride, 1U));
+  Operand& count = m[length].operands().front();
+  count = std::max(count.word / shape.stride, 1U);
   return m.intern(Op::TypeArray, {}, {shape.element, length});
 }
 
@@ -28,8 +29,9 @@ Id shapedType(Module& m, Layout& layout, Id variable, const Shape& shape) {
       return runtimeArrayType(m, shape.element, stride);
     }
     bytes = shape.storage == StorageClass::Uniform ? kUniformBytes : kPushConstantBytes;
-  } else if (isArray(m, declared) && m.opOf(m[declared].id(1)) == Op::SpecConstant) {
-    return specializedArray(m, m[declared].id(1), shape);
+  } else if (m.opOf(declared) == Op::TypeArray &&
+             m.opOf(view::ArrayType{m[declared]}.length) == Op::SpecConstant) {
+    return specializedArray(m, view::ArrayType{m[declared]}.length, shape);
   } else {
     bytes = objectSize(m, layout, declared, shape);
   }
@@ -100,7 +102,7 @@ void VariableDefiner::define(Id variable, const Shape& shape, Id initializer) {
   dropAnnotations(m_, variable, [](const Inst& note) {
     if (note.op == Op::Name) return false;
     if (note.op != Op::Decorate) return true;
-    const auto decoration = note.as<Decoration>(0);
+    const auto decoration = view::Decorate{note}.decoration;
     return decoration != Decoration::DescriptorSet && decoration != Decoration::Binding &&
            decoration != Decoration::Restrict;
   });

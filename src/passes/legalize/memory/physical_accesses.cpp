@@ -2,11 +2,16 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/physical.h"
+#include "target/types.h"
 
 namespace spirula::legalize {
 namespace {
+
+// The operands of an OpUntypedVariableKHR.
+constexpr size_t kDataType = 1, kInitializer = 2;
 
 // A kernel can store the same types in every storage class.
 constexpr StorageClass kAnyStorage = StorageClass::CrossWorkgroup;
@@ -32,9 +37,10 @@ class AccessSplitter : public Rewriter {
     const Id declared = dataTypeOf(m, variable);
     if (storable_.contains(declared)) return;
     const Id type = storable_.standIn(declared);
-    inst.set(1, type);
+    inst.set(kDataType, type);
     if (const Id initializer = initializerOf(m, variable)) {
-      inst.set(2, packConstant(m, layout_, type, splitConstant(m, layout_, initializer), inst.loc));
+      inst.set(kInitializer,
+               packConstant(m, layout_, type, splitConstant(m, layout_, initializer), inst.loc));
     }
     const uint32_t alignment = layout_.alignmentOf(declared);
     if (alignment > layout_.alignmentOf(type) &&
@@ -55,11 +61,9 @@ class AccessSplitter : public Rewriter {
   }
 
   bool needsSplit(const Inst& inst) {
-    if (inst.op == Op::Load) {
-      return !storable_.contains(inst.type) && isUntypedPointer(m, m.typeOf(inst.id(0)));
-    }
-    if (inst.op == Op::Store) {
-      return !storable_.contains(m.typeOf(inst.id(1))) && isUntypedPointer(m, m.typeOf(inst.id(0)));
+    if (inst.op == Op::Load || inst.op == Op::Store) {
+      return !storable_.contains(accessedType(m, inst)) &&
+             isUntypedPointer(m, m.typeOf(view::Access{inst}.pointer));
     }
     return isAtomicOp(inst.op) && !isNative(inst);
   }
@@ -85,12 +89,11 @@ class AccessSplitter : public Rewriter {
       return emitAtomic(*this, target_, atomic, span);
     }
     const AccessFlags flags = accessFlagsOf(inst);
+    const Spans spans = spansOf(view::Access{inst}.pointer, accessedType(m, inst), flags.alignment);
     if (inst.op == Op::Load) {
-      const Spans spans = spansOf(inst.id(0), inst.type, flags.alignment);
       return joinPieces(*this, layout_, inst.type, loadSpans(*this, spans, flags.hints));
     }
-    const Spans spans = spansOf(inst.id(0), m.typeOf(inst.id(1)), flags.alignment);
-    storeSpans(*this, spans, splitValue(*this, layout_, inst.id(1)), flags.hints);
+    storeSpans(*this, spans, splitValue(*this, layout_, view::Store{inst}.value), flags.hints);
     return {};
   }
 
@@ -148,11 +151,9 @@ bool StorableTypes::decide(Id type) {
   if (inst.op == Op::TypeStruct) {
     for (const Operand member : inst.operands()) isStorable = isStorable && contains(member.id());
   } else if (inst.op == Op::TypeVector) {
-    const uint32_t lanes = inst.word(1);
-    const bool isLong = (lanes == 8 || lanes == 16) && target_.allows(Capability::Vector16);
-    isStorable = ((lanes >= 2 && lanes <= 4) || isLong) && contains(inst.id(0));
+    isStorable = hasVectorLength(target_, laneCount(m_, type)) && contains(scalarOf(m_, type));
   } else if (isArray(m_, type)) {
-    isStorable = contains(inst.id(0));
+    isStorable = contains(partType(m_, type));
   } else {
     isStorable = canStoreScalar(m_, target_, kAnyStorage, type);
   }

@@ -1,5 +1,6 @@
 #include "passes/legalize/memory/physical_chains.h"
 
+#include "ir/views.h"
 #include "passes/legalize/memory/storage.h"
 
 namespace spirula::legalize {
@@ -36,7 +37,7 @@ Id ChainBuilder::firstLeafOf(Id pointer) const {
 
 uint64_t ChainBuilder::sizeOf(Id type) {
   if (m_.opOf(type) == Op::TypeInt || m_.opOf(type) == Op::TypeFloat)
-    return ceilDiv(m_[type].word(0), 8);
+    return ceilDiv(bitWidth(m_, type), 8);
   const bool isSized = isAggregate(m_, type) || bitWidth(m_, type) != 0;
   return isSized ? layout_.sizeOf(type) : 0;
 }
@@ -89,9 +90,8 @@ Id ChainBuilder::convert(Id pointer, Id wanted) {
   const Inst& source = m_[pointer];
   if (source.op == Op::ConstantNull) return nullConstant(m_, result);
   if (source.op == Op::Undef) return undefValue(m_, result);
-  if (source.op == Op::Bitcast && isPointer(m_, m_.typeOf(source.id(0))) &&
-      m_.typeOf(source.id(0)) == result) {
-    return source.id(0);
+  if (source.op == Op::Bitcast && m_.typeOf(view::Unary{source}.value) == result) {
+    return view::Unary{source}.value;
   }
   size_t depth = 0;
   for (; type != wanted && hasFirstPart(m_, type); ++depth) type = partType(m_, type);

@@ -4,6 +4,7 @@
 #include "ir/annotations.h"
 #include "ir/rewriter.h"
 #include "ir/types.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/physical.h"
 
 namespace spirula::legalize {
@@ -47,15 +48,15 @@ class GlobalPointers {
   void link(const Function& function, Id id) {
     const Inst& inst = m_[id];
     forEachSource(m_, inst, [&](Id source) { addUser(source, id); });
-    if (inst.op == Op::ReturnValue) addUser(inst.id(0), function.id);
+    if (inst.op == Op::ReturnValue) addUser(view::ReturnValue{inst}.value, function.id);
     if (inst.op != Op::FunctionCall) {
       // A constant address may be used as it is.
       return m_.forEachId(inst, [&](Id operand) { linkConstant(operand); });
     }
-    users_[inst.id(0)].push_back(id);
-    const Function* callee = functions_.get(inst.id(0));
+    users_[view::Call{inst}.callee].push_back(id);
+    const Function* callee = functions_.get(view::Call{inst}.callee);
     for (size_t index = 0; callee != nullptr && index < callee->params.size(); ++index) {
-      addUser(inst.id(index + 1), callee->params[index]);
+      addUser(view::Call{inst}.arguments[index].id(), callee->params[index]);
     }
   }
   void addUser(Id source, Id user) {
@@ -79,7 +80,8 @@ class GlobalPointers {
 
 void refuseWrittenGlobals(const Module& m, const Target& target) {
   const auto isGlobalMemory = [&](Id id) {
-    return isVariableOp(m.opOf(id)) && m[id].as<StorageClass>(0) == StorageClass::CrossWorkgroup;
+    return isVariableOp(m.opOf(id)) &&
+           view::Variable{m[id]}.storage == StorageClass::CrossWorkgroup;
   };
   if (target.api != Api::OpenCL || target.apiVersion != 12 ||
       std::ranges::none_of(m.globals, isGlobalMemory))

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/physical.h"
 #include "passes/legalize/memory/pointer_types.h"
@@ -42,7 +43,8 @@ class PointeeInference {
     }
     if (m_.mayHave(Op::ConstantFunctionPointerINTEL)) {
       for (Id id{1}; id.raw < m_.bound(); ++id.raw) {
-        if (m_.opOf(id) == Op::ConstantFunctionPointerINTEL) indirect_.push_back(m_[id].id(0));
+        if (m_.opOf(id) == Op::ConstantFunctionPointerINTEL)
+          indirect_.push_back(view::Unary{m_[id]}.value);
       }
     }
     for (const Id id : indirect_) {
@@ -55,9 +57,9 @@ class PointeeInference {
   void takeHint(Id id) {
     const Inst* hint = findAnnotation(m_, id, Op::PointeeHint);
     if (!hint) return;
-    const Id type = hint->id(0);
+    const Id type = view::Unary{*hint}.value;
     pointees_[id] =
-        storable_.standIn(m_.opOf(type) == Op::TypeRuntimeArray ? m_[type].id(0) : type);
+        storable_.standIn(m_.opOf(type) == Op::TypeRuntimeArray ? partType(m_, type) : type);
   }
 
   // A call through a pointer, or the runtime's call of a block, knows no other pointee.
@@ -82,15 +84,16 @@ class PointeeInference {
   }
 
   void visitOffset(const Inst& inst, Id pointee) {
-    if (!pointee || pointees_.get(inst.id(0))) return;
+    const view::PtrOffset offset{inst};
+    if (!pointee || pointees_.get(offset.base)) return;
     const uint64_t size = layout_.sizeOf(pointee);
-    const bool isFixed = isFixedConstant(m_, inst.id(1));
-    if (size != 0 && (isFixed || inst.word(2) % size == 0)) want(inst.id(0), pointee);
+    const bool isFixed = isFixedConstant(m_, offset.index);
+    if (size != 0 && (isFixed || offset.stride % size == 0)) want(offset.base, pointee);
   }
 
   void visitCall(const Inst& call, Id pointee) {
-    want(call.id(0), pointee);
-    const std::vector<Id>& params = functions_.get(call.id(0))->params;
+    want(view::Call{call}.callee, pointee);
+    const std::vector<Id>& params = functions_.get(view::Call{call}.callee)->params;
     for (size_t index = 0; index < params.size(); ++index) {
       if (!isUntypedPointer(m_, m_.typeOf(params[index]))) continue;
       want(call.id(index + 1), pointees_.get(params[index]));
@@ -102,30 +105,31 @@ class PointeeInference {
     const Inst& inst = m_[id];
     const Id pointee = pointees_.get(id);
     switch (inst.op) {
-    case Op::Load: wantHolderOf(inst.id(0), id); break;
+    case Op::Load: wantHolderOf(view::Load{inst}.pointer, id); break;
     case Op::Store:
-      if (const Id held = pointees_.get(inst.id(0))) want(inst.id(1), pointeeOf(m_, held));
-      wantHolderOf(inst.id(0), inst.id(1));
+      if (const Id held = pointees_.get(view::Store{inst}.pointer))
+        want(view::Store{inst}.value, pointeeOf(m_, held));
+      wantHolderOf(view::Store{inst}.pointer, view::Store{inst}.value);
       break;
     case Op::PtrOffset: visitOffset(inst, pointee); break;
-    case Op::Bitcast: want(inst.id(0), pointeeOf(m_, inst.type)); break;
+    case Op::Bitcast: want(view::Unary{inst}.value, pointeeOf(m_, inst.type)); break;
     case Op::CopyObject:
     case Op::PtrCastToGeneric:
     case Op::GenericCastToPtr:
-    case Op::GenericCastToPtrExplicit: want(inst.id(0), pointee); break;
+    case Op::GenericCastToPtrExplicit: want(view::Unary{inst}.value, pointee); break;
     case Op::Select:
-      want(inst.id(1), pointee);
-      want(inst.id(2), pointee);
+      want(view::Select{inst}.ifTrue, pointee);
+      want(view::Select{inst}.ifFalse, pointee);
       break;
     case Op::Phi:
       for (uint32_t index = 0; pointee && index < inst.size; index += 2)
         want(inst.id(index), pointee);
       break;
-    case Op::ReturnValue: want(inst.id(0), pointees_.get(function.id)); break;
+    case Op::ReturnValue: want(view::ReturnValue{inst}.value, pointees_.get(function.id)); break;
     case Op::FunctionCall: visitCall(inst, pointee); break;
     default:
       if (isAtomicOp(inst.op)) {
-        want(inst.id(0), decodeAtomic(m_, inst).type);
+        want(view::Access{inst}.pointer, decodeAtomic(m_, inst).type);
       } else if (inst.op >= Op::EnqueueKernel) {
         m_.forEachId(inst, [&](Id operand) {
           if (m_.opOf(operand) == Op::Function) indirect_.push_back(operand);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/physical.h"
 #include "passes/legalize/memory/physical_chains.h"
@@ -78,9 +79,9 @@ class PointerTyper : public Rewriter {
     const Id wanted = wantedPointee(variable);
     retype(variable, isSameKindOfPointer(wanted, declared) ? wanted : types_.map(declared));
     if (initializer && m.opOf(initializer) != Op::Undef) {
-      m.define(variable, Op::Variable, inst.type, {inst.word(0), initializer});
+      m.define(variable, Op::Variable, inst.type, {view::Variable{inst}.storage, initializer});
     } else {
-      m.define(variable, Op::Variable, inst.type, {inst.word(0)});
+      m.define(variable, Op::Variable, inst.type, {view::Variable{inst}.storage});
     }
   }
 
@@ -88,7 +89,7 @@ class PointerTyper : public Rewriter {
     if (!typed_.get(variable) || !initializerOf(m, variable)) return;
     loc = m[variable].loc;
     chains_.makesConstants = true;
-    m[variable].set(1, valueAs(initializerOf(m, variable), pointeeOfValue(variable)));
+    m[variable].operands().back() = valueAs(initializerOf(m, variable), pointeeOfValue(variable));
     chains_.makesConstants = false;
   }
 
@@ -162,8 +163,8 @@ class PointerTyper : public Rewriter {
   Id typeConstantOperation(Id constant) {
     if (const Id known = constants_.get(constant)) return known;
     const Inst& inst = m[constant];
-    const auto op = inst.as<Op>(0);
-    Id result = lowerAddressOperation(constant, op, inst.operands(1));
+    const auto op = view::SpecConstantOp{inst}.op;
+    Id result = lowerAddressOperation(constant, op, view::SpecConstantOp{inst}.operands);
     if (!result) {
       Inst& copy = m[result = m.clone(constant)];
       m.forEachIdOperand(copy, [&](Operand& operand) { operand = asStored(operand.id()); });
@@ -214,22 +215,25 @@ class PointerTyper : public Rewriter {
     case Op::Phi: return visitPhi(id);
     case Op::Select: return isUntypedPointer(m, inst.type) ? visitSelect(id) : visitOther(id);
     case Op::FunctionCall: return visitCall(id);
-    case Op::ReturnValue: inst.set(0, valueAs(inst.id(0), m.typeOf(function().id))); return id;
+    case Op::ReturnValue:
+      inst.set(view::Unary::kValue,
+               valueAs(view::ReturnValue{inst}.value, m.typeOf(function().id)));
+      return id;
     case Op::PtrEqual:
     case Op::PtrNotEqual: return visitComparison(id);
-    case Op::ConvertPtrToU: return address(inst.id(0), inst.type);
+    case Op::ConvertPtrToU: return address(view::Unary{inst}.value, inst.type);
     case Op::ConvertUToPtr:
-      inst.set(0, intCast(typed(inst.id(0)), addressType(m.typeOf(inst.id(0)))));
+      inst.set(view::Unary::kValue, intCast(typed(view::Unary{inst}.value),
+                                            addressType(m.typeOf(view::Unary{inst}.value))));
       return retype(id, wantedPointee(id));
     case Op::CopyObject:
-      return isUntypedPointer(m, inst.type) ? replacePointer(id, typed(inst.id(0)))
+      return isUntypedPointer(m, inst.type) ? replacePointer(id, typed(view::Unary{inst}.value))
                                             : visitOther(id);
     case Op::LifetimeStart:
     case Op::LifetimeStop:
       // Only a pointer to bytes may give a size.
-      inst.set(0, typed(inst.id(0)));
-      inst.set(1, 0U);
-      return m.opOf(inst.id(0)) == Op::Variable ? id : Id{};
+      m.define(id, inst.op, {}, {typed(view::Access{inst}.pointer), 0U});
+      return m.opOf(view::Access{inst}.pointer) == Op::Variable ? id : Id{};
     case Op::CopyMemorySized: return visitCopy(id);
     case Op::PtrOffset: return visitOffset(id);
     case Op::PtrCastToGeneric:
@@ -242,18 +246,20 @@ class PointerTyper : public Rewriter {
     default:
 
       if (!isAtomicOp(inst.op)) return visitOther(id);
-      inst.set(0, pointerTo(inst.id(0), decodeAtomic(m, inst).type));
-      return visitOther(id, inst.id(0));
+      inst.set(view::Access::kPointer,
+               pointerTo(view::Access{inst}.pointer, decodeAtomic(m, inst).type));
+      return visitOther(id, view::Access{inst}.pointer);
     }
   }
 
   Id visitOffset(Id id) {
     const Inst& inst = m[id];
-    const Id base = typed(inst.id(0)), index = typed(inst.id(1));
-    const bool inBounds = inst.word(3) != 0;
-    if (!chains_.stepsDirectly(base, index, inst.word(2))) {
-      return replacePointer(id,
-                            chains_.offset(base, index, inst.word(2), inBounds, wantedPointee(id)));
+    const view::PtrOffset offset{inst};
+    const Id base = typed(offset.base), index = typed(offset.index);
+    const bool inBounds = offset.inBounds;
+    if (!chains_.stepsDirectly(base, index, offset.stride)) {
+      return replacePointer(
+          id, chains_.offset(base, index, offset.stride, inBounds, wantedPointee(id)));
     }
     m.define(id, inBounds ? Op::InBoundsPtrAccessChain : Op::PtrAccessChain, m.typeOf(base),
              {base, index});
@@ -282,25 +288,25 @@ class PointerTyper : public Rewriter {
 
   Id visitLoad(Id id) {
     Inst& inst = m[id];
-    const Id pointer = typed(inst.id(0));
+    const Id pointer = typed(view::Load{inst}.pointer);
     const bool loadsPointer = isUntypedPointer(m, inst.type);
     if (types_.changes(inst.type)) {
       retype(id,
              loadsPointer ? pointeeOf(m, heldType(pointer, inst.type, wantedPointee(id))) : Id{});
     }
-    inst.set(0, chains_.cast(pointer, inst.type));
+    inst.set(view::Load::kPointer, chains_.cast(pointer, inst.type));
     return id;
   }
 
   Id visitStore(Id id) {
     Inst& inst = m[id];
-    const Id pointer = typed(inst.id(0));
-    Id value = typed(inst.id(1));
+    const Id pointer = typed(view::Store{inst}.pointer);
+    Id value = typed(view::Store{inst}.value);
     if (const Id pointee = pointeeOfValue(value)) {
       value = chains_.cast(value, pointeeOf(m, heldType(pointer, m.typeOf(value), pointee)));
     }
-    inst.set(0, chains_.cast(pointer, m.typeOf(value)));
-    inst.set(1, value);
+    inst.set(view::Store::kPointer, chains_.cast(pointer, m.typeOf(value)));
+    inst.set(view::Store::kValue, value);
     return id;
   }
 
@@ -319,8 +325,9 @@ class PointerTyper : public Rewriter {
 
   Id visitSelect(Id id) {
     Inst& inst = m[id];
-    retype(id, mergedPointee(id, inst.id(1)));
-    for (size_t index = 1; index < 3; ++index) inst.set(index, valueAs(inst.id(index), inst.type));
+    retype(id, mergedPointee(id, view::Select{inst}.ifTrue));
+    for (const size_t arm : {view::Select::kIfTrue, view::Select::kIfFalse})
+      inst.set(arm, valueAs(inst.id(arm), inst.type));
     return id;
   }
 
@@ -333,7 +340,7 @@ class PointerTyper : public Rewriter {
     }
     if (!isPointer(m, inst.type)) return retype(id, {});
     hasPointerPhis_ = true;
-    return retype(id, inst.size != 0 ? mergedPointee(id, inst.id(0)) : Id{});
+    return retype(id, inst.size != 0 ? mergedPointee(id, view::Phi{inst}.value(0)) : Id{});
   }
 
   void castPhiOperands(Function& function) {
@@ -364,7 +371,7 @@ class PointerTyper : public Rewriter {
 
   Id visitCall(Id id) {
     Inst& inst = m[id];
-    const Function& callee = *functions_.get(inst.id(0));
+    const Function& callee = *functions_.get(view::Call{inst}.callee);
     for (size_t index = 0; index < callee.params.size(); ++index) {
       inst.set(index + 1, valueAs(inst.id(index + 1), m.typeOf(callee.params[index])));
     }
@@ -385,8 +392,8 @@ class PointerTyper : public Rewriter {
   Id visitComparison(Id id) {
     Inst& inst = m[id];
     if (addressType(sizeType(m)) != sizeType(m)) return visitOther(id);
-    const Id left = address(inst.id(0), sizeType(m));
-    const Id right = address(inst.id(1), sizeType(m));
+    const Id left = address(view::Binary{inst}.left, sizeType(m));
+    const Id right = address(view::Binary{inst}.right, sizeType(m));
     return compare(inst.op == Op::PtrEqual ? Op::IEqual : Op::INotEqual, left, right);
   }
 

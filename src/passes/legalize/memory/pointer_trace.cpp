@@ -1,6 +1,6 @@
 // Origins are the nodes of a graph, along whose edges objects and units flow. A pointer that is
 // stored, put in a struct or turned into an integer "escapes" to one node for its function, which
-// feeds every pointer that the function gets back in one of those ways.
+// feeds every pointer that the function gets back from one of those.
 #include "passes/legalize/memory/pointer_trace.h"
 
 #include <algorithm>
@@ -36,7 +36,7 @@ class Tracer {
     for (const Id global : m_.globals) addObject(global);
     for (const Id global : m_.globals) traceInitializer(global);
     IdSet kernels;
-    for (const Id entry : m_.entryPoints) kernels.insert(m_[entry].id(1));
+    for (const Id entry : m_.entryPoints) kernels.insert(view::EntryPoint{m_[entry]}.function);
     for (const Function& function : m_.functions) {
       traceFunction(function, kernels.contains(function.id));
     }
@@ -104,7 +104,8 @@ class Tracer {
       if (inst.op == Op::ConstantNull || inst.op == Op::Undef) {
         derive(pointer, {inst.op == Op::Undef ? kUndefinedOrigin : kNullOrigin});
       } else if (inst.op != Op::SpecConstantOp ||
-                 !traceArithmetic(pointer, inst.as<Op>(0), inst.operands(1)) ||
+                 !traceArithmetic(pointer, view::SpecConstantOp{inst}.op,
+                                  view::SpecConstantOp{inst}.operands) ||
                  trace_.derivationOf(pointer).stride != 0) {
         refuse("this pointer does not come from a variable or a kernel's argument");
       }
@@ -184,9 +185,9 @@ class Tracer {
       }
     }
     for (const Id phi : phis_) {
-      const Inst& inst = m_[current_ = phi];
-      for (uint32_t index = 0; index < inst.size; index += 2) {
-        flow(inst.id(index), trace_.derivationOf(phi).origin);
+      const view::Phi incoming{m_[current_ = phi]};
+      for (uint32_t index = 0; index < incoming.count; ++index) {
+        flow(incoming.value(index), trace_.derivationOf(phi).origin);
       }
     }
     if (!isKernel && recovered_.size() > firstRecovered) {
@@ -203,8 +204,9 @@ class Tracer {
     uses_.push_back({pointer, {current_, kind, type, size, {}}, alignment, writes});
   }
 
-  void useValue(const Inst& inst, Access::Kind kind, Id type) {
-    use(inst.id(0), kind, type, accessSize(m_, layout_, type),
+  void useValue(const Inst& inst, Access::Kind kind) {
+    const Id type = accessedType(m_, inst);
+    use(view::Access{inst}.pointer, kind, type, accessSize(m_, layout_, type),
         promisedAlignment(m_, layout_, inst));
   }
 
@@ -215,23 +217,24 @@ class Tracer {
       return;
     }
     switch (inst.op) {
-    case Op::Load: useValue(inst, Access::Kind::Load, inst.type); break;
+    case Op::Load: useValue(inst, Access::Kind::Load); break;
     case Op::Store:
-      useValue(inst, Access::Kind::Store, m_.typeOf(inst.id(1)));
-      escapeParts(inst.id(1));
+      useValue(inst, Access::Kind::Store);
+      escapeParts(view::Store{inst}.value);
       break;
     case Op::CopyMemorySized:
     case Op::MoveMemory:
     case Op::FillMemory: {
-      const uint64_t size = *constantBits(m_, inst.id(2));
+      const view::BulkMemory bulk{inst};
+      const uint64_t size = *constantBits(m_, bulk.size);
       const uint32_t alignment = promisedAlignment(m_, layout_, inst);
-      use(inst.id(0), Access::Kind::Store, {}, size, alignment);
-      if (inst.op != Op::FillMemory) use(inst.id(1), Access::Kind::Load, {}, size, alignment);
+      use(bulk.target, Access::Kind::Store, {}, size, alignment);
+      if (inst.op != Op::FillMemory) use(bulk.source, Access::Kind::Load, {}, size, alignment);
       break;
     }
     case Op::PtrEqual:
     case Op::PtrNotEqual: visitEquality({inst}); break;
-    case Op::GenericPtrMemSemantics: derivationOf(inst.id(0)); break;
+    case Op::GenericPtrMemSemantics: derivationOf(view::Unary{inst}.value); break;
     case Op::LifetimeStart:
     case Op::LifetimeStop: break;
     case Op::ConvertPtrToU:
@@ -277,7 +280,7 @@ class Tracer {
     if (isUntypedPointer(m_, value.type)) {
       if (user.op == Op::FunctionCall) {
         refuse(fmt::format("this call passes a pointer to '{}', whose body is not known",
-                           nameOf(m_, user.id(0))));
+                           nameOf(m_, view::Call{user}.callee)));
       }
       refuse(fmt::format("this Op{} takes a pointer", spec::nameOf(user.op)));
     }
@@ -292,14 +295,15 @@ class Tracer {
 
   // A count of bytes that is a shifted value says more as that value with a stride. With 64 bits,
   // the product drops the same bits as the shift.
-  void moveShiftToStride(Inst& offset) {
-    const Inst& index = m_[offset.id(1)];
-    if (offset.word(2) != 1 || index.op != Op::ShiftLeftLogical || bitWidth(m_, index.type) != 64) {
+  void moveShiftToStride(Inst& inst) {
+    const view::PtrOffset offset{inst};
+    const Inst& index = m_[offset.index];
+    if (offset.stride != 1 || index.op != Op::ShiftLeftLogical || bitWidth(m_, index.type) != 64)
       return;
-    }
-    if (const uint64_t amount = constantBits(m_, index.id(1)).value_or(64); amount < 16) {
-      offset.set(1, index.id(0));
-      offset.set(2, 1U << amount);
+    const view::Binary shift{index};
+    if (const uint64_t amount = constantBits(m_, shift.right).value_or(64); amount < 16) {
+      inst.set(offset.kIndex, shift.left);
+      inst.set(offset.kStride, 1U << amount);
     }
   }
 
@@ -314,27 +318,27 @@ class Tracer {
       break;
     case Op::Select:
       derive(id, {addOrigin()});
-      flow(inst.id(1), trace_.derivationOf(id).origin);
-      flow(inst.id(2), trace_.derivationOf(id).origin);
+      flow(view::Select{inst}.ifTrue, trace_.derivationOf(id).origin);
+      flow(view::Select{inst}.ifFalse, trace_.derivationOf(id).origin);
       break;
     case Op::GenericCastToPtrExplicit: {
       const uint32_t origin = addOrigin();
       trace_.origins[origin].mayBeNull = true;
       nodes_[origin].admits = storageOf(m_, inst.type);
       derive(id, {origin});
-      flow(inst.id(0), origin);
+      flow(view::Unary{inst}.value, origin);
       break;
     }
     case Op::Load:
-      useValue(inst, Access::Kind::Load, inst.type);
+      useValue(inst, Access::Kind::Load);
       recover(id);
       break;
     case Op::CompositeExtract:
-      escapeParts(inst.id(0));
+      escapeParts(view::CompositeExtract{inst}.composite);
       recover(id);
       break;
     case Op::ConvertUToPtr:
-      if (!comesFromPointer(inst.id(0))) {
+      if (!comesFromPointer(view::Unary{inst}.value)) {
         refuse("this pointer is made from an integer that does not come from a pointer");
       }
       recover(id);
@@ -355,7 +359,7 @@ class Tracer {
       if (!inst.type || std::exchange(visited[id], 1) != 0) continue;
       if (inst.op == Op::ConvertPtrToU || inst.op == Op::SpecConstantOp ||
           fromPointer_.contains(id) ||
-          (inst.op == Op::Load && !isShared(storageOf(m_, m_.typeOf(inst.id(0)))))) {
+          (inst.op == Op::Load && !isShared(storageOf(m_, m_.typeOf(view::Load{inst}.pointer))))) {
         fromPointer_.insert(integer);
         return true;
       }
@@ -365,7 +369,7 @@ class Tracer {
   }
 
   bool admits(uint32_t origin, ObjectIndex object) const {
-    const auto storage = m_[trace_.objects[object].variable].as<StorageClass>(0);
+    const auto storage = view::Variable{m_[trace_.objects[object].variable]}.storage;
     if (origin == kModuleEscapes) return storage != StorageClass::Function;
     return canPointTo(nodes_[origin].admits, storage);
   }
@@ -426,7 +430,9 @@ class Tracer {
     if (access.type) return types_.changes(access.type);
     const Inst& inst = m_[access.inst];
     if (inst.op == Op::FillMemory) return false;
-    const Origin& other = trace_.originOf(inst.id(access.kind == Access::Kind::Load ? 0 : 1));
+    const view::BulkMemory bulk{inst};
+    const Origin& other =
+        trace_.originOf(access.kind == Access::Kind::Load ? bulk.target : bulk.source);
     return std::any_of(other.objects.begin(), other.objects.end(), [&](ObjectIndex object) {
       const Object& source = trace_.objects[object];
       return !source.isBuffer && types_.changes(dataTypeOf(m_, source.variable));
@@ -509,7 +515,7 @@ bool canPointTo(StorageClass pointer, StorageClass variable) {
 uint32_t promisedAlignment(const Module& m, Layout& layout, const Inst& inst) {
   if (const uint32_t given = accessFlagsOf(inst).alignment) return given;
   if (isBulkOp(inst.op)) return 1;
-  const Id type = inst.op == Op::Load ? inst.type : m.typeOf(inst.id(1));
+  const Id type = accessedType(m, inst);
   if (isAggregate(m, type)) return layout.alignmentOf(type);
   return commonAlignment(accessSize(m, layout, type), 16);
 }

@@ -2,6 +2,7 @@
 
 #include "ir/constants.h"
 #include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula::legalize {
 
@@ -53,7 +54,7 @@ Id PointerTypeMap::mapConstant(Id constant, const std::function<Id(Id)>& mapLeaf
 
 bool isGlobalValue(const Module& m, Id value) {
   const Inst& inst = m[value];
-  if (isVariableOp(inst.op)) return inst.as<StorageClass>(0) != StorageClass::Function;
+  if (isVariableOp(inst.op)) return view::Variable{inst}.storage != StorageClass::Function;
   return inst.op == Op::Undef || isConstantOp(inst.op);
 }
 

@@ -60,7 +60,7 @@ class ModelConverter {
  private:
   void share(Id id, uint32_t maskIndex) {
     const Inst& inst = m_[id];
-    const StorageClass storage = storageOf(m_, m_.typeOf(inst.id(0)));
+    const StorageClass storage = storageOf(m_, m_.typeOf(view::Access{inst}.pointer));
     if (storage != StorageClass::StorageBuffer && storage != StorageClass::Workgroup) return;
     if (inst.size < maskIndex) return;
     std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
