@@ -12,7 +12,8 @@ namespace {
 void markBuffers(Module& m, const VariableUses& uses, const view::EntryPoint& entryPoint) {
   const auto mark = [&](Id buffer, VariableUses::Use memory) {
     const VariableUses::Use own = uses.of(buffer);
-    if (!memory.isWritten) decorate(m, buffer, Decoration::NonWritable);
+    // What is read as volatile may be written from outside.
+    if (!memory.isWritten && !memory.isVolatile) decorate(m, buffer, Decoration::NonWritable);
     const bool isExchanged = uses.ordersBuffers() && memory.isRead && memory.isWritten;
     if ((own.isRead || own.isWritten) && (memory.isVolatile || isExchanged)) {
       decorate(m, buffer, Decoration::Coherent);
