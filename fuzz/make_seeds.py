@@ -78,6 +78,7 @@ def main() -> None:
         "binary": words,
         "text": texts,
         "bitcode": modules,
+        "ir": [path.read_bytes().partition(b"// ----")[0] for path in test_files(".ir")],
         "names": list(names(options.spirula)),
         "npy": list(arrays()),
     }

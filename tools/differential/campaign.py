@@ -37,7 +37,8 @@ class Configuration:
 
     def options(self) -> list[str]:
         without = (OPTIONAL if self.is_bare else NOT_IN_DRIVER)[self.api]
-        return ["--target", self.api, f"-O{self.level}", *(["--without", without] * bool(without))]
+        always = ["--target", self.api, f"-O{self.level}", "--verify-each"]
+        return always + ["--without", without] * bool(without)
 
 
 CONFIGURATIONS = [Configuration(api, level, is_bare)
