@@ -19,22 +19,7 @@ target_compile_options(spirula_settings INTERFACE
   $<$<BOOL:${SPIRULA_WERROR}>:-Werror>)
 target_link_options(spirula_settings INTERFACE -Wl,--gc-sections)
 
-# The checked-in profile, which `./dev profile` renews, saves a second build. A function that has
-# changed since is compiled as if there were none.
-set(spirula_profile_options)
-set(spirula_profile)
-if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\."
-   AND CMAKE_BUILD_TYPE STREQUAL Release)
-  # Without this, the names in the profile would hold the path of the checkout.
-  set(portable_names "SHELL:-mllvm -static-func-full-module-prefix=false")
-  if(SPIRULA_PROFILE STREQUAL use)
-    set(spirula_profile ${PROJECT_SOURCE_DIR}/bench/spirula.profdata)
-    set(spirula_profile_options ${portable_names} -Wno-backend-plugin -fprofile-use=${spirula_profile})
-  elseif(SPIRULA_PROFILE STREQUAL record)
-    set(spirula_profile_options ${portable_names} -fprofile-generate)
-    target_link_options(spirula_settings INTERFACE -fprofile-generate)
-  endif()
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Profile.cmake)
 
 # A static library of all the sources in the given folders of src/.
 function(spirula_layers name)
@@ -45,4 +30,7 @@ function(spirula_layers name)
   target_link_libraries(${name} PUBLIC spirula_settings)
   target_compile_options(${name} PRIVATE ${spirula_profile_options})
   set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${spirula_profile})
+  if(spirula_profile)
+    add_dependencies(${name} spirula_profile)
+  endif()
 endfunction()

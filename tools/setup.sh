@@ -3,7 +3,7 @@
 build_packages=(
   cmake ninja-build g++ clang-22 lld-22 ccache llvm-22-dev libmlir-22-dev zlib1g-dev libzstd-dev
   libfmt-dev nlohmann-json3-dev libgtest-dev libvulkan-dev
-  ocl-icd-opencl-dev
+  ocl-icd-opencl-dev python3 libclang-rt-22-dev
 )
 test_packages=(
   llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz pkg-config pkgconf python3-numpy python3-pytest

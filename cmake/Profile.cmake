@@ -1,0 +1,54 @@
+# Profile-guided optimisation. A release build first makes an instrumented command in profile/, and
+# runs it on the inputs of bench/train.py.
+#
+# That happens once for a build folder, so that an edit does not cost two builds. A function that
+# has changed since is compiled as if there were no profile, until `./dev profile` renews it.
+
+set(spirula_profile_options)
+set(spirula_profile)
+if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\."
+        AND CMAKE_BUILD_TYPE STREQUAL Release))
+  return()
+endif()
+
+# Without this, the names in the profile would hold the path of the checkout.
+set(portable_names "SHELL:-mllvm -static-func-full-module-prefix=false")
+if(SPIRULA_PROFILE STREQUAL record)
+  set(spirula_profile_options ${portable_names} -fprofile-generate)
+  target_link_options(spirula_settings INTERFACE -fprofile-generate)
+endif()
+if(NOT SPIRULA_PROFILE STREQUAL use OR NOT SPIRULA_WITH_LLVM)
+  return()
+endif()
+
+find_program(SPIRULA_PYTHON python3)
+find_program(SPIRULA_PROFDATA llvm-profdata-22)
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fprofile-generate SPIRULA_HAS_PROFILE_RUNTIME)
+if(NOT (SPIRULA_PYTHON AND SPIRULA_PROFDATA AND SPIRULA_HAS_PROFILE_RUNTIME))
+  message(WARNING "Without python3, llvm-profdata-22 and clang's profile runtime, the build has no "
+                  "profile, and spirula will be slower")
+  return()
+endif()
+
+set(settings -DSPIRULA_PROFILE=record -DSPIRULA_TESTS=OFF -DSPIRULA_INSTALL=OFF)
+foreach(name CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
+    CMAKE_CXX_FLAGS CMAKE_EXE_LINKER_FLAGS CMAKE_MAKE_PROGRAM CMAKE_PREFIX_PATH SPIRULA_LLVM_ROOT SPIRULA_STATIC)
+  if(DEFINED ${name})
+    string(REPLACE ";" "$<SEMICOLON>" value "${${name}}")
+    list(APPEND settings "-D${name}=${value}")
+  endif()
+endforeach()
+
+set(instrumented ${PROJECT_BINARY_DIR}/profile)
+set(spirula_profile ${PROJECT_BINARY_DIR}/spirula.profdata)
+set(spirula_profile_options ${portable_names} -Wno-backend-plugin -fprofile-use=${spirula_profile})
+add_custom_command(OUTPUT ${spirula_profile}
+  COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${instrumented} -G ${CMAKE_GENERATOR}
+    --log-level=WARNING ${settings}
+  COMMAND ${CMAKE_COMMAND} --build ${instrumented} --target spirula
+  COMMAND ${CMAKE_COMMAND} -E env SPIRULA=${instrumented}/bin/spirula PYTHONDONTWRITEBYTECODE=1
+    ${SPIRULA_PYTHON} ${PROJECT_SOURCE_DIR}/bench/train.py ${spirula_profile}
+  COMMENT "Recording a profile with an instrumented build"
+  USES_TERMINAL VERBATIM)
+add_custom_target(spirula_profile DEPENDS ${spirula_profile})
