@@ -66,8 +66,10 @@ void assign(Module& m, Id constant, uint64_t bits) {
     m.define(constant, bits != 0 ? Op::SpecConstantTrue : Op::SpecConstantFalse, inst.type, {});
     return;
   }
-  inst.set(0, static_cast<uint32_t>(bits));
-  if (inst.size > 1) inst.set(1, static_cast<uint32_t>(bits >> 32));
+  for (Operand& word : inst.operands()) {
+    word = static_cast<uint32_t>(bits);
+    bits >>= 32;
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "from_llvm/functions/function_importer.h"
 #include "from_llvm/functions/operations.h"
+#include "ir/views.h"
 
 namespace spirula::from_llvm {
 
@@ -13,14 +14,13 @@ namespace {
 
 namespace bitc = llvm::bitc;
 
-// An OpExtInst has its set and its number before the arguments.
-constexpr size_t kFirstMathArgument = 2, kMaxMathArguments = 3;
+constexpr size_t kFirstMathArgument = view::ExtInst::kArguments, kMaxMathArguments = 3;
 
 bool isPlainMath(const Inst& inst, Ids arguments, const Signature& signature, Id fastMath) {
   return inst.op == Op::ExtInst && inst.annotations == fastMath && !signature.isVariadic &&
          arguments.size() <= kMaxMathArguments &&
          std::ranges::all_of(signature.parameters, [&](Id type) { return type == inst.type; }) &&
-         std::ranges::equal(inst.operands(kFirstMathArgument), arguments, {}, &Operand::id);
+         std::ranges::equal(view::ExtInst{inst}.arguments, arguments, {}, &Operand::id);
 }
 
 }  // namespace
@@ -31,21 +31,22 @@ Id FunctionImporter::lowerCall() {
   next_ += header.size;
   const uint32_t target = takeTypedNumber();
   useFastMath(header.fastMath);
-  const Inst* precedent = target < callees_.size() ? callees_[target].precedent : nullptr;
-  if (precedent != nullptr && context_.bitcode.symbols[target].type == header.functionType) {
-    return repeatCall(*precedent);
+  const Inst* model = target < callees_.size() ? callees_[target].model : nullptr;
+  if (model != nullptr && context_.bitcode.symbols[target].type == header.functionType) {
+    return repeatCall(*model);
   }
   return callValue(target, header);
 }
 
-Id FunctionImporter::repeatCall(const Inst& precedent) {
-  Operand operands[kFirstMathArgument + kMaxMathArguments] = {precedent.word(0), precedent.word(1)};
-  for (size_t index = kFirstMathArgument; index < precedent.size; ++index) {
+Id FunctionImporter::repeatCall(const Inst& model) {
+  const view::ExtInst call{model};
+  Operand operands[kFirstMathArgument + kMaxMathArguments] = {call.set, call.number};
+  for (size_t index = kFirstMathArgument; index < model.size; ++index) {
     const Id argument = takeValue();
-    expectType(m_, argument, precedent.type);
+    expectType(m_, argument, model.type);
     operands[index] = argument;
   }
-  return b_.emit(Op::ExtInst, precedent.type, std::span(operands, precedent.size));
+  return b_.emit(Op::ExtInst, model.type, std::span(operands, model.size));
 }
 
 Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
@@ -74,7 +75,7 @@ Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
   }
   if (declaration.type == header.functionType &&
       isPlainMath(m_[result], arguments_, signature, b_.fastMath)) {
-    callee.precedent = &m_[result];
+    callee.model = &m_[result];
   }
   return result;
 }

@@ -54,7 +54,7 @@ class FunctionImporter {
     std::optional<opencl::Builtin> builtin;
     // An earlier call that became one math instruction on its arguments, all of the result's type.
     // Nothing but types decides that, so each later call is a copy with other arguments.
-    const Inst* precedent = nullptr;
+    const Inst* model = nullptr;
   };
 
   // function_importer.cpp
@@ -149,7 +149,7 @@ class FunctionImporter {
   // calls.cpp
   Id lowerCall();
   Id callValue(uint32_t target, const CallHeader& header);
-  Id repeatCall(const Inst& precedent);
+  Id repeatCall(const Inst& model);
   Callee& resolve(size_t symbol);
   Id callIntrinsic(const Intrinsic& intrinsic, const Signature& signature, uint64_t attributes);
   Id callBuiltin(const opencl::Builtin& builtin, size_t symbol, const Signature& signature);

@@ -123,10 +123,12 @@ bool castFits(const Module& m, uint64_t opcode, Id from, Id to) {
 
 // The usual cast changes the width of one integer that is no constant. OpNop for any other.
 Op simpleCast(const Module& m, uint64_t opcode, Id value, Id type) {
-  const Inst &from = m[m.typeOf(value)], &to = m[type];
-  if (from.op != Op::TypeInt || to.op != Op::TypeInt || isFixedConstant(m, value)) return Op::Nop;
-  if (to.word(0) < from.word(0)) return opcode == bitc::CAST_TRUNC ? Op::UConvert : Op::Nop;
-  if (to.word(0) == from.word(0)) return Op::Nop;
+  const Id source = m.typeOf(value);
+  if (m.opOf(source) != Op::TypeInt || m.opOf(type) != Op::TypeInt || isFixedConstant(m, value))
+    return Op::Nop;
+  const uint32_t from = bitWidth(m, source), to = bitWidth(m, type);
+  if (to < from) return opcode == bitc::CAST_TRUNC ? Op::UConvert : Op::Nop;
+  if (to == from) return Op::Nop;
   return opcode == bitc::CAST_SEXT   ? Op::SConvert
          : opcode == bitc::CAST_ZEXT ? Op::UConvert
                                      : Op::Nop;
@@ -200,12 +202,13 @@ Id simpleElementPointer(Builder& b, DataLayout& layout, Id type, Id base, Id ind
   const Module& m = b.m;
   const Id pointer = m.typeOf(base);
   const Inst& step = m[index];
-  const Inst& integer = m[step.type];
-  if (!isUntypedPointer(m, pointer) || integer.op != Op::TypeInt || integer.word(0) > 64) return {};
+  if (!isUntypedPointer(m, pointer) || m.opOf(step.type) != Op::TypeInt ||
+      bitWidth(m, step.type) > 64)
+    return {};
   const uint64_t stride = layout.sizeOf(type);
   if (stride == 0 || stride > UINT32_MAX) return {};
   // Equal constant offsets should look alike, so they count bytes.
-  if (step.op == Op::Constant && (stride != 1 || step.word(0) == 0)) return {};
+  if (step.op == Op::Constant && (stride != 1 || constantBits(m, index) == 0U)) return {};
   return b.emit(Op::PtrOffset, pointer,
                 {base, index, static_cast<uint32_t>(stride), inBounds ? 1U : 0U});
 }

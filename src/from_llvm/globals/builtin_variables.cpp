@@ -3,6 +3,7 @@
 #include "from_llvm/functions/memory.h"
 #include "from_llvm/functions/operations.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 
 namespace spirula::from_llvm {
 
@@ -39,9 +40,10 @@ class BuiltInReader {
     if (inst.op == Op::Phi) return id;
     const bool moves = inst.op == Op::PtrOffset || inst.op == Op::PtrCastToGeneric ||
                        inst.op == Op::GenericCastToPtr;
-    if (const auto place = moves || inst.op == Op::Load ? placeOf(inst.id(0)) : std::nullopt) {
+    if (const auto place =
+            moves || inst.op == Op::Load ? placeOf(view::Access{inst}.pointer) : std::nullopt) {
       if (!moves) return load(*place, inst);
-      places_[id] = inst.op == Op::PtrOffset ? offset(*place, inst) : *place;
+      places_[id] = inst.op == Op::PtrOffset ? offset(*place, view::PtrOffset{inst}) : *place;
       return {};
     }
     m_.forEachIdOperand(inst, [&](Operand& operand) {
@@ -52,12 +54,12 @@ class BuiltInReader {
     return id;
   }
 
-  Place offset(Place place, const Inst& inst) {
-    const std::optional<int64_t> index = constantSigned(m_, inst.id(1));
+  Place offset(Place place, const view::PtrOffset& step) {
+    const std::optional<int64_t> index = constantSigned(m_, step.index);
     if (index && !place.copy) {
-      place.offset += static_cast<uint64_t>(*index) * inst.word(2);
+      place.offset += static_cast<uint64_t>(*index) * step.stride;
     } else {
-      place.copy = b_.offsetPointer(copyOf(place), inst.id(1), inst.word(2));
+      place.copy = b_.offsetPointer(copyOf(place), step.index, step.stride);
     }
     return place;
   }

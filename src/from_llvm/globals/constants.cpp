@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "from_llvm/functions/operations.h"
+#include "ir/views.h"
 #include "support/limits.h"
 
 namespace spirula::from_llvm {
@@ -35,8 +36,9 @@ Id convertPlainNumber(Module& m, Record record, Id type) {
     return {};
   }
   const auto low = static_cast<uint32_t>(bits), high = static_cast<uint32_t>(bits >> 32);
-  if (scalar.word(0) == 32) return m.intern(Op::Constant, type, {low});
-  return scalar.word(0) == 64 ? m.intern(Op::Constant, type, {low, high}) : Id{};
+  const uint32_t width = bitWidth(m, type);
+  if (width == 32) return m.intern(Op::Constant, type, {low});
+  return width == 64 ? m.intern(Op::Constant, type, {low, high}) : Id{};
 }
 
 // An array or a vector of numbers, as their bits.
@@ -165,7 +167,7 @@ Id Constants::functionAddress(size_t number, Id type) {
   // clang stores this in a block's literal, but always calls the function directly.
   if (name.find("_block_invoke") != std::string_view::npos) return nullConstant(m, type);
   const Id function = symbols_.function(number).id;
-  const Id typed = pointerType(m, m[function].id(1), storageOf(m, type));
+  const Id typed = pointerType(m, view::Function{m[function]}.type, storageOf(m, type));
   return b_.bitcast(m.intern(Op::ConstantFunctionPointerINTEL, typed, {function}), type);
 }
 

@@ -6,7 +6,6 @@
 
 #include "from_llvm/metadata/decorations.h"
 #include "ir/views.h"
-#include "opencl/lower/builtins.h"
 
 namespace spirula::from_llvm {
 

@@ -7,7 +7,7 @@
 #include "from_llvm/context.h"
 #include "from_llvm/globals/symbols.h"
 #include "ir/builder.h"
-#include "opencl/lower/builtins.h"
+#include "opencl/builtins/ir_types.h"
 
 namespace spirula::from_llvm {
 

@@ -7,6 +7,7 @@
 #include "from_llvm/errors.h"
 #include "ir/annotations.h"
 #include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula::from_llvm {
 
@@ -76,7 +77,7 @@ Id DataLayout::emptyArray(Id element) {
 }
 
 Id DataLayout::elementOf(Id type) const {
-  if (isArray(m_, type) || isVector(m_, type)) return m_[type].id(0);
+  if (isArray(m_, type) || isVector(m_, type)) return partType(m_, type);
   return emptyArrayElements_.get(type);
 }
 
@@ -157,7 +158,8 @@ DataLayout::Storage DataLayout::findStorage(Id type) {
   if (isVector(m_, type)) return findVectorStorage(type);
   if (isArray(m_, type)) {
     const Storage element = storage(partType(m_, type));
-    return {m_.intern(Op::TypeArray, {}, {element.type, m_[type].id(1)}), element.alignment};
+    return {m_.intern(Op::TypeArray, {}, {element.type, view::ArrayType{m_[type]}.length}),
+            element.alignment};
   }
   const uint32_t width = bitWidth(m_, type);
   return width == 0 || (isPlainScalar(m_, type) && width == 8 * size)

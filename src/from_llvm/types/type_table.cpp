@@ -6,6 +6,7 @@
 
 #include "ir/annotations.h"
 #include "ir/types.h"
+#include "opencl/builtins/ir_types.h"
 #include "opencl/lower/builtins.h"
 #include "support/limits.h"
 

@@ -5,8 +5,8 @@
 #include <charconv>
 
 #include "ir/constants.h"
+#include "ir/views.h"
 #include "opencl/builtins/table.h"
-#include "opencl/lower/builtins.h"
 #include "opencl/mangling/mangling.h"
 
 namespace spirula::opencl {
@@ -17,9 +17,6 @@ constexpr std::array kStorageClasses{StorageClass::Function,        StorageClass
                                      StorageClass::UniformConstant, StorageClass::Workgroup,
                                      StorageClass::Generic,         StorageClass::DeviceOnlyALTERA,
                                      StorageClass::HostOnlyALTERA};
-
-// The operands of OpTypeImage.
-enum ImageField : uint8_t { kDim = 1, kDepth, kArrayed, kMultisampled, kAccess = 7 };
 
 Id imageType(Module& m, const Image& image) {
   return m.intern(Op::TypeImage, {},
@@ -180,10 +177,10 @@ Id ndRangeType(Module& m) {
 }
 
 Image imageOf(const Module& m, Id type) {
-  const Inst& image = m[type];
-  return {image.as<Dim>(kDim), image.word(kArrayed) == 1, image.word(kMultisampled) == 1,
-          image.word(kDepth) == 1,
-          image.size > kAccess ? image.as<AccessQualifier>(kAccess) : AccessQualifier::ReadOnly};
+  const view::ImageType image{m[type]};
+  return {image.dim, image.isArrayed, image.isMultisampled, image.depth == 1,
+          image.access.empty() ? AccessQualifier::ReadOnly
+                               : static_cast<AccessQualifier>(image.access.front().word)};
 }
 
 Id targetExtensionType(Module& m, std::string_view name, Ids types, ListRef<uint32_t> integers,

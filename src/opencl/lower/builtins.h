@@ -1,5 +1,5 @@
-// What OpenCL C and SYCL mean by the names in their LLVM IR: builtin functions, built-in variables
-// and opaque types, as pre-legal IR.
+// What OpenCL C and SYCL mean by the names in their LLVM IR: builtin functions and built-in
+// variables, as pre-legal IR.
 #pragma once
 
 #include <memory>
@@ -39,28 +39,6 @@ class Builtin {
 
 // For a variable such as `__spirv_BuiltInGlobalInvocationId`, which is read with ReadBuiltIn.
 std::optional<BuiltIn> findBuiltInVariable(std::string_view symbol);
-
-// The type `target("spirv.Image", void, 1, 0, ...)`, from its name and its two kinds of parameter.
-// An unknown name or wrong parameters are refused at `loc`.
-Id targetExtensionType(Module& m, std::string_view name, Ids types, ListRef<uint32_t> integers,
-                       Loc loc);
-
-// The handle that older IR spells as a pointer to an opaque struct, such as "opencl.image2d_ro_t",
-// "opencl.event_t.3" or "spirv.Image._void_1_0_0_0_0_0_0". None for any other name.
-Id opaqueStructType(Module& m, std::string_view name);
-
-// What source-level information says about a parameter that LLVM IR may only know as `ptr`.
-// At most one of the two is set.
-struct DeclaredType {
-  Id handle{};   // It is an image, a sampler, an event or the like.
-  Id pointee{};  // It points to this plain type. `void` and structs are left open.
-};
-
-// From a kernel's `kernel_arg_base_type` (such as "float4*" or "image2d_t"),
-// `kernel_arg_access_qual` and `kernel_arg_type_qual` (which has "pipe" for a pipe) metadata. The
-// last two may be empty.
-DeclaredType declaredKernelArgument(Module& m, std::string_view baseType, std::string_view access,
-                                    std::string_view qualifiers);
 
 // Needs: wherever a pointer stands for a handle, an OpBitcast between the two, as `lower` emits.
 // Guarantees: those are gone, and the phis, selects, loads, local variables, parameters and results

@@ -9,7 +9,7 @@ bool isNullPointer(const Module& m, Id value) {
 
 // The initializer, if the value is read from a constant variable; or else the value.
 Id loadedConstant(const Module& m, Id value) {
-  const Id source = m.opOf(value) == Op::Load ? m[value].id(0) : Id{};
+  const Id source = m.opOf(value) == Op::Load ? view::Load{m[value]}.pointer : Id{};
   const bool isConstant = source && isVariableOp(m.opOf(source)) && initializerOf(m, source) &&
                           (storageOf(m, m.typeOf(source)) == StorageClass::UniformConstant ||
                            hasDecoration(m, source, Decoration::Constant));
@@ -22,7 +22,7 @@ Id declaredHandleType(const Builder& b, Id parameter) {
   for (const Id id : b.function().blocks.front().insts) {
     const Inst& inst = b.m[id];
     if (inst.op != Op::Bitcast) break;
-    if (inst.id(0) == parameter && isHandle(b.m, inst.type)) return inst.type;
+    if (view::Unary{inst}.value == parameter && isHandle(b.m, inst.type)) return inst.type;
   }
   return {};
 }
@@ -109,7 +109,8 @@ Id Lowering::fromBool(Id value) {
 }
 
 Id Lowering::asHandle(Id value, Id handleType) {
-  if (m.opOf(value) == Op::Bitcast && isHandle(m, m.typeOf(m[value].id(0)))) return m[value].id(0);
+  const Id uncast = m.opOf(value) == Op::Bitcast ? view::Unary{m[value]}.value : value;
+  if (isHandle(m, m.typeOf(uncast))) return uncast;
   if (isHandle(m, m.typeOf(value))) return value;
   if (isNullPointer(m, value)) return nullConstant(m, handleType);
   // SPIR 1.2 has a sampler as an int.
@@ -133,10 +134,10 @@ Id Lowering::sampler(uint64_t bits) {
 
 Id Lowering::beforeGenericCast(Id pointer) const {
   const Inst& inst = m[pointer];
-  if (inst.op == Op::PtrCastToGeneric) return inst.id(0);
-  const bool isConstantCast =
-      inst.op == Op::SpecConstantOp && inst.as<Op>(0) == Op::PtrCastToGeneric;
-  return isConstantCast ? inst.id(1) : pointer;
+  if (inst.op == Op::PtrCastToGeneric) return view::Unary{inst}.value;
+  if (inst.op != Op::SpecConstantOp) return pointer;
+  const view::SpecConstantOp constant{inst};
+  return constant.op == Op::PtrCastToGeneric ? constant.operands.front().id() : pointer;
 }
 
 Id Lowering::emit(Op op, Operands operands) {

@@ -6,6 +6,7 @@
 
 #include "opencl/builtins/ir_types.h"
 #include "opencl/builtins/table.h"
+#include "opencl/builtins/views.h"
 #include "opencl/lower/builtins.h"
 #include "opencl/mangling/prefix.h"
 

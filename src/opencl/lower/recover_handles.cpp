@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/views.h"
 #include "opencl/builtins/ir_types.h"
 #include "opencl/lower/builtins.h"
 
@@ -50,12 +51,13 @@ class HandleRecovery {
   void noteCast(Id id) {
     const Inst& inst = m_[id];
     if (inst.op != Op::Bitcast) return;
-    if (isHandle(m_, inst.type) != isHandle(m_, m_.typeOf(inst.id(0)))) casts_.push_back(id);
+    if (isHandle(m_, inst.type) != isHandle(m_, m_.typeOf(view::Unary{inst}.value)))
+      casts_.push_back(id);
   }
 
   // Stands for what a local variable holds, if that may be a handle. Otherwise none.
   Id contentOf(Id address) {
-    if (m_.opOf(address) == Op::PtrCastToGeneric) address = m_[address].id(0);
+    if (m_.opOf(address) == Op::PtrCastToGeneric) address = view::Unary{m_[address]}.value;
     if (const Id known = contents_.get(address)) return known;
     if (!isVariableOp(m_.opOf(address)) || !isStandInType(dataTypeOf(m_, address))) return {};
     if (storageOf(m_, m_.typeOf(address)) != StorageClass::Function) return {};
@@ -67,20 +69,25 @@ class HandleRecovery {
   void forEachOperandFlow(const Function& function, Id id, Visit visit) {
     Inst& inst = m_[id];
     if (inst.op == Op::Phi) {
-      for (uint32_t index = 0; index < inst.size; index += 2) visit(id, inst.data[index]);
+      for (uint32_t index = 0; index < view::Phi{inst}.count; ++index) {
+        visit(id, inst.data[view::Phi::valueAt(index)]);
+      }
     } else if (inst.op == Op::Select) {
-      visit(id, inst.data[1]);
-      visit(id, inst.data[2]);
+      visit(id, inst.data[view::Select::kIfTrue]);
+      visit(id, inst.data[view::Select::kIfFalse]);
     } else if (isCopy(inst.op)) {
-      visit(id, inst.data[0]);
+      visit(id, inst.data[view::Unary::kValue]);
     } else if (inst.op == Op::ReturnValue) {
-      visit(function.id, inst.data[0]);
+      visit(function.id, inst.data[view::Unary::kValue]);
     } else if (inst.op == Op::Store) {
-      if (const Id content = contentOf(inst.id(0))) visit(content, inst.data[1]);
+      if (const Id content = contentOf(view::Store{inst}.pointer)) {
+        visit(content, inst.data[view::Store::kValue]);
+      }
     } else if (inst.op == Op::FunctionCall) {
-      const std::vector<Id>& params = functions_.get(inst.id(0))->params;
-      const size_t count = std::min<size_t>(params.size(), inst.size - 1);
-      for (size_t index = 0; index < count; ++index) visit(params[index], inst.data[index + 1]);
+      const std::vector<Id>& params = functions_.get(view::Call{inst}.callee)->params;
+      const std::span<Operand> arguments = inst.operands(view::Call::kArguments);
+      const size_t count = std::min(params.size(), arguments.size());
+      for (size_t index = 0; index < count; ++index) visit(params[index], arguments[index]);
     }
   }
 
@@ -88,8 +95,9 @@ class HandleRecovery {
   void forEachFlow(const Function& function, Id id, Visit visit) {
     forEachOperandFlow(function, id, [&](Id place, Operand value) { visit(place, value.id()); });
     const Inst& inst = m_[id];
-    if (inst.op == Op::FunctionCall) visit(id, inst.id(0));
-    if (const Id content = inst.op == Op::Load ? contentOf(inst.id(0)) : Id{}) visit(id, content);
+    if (inst.op == Op::FunctionCall) visit(id, view::Call{inst}.callee);
+    if (inst.op != Op::Load) return;
+    if (const Id content = contentOf(view::Load{inst}.pointer)) visit(id, content);
   }
 
   Id find(Id value) {
@@ -108,7 +116,7 @@ class HandleRecovery {
   }
 
   void seed(Id cast) {
-    const Id operand = m_[cast].id(0);
+    const Id operand = view::Unary{m_[cast]}.value;
     const Id pointer = isStandIn(cast) ? cast : operand;
     if (isConstant(pointer)) return;
     const Id type = m_.typeOf(pointer == cast ? operand : cast);
@@ -145,7 +153,10 @@ class HandleRecovery {
 
   void retypeVariable(Id variable) {
     const Id content = contents_.get(variable);
-    if (const Id type = content ? handleTypeOf(content) : Id{}) m_[variable].set(1, type);
+    if (const Id type = content ? handleTypeOf(content) : Id{}) {
+      m_.define(variable, Op::UntypedVariableKHR, m_.typeOf(variable),
+                {StorageClass::Function, type});
+    }
   }
 
   Id constantAs(Id value, Id type) {
@@ -167,14 +178,15 @@ class HandleRecovery {
       value = constantAs(value.id(), type);
     });
     const Id type = inst.type ? wantedBy(id) : Id{};
-    if (!type || type == inst.type) return type && inst.op == Op::Bitcast ? inst.id(0) : id;
-    if (isCopy(inst.op)) return inst.id(0);
+    if (!type || type == inst.type)
+      return type && inst.op == Op::Bitcast ? view::Unary{inst}.value : id;
+    if (isCopy(inst.op)) return view::Unary{inst}.value;
     if (inst.op != Op::Phi && inst.op != Op::Select && inst.op != Op::Load &&
         inst.op != Op::FunctionCall) {
       fail(inst.loc, "this pointer is used as {}, which cannot be computed",
            describeType(m_, type));
     }
-    if (inst.op == Op::Load && inst.type == word_ && !contentOf(inst.id(0))) {
+    if (inst.op == Op::Load && inst.type == word_ && !contentOf(view::Load{inst}.pointer)) {
       fail(inst.loc, "a sampler cannot be read from memory; use a constant or a kernel's argument");
     }
     inst.type = type;

@@ -186,7 +186,7 @@ class OperandReader {
     }
     if (!isPointer(m_, m_.typeOf(value))) return value;
     if (op_ == Op::CompositeConstruct && matrixInMemory()) {
-      return call_.b.load(m_[matrixInMemory()].id(0),
+      return call_.b.load(partType(m_, matrixInMemory()),
                           value);  // A class, such as bfloat16, by value.
     }
     if (takesUntypedPointers(op_)) return value;
@@ -194,7 +194,7 @@ class OperandReader {
     const bool rowKnows =
         row && row->form == Form::Direct && isPointerParameter(row->parameter(position));
     if (const Id matrix = matrixInMemory(); matrix && !declaresPointee(index)) {
-      return call_.b.typedPointer(value, m_[matrix].id(0));
+      return call_.b.typedPointer(value, partType(m_, matrix));
     }
     return call_.operand(index, rowKnows ? row->parameter(position) : Parameter::ToValue);
   }
@@ -263,9 +263,9 @@ Id lowerMatrixLength(Lowering& call) {
 // The cooperative matrix that a type is, or has at any depth.
 Id matrixWithin(const Module& m, Id type) {
   if (m.opOf(type) == Op::TypeCooperativeMatrixKHR) return type;
-  if (isArray(m, type)) return matrixWithin(m, m[type].id(0));
+  if (isArray(m, type)) return matrixWithin(m, partType(m, type));
   // Only the first member: SYCL wraps a matrix in a class of its own.
-  return m.opOf(type) == Op::TypeStruct && m[type].size != 0 ? matrixWithin(m, m[type].id(0))
+  return m.opOf(type) == Op::TypeStruct && m[type].size != 0 ? matrixWithin(m, partType(m, type))
                                                              : Id{};
 }
 
@@ -273,7 +273,8 @@ Id matrixWithin(const Module& m, Id type) {
 Id matrixBehind(Lowering& call) {
   Module& m = call.m;
   Id pointer = call.beforeGenericCast(call.arguments[0]);
-  while (m.opOf(pointer) == Op::PtrOffset) pointer = call.beforeGenericCast(m[pointer].id(0));
+  while (m.opOf(pointer) == Op::PtrOffset)
+    pointer = call.beforeGenericCast(view::PtrOffset{m[pointer]}.base);
   if (isVariableOp(m.opOf(pointer))) return matrixWithin(m, dataTypeOf(m, pointer));
   const Type declared = call.declared(0);
   const Id pointee =
@@ -291,7 +292,7 @@ Id lowerAccessChain(Lowering& call) {
   call.require(bool(matrix),
                "its first argument must be the address of a variable with a cooperative matrix");
   const Id base = call.b.typedPointer(call.arguments[0], matrix);
-  const Id type = pointerType(m, m[matrix].id(0), storageOf(m, call.typeOf(0)));
+  const Id type = pointerType(m, partType(m, matrix), storageOf(m, call.typeOf(0)));
   return call.b.bitcast(call.b.emit(Op::AccessChain, type, {base, call.arguments[1]}), call.type);
 }
 

@@ -19,15 +19,16 @@ struct Access {
   std::string name;
 };
 
-std::optional<Access> accessOf(Raising& r, const Inst& inst, Id image, size_t maskIndex, Id data) {
+std::optional<Access> accessOf(Raising& r, const view::ImageAccess& given, Id image) {
   Module& m = r.m;
-  const auto all = static_cast<ImageOperands>(inst.size > maskIndex ? inst.word(maskIndex) : 0);
+  const Id data = given.texel ? m.typeOf(given.texel) : given.inst->type;
+  const ImageOperands all = given.mask();
   constexpr auto kIgnored = static_cast<uint32_t>(
       ImageOperands::SignExtend | ImageOperands::ZeroExtend | ImageOperands::Nontemporal);
   Access access{image, imageOf(m, m.typeOf(image)),
                 hasBits(all, ImageOperands::ZeroExtend) ? Sign::Unsigned : Sign::Signed,
                 static_cast<ImageOperands>(static_cast<uint32_t>(all) & ~kIgnored),
-                inst.operands(std::min<size_t>(maskIndex + 1, inst.size))};
+                given.parameters()};
   constexpr std::array kKnown{ImageOperands::None, ImageOperands::Lod, ImageOperands::Grad,
                               ImageOperands::Sample};
   if (std::find(kKnown.begin(), kKnown.end(), access.mask) == kKnown.end()) return std::nullopt;
@@ -36,7 +37,7 @@ std::optional<Access> accessOf(Raising& r, const Inst& inst, Id image, size_t ma
   if (isBaseLevel) access.extras = {};
   const Id scalar = isInt(m, data) && bitWidth(m, data) < 32 ? r.word() : scalarOf(m, data);
   access.texel = access.shape.isDepth ? scalar : vectorType(m, scalar, kTexelLanes);
-  const Op op = inst.op == Op::ImageWrite ? Op::ImageWrite : Op::ImageRead;
+  const Op op = given.texel ? Op::ImageWrite : Op::ImageRead;
   const auto name =
       spellPattern(r.rowsOf(op).front()->pattern,
                    {.element = primitiveOf(m, scalar, access.sign).value_or(Primitive::Void)});
@@ -92,14 +93,15 @@ void appendLocalSizes(Raising& r, std::span<const Operand> sizes,
 Id raiseImageRead(Raising& r, const Inst& inst) {
   Module& m = r.m;
   const bool samples = inst.op == Op::ImageSampleExplicitLod;
-  const Inst& source = m[inst.id(0)];
+  const view::ImageAccess read{inst};
+  const Inst& source = m[read.image];
   if (samples && source.op != Op::SampledImage) return {};
-  const auto access = accessOf(r, inst, samples ? source.id(0) : inst.id(0), 2, inst.type);
+  const auto access = accessOf(r, read, samples ? view::SampledImage{source}.image : read.image);
   if (!access || (!samples && access->mask == ImageOperands::Lod && !access->extras.empty()))
     return {};
   std::vector<Argument> arguments{{access->image}};
-  if (samples) arguments.push_back({source.id(1)});
-  arguments.push_back({coordinateFor(r, access->shape, inst.id(1))});
+  if (samples) arguments.push_back({view::SampledImage{source}.sampler});
+  arguments.push_back({coordinateFor(r, access->shape, read.coordinate)});
   for (const Operand extra : access->extras) {
     const bool isWideGradient = laneCount(m, m.typeOf(extra.id())) == 3;
     arguments.push_back({isWideGradient ? r.resize(extra.id(), 4) : extra.id()});
@@ -108,24 +110,27 @@ Id raiseImageRead(Raising& r, const Inst& inst) {
 }
 
 Id raiseImageWrite(Raising& r, const Inst& inst) {
-  const auto access = accessOf(r, inst, inst.id(0), 3, r.m.typeOf(inst.id(2)));
+  const view::ImageAccess write{inst};
+  const auto access = accessOf(r, write, write.image);
   if (!access || access->mask == ImageOperands::Sample) return {};
-  std::vector<Argument> arguments{{access->image}, {coordinateFor(r, access->shape, inst.id(1))}};
+  std::vector<Argument> arguments{{access->image},
+                                  {coordinateFor(r, access->shape, write.coordinate)}};
   for (const Operand extra : access->extras) arguments.push_back({extra.id()});
-  arguments.push_back({convertTexel(r, inst.id(2), access->texel, access->sign), access->sign});
+  arguments.push_back({convertTexel(r, write.texel, access->texel, access->sign), access->sign});
   return r.call(access->name, {}, arguments);
 }
 
 Id raiseImageQuery(Raising& r, const Inst& inst) {
   Module& m = r.m;
-  const Id image = inst.id(0);
+  const view::ImageQuery query{inst};
+  const Id image = query.image;
   if (inst.op != Op::ImageQuerySize && inst.op != Op::ImageQuerySizeLod) {
     const Row& row = *r.rowsOf(inst.op).front();
     const Id value = r.call(row.pattern, r.word(), {{image}}, row.traits);
     return r.b.intCast(row.detail == 0 ? value : r.b.binary(Op::ISub, value, int64_t{row.detail}),
                        inst.type);
   }
-  if (inst.op == Op::ImageQuerySizeLod && constantBits(m, inst.id(1)) != 0U) return {};
+  if (inst.op == Op::ImageQuerySizeLod && constantBits(m, query.level) != 0U) return {};
   const uint32_t rank = imageOf(m, m.typeOf(image)).rank();
   std::vector<Id> sizes;
   sizes.reserve(laneCount(m, inst.type));
@@ -138,15 +143,16 @@ Id raiseImageQuery(Raising& r, const Inst& inst) {
 
 Id raiseNdRange(Raising& r, const Inst& inst) {
   Module& m = r.m;
-  const Id type = m.typeOf(inst.id(0));
+  const view::BuildNdRange range{inst};
+  const Id type = m.typeOf(range.globalSize);
   const uint64_t rank = isArray(m, type) ? partCount(m, type).value_or(0) : 1;
   for (const Row* row : r.rowsOf(inst.op)) {
     if (row->detail != rank || (!isArray(m, type) && !isInt(m, type))) continue;
     const Id result = r.b.localVariable(inst.type);
     std::vector<Argument> arguments{{.value = result, .pointee = inst.type}};
-    for (const size_t index : {2, 0, 1}) {  // The offset comes first.
-      arguments.push_back(rank == 1 ? Argument{inst.id(index), Sign::Unsigned}
-                                    : Argument{.value = r.spill(inst.id(index)),
+    for (const Id part : {range.offset, range.globalSize, range.localSize}) {
+      arguments.push_back(rank == 1 ? Argument{part, Sign::Unsigned}
+                                    : Argument{.value = r.spill(part),
                                                .sign = Sign::Unsigned,
                                                .pointee = sizeType(m),
                                                .isConst = true});
@@ -158,25 +164,28 @@ Id raiseNdRange(Raising& r, const Inst& inst) {
 }
 
 Id raiseEnqueue(Raising& r, const Inst& inst) {
-  // Where OpEnqueueKernel has its block, and its local sizes.
-  constexpr size_t kBlock = 6, kLocalSizes = 10, kBlockOperands = 4;
-  const bool enqueues = inst.op == Op::EnqueueKernel;
-  const size_t block = enqueues ? kBlock : inst.size - kBlockOperands;
   std::vector<Argument> arguments;
-  if (enqueues) {
-    arguments = {{inst.id(0)},
-                 {inst.id(1)},
-                 {rangePointer(r, inst.id(2))},
-                 {inst.id(3)},
-                 {r.toGeneric(inst.id(4))},
-                 {r.toGeneric(inst.id(5))}};
-  } else if (block != 0) {
-    arguments = {{rangePointer(r, inst.id(0))}};
+  // A block is its function and its literal.
+  const auto appendBlock = [&](size_t position) {
+    for (const Operand part : inst.operands(position).first(2)) {
+      arguments.push_back({r.toGeneric(part.id())});
+    }
+  };
+  if (inst.op == Op::EnqueueKernel) {
+    const view::EnqueueKernel call{inst};
+    arguments = {{call.queue},
+                 {call.flags},
+                 {rangePointer(r, call.range)},
+                 {call.eventCount},
+                 {r.toGeneric(call.events)},
+                 {r.toGeneric(call.returnedEvent)}};
+    appendBlock(view::EnqueueKernel::kBlock);
+    if (!call.localSizes.empty()) appendLocalSizes(r, call.localSizes, arguments);
+  } else {
+    const view::KernelQuery query{inst};
+    if (query.range) arguments = {{rangePointer(r, query.range)}};
+    appendBlock(query.blockAt);
   }
-  arguments.insert(arguments.end(),
-                   {{r.toGeneric(inst.id(block))}, {r.toGeneric(inst.id(block + 1))}});
-  if (enqueues && inst.size > kLocalSizes)
-    appendLocalSizes(r, inst.operands(kLocalSizes), arguments);
   const std::vector<const Row*>& rows = r.rowsOf(inst.op);
   const Row& row = **std::find_if(rows.begin(), rows.end(),
                                   [&](const Row* each) { return each->takes(arguments.size()); });

@@ -55,10 +55,9 @@ struct Update {
 };
 
 Update updateOf(Module& m, const Inst& inst) {
-  const bool compares =
-      inst.op == Op::AtomicCompareExchange || inst.op == Op::AtomicCompareExchangeWeak;
-  if (compares) return {Op::AtomicCompareExchange, inst.type, inst.id(4)};
-  if (inst.size > 3) return {inst.op, m.typeOf(inst.id(3)), inst.id(3)};
+  const view::Atomic atomic{inst};
+  if (atomic.compares) return {Op::AtomicCompareExchange, inst.type, atomic.value};
+  if (atomic.value) return {inst.op, m.typeOf(atomic.value), atomic.value};
   const bool isFlag = inst.op == Op::AtomicFlagTestAndSet || inst.op == Op::AtomicFlagClear;
   return {inst.op, isFlag ? intType(m, 32) : inst.type, {}};
 }
@@ -73,11 +72,12 @@ const Row* findAtomicRow(Raising& r, Op op, Form form) {
 // These are relaxed, so a stronger order gets a fence on either side.
 Id raiseLegacyAtomic(Raising& r, const Inst& inst, Update update) {
   Module& m = r.m;
+  const view::Atomic atomic{inst};
   if (update.op == Op::AtomicLoad)
     update = {Op::AtomicIAdd, update.type, nullConstant(m, update.type)};
   if (update.op == Op::AtomicStore) update.op = Op::AtomicExchange;
   const Row* row = findAtomicRow(r, update.op, Form::LegacyAtomic);
-  const StorageClass storage = storageOf(m, m.typeOf(inst.id(0)));
+  const StorageClass storage = storageOf(m, m.typeOf(atomic.pointer));
   const bool isWide = bitWidth(m, update.type) == 64;
   const bool hasType =
       isInt(m, update.type) || (update.op == Op::AtomicExchange && bitWidth(m, update.type) == 32);
@@ -87,10 +87,11 @@ Id raiseLegacyAtomic(Raising& r, const Inst& inst, Update update) {
   }
   const Sign sign = signOf(*row, update.op);
   std::vector<Argument> arguments{
-      {.value = inst.id(0), .sign = sign, .pointee = update.type, .isVolatile = true}};
-  if (update.op == Op::AtomicCompareExchange) arguments.push_back({inst.id(5)});
+      {.value = atomic.pointer, .sign = sign, .pointee = update.type, .isVolatile = true}};
+  if (update.op == Op::AtomicCompareExchange)
+    arguments.push_back({view::CompareExchange{inst}.comparator});
   if (update.value) arguments.push_back({update.value, sign});
-  const Semantics semantics = semanticsOf(m, inst.id(2));
+  const Semantics semantics = semanticsOf(m, atomic.semantics);
   const auto fenceUnless = [&](Semantics oneSided) {
     if (orderOf(semantics) == 0 || kMemoryOrders[orderOf(semantics)] == oneSided) return;
     const Semantics own = storage == StorageClass::Workgroup ? Semantics::WorkgroupMemory
@@ -107,6 +108,7 @@ Id raiseLegacyAtomic(Raising& r, const Inst& inst, Update update) {
 
 Id raiseExplicitAtomic(Raising& r, const Inst& inst, Update update) {
   Module& m = r.m;
+  const view::Atomic atomic{inst};
   if (update.op == Op::AtomicIIncrement || update.op == Op::AtomicIDecrement) {
     update.op = update.op == Op::AtomicIIncrement ? Op::AtomicIAdd : Op::AtomicISub;
     update.value = intConstant(m, update.type, 1);
@@ -114,25 +116,25 @@ Id raiseExplicitAtomic(Raising& r, const Inst& inst, Update update) {
   const Row& row = *findAtomicRow(r, update.op, Form::Atomic);
   const std::string name = spellPattern(row.pattern, {.isExplicit = true}).value_or("");
   const Sign sign = signOf(row, update.op);
-  const Argument object{.value = r.toGeneric(inst.id(0)),
+  const Argument object{.value = r.toGeneric(atomic.pointer),
                         .sign = sign,
                         .pointee = update.type,
                         .isVolatile = true,
                         .isAtomic = true};
-  const Argument order = orderArgument(m, semanticsOf(m, inst.id(2)));
-  const Argument scope = scopeArgument(m, inst.id(1));
+  const Argument order = orderArgument(m, semanticsOf(m, atomic.semantics));
+  const Argument scope = scopeArgument(m, atomic.scope);
   if (!update.value) return r.call(name, inst.type, {object, order, scope});
   if (update.op != Op::AtomicCompareExchange) {
     return r.call(name, inst.type, {object, {update.value, sign}, order, scope});
   }
   // Whether it succeeds or not, the variable ends up with what the memory held.
-  const Id expected = r.spill(inst.id(5));
+  const Id expected = r.spill(view::CompareExchange{inst}.comparator);
   r.call(name, boolType(m),
          {object,
           {.value = r.toGeneric(expected), .pointee = update.type},
           {update.value},
           order,
-          orderArgument(m, semanticsOf(m, inst.id(3))),
+          orderArgument(m, semanticsOf(m, view::CompareExchange{inst}.unequal)),
           scope});
   return r.b.load(update.type, expected);
 }
@@ -141,27 +143,30 @@ Id raiseExplicitAtomic(Raising& r, const Inst& inst, Update update) {
 
 Id raiseBarrier(Raising& r, const Inst& inst, const Row& row) {
   Module& m = r.m;
-  const std::optional<Scope> execution = scopeOf(m, inst.id(0));
-  const Argument flags = flagsArgument(m, semanticsOf(m, inst.id(2)));
-  const bool isPlain = execution == Scope::Workgroup && scopeOf(m, inst.id(1)) == Scope::Workgroup;
+  const view::Barrier barrier{inst};
+  const std::optional<Scope> execution = scopeOf(m, barrier.execution);
+  const Argument flags = flagsArgument(m, semanticsOf(m, barrier.semantics));
+  const bool isPlain =
+      execution == Scope::Workgroup && scopeOf(m, barrier.scope) == Scope::Workgroup;
   if (inst.op == Op::ControlBarrier && isPlain && r.names == BuiltinNames::OpenCl12) {
     return r.call(row.pattern, {}, {flags});
   }
   const auto name =
       spellPattern(r.rowsOf(inst.op).back()->pattern, {.scope = execution.value_or(Scope::Device)});
-  return name ? r.call(*name, {}, {flags, scopeArgument(m, inst.id(1))}) : Id{};
+  return name ? r.call(*name, {}, {flags, scopeArgument(m, barrier.scope)}) : Id{};
 }
 
 Id raiseFence(Raising& r, const Inst& inst) {
   Module& m = r.m;
-  const Semantics semantics = semanticsOf(m, inst.id(1));
+  const view::MemoryBarrier fence{inst};
+  const Semantics semantics = semanticsOf(m, fence.semantics);
   const Argument flags = flagsArgument(m, semantics);
   const std::vector<const Row*>& rows = r.rowsOf(inst.op);
-  if (r.names == BuiltinNames::OpenCl12 && scopeOf(m, inst.id(0)) == Scope::Workgroup) {
+  if (r.names == BuiltinNames::OpenCl12 && scopeOf(m, fence.scope) == Scope::Workgroup) {
     return r.call(rows.front()->pattern, {}, {flags});
   }
   return r.call(rows.back()->pattern, {},
-                {flags, orderArgument(m, semantics), scopeArgument(m, inst.id(0))});
+                {flags, orderArgument(m, semantics), scopeArgument(m, fence.scope)});
 }
 
 Id raiseAtomic(Raising& r, const Inst& inst) {
@@ -174,13 +179,15 @@ Id raiseAtomic(Raising& r, const Inst& inst) {
 }
 
 Id raiseAddressSpaceQuery(Raising& r, const Inst& inst) {
-  const Argument pointer{inst.id(0), Sign::Signed, Primitive::Void};
+  const Argument pointer{view::Access{inst}.pointer, Sign::Signed, Primitive::Void};
   for (const Row* row : r.rowsOf(inst.op)) {
     if (inst.op == Op::GenericPtrMemSemantics) {
       const Id flags = r.call(row->pattern, inst.type, {pointer}, row->traits);
       return r.b.binary(Op::ShiftLeftLogical, flags, kFenceFlagShift);
     }
-    if (row->detail == inst.word(1)) return r.call(row->pattern, inst.type, {pointer}, row->traits);
+    if (static_cast<StorageClass>(row->detail) == view::ExplicitCast{inst}.storage) {
+      return r.call(row->pattern, inst.type, {pointer}, row->traits);
+    }
   }
   return {};
 }

@@ -48,13 +48,14 @@ class BuiltinRaiser {
   Id visit(Id id) {
     const Inst& inst = m_[id];
     if (inst.op == Op::Load) {
-      const BuiltInAddress address = addressOf(inst.id(0));
+      const BuiltInAddress address = addressOf(view::Load{inst}.pointer);
       return address.variable ? readBuiltIn(inst, address) : id;
     }
     if (inst.op == Op::CompositeExtract && inst.size == 2) {
-      const Id built = r_.b.resolve(inst.id(0));
-      if (built != inst.id(0) && isVector(m_, m_.typeOf(built)))
-        return r_.b.extract(built, inst.word(1));
+      const view::CompositeExtract extract{inst};
+      const Id built = r_.b.resolve(extract.composite);
+      if (built != extract.composite && isVector(m_, m_.typeOf(built)))
+        return r_.b.extract(built, extract.indices.front().word);
     }
     if (inst.type && isPointer(m_, inst.type)) {
       const BuiltInAddress address = derive(inst.op, inst.operands());
@@ -92,7 +93,10 @@ class BuiltinRaiser {
   Id raiseAsOpenCl(const Inst& inst) {
     switch (inst.op) {
     case Op::ExtInst: return raiseExtended(r_, inst);
-    case Op::Image: return m_.opOf(inst.id(0)) == Op::SampledImage ? m_[inst.id(0)].id(0) : Id{};
+    case Op::Image: {
+      const Inst& source = m_[view::Unary{inst}.value];
+      return source.op == Op::SampledImage ? view::SampledImage{source}.image : Id{};
+    }
     case Op::ImageSampleExplicitLod: return raiseImageRead(r_, inst);
     case Op::ImageQuerySizeLod: return raiseImageQuery(r_, inst);
     case Op::AtomicCompareExchangeWeak: return raiseAtomic(r_, inst);
@@ -128,8 +132,9 @@ class BuiltinRaiser {
 
   BuiltInAddress addressOf(Id pointer) const {
     const Inst& inst = m_[pointer];
-    if (inst.op == Op::SpecConstantOp) return derive(inst.as<Op>(0), inst.operands(1));
-    return addresses_.get(pointer);
+    if (inst.op != Op::SpecConstantOp) return addresses_.get(pointer);
+    const view::SpecConstantOp constant{inst};
+    return derive(constant.op, constant.operands);
   }
 
   BuiltInAddress derive(Op op, Operands operands) const {
@@ -153,7 +158,8 @@ class BuiltinRaiser {
   }
 
   Id readBuiltIn(const Inst& load, BuiltInAddress address) {
-    const auto builtIn = findDecoration(m_, address.variable, Decoration::BuiltIn)->as<BuiltIn>(1);
+    const auto builtIn = static_cast<BuiltIn>(
+        decorationValue(m_, address.variable, Decoration::BuiltIn).value_or(0));
     const Id declared = dataTypeOf(m_, address.variable);
     if (!isInt(m_, load.type) || (declared && bitWidth(m_, declared) != bitWidth(m_, load.type))) {
       fail(load.loc, "the built-in {} can only be read as its own integers", spec::nameOf(builtIn));
@@ -206,7 +212,8 @@ class BuiltinRaiser {
   }
 
   Id initializeHandle(const Inst& constant) {
-    if (constant.op == Op::ConstantSampler) return initializeSampler(constant);
+    if (constant.op == Op::ConstantSampler)
+      return initializeSampler(view::SamplerConstant{constant});
     if (constant.op == Op::SpecConstantOp) {
       fail(constant.loc, "LLVM IR has no constant expression of {}",
            describeType(m_, constant.type));
@@ -216,13 +223,13 @@ class BuiltinRaiser {
     return raiseAsSpirv(r_, operation);
   }
 
-  Id initializeSampler(const Inst& sampler) {
-    const bool isLinear = sampler.as<SamplerFilterMode>(2) == SamplerFilterMode::Linear;
-    const uint32_t bits = sampler.word(0) << kSamplerAddressingShift |
-                          (sampler.word(1) != 0 ? kSamplerNormalized : 0) |
+  Id initializeSampler(const view::SamplerConstant& sampler) {
+    const bool isLinear = sampler.filter == SamplerFilterMode::Linear;
+    const uint32_t bits = sampler.addressing << kSamplerAddressingShift |
+                          (sampler.isNormalized ? kSamplerNormalized : 0) |
                           (isLinear ? kSamplerLinear : kSamplerNearest);
     const Row& row = *r_.rowsOf(Op::ConstantSampler).front();
-    return r_.call(row.pattern, sampler.type, {{u32Constant(m_, bits)}}, row.traits);
+    return r_.call(row.pattern, sampler.inst->type, {{u32Constant(m_, bits)}}, row.traits);
   }
 
   Module& m_;

@@ -16,7 +16,7 @@ bool isPrintf(std::string_view name) { return name == "printf" || name == kSpirv
 std::optional<Type> openClHandleOf(const Module& m, Id type) {
   const Op op = m.opOf(type);
   if (op == Op::TypeImage) return imageOf(m, type);
-  if (op == Op::TypePipe) return Pipe{m[type].as<AccessQualifier>(0)};
+  if (op == Op::TypePipe) return Pipe{view::PipeType{m[type]}.access};
   for (const PrimitiveInfo& info : allPrimitives()) {
     if (info.handle == op) return info.primitive;
   }
@@ -31,7 +31,8 @@ Type spirvHandleOf(const Module& m, Id type) {
   std::string name =
       fmt::format("__spirv_{}", spec::nameOf(op).substr(std::string_view("Type").size()));
   const Inst& shape =
-      m[op == Op::TypeSampledImage || op == Op::TypeVmeImageINTEL ? m[type].id(0) : type];
+      m[op == Op::TypeSampledImage || op == Op::TypeVmeImageINTEL ? view::Unary{m[type]}.value
+                                                                  : type];
   walkOperands(m, shape.op, shape.operands(), [&](const DecodedOperand& operand) {
     const Id id = shape.id(operand.index);
     if (!operand.isId()) {
@@ -52,7 +53,7 @@ Type spirvHandleOf(const Module& m, Id type) {
 
 std::string aggregateName(const Module& m, Id type) {
   std::string_view name =
-      m.opOf(type) == Op::TypeOpaque ? m[type].string(0) : spirula::nameOf(m, type);
+      m.opOf(type) == Op::TypeOpaque ? readString(m[type].operands()) : spirula::nameOf(m, type);
   for (const std::string_view tag : {"struct.", "class.", "union."}) {
     if (name.starts_with(tag)) name.remove_prefix(tag.size());
   }
@@ -121,7 +122,8 @@ std::optional<Primitive> primitiveOf(const Module& m, Id scalar, Sign sign) {
                                                  : Number::Unsigned;
   for (const PrimitiveInfo& info : allPrimitives()) {
     if (info.primitive > Primitive::Double) break;
-    if (info.number == number && info.bits == type.word(0) && info.bits > 1) return info.primitive;
+    if (info.number == number && info.bits == bitWidth(m, scalar) && info.bits > 1)
+      return info.primitive;
   }
   return std::nullopt;
 }
@@ -202,7 +204,8 @@ Id Raising::declare(std::string_view name, Id type, ListRef<Argument> arguments,
   if (hidden != 0) parameterTypes[0] = pointerType(m, arguments[0].pointee, StorageClass::Function);
   const Function& function = addFunction(m, type, parameterTypes, b.loc);
   setLinkage(m, function.id, symbol, LinkageType::Import);
-  if ((traits & trait::kConst) != 0) m[function.id].set(0, FunctionControl::Const);
+  if ((traits & trait::kConst) != 0)
+    m[function.id].set(view::Function::kControl, FunctionControl::Const);
   for (size_t index = 0; index < arguments.size(); ++index) {
     markExtension(m, function.params[index], arguments[index].sign);
   }

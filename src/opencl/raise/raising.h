@@ -8,6 +8,7 @@
 #include "ir/rewriter.h"
 #include "opencl/builtins/ir_types.h"
 #include "opencl/builtins/table.h"
+#include "opencl/builtins/views.h"
 #include "opencl/raise/raise.h"
 
 namespace spirula::opencl {

@@ -19,7 +19,7 @@ bool needsResultSuffix(const Inst& inst) {
                             Op::ReadClockKHR,
                             Op::CooperativeMatrixLoadKHR};
   if (inst.op == Op::ExtInst) {
-    const auto op = inst.as<ClOp>(1);
+    const auto op = view::ExtInst{inst}.clOp();
     return op == ClOp::vloadn || op == ClOp::vload_half || op == ClOp::vload_halfn ||
            op == ClOp::vloada_halfn;
   }
@@ -30,16 +30,15 @@ bool needsResultSuffix(const Inst& inst) {
 bool hasUnsignedTexels(const Inst& inst) {
   const bool isAccess = inst.op == Op::ImageRead || inst.op == Op::ImageSampleExplicitLod ||
                         inst.op == Op::ImageWrite;
-  const size_t mask = inst.op == Op::ImageWrite ? 3 : 2;
-  return isAccess && inst.size > mask &&
-         hasBits(inst.as<ImageOperands>(mask), ImageOperands::ZeroExtend);
+  return isAccess && hasBits(view::ImageAccess{inst}.mask(), ImageOperands::ZeroExtend);
 }
 
 std::string nameFor(Raising& r, const Inst& inst) {
   Module& m = r.m;
   std::string name = "__spirv_";
   if (inst.op == Op::ExtInst) {
-    name.append("ocl_").append(spec::findExtInst(spec::of(ExtSet::OpenClStd), inst.word(1))->name);
+    name.append("ocl_").append(
+        spec::findExtInst(spec::of(ExtSet::OpenClStd), view::ExtInst{inst}.number)->name);
   } else {
     name += spec::nameOf(inst.op);
   }
@@ -54,13 +53,14 @@ std::string nameFor(Raising& r, const Inst& inst) {
   }
   if (signs) name += spellPattern("{sat?}{round?}", conversionChoices(m, inst)).value_or("");
   if (inst.op == Op::GenericCastToPtrExplicit) {
-    const auto storage = inst.as<StorageClass>(1);
+    const StorageClass storage = view::ExplicitCast{inst}.storage;
     name += storage == StorageClass::CrossWorkgroup ? "_ToGlobal"
             : storage == StorageClass::Workgroup    ? "_ToLocal"
                                                     : "_ToPrivate";
   }
   if (inst.op == Op::BuildNDRange) {
-    name += fmt::format("_{}D", partCount(m, m.typeOf(inst.id(0))).value_or(1));
+    name += fmt::format("_{}D",
+                        partCount(m, m.typeOf(view::BuildNdRange{inst}.globalSize)).value_or(1));
   }
   return name;
 }
@@ -74,7 +74,7 @@ Argument argumentFor(const Inst& inst, const Row* row, size_t position, Id value
   }
   if (!row) return {value};
   const Parameter parameter = row->parameter(position);
-  const Code code = inst.op == Op::ExtInst ? Code(inst.as<ClOp>(1)) : Code(inst.op);
+  const Code code = inst.op == Op::ExtInst ? Code(view::ExtInst{inst}.clOp()) : Code(inst.op);
   const bool isUnsigned = parameter == Parameter::Unsigned || parameter == Parameter::Size;
   const bool isConst = parameter == Parameter::ToConstValue || parameter == Parameter::ToLoaded ||
                        parameter == Parameter::ToClkEvents ||
@@ -91,7 +91,9 @@ Id raiseAsSpirv(Raising& r, const Inst& inst) {
   Module& m = r.m;
   const bool isExtended = inst.op == Op::ExtInst;
   const std::vector<const Row*>& rows = r.rowsOf(inst.op);
-  const Row* row = isExtended ? &r.rowOf(inst.as<ClOp>(1)) : rows.empty() ? nullptr : rows.front();
+  const Row* row = isExtended     ? &r.rowOf(view::ExtInst{inst}.clOp())
+                   : rows.empty() ? nullptr
+                                  : rows.front();
   // C++ has no vectors of bools, so chars stand in for them.
   const auto withoutBools = [&](Id type) {
     return isVector(m, type) && isBool(m, type) ? withScalar(m, type, intType(m, 8)) : type;
@@ -99,7 +101,7 @@ Id raiseAsSpirv(Raising& r, const Inst& inst) {
   std::vector<Argument> arguments;
   size_t position = 0;
   walkOperands(m, inst.op, inst.operands(), [&](const DecodedOperand& operand) {
-    if (isExtended && operand.index < 2) return;
+    if (isExtended && operand.index < view::ExtInst::kArguments) return;
     const Id id = inst.id(operand.index);
     if (!operand.isId()) {
       if (operand.size != 1) fail(inst.loc, "Op{} has no form in LLVM IR", spec::nameOf(inst.op));

@@ -113,7 +113,8 @@ bool chooseByTypes(const Module& m, const Inst& inst, const Row& row, Choices& c
   case Op::GetNumPipePackets:
   case Op::GetMaxPipePackets:
     return row.pattern.ends_with("_ro") ==
-           (m[m.typeOf(inst.id(0))].as<AccessQualifier>(0) == AccessQualifier::ReadOnly);
+           (view::PipeType{m[m.typeOf(view::Unary{inst}.value)]}.access ==
+            AccessQualifier::ReadOnly);
   case Op::ReadClockKHR:
     return (row.pattern.find("hilo") != std::string_view::npos) == isVector(m, inst.type);
   case Op::ConvertFToBF16INTEL:
@@ -143,7 +144,8 @@ Id truthType(Raising& r, const Inst& inst, const Row& row, std::span<const Opera
 
 // The instruction counts bytes, and the functions up to 16 chars or 8 wider integers.
 Id raiseBlockPrefetch(Raising& r, const Inst& inst, const Row& row) {
-  const uint64_t bytes = constantBits(r.m, inst.id(1)).value_or(0);
+  const view::BlockPrefetch prefetch{inst};
+  const uint64_t bytes = constantBits(r.m, prefetch.bytes).value_or(0);
   if (!std::has_single_bit(bytes) || bytes > 64) return {};
   const Primitive element = bytes <= 16   ? Primitive::UChar
                             : bytes == 32 ? Primitive::UInt
@@ -151,12 +153,11 @@ Id raiseBlockPrefetch(Raising& r, const Inst& inst, const Row& row) {
   const auto lanes = static_cast<uint32_t>(bytes * 8 / infoOf(element).bits);
   const std::string name =
       spellPattern(row.pattern, {.lanes = lanes, .element = element}).value_or("");
-  return r.call(name, {}, {{.value = inst.id(0), .spelledAs = element, .isConst = true}});
+  return r.call(name, {}, {{.value = prefetch.pointer, .spelledAs = element, .isConst = true}});
 }
 
-Id expandDot(Raising& r, const Inst& inst) {
-  return expand::reduceLanes(r.b, expand::Combine::Add,
-                             r.b.binary(Op::FMul, inst.id(0), inst.id(1)));
+Id expandDot(Raising& r, const view::Binary& dot) {
+  return expand::reduceLanes(r.b, expand::Combine::Add, r.b.binary(Op::FMul, dot.left, dot.right));
 }
 
 }  // namespace
@@ -197,9 +198,10 @@ Id raiseDirect(Raising& r, const Inst& inst, const Row& row) {
 
 Id raiseExtended(Raising& r, const Inst& inst) {
   Module& m = r.m;
-  const auto op = inst.as<ClOp>(1);
+  const view::ExtInst call{inst};
+  const ClOp op = call.clOp();
   const Row& row = r.rowOf(op);
-  std::span<const Operand> values = inst.operands(2);
+  std::span<const Operand> values = call.arguments;
   if (!hasOverload(m, row, values)) return {};
   Choices choices;
   if (op != ClOp::printf && values.size() > row.parameters.size()) {
@@ -233,13 +235,13 @@ std::optional<ConversionSigns> conversionSigns(Op op) {
 Choices conversionChoices(const Module& m, const Inst& inst) {
   Choices choices;
   for (Id each = inst.annotations; each; each = m[each].annotations) {
-    const Inst& annotation = m[each];
-    if (annotation.op != Op::Decorate) continue;
-    const auto decoration = annotation.as<Decoration>(0);
+    if (m.opOf(each) != Op::Decorate) continue;
+    const view::Decorate annotation{m[each]};
+    const Decoration decoration = annotation.decoration;
     choices.saturates |= decoration == Decoration::SaturatedConversion ||
                          decoration == Decoration::SaturatedToLargestFloat8NormalConversionEXT;
     if (decoration == Decoration::FPRoundingMode)
-      choices.rounding = annotation.as<FPRoundingMode>(1);
+      choices.rounding = static_cast<FPRoundingMode>(annotation.parameters.front().word);
   }
   return choices;
 }
@@ -251,31 +253,34 @@ bool isPlainConversion(const Module& m, const Inst& conversion) {
 Id raiseConversion(Raising& r, const Inst& inst) {
   Module& m = r.m;
   const std::optional<ConversionSigns> signs = conversionSigns(inst.op);
-  if (!signs || !isOpenClNumber(m, inst.type) || !isOpenClNumber(m, m.typeOf(inst.id(0))))
-    return {};
+  if (!signs) return {};
+  const Id value = view::Unary{inst}.value;
+  if (!isOpenClNumber(m, inst.type) || !isOpenClNumber(m, m.typeOf(value))) return {};
   Choices choices = conversionChoices(m, inst);
   choices.saturates = isInt(m, inst.type) && (choices.saturates || signs->from != signs->to);
   choices.element = primitiveOf(m, scalarOf(m, inst.type), signs->to).value_or(Primitive::Void);
   choices.lanes = laneCount(m, inst.type);
   const Row& row = *r.rowsOf(Op::Nop).front();
   const std::optional<std::string> name = spellPattern(row.pattern, choices);
-  return name ? r.call(*name, inst.type, {{inst.id(0), signs->from}}, row.traits) : Id{};
+  return name ? r.call(*name, inst.type, {{value, signs->from}}, row.traits) : Id{};
 }
 
 Id raiseSignTest(Raising& r, const Inst& inst, const Row& row) {
-  const Id type = withScalar(r.m, r.m.typeOf(inst.id(0)), intType(r.m, 8));
+  const Id bools = view::Unary{inst}.value;
+  const Id type = withScalar(r.m, r.m.typeOf(bools), intType(r.m, 8));
   if (!isOpenClNumber(r.m, type)) return {};
-  const Id lanes = r.b.intCast(inst.id(0), type, Sign::Signed);
+  const Id lanes = r.b.intCast(bools, type, Sign::Signed);
   return r.b.compare(Op::INotEqual, r.call(row.pattern, r.word(), {{lanes}}, row.traits),
                      int64_t{0});
 }
 
 Id raiseDot(Raising& r, const Inst& inst) {
   Module& m = r.m;
-  const Id type = m.typeOf(inst.id(0));
+  const view::Binary dot{inst};
+  const Id type = m.typeOf(dot.left);
   if (inst.op == Op::Dot) {
-    if (laneCount(m, type) > 4 || !isOpenClNumber(m, type)) return expandDot(r, inst);
-    return r.call("dot", inst.type, {{inst.id(0)}, {inst.id(1)}}, trait::kConst);
+    if (laneCount(m, type) > 4 || !isOpenClNumber(m, type)) return expandDot(r, dot);
+    return r.call("dot", inst.type, {{dot.left}, {dot.right}}, trait::kConst);
   }
   const bool isPacked = !isVector(m, type);
   const bool isBytes = laneCount(m, type) == 4 && bitWidth(m, type) == 8;
@@ -284,10 +289,10 @@ Id raiseDot(Raising& r, const Inst& inst) {
   const bool isSigned = inst.op == Op::SDot || inst.op == Op::SDotAccSat;
   const Sign first = isUnsigned ? Sign::Unsigned : Sign::Signed;
   std::vector<Argument> arguments{
-      {inst.id(0), isPacked ? Sign::Unsigned : first},
-      {inst.id(1), isSigned && !isPacked ? Sign::Signed : Sign::Unsigned}};
-  const bool accumulates = inst.size == (isPacked ? 4 : 3);
-  if (accumulates) arguments.push_back({inst.id(2), first});
+      {dot.left, isPacked ? Sign::Unsigned : first},
+      {dot.right, isSigned && !isPacked ? Sign::Signed : Sign::Unsigned}};
+  const bool accumulates = inst.op >= Op::SDotAccSat;
+  if (accumulates) arguments.push_back({view::AccumulatingDot{inst}.accumulator, first});
   std::string_view name = accumulates ? "dot_acc_sat" : "dot";
   for (const Row* row : r.rowsOf(inst.op)) {
     if (isPacked && row->form == Form::PackedDot && row->detail != kSwapsOperands)
@@ -298,15 +303,16 @@ Id raiseDot(Raising& r, const Inst& inst) {
 
 Id raiseBroadcast(Raising& r, const Inst& inst) {
   Module& m = r.m;
-  const Choices choices{.scope = static_cast<Scope>(constantBits(m, inst.id(0)).value_or(0))};
+  const view::GroupBroadcast broadcast{inst};
+  const Choices choices{.scope = static_cast<Scope>(constantBits(m, broadcast.scope).value_or(0))};
   if (!isOpenClNumber(m, inst.type) || isTooNarrow(m, choices.scope, inst.type)) return {};
   for (const Row* row : r.rowsOf(inst.op)) {
     const std::optional<std::string> name = spellPattern(row->pattern, choices);
-    const Id source = inst.id(2);
+    const Id source = broadcast.source;
     const uint32_t dimensions = laneCount(m, m.typeOf(source));
     if (!name || !row->takes(1 + dimensions)) continue;
     const bool isWide = row->parameter(1) == Parameter::Size;
-    std::vector<Argument> arguments{{inst.id(1)}};
+    std::vector<Argument> arguments{{broadcast.value}};
     for (uint32_t index = 0; index < dimensions; ++index) {
       const Id coordinate = dimensions == 1 ? source : r.b.extract(source, index);
       arguments.push_back(
