@@ -52,6 +52,43 @@ def test_in_a_kernel_that_is_called(api, level):
         assert module.run(np.zeros(1, np.int32), entry=entry, local=1)[0] == 1
 
 
+BARRIERS = """
+__attribute__((noinline)) int exchange(local int *tile, int i, int value) {
+  tile[i] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int result = tile[(i + 1) % 16];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return result;
+}
+kernel void test(global int *p, global const int *last, int rounds) {
+  local int tile[16];
+  int i = get_local_id(0), value = exchange(tile, i, i);
+  for (int round = 0; round < rounds; round++) {
+    if (last[i] == round) __builtin_trap();
+    if (round % 2 == 0) value += exchange(tile, i, value);
+    p[i] += value;
+  }
+}
+"""
+
+
+@everywhere
+def test_the_others_go_on_through_barriers(api, level):
+    module = compile_text(BARRIERS, api, level, suffix=".cl")
+    rounds, never = 5, np.full(16, 9)
+    for last in never, [0, 9, 9, 1, 9, 4, 9, 9] + [2] * 8, [3] * 16:
+        expected, tile = np.zeros(16, np.int32), np.arange(16)
+        value = np.roll(tile, -1)
+        for round in range(rounds):
+            lives = round < np.array(last)
+            if round % 2 == 0:
+                tile = np.where(lives, value, tile)
+                value = value + np.roll(tile, -1)
+            expected += np.where(lives, value, 0)
+        p, *_ = module.run(np.zeros(16, np.int32), np.int32(last), np.int32(rounds), local=16)
+        assert p.tolist() == expected.tolist()
+
+
 LIBRARY = """
 define i32 @checked(i32 %x) {
   call void @llvm.trap()

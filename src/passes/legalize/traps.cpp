@@ -1,6 +1,7 @@
 #include "passes/legalize/traps.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,14 +11,62 @@
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/annotation_filter.h"
+#include "passes/legalize/trap_barriers.h"
+#include "passes/opt/inline.h"
 
 namespace spirula::legalize {
 namespace {
 
-bool hasTrap(const Module& m, const Function& function) {
-  return std::ranges::any_of(function.blocks, [&](const Block& block) {
-    return std::ranges::any_of(block.insts, [&](Id id) { return m.opOf(id) == Op::Trap; });
+using FunctionSet = IdHashMap<bool>;
+using InstTest = FunctionRef<bool(const Inst&)>;
+
+bool hasAny(const Module& m, const Block& block, InstTest test) {
+  return std::ranges::any_of(block.insts, [&](Id id) { return test(m[id]); });
+}
+
+// The functions for which `holds` does, and all that may call one.
+FunctionSet withCallers(Module& m, FunctionRef<bool(const Function&)> holds) {
+  const CallGraph graph(m, CallGraph::Roots::All);
+  IdHashMap<std::vector<Id>> callers;
+  std::vector<Id> pending;
+  for (const CallGraph::Node* node : graph.postorder()) {
+    const Id function = node->function->id;
+    for (const Id call : node->calls) callers[view::Call{m[call]}.callee].push_back(function);
+    if (holds(*node->function)) pending.push_back(function);
+  }
+  FunctionSet found;
+  while (!pending.empty()) {
+    const Id function = pending.back();
+    pending.pop_back();
+    if (std::exchange(found[function], true)) continue;
+    pending.insert(pending.end(), callers[function].begin(), callers[function].end());
+  }
+  return found;
+}
+
+FunctionSet functionsLeadingTo(Module& m, InstTest test) {
+  return withCallers(m, [&](const Function& function) {
+    return std::ranges::any_of(function.blocks,
+                               [&](const Block& block) { return hasAny(m, block, test); });
   });
+}
+
+// For each block, whether a path from its start meets such an instruction.
+std::vector<bool> blocksLeadingTo(const Module& m, const Function& function, const Cfg& cfg,
+                                  InstTest test) {
+  std::vector<BlockIndex> pending;
+  for (BlockIndex block = 0; block < cfg.size(); ++block) {
+    if (hasAny(m, function.blocks[block], test)) pending.push_back(block);
+  }
+  std::vector<bool> found(cfg.size());
+  while (!pending.empty()) {
+    const BlockIndex block = pending.back();
+    pending.pop_back();
+    if (found[block]) continue;
+    found[block] = true;
+    pending.insert(pending.end(), cfg.predecessors(block).begin(), cfg.predecessors(block).end());
+  }
+  return found;
 }
 
 class TrapLowering {
@@ -26,9 +75,9 @@ class TrapLowering {
       : m_(m), diagnostics_(diagnostics), b_(m), void_(voidType(m)) {}
 
   void run() {
-    CallGraph graph(m_, CallGraph::Roots::All);
-    findTrapping(graph);
+    mayTrap_ = functionsLeadingTo(m_, [](const Inst& inst) { return inst.op == Op::Trap; });
     if (mayTrap_.empty()) return;
+    CallGraph graph(m_, CallGraph::Roots::All);
     refuseIndirectCalls();
     const IdSet keepsType = findOutsideCallees();
 
@@ -47,25 +96,10 @@ class TrapLowering {
       bodies.push_back(&body);
     }
     for (Function* body : bodies) lower(*body);
+    keepBarriersWhole();
   }
 
  private:
-  void findTrapping(const CallGraph& graph) {
-    IdHashMap<std::vector<Id>> callers;
-    std::vector<Id> pending;
-    for (const CallGraph::Node* node : graph.postorder()) {
-      const Id function = node->function->id;
-      for (const Id call : node->calls) callers[view::Call{m_[call]}.callee].push_back(function);
-      if (hasTrap(m_, *node->function)) pending.push_back(function);
-    }
-    while (!pending.empty()) {
-      const Id function = pending.back();
-      pending.pop_back();
-      if (std::exchange(mayTrap_[function], true)) continue;
-      pending.insert(pending.end(), callers[function].begin(), callers[function].end());
-    }
-  }
-
   // Which function such a call runs is open, so all would have to return the flag.
   void refuseIndirectCalls() const {
     if (!m_.mayHave(Op::ConstantFunctionPointerINTEL)) return;
@@ -134,7 +168,7 @@ class TrapLowering {
       const Inst& inst = m_[id];
       if (inst.op == Op::FunctionCall) return lowerCall(id);
       if (inst.op == Op::Trap) {
-        leave(true, {});
+        leaveTrapped();
         b_.startBlock(b_.newLabel());  // For the rest of the block, which nothing reaches.
       } else if (hasFlag && (inst.op == Op::Return || inst.op == Op::ReturnValue)) {
         leave(false, inst.op == Op::Return ? Id{} : view::ReturnValue{inst}.value);
@@ -157,9 +191,14 @@ class TrapLowering {
     const Id trapped = b_.newLabel(), onward = b_.newLabel();
     b_.branchIf(hasValue ? b_.extract(result, 1) : result, trapped, onward);
     b_.startBlock(trapped);
-    leave(true, {});
+    leaveTrapped();
     b_.startBlock(onward);
     return hasValue ? b_.extract(result, 0) : Id{};
+  }
+
+  void leaveTrapped() {
+    leave(true, {});
+    trapReturns_.insert(&m_[b_.block().terminator()]);
   }
 
   // Returns `value`, or any value if there is none, with the flag if the function has one.
@@ -188,13 +227,80 @@ class TrapLowering {
     giveBack(m_.typeOf(outer.id) == void_ ? Id{} : b_.extract(result, 0));
   }
 
+  void keepBarriersWhole() {
+    const FunctionSet mayWait =
+        functionsLeadingTo(m_, [&](const Inst& inst) { return involvesWorkgroup(m_, inst); });
+    if (mayWait.empty()) return;
+    const auto callsWaiting = [&](const Inst& inst) {
+      return inst.op == Op::FunctionCall && mayWait.contains(view::Call{inst}.callee);
+    };
+    const auto waits = [&](const Inst& inst) {
+      return callsWaiting(inst) || involvesWorkgroup(m_, inst);
+    };
+    const FunctionSet deserting = withCallers(m_, [&](const Function& function) {
+      return mayWait.contains(function.id) && mayMissBarrier(function, waits);
+    });
+    FunctionSet kernels;
+    for (const Id id : m_.entryPoints) {
+      const Id kernel = view::EntryPoint{m_[id]}.function;
+      if (deserting.contains(kernel)) kernels[kernel] = true;
+    }
+    if (kernels.empty()) return;
+
+    inlineAll(mayWait);
+    for (Function& kernel : m_.functions) {
+      if (!kernels.contains(kernel.id)) continue;
+      const bool isRecursive = std::ranges::any_of(
+          kernel.blocks, [&](const Block& block) { return hasAny(m_, block, callsWaiting); });
+      if (!isRecursive && mergeBarriers(m_, kernel)) continue;
+      diagnostics_.warning(m_[kernel.id].loc,
+                           "if only some work-items of '{}' trap, its workgroup operations are "
+                           "undefined",
+                           nameOf(m_, kernel.id));
+    }
+  }
+
+  // Whether one side of a branch is bound to trap, while the other may wait for the workgroup.
+  bool mayMissBarrier(const Function& function, InstTest waits) const {
+    const Cfg cfg(m_, function);
+    const auto isTrap = [&](const Inst& inst) { return trapReturns_.contains(&inst); };
+    const std::vector<bool> mayWait = blocksLeadingTo(m_, function, cfg, waits);
+    const std::vector<bool> mayTrap = blocksLeadingTo(m_, function, cfg, isTrap);
+    const std::vector<bool> mayReturn = blocksLeadingTo(m_, function, cfg, [&](const Inst& inst) {
+      return (inst.op == Op::Return || inst.op == Op::ReturnValue) && !isTrap(inst);
+    });
+    return std::ranges::any_of(cfg.reversePostorder(), [&](BlockIndex block) {
+      const std::span<const BlockIndex> sides = cfg.successors(block);
+      return sides.size() > 1 &&
+             std::ranges::any_of(sides, [&](BlockIndex side) { return mayWait[side]; }) &&
+             std::ranges::any_of(
+                 sides, [&](BlockIndex side) { return mayTrap[side] && !mayReturn[side]; });
+    });
+  }
+
+  void inlineAll(const FunctionSet& callees) {
+    std::vector<std::pair<Id, FunctionControl>> controls;
+    for (const Function& function : m_.functions) {
+      Inst& header = m_[function.id];
+      controls.emplace_back(function.id, view::Function{header}.control);
+      header.set(view::Function::kControl, callees.contains(function.id)
+                                               ? FunctionControl::Inline
+                                               : FunctionControl::DontInline);
+    }
+    opt::applyInlining(m_, {.wherePaying = true});
+    for (const auto& [function, control] : controls) {
+      m_[function].set(view::Function::kControl, control);
+    }
+  }
+
   Module& m_;
   Diagnostics& diagnostics_;
   Rewriter b_;
   Id void_;
-  IdHashMap<bool> mayTrap_;
+  FunctionSet mayTrap_;
   IdHashMap<Id> reporting_;  // For a callee that may trap: the function that also says if it did.
   IdSet hasFlag_;
+  std::set<const Inst*> trapReturns_;
 };
 
 }  // namespace
