@@ -11,7 +11,7 @@
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/annotation_filter.h"
-#include "passes/legalize/trap_barriers.h"
+#include "passes/legalize/traps_barriers.h"
 #include "passes/opt/inline.h"
 
 namespace spirula::legalize {

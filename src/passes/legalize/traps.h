@@ -4,7 +4,7 @@
 // Needs: pre-legal IR.
 // Guarantees: no Trap is left. Each became a return, and a function that may trap also returns
 // whether it did, upon which its callers return. Kernels and exported functions keep their types.
-// Where others may go on to a barrier, see trap_barriers.h.
+// Where others may go on to a barrier, see traps_barriers.h.
 #pragma once
 
 #include "ir/module.h"

@@ -1,4 +1,4 @@
-#include "passes/legalize/trap_barriers.h"
+#include "passes/legalize/traps_barriers.h"
 
 #include <algorithm>
 #include <optional>
