@@ -13,7 +13,6 @@ namespace spirula::from_llvm {
 struct Context {
   Module& m;
   Bitcode& bitcode;
-  const Target& target;
   const ImportOptions& options;
   Diagnostics& diagnostics;
   Locations& locations;

@@ -29,10 +29,11 @@ AddressingModel addressingOf(std::string_view triple) {
   refuse("this IR is for '{}'; compile the source with --target=spir64", triple);
 }
 
-Target chooseTarget(const ImportOptions& options) {
+// The driver has the last word, and nothing here depends on it.
+void suggestTarget(const ImportOptions& options) {
   std::string problem;
-  const Target suggested = parseTarget("opencl", problem).value_or(Target{});
-  return options.chooseTarget ? options.chooseTarget(suggested, false) : suggested;
+  if (options.chooseTarget)
+    options.chooseTarget(parseTarget("opencl", problem).value_or(Target{}), false);
 }
 
 void importSymbols(Context& context) {
@@ -74,8 +75,8 @@ Module importLlvm(const Source& source, const ImportOptions& options, Diagnostic
   Module m;
   m.addressingModel = addressingOf(bitcode.triple);
   m.memoryModel = MemoryModel::OpenCL;
-  const Target target = chooseTarget(options);
-  Context context{m, bitcode, target, options, diagnostics, *locations};
+  suggestTarget(options);
+  Context context{m, bitcode, options, diagnostics, *locations};
   importSymbols(context);
   return m;
 }

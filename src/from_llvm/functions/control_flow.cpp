@@ -64,7 +64,7 @@ void FunctionImporter::lowerReturn() {
   b_.emit(Op::ReturnValue, {}, {result});
 }
 
-// Target, [other target, condition].
+// A target, [another target, condition].
 void FunctionImporter::lowerBranch() {
   const Id ifTrue = labelOf(take());
   const Id ifFalse = hasMore() ? labelOf(take()) : ifTrue;

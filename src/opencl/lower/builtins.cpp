@@ -1,5 +1,6 @@
 #include "opencl/lower/builtins.h"
 
+#include "opencl/builtins/encodings.h"
 #include "opencl/lower/lowering.h"
 #include "opencl/mangling/mangling.h"
 
@@ -146,7 +147,7 @@ std::optional<Builtin> Builtin::resolve(std::string_view symbol) {
   Resolved resolved;
   resolved.name = mangledName.empty() ? symbol : mangledName;
   const std::optional<SpirvName> spirv = parseSpirvName(resolved.name);
-  if (spirv || isEncodingConversion(resolved.name)) {
+  if (spirv || parseEncodingConversion(resolved.name)) {
     // The name says what these are, so the parameters may be anything that C++ allows.
     resolved.row = spirv ? nullptr : &kEncodingRow;
     resolved.spirv = spirv.value_or(SpirvName());

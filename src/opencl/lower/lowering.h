@@ -32,10 +32,6 @@ struct Builtin::Resolved {
   SpirvName spirv;
 };
 
-// The row for all the conversions of 8-bit floats and 4-bit integers, and whether a name is one.
-inline constexpr Row kEncodingRow{"__builtin_spirv_", Form::Encoding, "a", {Op::Nop}};
-bool isEncodingConversion(std::string_view name);
-
 // One call on its way to instructions.
 class Lowering {
  public:

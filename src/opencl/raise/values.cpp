@@ -3,10 +3,13 @@
 #include <bit>
 
 #include "emit/expand.h"
+#include "opencl/builtins/encodings.h"
 #include "opencl/raise/raising.h"
 
 namespace spirula::opencl {
 namespace {
+
+bool isFloat8(const Module& m, Id type) { return isFloat(m, type) && bitWidth(m, type) == 8; }
 
 bool isOverloaded(Parameter parameter) {
   return parameter == Parameter::Value || parameter == Parameter::Scalar;
@@ -263,6 +266,21 @@ Id raiseConversion(Raising& r, const Inst& inst) {
   const Row& row = *r.rowsOf(Op::Nop).front();
   const std::optional<std::string> name = spellPattern(row.pattern, choices);
   return name ? r.call(*name, inst.type, {{value, signs->from}}, row.traits) : Id{};
+}
+
+Id raiseEncodingConversion(Raising& r, const Inst& inst) {
+  Module& m = r.m;
+  if (!conversionSigns(inst.op)) return {};
+  const Id value = view::Unary{inst}.value, source = m.typeOf(value);
+  if (!isFloat8(m, source) && !isFloat8(m, inst.type)) return {};
+  const Encoding* from = encodingOf(m, source);
+  const Encoding* to = encodingOf(m, inst.type);
+  if (!from || !to || conversionSigns(inst.op)->from == Sign::Unsigned) {
+    fail(inst.loc, "LLVM IR has no conversion from {} to {}", describeType(m, source),
+         describeType(m, inst.type));
+  }
+  const bool clamps = conversionChoices(m, inst).saturates;
+  return r.call(spellEncodingConversion({from, to, clamps}), inst.type, {{value}}, trait::kConst);
 }
 
 Id raiseSignTest(Raising& r, const Inst& inst, const Row& row) {
