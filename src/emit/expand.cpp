@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "emit/floats.h"
+#include "ir/fast_math.h"
 
 namespace spirula::expand {
 
@@ -47,6 +48,11 @@ Id floatExtreme(Builder& b, Id left, Id right, NanRule rule, bool wantsLeast) {
   Formula f(b);
   if (isFixedConstant(b.m, left)) std::swap(left, right);
   const Expr x = f(left), y = f(right);
+  const FastMath freedoms = fastMathIn(b.m, b.fastMath);
+  if (freedoms.allows(FPFastMathMode::NSZ) &&
+      (rule == NanRule::Ignore || freedoms.allows(FPFastMathMode::NotNaN))) {
+    return builtin(wantsLeast ? ClOp::fmin : ClOp::fmax, {x, y}).id();
+  }
   const std::optional<uint64_t> bits = splatBits(b.m, right);
   if (const double bound = bits ? decodeFloat(*bits, y.format()) : 0; bits && !std::isnan(bound)) {
     // Only a tie with the zero that loses can matter.
@@ -55,10 +61,10 @@ Id floatExtreme(Builder& b, Id left, Id right, NanRule rule, bool wantsLeast) {
     if (rule == NanRule::Ignore) return select(losesTie ? low <= high : low < high, x, y).id();
     return select(losesTie ? low > high : low >= high, y, x).id();
   }
-  // Equal operands can differ only in the sign of zero.
-  const Expr tie = (wantsLeast ? x.bits() | y.bits() : x.bits() & y.bits()).reinterpret(x.type());
+  // Equal operands can differ in the sign of zero.
+  const Expr winsTie = x == y && (wantsLeast ? hasSignBit(x) : !hasSignBit(x));
   const Expr takesLeft = (wantsLeast ? x < y : x > y) || isNan(rule == NanRule::Propagate ? x : y);
-  return select(takesLeft, x, select(x == y, tie, y)).id();
+  return select(takesLeft || winsTie, x, y).id();
 }
 
 // Whether `magnitude` is in any of `classes`, a mask of the ranges between neighbouring `bounds`.

@@ -29,9 +29,9 @@ Id fastMathAnnotations(Module& m, FastMath fastMath) {
   return list;
 }
 
-FastMath fastMathOf(const Module& m, const Inst& inst) {
+FastMath fastMathIn(const Module& m, Id annotations) {
   FastMath found;
-  for (Id note = inst.annotations; note; note = m[note].annotations) {
+  for (Id note = annotations; note; note = m[note].annotations) {
     if (m.opOf(note) != Op::Decorate) continue;
     const view::Decorate given{m[note]};
     if (given.decoration == Decoration::NoContraction) return {};

@@ -30,7 +30,10 @@ struct FastMath {
 bool takesFastMath(const Module& m, const Inst& inst);
 // A list of annotations that instructions may share; none for a strict operation.
 Id fastMathAnnotations(Module& m, FastMath fastMath);
-FastMath fastMathOf(const Module& m, const Inst& inst);
+FastMath fastMathIn(const Module& m, Id annotations);
+inline FastMath fastMathOf(const Module& m, const Inst& inst) {
+  return fastMathIn(m, inst.annotations);
+}
 inline FastMath fastMathOf(const Module& m, Id inst) { return fastMathOf(m, m[inst]); }
 
 }  // namespace spirula

@@ -168,7 +168,7 @@ def operands(dtype):
 
 def subnormal_operands(dtype):
     info = np.finfo(dtype)
-    small = [info.smallest_subnormal, info.tiny / 300, info.tiny * dtype(0.99), info.tiny]
+    small = [info.smallest_subnormal, *(info.tiny * dtype(part) for part in (0.003, 0.99, 1.25))]
     sizes = [*small, 0, 0.5, 1, 3, 1e30, np.inf]
     edges = [sign * dtype(size) for size in sizes for sign in (1, -1)]
     x, y = np.resize(np.array(list(itertools.product(edges, edges)), dtype), (448, 2)).T
@@ -269,7 +269,10 @@ def test_subnormals_are_kept_or_flushed(scalar):
         pairs = itertools.product(readings(x), readings(y))
         return np.min([errors_in_ulps(actual, reference(a, b, n), False) for a, b in pairs], axis=0)
 
-    check_bounds(all_functions(scalar), CASES, inputs, least_errors)
+    # Adding zero would flush the result.
+    cases = {text.removesuffix(" + 0"): case for text, case in CASES.items()}
+    require_new_tools()
+    check_bounds(compile_all(list(cases), scalar), cases, inputs, least_errors)
 
 
 @pytest.mark.parametrize("scalar", DTYPES)

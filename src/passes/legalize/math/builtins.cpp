@@ -114,6 +114,7 @@ class FloatBuiltin {
     const bool isShaders = pass_.target.isShader && pass_.canCompute(x_.type());
     if (const std::optional<Expr> result = isShaders ? mendedWhole() : std::nullopt)
       return result->id();
+    if (op_ == ClOp::fmax && isShaders && mayTieSubnormals()) return flushedMaximum().id();
     if (const std::optional<GlslOp> glslOp = exactEquivalent(op_); glslOp && isShaders) {
       return becomeGlsl(pass_.m, id_, *glslOp);
     }
@@ -168,6 +169,23 @@ class FloatBuiltin {
     const Expr size = abs(x_);
     if (op_ == ClOp::trunc) return withSignOf(glsl(GlslOp::Floor, {size}), x_);
     return withSignOf(select(size < 0x1p52, size + 0x1p52 - 0x1p52, size), x_);
+  }
+
+  // To order the zeros, Mesa takes the larger bits of two numbers that compare equal. Where the
+  // comparison flushes, that is the lesser of two negative subnormal numbers.
+  bool mayTieSubnormals() const {
+    const auto isSafeConstant = [&](Expr value) {
+      const std::optional<uint64_t> bits = splatBits(pass_.m, value.id());
+      return bits && (*bits == 0 || (*bits & infinityBits(value.format())) != 0);
+    };
+    return x_.width() >= 32 && !pass_.preservesDenormals && !isSafeConstant(x_) &&
+           !isSafeConstant(y_) && !fastMathOf(pass_.m, id_).allows(FPFastMathMode::NSZ);
+  }
+
+  // The sum changes no other number, and no driver can fold it.
+  Expr flushedMaximum() const {
+    const Expr maximum = glsl(GlslOp::NMax, {x_, y_});
+    return mad(maximum, std::ldexp(0.125, -static_cast<int>(x_.format().fractionBits)), maximum);
   }
 
   // `specializeForFusion` has left this to devices that do not fuse.

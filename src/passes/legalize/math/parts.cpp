@@ -6,14 +6,16 @@
 namespace spirula::legalize::real {
 namespace {
 
+// Of the magnitudes.
 struct Division {
-  Expr rest;      // Of the magnitudes, and less than the divisor.
+  Expr rest;
   Expr quotient;  // Its low 32 bits.
-  Expr roundsUp;  // Whether the next quotient is nearer, or as near and even.
 };
 
+enum class Quotient : uint8_t { Truncated, NearestEven };
+
 // Long division of the significands. The remainder is NaN where C's is.
-Division longDivision(Expr x, Expr y) {
+Division longDivision(Expr x, Expr y, Quotient kind) {
   Formula& f = x.formula();
   const uint32_t fractionBits = x.format().fractionBits;
   const Decomposed top = decompose(x), bottom = decompose(y);
@@ -29,12 +31,19 @@ Division longDivision(Expr x, Expr y) {
                    (f(carried[1]) << 1 | fits.toInt(32)).id(), (left - 1).id()};
         return (left != 0).id();
       });
+  Expr twiceRest = f(last[0], Sign::Signed), quotient = select(divides, f(last[1]), 0),
+       whole = abs(x);
+  // This step is in integers too, since the rest before it may be subnormal.
+  if (kind == Quotient::NearestEven) {
+    const Expr isPastHalf = twiceRest + (quotient & 1).to(divisor.type()) > divisor;
+    const Expr roundsUp = select(divides, isPastHalf, isDefined && whole + whole > abs(y));
+    twiceRest = select(roundsUp, twiceRest - (divisor << 1), twiceRest);
+    whole = select(roundsUp, whole - abs(y), whole);
+    quotient = quotient + roundsUp.toInt(32);
+  }
   const Expr rest = builtin(
-      ClOp::ldexp, {f(last[0]).to(x.type()), bottom.exponent - static_cast<int>(fractionBits + 2)});
-  const Expr quotient = f(last[1]),
-             isPastHalf = (f(last[0]) + (quotient & 1).to(divisor.type())) > divisor;
-  return {select(divides, rest, select(isDefined, abs(x), kNan)), select(divides, quotient, 0),
-          select(divides, isPastHalf, isDefined && abs(x + x) > abs(y))};
+      ClOp::ldexp, {twiceRest.to(x.type()), bottom.exponent - static_cast<int>(fractionBits + 2)});
+  return {select(divides, rest, select(isDefined, whole, kNan)), quotient};
 }
 
 }  // namespace
@@ -108,17 +117,14 @@ Expr cbrt(Expr x) {
   return select(isFiniteNonzero(x), withSignOf(root * powerOfTwo(third, x), x), x);
 }
 
-Expr fmod(Expr x, Expr y) { return withSignOf(longDivision(x, y).rest, x); }
+Expr fmod(Expr x, Expr y) { return withSignOf(longDivision(x, y, Quotient::Truncated).rest, x); }
 
 Expr remainder(Expr x, Expr y) {
-  const Division division = longDivision(x, y);
-  const Expr rest = select(division.roundsUp, division.rest - abs(y), division.rest);
-  return timesSignOf(rest, x);
+  return timesSignOf(longDivision(x, y, Quotient::NearestEven).rest, x);
 }
 
 Expr remainderQuotient(Expr x, Expr y) {
-  const Division division = longDivision(x, y);
-  const Expr size = (division.quotient + division.roundsUp.toInt(32)) & 0x7f;
+  const Expr size = longDivision(x, y, Quotient::NearestEven).quotient & 0x7f;
   return select(hasSignBit(x) == hasSignBit(y), size, -size);
 }
 
