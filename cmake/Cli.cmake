@@ -13,7 +13,6 @@ target_link_libraries(spirula_command PUBLIC spirula_driver)
 
 # Makes a command of the given sources, tuned to start and run fast.
 function(spirula_add_command name)
-  list(FILTER ARGN EXCLUDE REGEX "/cli/(command|file_guard|heap)\\.cpp$")
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE spirula_command)
   target_compile_definitions(${name} PRIVATE SPIRULA_VERSION="${PROJECT_VERSION}")
@@ -36,6 +35,7 @@ function(spirula_add_command name)
 endfunction()
 
 file(GLOB spirula_cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
+list(FILTER spirula_cli_sources EXCLUDE REGEX "/(command|file_guard)\\.cpp$")
 spirula_add_command(spirula ${spirula_cli_sources})
 add_executable(spirula::cli ALIAS spirula)
 set_target_properties(spirula PROPERTIES EXPORT_NAME cli)

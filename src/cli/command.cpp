@@ -6,6 +6,7 @@
 #include "binary/binary.h"
 #include "cli/file_guard.h"
 #include "driver/input.h"
+#include "platform/file.h"
 #include "support/files.h"
 #include "support/numbers.h"
 #include "support/output_file.h"
@@ -43,6 +44,7 @@ uint32_t parseCount(std::string_view text, std::string_view flag) {
 CompileOptions compileOptions(const Arguments& arguments) {
   CompileOptions options;
   options.skipTearDown = arguments.positionals.size() == 1 && tricks::areOn();
+  options.onHeader = declareInput;
   for (const auto& [name, value] : arguments.flags) {
     const std::optional<Diagnostic> problem = applyOption(options, name, value);
     if (problem && problem->severity == Severity::Error) throw UsageError{problem->message};

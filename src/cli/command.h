@@ -7,7 +7,6 @@
 
 #include "driver/flags.h"
 #include "driver/options.h"
-#include "platform/file.h"
 #include "support/diagnostics.h"
 #include "support/function_ref.h"
 
@@ -56,8 +55,6 @@ int withText(const Source& text, FunctionRef<void(const Source&, Diagnostics&)> 
 
 // For a command that has no input and cannot fail but to write.
 int writeText(const std::string& path, std::string_view text);
-
-using platform::makeFolder;
 
 // Each is defined in the file of its name.
 extern const Command kCompileCommand, kLiftCommand, kFmtCommand, kCheckCommand, kInfoCommand,

@@ -115,6 +115,7 @@ void Job::compile(const Source& source, CompileOptions options, bool bigEndian,
                   Diagnostics& diagnostics) {
   std::vector<std::string> inputs, paths;
   if (input != "-") inputs.push_back(input);
+  options.onHeader = [&](const std::string& path) { declareInput(inputs.emplace_back(path)); };
   std::vector<VerifiedModule> modules = spirula::compile(source, options, diagnostics);
   std::vector<Output> made = outputsOf(modules, firstOutput, bigEndian);
   if (options.skipTearDown) tricks::leaveToExit(std::move(modules));

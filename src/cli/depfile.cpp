@@ -9,15 +9,18 @@ namespace spirula::cli {
 namespace {
 
 std::string escaped(std::string_view path) {
-  if (path.find_first_of("\n\r\t") != std::string_view::npos || path.ends_with('\\')) {
-    fail({}, "a depfile cannot name '{}', which has a line break, a tab or a closing backslash",
-         path);
+  if (path.find_first_of("\n\r\t;|") != std::string_view::npos || path.ends_with('\\')) {
+    fail(
+        {},
+        "a depfile cannot name '{}': make and ninja read no line break, tab, ';' or '|' in a name, "
+        "and no backslash at its end",
+        path);
   }
   std::string text;
   size_t backslashes = 0;
   for (const char byte : path) {
     // Backslashes stand for themselves, except before a character that they could escape.
-    if (std::string_view(" #:;|").find(byte) != std::string_view::npos) {
+    if (std::string_view(" #:").find(byte) != std::string_view::npos) {
       text.append(backslashes + 1, '\\');
     }
     if (byte == '$') text += '$';

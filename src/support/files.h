@@ -9,8 +9,6 @@
 
 namespace spirula {
 
-using Descriptor = platform::File;
-
 // A file's bytes, followed by a zero.
 class InputFile {
  public:
