@@ -5,6 +5,7 @@
 #include "binary/sections.h"
 #include "binary/shapes.h"
 #include "ir/annotations.h"
+#include "ir/declaration_views.h"
 #include "ir/id_map.h"
 #include "ir/operand_walk.h"
 #include "ir/types.h"
@@ -324,8 +325,9 @@ class Reader {
         const Inst& inst = m_[note];
         if (!isDecorationOp(inst.op)) continue;
         if (onMembers) {
-          decorateMember(m_, target, operands[index + 1].word, inst.as<Decoration>(0),
-                         inst.operands(1));
+          const view::Decorate shared{inst};
+          decorateMember(m_, target, operands[index + 1].word, shared.decoration,
+                         shared.parameters);
         } else {
           annotate(m_, target, inst.op, inst.operands(), loc_);
         }
@@ -355,10 +357,11 @@ class Reader {
     }
     (section_ == Section::Functions ? m_.trailer : m_.globals).push_back(id);
     if (row.op == Op::TypeForwardPointer) {
-      if (m_.opOf(inst.id(0)) != Op::Nop && !isPointer(m_, inst.id(0))) {
+      const Id pointer = view::ForwardPointer{inst}.pointer;
+      if (m_.opOf(pointer) != Op::Nop && !isPointer(m_, pointer)) {
         fail(loc_, "what this declares is not a pointer type");
       }
-      forwardPointers_.insert(inst.id(0));
+      forwardPointers_.insert(pointer);
     }
 
     const bool isDeclaration = row.category == Category::Type || row.category == Category::Constant;

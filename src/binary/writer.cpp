@@ -6,6 +6,7 @@
 #include "binary/sections.h"
 #include "ir/first_use.h"
 #include "ir/types.h"
+#include "ir/views.h"
 #include "support/limits.h"
 
 namespace spirula::binary {
@@ -92,7 +93,8 @@ class Writer {
     if (subject) *next++ = numberOf(subject);
     copyFew(inst.operands(), next);
     m_.forEachIdPosition(inst, [&](size_t index) { next[index] = numberOf(Id{next[index]}); });
-    const bool isNarrow = inst.op == Op::Switch && bitWidth(m_, m_.typeOf(inst.id(0))) <= 32;
+    const bool isNarrow =
+        inst.op == Op::Switch && bitWidth(m_, m_.typeOf(view::Switch{inst}.selector)) <= 32;
     const size_t count = next - start + (isNarrow ? narrowCases(next, inst.size) : inst.size);
     if (count > kMaxWordCount) refuseLength(inst, subject, count);
     out.close(inst.op, count);

@@ -2,6 +2,7 @@
 
 #include "analysis/cfg.h"
 #include "binary/binary.h"
+#include "ir/declaration_views.h"
 #include "target/interfaces.h"
 
 namespace spirula {
@@ -10,10 +11,11 @@ namespace {
 // `lastValues` is scratch space, for the phi and the value that last named each label.
 void dropRepeatedPairs(Module& m, Id phi, IdMap<std::pair<Id, Id>>& lastValues) {
   Inst& inst = m[phi];
+  const view::Phi pairs{inst};
   uint32_t kept = 0;
-  for (uint32_t index = 0; index < inst.size; index += 2) {
-    const Id value = inst.id(index);
-    const Id label = inst.id(index + 1);
+  for (uint32_t index = 0; index < pairs.count; ++index) {
+    const Id value = pairs.value(index);
+    const Id label = pairs.predecessor(index);
     if (std::exchange(lastValues[label], {phi, value}) == std::pair(phi, value)) continue;
     inst.set(kept++, value);
     inst.set(kept++, label);
@@ -22,7 +24,22 @@ void dropRepeatedPairs(Module& m, Id phi, IdMap<std::pair<Id, Id>>& lastValues) 
   m.define(phi, Op::Phi, inst.type, std::vector<Operand>(inst.data, inst.data + kept));
 }
 
+// LLVM IR gets none of it, and the translator's refers forward where it may not.
+void dropDebugInformation(Module& m) {
+  if (!m.mayImportOtherSets()) return;
+  const auto isDebug = [&](Id id) {
+    if (m.opOf(id) == Op::ExtInstImport) return view::Import{m[id]}.name == "SPIRV.debug";
+    return view::isNonSemantic(m, m[id]);
+  };
+  std::erase_if(m.globals, isDebug);
+  std::erase_if(m.trailer, isDebug);
+  for (Function& function : m.functions) {
+    for (Block& block : function.blocks) std::erase_if(block.insts, isDebug);
+  }
+}
+
 void mendTranslatorsFaults(Module& m) {
+  dropDebugInformation(m);
   IdMap<std::pair<Id, Id>> lastValues;
   for (Function& function : m.functions) {
     if (function.blocks.size() < 2) continue;

@@ -7,8 +7,10 @@
 namespace spirula::limits {
 
 inline constexpr size_t kInputBytes = size_t{1} << 30;
-// The universal limit of the SPIR-V specification.
+// The universal limits of the SPIR-V specification.
 inline constexpr uint32_t kIdBound = 0x3fffff;
+inline constexpr uint32_t kGlobalVariables = 65535, kLocalVariables = 524287;
+inline constexpr uint32_t kModesOfEntryPoint = 255, kExtendedArguments = 255;
 // Instructions in the IR, which also bounds what inlining and unrolling may make.
 inline constexpr uint32_t kInstructions = 1U << 24;
 // Types inside types and constants inside constants. `Module` refuses deeper ones, so code may

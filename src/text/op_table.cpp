@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 #include "ir/types.h"
 #include "text/rows.h"
 
@@ -136,7 +137,8 @@ Id partByRule(const Module& m, TypeRule::Kind rule, Id from, Operands indices) {
   case TypeRule::Pointee:
   case TypeRule::SamePointee: return pointeeOf(m, from);
   case TypeRule::Element: return isVector(m, from) ? scalarOf(m, from) : Id{};
-  case TypeRule::ImageOf: return m.opOf(from) == Op::TypeSampledImage ? m[from].id(0) : Id{};
+  case TypeRule::ImageOf:
+    return m.opOf(from) == Op::TypeSampledImage ? view::WrappedImageType{m[from]}.image : Id{};
   case TypeRule::FirstMember: return m.opOf(from) == Op::TypeStruct ? partType(m, from) : Id{};
   case TypeRule::Extracted: return extractedPart(m, from, indices);
   case TypeRule::Indexed: return indexedPart(m, from, indices);

@@ -64,14 +64,14 @@ class BodyTranslator {
 
   llvm::Value* make(Id id, const Inst& inst) {
     switch (inst.op) {
-    case Op::Phi: return b_.CreatePHI(t_.type(inst.type), inst.size / 2);
+    case Op::Phi: return b_.CreatePHI(t_.type(inst.type), view::Phi{inst}.count);
     case Op::Variable:
     case Op::UntypedVariableKHR: return makeVariable(id);
-    case Op::Branch: return b_.CreateBr(blockOf(inst.id(0)));
-    case Op::BranchConditional: return makeBranch(inst);
-    case Op::Switch: return makeSwitch(inst);
+    case Op::Branch: return b_.CreateBr(blockOf(view::Branch{inst}.target));
+    case Op::BranchConditional: return makeBranch({inst});
+    case Op::Switch: return makeSwitch({inst});
     case Op::Return: return b_.CreateRetVoid();
-    case Op::ReturnValue: return b_.CreateRet(t_.value(inst.id(0)));
+    case Op::ReturnValue: return b_.CreateRet(t_.value(view::ReturnValue{inst}.value));
     case Op::Unreachable: return b_.CreateUnreachable();
     default:
       if (isTerminator(inst.op))
@@ -92,24 +92,24 @@ class BodyTranslator {
     return variable;
   }
 
-  llvm::Value* makeBranch(const Inst& inst) {
-    constexpr uint32_t kFirstWeight = 3;
+  llvm::Value* makeBranch(view::BranchConditional branch) {
     llvm::MDNode* weights = nullptr;
-    if (inst.size == kFirstWeight + 2) {
+    if (branch.weights.size() == 2) {
       weights = llvm::MDNode::get(
           t_.context, {llvm::MDString::get(t_.context, "branch_weights"),
-                       number(inst.word(kFirstWeight)), number(inst.word(kFirstWeight + 1))});
+                       number(branch.weights.front().word), number(branch.weights.back().word)});
     }
-    return b_.CreateCondBr(t_.value(inst.id(0)), blockOf(inst.id(1)), blockOf(inst.id(2)), weights);
+    return b_.CreateCondBr(t_.value(branch.condition), blockOf(branch.ifTrue),
+                           blockOf(branch.ifFalse), weights);
   }
 
-  llvm::Value* makeSwitch(const Inst& inst) {
-    llvm::Value* selector = t_.value(inst.id(0));
+  llvm::Value* makeSwitch(view::Switch cases) {
+    llvm::Value* selector = t_.value(cases.selector);
     const unsigned width = selector->getType()->getIntegerBitWidth();
-    llvm::SwitchInst* made = b_.CreateSwitch(selector, blockOf(inst.id(1)), inst.size / 3);
-    for (uint32_t index = 2; index < inst.size; index += 3) {
-      const uint64_t value = uint64_t{inst.word(index + 1)} << 32 | inst.word(index);
-      made->addCase(b_.getIntN(width, value & lowBits(width)), blockOf(inst.id(index + 2)));
+    llvm::SwitchInst* made = b_.CreateSwitch(selector, blockOf(cases.otherwise), cases.caseCount);
+    for (uint32_t index = 0; index < cases.caseCount; ++index) {
+      made->addCase(b_.getIntN(width, cases.value(index) & lowBits(width)),
+                    blockOf(cases.target(index)));
     }
     return made;
   }
@@ -118,11 +118,12 @@ class BodyTranslator {
     for (Id each = inst.annotations; each; each = m_[each].annotations) {
       const Inst& annotation = m_[each];
       if (annotation.op == Op::Name && !made.getType()->isVoidTy())
-        made.setName(annotation.string(0));
+        made.setName(view::Text{annotation}.text);
       if (annotation.op != Op::Decorate) continue;
-      const auto decoration = annotation.as<Decoration>(0);
+      const view::AnyDecorate given{annotation};
+      const Decoration decoration = given.decoration;
       if (decoration == Decoration::FPFastMathMode && llvm::isa<llvm::FPMathOperator>(made)) {
-        made.setFastMathFlags(flagsOf(annotation.as<FPFastMathMode>(1)));
+        made.setFastMathFlags(flagsOf(given.value<FPFastMathMode>()));
       } else if (decoration == Decoration::NoSignedWrap && takesWrapFlags(inst.op)) {
         made.setHasNoSignedWrap();
       } else if (decoration == Decoration::NoUnsignedWrap && takesWrapFlags(inst.op)) {
@@ -164,7 +165,7 @@ class BodyTranslator {
   void noteLoop(const Block& block) {
     const Id beforeLast = block.insts.size() > 1 ? block.insts[block.insts.size() - 2] : Id{};
     if (block.merge && m_.opOf(block.merge) == Op::LoopMerge) {
-      loops_[block.label] = loopMetadata(m_[block.merge].operands(2));
+      loops_[block.label] = loopMetadata(view::MergeControl{m_[block.merge]}.operands);
     } else if (beforeLast && m_.opOf(beforeLast) == Op::LoopControlINTEL &&
                m_[beforeLast].size != 0) {
       loops_[block.label] = loopMetadata(m_[beforeLast].operands());
@@ -187,10 +188,11 @@ class BodyTranslator {
       const Inst& inst = m_[id];
       if (inst.op != Op::Phi) continue;
       auto* phi = llvm::cast<llvm::PHINode>(t_.value(id));
-      for (uint32_t index = 0; index < inst.size; index += 2) {
-        llvm::BasicBlock* from = blockOf(inst.id(index + 1));
+      const view::Phi pairs{inst};
+      for (uint32_t index = 0; index < pairs.count; ++index) {
+        llvm::BasicBlock* from = blockOf(pairs.predecessor(index));
         for (unsigned count = edges.lookup(from); count != 0; --count)
-          phi->addIncoming(t_.value(inst.id(index)), from);
+          phi->addIncoming(t_.value(pairs.value(index)), from);
       }
     }
   }

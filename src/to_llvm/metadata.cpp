@@ -15,10 +15,10 @@ using Nodes = llvm::SmallVector<llvm::Metadata*, 8>;
 
 bool hasAttribute(const Module& m, Id parameter, FunctionParameterAttribute attribute) {
   for (Id each = m[parameter].annotations; each; each = m[each].annotations) {
-    const Inst& annotation = m[each];
-    if (annotation.op == Op::Decorate &&
-        annotation.as<Decoration>(0) == Decoration::FuncParamAttr &&
-        annotation.as<FunctionParameterAttribute>(1) == attribute) {
+    if (m.opOf(each) != Op::Decorate) continue;
+    const view::AnyDecorate annotation{m[each]};
+    if (annotation.decoration == Decoration::FuncParamAttr &&
+        annotation.value<FunctionParameterAttribute>() == attribute) {
       return true;
     }
   }
@@ -45,7 +45,8 @@ class MetadataWriter {
   void run(std::span<const Kernel> kernels) {
     for (const Id global : m_.globals) noteGlobal(m_[global]);
     IdHashMap<std::vector<const Inst*>> modes;
-    for (const Id mode : m_.executionModes) modes[m_[mode].id(0)].push_back(&m_[mode]);
+    for (const Id mode : m_.executionModes)
+      modes[view::Mode{m_[mode]}.function].push_back(&m_[mode]);
     for (const Kernel& kernel : kernels) {
       addArguments(kernel);
       for (const Inst* mode : modes[kernel.function->id]) addMode(*kernel.target, *mode);
@@ -69,8 +70,9 @@ class MetadataWriter {
   // A compiler can keep the source's own words in strings, such as "kernel_arg_type.k.uint*,S,".
   void noteGlobal(const Inst& inst) {
     if (inst.op == Op::Source && !source_) source_ = &inst;
-    if (inst.op != Op::String || !inst.string(0).starts_with("kernel_arg_type")) return;
-    const std::string_view string = inst.string(0);
+    if (inst.op != Op::String) return;
+    const std::string_view string = view::Text{inst}.text;
+    if (!string.starts_with("kernel_arg_type")) return;
     const size_t end = string.find('.', string.find('.') + 1);
     if (end != std::string_view::npos) declared_[string.substr(0, end)] = string.substr(end + 1);
   }
@@ -94,7 +96,8 @@ class MetadataWriter {
 
   std::string_view accessOf(Id type) const {
     constexpr std::array<std::string_view, 3> kNames{"read_only", "write_only", "read_write"};
-    if (m_.opOf(type) == Op::TypePipe) return kNames[m_[type].word(0)];
+    if (m_.opOf(type) == Op::TypePipe)
+      return kNames[static_cast<size_t>(view::PipeType{m_[type]}.access)];
     if (m_.opOf(type) != Op::TypeImage) return "none";
     return kNames[static_cast<size_t>(opencl::imageOf(m_, type).access)];
   }
@@ -156,10 +159,11 @@ class MetadataWriter {
   }
 
   void addMode(llvm::Function& kernel, const Inst& inst) {
-    const auto mode = inst.as<ExecutionMode>(1);
+    const view::Mode given{inst};
+    const ExecutionMode mode = given.mode;
     if (mode == ExecutionMode::FPFastMathDefault) return;  // It only allows more than is assumed.
     Nodes values;
-    for (const Operand operand : inst.operands(2)) {
+    for (const Operand operand : given.parameters) {
       values.push_back(
           number(inst.op == Op::ExecutionModeId ? t_.integer(operand.id()) : operand.word));
     }
@@ -173,7 +177,7 @@ class MetadataWriter {
     case ExecutionMode::SubgroupSize:
       return kernel.setMetadata("intel_reqd_sub_group_size", tuple(values));
     case ExecutionMode::VecTypeHint:
-      return kernel.setMetadata("vec_type_hint", vectorHint(inst.word(2)));
+      return kernel.setMetadata("vec_type_hint", vectorHint(given.parameters.front().word));
     case ExecutionMode::ContractionOff: mayContract_ = false; break;
     default: break;
     }
@@ -193,9 +197,11 @@ class MetadataWriter {
     addNamed("spirv.MemoryModel", {number(static_cast<uint32_t>(m_.addressingModel)),
                                    number(static_cast<uint32_t>(m_.memoryModel))});
     if (source_) {
-      addNamed("spirv.Source", {number(source_->word(0)), number(source_->word(1))});
-      const bool isOpenClC = source_->as<SourceLanguage>(0) == SourceLanguage::OpenCL_C;
-      if (isOpenClC && source_->word(1) >= kMajor) version = source_->word(1);
+      const view::Source source{*source_};
+      addNamed("spirv.Source",
+               {number(static_cast<uint32_t>(source.language)), number(source.version)});
+      const bool isOpenClC = source.language == SourceLanguage::OpenCL_C;
+      if (isOpenClC && source.version >= kMajor) version = source.version;
     }
     addNamed("opencl.ocl.version", {number(version / kMajor), number(version % kMajor / kMinor)});
     const bool isSpir12 = version < 2 * kMajor;
@@ -218,8 +224,9 @@ struct Lines::State {
   explicit State(llvm::Module& out) : builder(out) {}
 
   llvm::DIFile* fileOf(const Module& m, Id line) {
-    llvm::DIFile*& file = files[m[line].id(0)];
-    if (!file) file = builder.createFile(m[m[line].id(0)].string(0), "");
+    const Id name = view::Line{m[line]}.file;
+    llvm::DIFile*& file = files[name];
+    if (!file) file = builder.createFile(view::Text{m[name]}.text, "");
     return file;
   }
 
@@ -251,7 +258,7 @@ void Lines::enter(const Function& function, llvm::Function& target) {
         builder.createCompileUnit(llvm::DISourceLanguageName(llvm::dwarf::DW_LANG_OpenCL), file,
                                   "spirula", false, "", 0, "", llvm::DICompileUnit::LineTablesOnly);
   }
-  const uint32_t number = m[first].word(1);
+  const uint32_t number = view::Line{m[first]}.line;
   state_->function =
       builder.createFunction(file, target.getName(), "", file, number,
                              builder.createSubroutineType(builder.getOrCreateTypeArray({})), number,
@@ -268,8 +275,9 @@ void Lines::moveTo(Id line) {
   if (line && state_->fileOf(t_.m, line) != scope->getFile()) {
     scope = state_->builder.createLexicalBlockFile(scope, state_->fileOf(t_.m, line));
   }
-  t_.builder.SetCurrentDebugLocation(llvm::DILocation::get(
-      t_.context, line ? t_.m[line].word(1) : 0, line ? t_.m[line].word(2) : 0, scope));
+  t_.builder.SetCurrentDebugLocation(
+      llvm::DILocation::get(t_.context, line ? view::Line{t_.m[line]}.line : 0,
+                            line ? view::Line{t_.m[line]}.column : 0, scope));
 }
 
 void Lines::finish() {

@@ -17,11 +17,13 @@ struct Operation {
   llvm::IRBuilder<>& b;
   const Inst& inst;
 
-  Value* operator[](size_t index) const { return t.value(inst.id(index)); }
+  Value* operator[](Id id) const { return t.value(id); }
+  Value* operand() const { return t.value(view::Unary{inst}.value); }
+  Value* left() const { return t.value(view::Binary{inst}.left); }
+  Value* right() const { return t.value(view::Binary{inst}.right); }
   llvm::Type* type() const { return t.type(inst.type); }
-  Id typeOf(size_t index) const { return t.m.typeOf(inst.id(index)); }
-  llvm::Type* pointee(size_t index) const {
-    const Id type = pointeeOf(t.m, typeOf(index));
+  llvm::Type* pointee(Id pointer) const {
+    const Id type = pointeeOf(t.m, t.m.typeOf(pointer));
     return type ? t.type(type) : nullptr;
   }
   uint64_t sizeOf(llvm::Type* type) const {
@@ -39,28 +41,45 @@ struct Operation {
   }
 };
 
+// Views, as in ir/views.h. `insert` is none for an extraction.
+struct BitField {
+  view::Of<Op::BitFieldInsert, Op::BitFieldSExtract, Op::BitFieldUExtract> inst;
+  Id base = inst.id(0), insert = inst->op == Op::BitFieldInsert ? inst.id(1) : Id{};
+  Id offset = inst.id(inst->size - 2), count = inst.id(inst->size - 1);
+};
+struct Lifetime {
+  view::Of<Op::LifetimeStart, Op::LifetimeStop> inst;
+  uint32_t size = inst->word(1);
+};
+// Direct, or through a pointer.
+struct AnyCall {
+  view::Of<Op::FunctionCall, Op::FunctionPointerCallINTEL> inst;
+  Id callee = inst.id(0);
+  Operands arguments = inst.rest(1);
+};
+
 using Handler = Value* (*)(const Operation&);
 
 // Arithmetic.
 
 template <Instruction::BinaryOps kOpcode>
 Value* binary(const Operation& o) {
-  return o.b.CreateBinOp(kOpcode, o[0], o[1]);
+  return o.b.CreateBinOp(kOpcode, o.left(), o.right());
 }
 
 template <Instruction::BinaryOps kOpcode>
 Value* shift(const Operation& o) {
-  return o.b.CreateBinOp(kOpcode, o[0], o.b.CreateZExtOrTrunc(o[1], o.type()));
+  return o.b.CreateBinOp(kOpcode, o.left(), o.b.CreateZExtOrTrunc(o.right(), o.type()));
 }
 
 template <CmpInst::Predicate kPredicate>
 Value* compare(const Operation& o) {
-  return o.b.CreateCmp(kPredicate, o[0], o[1]);
+  return o.b.CreateCmp(kPredicate, o.left(), o.right());
 }
 
 template <Instruction::CastOps kOpcode>
 Value* cast(const Operation& o) {
-  return o.b.CreateCast(kOpcode, o[0], o.type());
+  return o.b.CreateCast(kOpcode, o.operand(), o.type());
 }
 
 // The remainder with the sign of the divisor.
@@ -68,29 +87,31 @@ Value* modulo(const Operation& o) {
   auto& b = o.b;
   const bool isFloat = o.inst.op == Op::FMod;
   Value* zero = llvm::Constant::getNullValue(o.type());
-  Value* remainder = isFloat ? b.CreateFRem(o[0], o[1]) : b.CreateSRem(o[0], o[1]);
+  Value* remainder =
+      isFloat ? b.CreateFRem(o.left(), o.right()) : b.CreateSRem(o.left(), o.right());
   const CmpInst::Predicate less = isFloat ? CmpInst::FCMP_OLT : CmpInst::ICMP_SLT;
   Value* isNegative = b.CreateCmp(less, remainder, zero);
-  Value* signsDiffer = b.CreateXor(isNegative, b.CreateCmp(less, o[1], zero));
+  Value* signsDiffer = b.CreateXor(isNegative, b.CreateCmp(less, o.right(), zero));
   Value* isInexact = b.CreateCmp(isFloat ? CmpInst::FCMP_ONE : CmpInst::ICMP_NE, remainder, zero);
-  Value* moved = isFloat ? b.CreateFAdd(remainder, o[1]) : b.CreateAdd(remainder, o[1]);
+  Value* moved = isFloat ? b.CreateFAdd(remainder, o.right()) : b.CreateAdd(remainder, o.right());
   return b.CreateSelect(b.CreateAnd(isInexact, signsDiffer), moved, remainder);
 }
 
 Value* withCarry(const Operation& o) {
   const bool adds = o.inst.op == Op::IAddCarry;
-  Value* result = adds ? o.b.CreateAdd(o[0], o[1]) : o.b.CreateSub(o[0], o[1]);
-  Value* carry = adds ? o.b.CreateICmpULT(result, o[0]) : o.b.CreateICmpULT(o[0], o[1]);
+  Value* result = adds ? o.b.CreateAdd(o.left(), o.right()) : o.b.CreateSub(o.left(), o.right());
+  Value* carry =
+      adds ? o.b.CreateICmpULT(result, o.left()) : o.b.CreateICmpULT(o.left(), o.right());
   return o.pair(result, o.b.CreateZExt(carry, result->getType()));
 }
 
 Value* multiplyExtended(const Operation& o) {
   auto& b = o.b;
-  llvm::Type* narrow = o[0]->getType();
+  llvm::Type* narrow = o.left()->getType();
   llvm::Type* wide = narrow->getExtendedType();
   const bool isSigned = o.inst.op == Op::SMulExtended;
-  Value* left = b.CreateIntCast(o[0], wide, isSigned);
-  Value* product = b.CreateMul(left, b.CreateIntCast(o[1], wide, isSigned));
+  Value* left = b.CreateIntCast(o.left(), wide, isSigned);
+  Value* product = b.CreateMul(left, b.CreateIntCast(o.right(), wide, isSigned));
   Value* low = b.CreateTrunc(product, narrow);
   return o.pair(low, b.CreateTrunc(b.CreateLShr(product, narrow->getScalarSizeInBits()), narrow));
 }
@@ -98,31 +119,32 @@ Value* multiplyExtended(const Operation& o) {
 // A field may be empty or whole, and LLVM has no shift by the whole width.
 Value* bitField(const Operation& o) {
   auto& b = o.b;
-  const bool inserts = o.inst.op == Op::BitFieldInsert;
-  const auto amount = [&](size_t index) {
-    return o.splat(b.CreateZExtOrTrunc(o[index], o.type()->getScalarType()));
+  const BitField field{o.inst};
+  Value* base = o[field.base];
+  const auto amount = [&](Id scalar) {
+    return o.splat(b.CreateZExtOrTrunc(o[scalar], o.type()->getScalarType()));
   };
-  Value* offset = amount(inserts ? 2 : 1);
-  Value* count = amount(inserts ? 3 : 2);
+  Value* offset = amount(field.offset);
+  Value* count = amount(field.count);
   Value* zero = llvm::Constant::getNullValue(o.type());
   Value* spare =
       b.CreateSub(llvm::ConstantInt::get(o.type(), o.type()->getScalarSizeInBits()), count);
   Value* result = nullptr;
-  if (inserts) {
+  if (field.insert) {
     Value* mask =
         b.CreateShl(b.CreateLShr(llvm::Constant::getAllOnesValue(o.type()), spare), offset);
-    Value* changes = b.CreateXor(o[0], b.CreateShl(o[1], offset));
-    result = b.CreateXor(o[0], b.CreateAnd(changes, mask));
+    Value* changes = b.CreateXor(base, b.CreateShl(o[field.insert], offset));
+    result = b.CreateXor(base, b.CreateAnd(changes, mask));
   } else {
-    Value* top = b.CreateShl(o[0], b.CreateSub(spare, offset));
+    Value* top = b.CreateShl(base, b.CreateSub(spare, offset));
     result =
         o.inst.op == Op::BitFieldSExtract ? b.CreateAShr(top, spare) : b.CreateLShr(top, spare);
   }
-  return b.CreateSelect(b.CreateICmpEQ(count, zero), inserts ? o[0] : zero, result);
+  return b.CreateSelect(b.CreateICmpEQ(count, zero), field.insert ? base : zero, result);
 }
 
 Value* bitcast(const Operation& o) {
-  Value* value = o[0];
+  Value* value = o.operand();
   llvm::Type* type = o.type();
   const llvm::DataLayout& layout = o.t.out.getDataLayout();
   if (value->getType()->isPtrOrPtrVectorTy()) {
@@ -138,7 +160,7 @@ Value* bitcast(const Operation& o) {
 }
 
 Value* convertFloat(const Operation& o) {
-  Value* value = o[0];
+  Value* value = o.operand();
   // Between half and bfloat, neither is wider.
   if (value->getType()->getScalarSizeInBits() == o.type()->getScalarSizeInBits()) {
     value = o.b.CreateFPCast(value, o.type()->getWithNewType(o.b.getFloatTy()));
@@ -174,26 +196,28 @@ unsigned checkedIndex(const Operation& o, const Value* composite, uint32_t index
 }
 
 Value* extract(const Operation& o) {
-  Value* value = o[0];
-  for (const Operand index : o.inst.operands(1)) {
+  Value* value = o.operand();
+  for (const Operand index : view::CompositeExtract{o.inst}.indices) {
     value = extractPart(o.b, value, checkedIndex(o, value, index.word));
   }
   return value;
 }
 
 Value* insertAlong(const Operation& o, Value* composite, std::span<const Operand> path) {
-  if (path.empty()) return o[0];
+  Value* inserted = o[view::CompositeInsert{o.inst}.part];
+  if (path.empty()) return inserted;
   const unsigned index = checkedIndex(o, composite, path[0].word);
-  Value* part =
-      path.size() == 1 ? o[0] : insertAlong(o, extractPart(o.b, composite, index), path.subspan(1));
+  Value* part = path.size() == 1
+                    ? inserted
+                    : insertAlong(o, extractPart(o.b, composite, index), path.subspan(1));
   return insertPart(o.b, composite, part, index);
 }
 
 Value* construct(const Operation& o) {
   Value* result = llvm::PoisonValue::get(o.type());
   unsigned next = 0;
-  for (size_t index = 0; index < o.inst.size; ++index) {
-    Value* part = o[index];
+  for (const Operand each : o.inst.operands()) {
+    Value* part = o[each.id()];
     const bool spreads = o.type()->isVectorTy() && part->getType()->isVectorTy();
     for (unsigned lane = 0; lane < (spreads ? partsIn(part->getType()) : 1); ++lane) {
       result = insertPart(o.b, result, spreads ? extractPart(o.b, part, lane) : part,
@@ -204,17 +228,17 @@ Value* construct(const Operation& o) {
 }
 
 Value* replicate(const Operation& o) {
-  if (o.type()->isVectorTy()) return o.splat(o[0]);
+  if (o.type()->isVectorTy()) return o.splat(o.operand());
   Value* result = llvm::PoisonValue::get(o.type());
   for (unsigned index = 0; index < partsIn(o.type()); ++index)
-    result = insertPart(o.b, result, o[0], index);
+    result = insertPart(o.b, result, o.operand(), index);
   return result;
 }
 
 // LLVM shuffles only vectors of one length.
 Value* shuffle(const Operation& o) {
-  const auto firstLanes = static_cast<int>(partsIn(o[0]->getType()));
-  const int lanes = std::max(firstLanes, static_cast<int>(partsIn(o[1]->getType())));
+  const auto firstLanes = static_cast<int>(partsIn(o.left()->getType()));
+  const int lanes = std::max(firstLanes, static_cast<int>(partsIn(o.right()->getType())));
   const auto widen = [&](Value* vector) {
     const auto present = static_cast<int>(partsIn(vector->getType()));
     if (present == lanes) return vector;
@@ -223,22 +247,22 @@ Value* shuffle(const Operation& o) {
     return o.b.CreateShuffleVector(vector, mask);
   };
   llvm::SmallVector<int, 16> mask;
-  for (const Operand component : o.inst.operands(2)) {
+  for (const Operand component : view::VectorShuffle{o.inst}.lanes) {
     const auto lane = static_cast<int>(component.word);
     mask.push_back(lane < firstLanes ? lane : lane - firstLanes + lanes);
   }
-  Value* first = widen(o[0]);
-  return o.b.CreateShuffleVector(first, widen(o[1]), mask);
+  Value* first = widen(o.left());
+  return o.b.CreateShuffleVector(first, widen(o.right()), mask);
 }
 
 // The two types have the same layout, so memory converts, whatever their size.
 Value* copyLogical(const Operation& o) {
   llvm::BasicBlock& entry = o.b.GetInsertBlock()->getParent()->getEntryBlock();
   Value* slot = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(o.type());
-  if (o.sizeOf(o[0]->getType()) != o.sizeOf(o.type())) {
+  if (o.sizeOf(o.operand()->getType()) != o.sizeOf(o.type())) {
     fail(o.inst.loc, "OpCopyLogical between a packed and an unpacked struct is not supported");
   }
-  o.b.CreateStore(o[0], slot);
+  o.b.CreateStore(o.operand(), slot);
   return o.b.CreateLoad(o.type(), slot);
 }
 
@@ -248,33 +272,37 @@ struct Access {
   llvm::MaybeAlign alignment;
   bool isVolatile = false;
   bool isNontemporal = false;
-  size_t end = 0;  // The operand after this one's.
+  Operands rest{};  // What follows this one's operands.
 };
 
-Access accessAt(const Inst& inst, size_t index) {
-  if (index >= inst.size) return {.end = index};
-  const auto mask = inst.as<MemoryAccess>(index);
-  Access access{std::nullopt, hasBits(mask, MemoryAccess::Volatile),
-                hasBits(mask, MemoryAccess::Nontemporal), index + 1};
-  if (hasBits(mask, MemoryAccess::Aligned) && llvm::isPowerOf2_32(inst.word(index + 1))) {
-    access.alignment = llvm::Align(inst.word(index + 1));
+Access firstAccess(Operands operands) {
+  if (operands.empty()) return {};
+  const MemoryAccess mask{operands.front().word};
+  Operands rest = operands.subspan(1);
+  llvm::MaybeAlign alignment;
+  if (hasBits(mask, MemoryAccess::Aligned) && llvm::isPowerOf2_32(rest.front().word)) {
+    alignment = llvm::Align(rest.front().word);
   }
   for (auto bits = static_cast<uint32_t>(mask); bits != 0; bits &= bits - 1) {
-    access.end += spec::findEnumerant(OperandKind::MemoryAccess, bits & -bits)->parameters.size();
+    rest = rest.subspan(
+        spec::findEnumerant(OperandKind::MemoryAccess, bits & -bits)->parameters.size());
   }
-  return access;
+  return {alignment, hasBits(mask, MemoryAccess::Volatile),
+          hasBits(mask, MemoryAccess::Nontemporal), rest};
 }
 
 Value* loadOrStore(const Operation& o) {
   const bool loads = o.inst.op == Op::Load;
-  const Access access = accessAt(o.inst, loads ? 1 : 2);
-  llvm::Type* type = loads ? o.type() : o[1]->getType();
+  const Access access = firstAccess(loads ? view::Load{o.inst}.access : view::Store{o.inst}.access);
+  Value* stored = loads ? nullptr : o[view::Store{o.inst}.value];
+  Value* pointer = o[view::Access{o.inst}.pointer];
+  llvm::Type* type = loads ? o.type() : stored->getType();
   if (!type->isSized()) fail(o.inst.loc, "a type without a size cannot be loaded or stored");
   Instruction* made = nullptr;
   if (loads) {
-    made = o.b.CreateAlignedLoad(type, o[0], access.alignment, access.isVolatile);
+    made = o.b.CreateAlignedLoad(type, pointer, access.alignment, access.isVolatile);
   } else {
-    made = o.b.CreateAlignedStore(o[1], o[0], access.alignment, access.isVolatile);
+    made = o.b.CreateAlignedStore(stored, pointer, access.alignment, access.isVolatile);
   }
   if (access.isNontemporal) {
     made->setMetadata(
@@ -285,52 +313,55 @@ Value* loadOrStore(const Operation& o) {
 }
 
 Value* copyMemory(const Operation& o) {
-  const bool isSized = o.inst.op == Op::CopyMemorySized;
-  const Access target = accessAt(o.inst, isSized ? 3 : 2);
-  const Access source = target.end < o.inst.size ? accessAt(o.inst, target.end) : target;
-  Value* size = isSized
-                    ? o[2]
-                    : llvm::ConstantInt::get(o.b.getIntPtrTy(o.t.out.getDataLayout()),
-                                             o.sizeOf(o.pointee(0) ? o.pointee(0) : o.pointee(1)));
-  return o.b.CreateMemCpy(o[0], target.alignment, o[1], source.alignment, size,
+  const view::MemoryCopy copy{o.inst};
+  const Access target = firstAccess(copy.access);
+  const Access source = target.rest.empty() ? target : firstAccess(target.rest);
+  llvm::Type* type = o.pointee(copy.target) ? o.pointee(copy.target) : o.pointee(copy.source);
+  Value* size =
+      copy.size ? o[copy.size]
+                : llvm::ConstantInt::get(o.b.getIntPtrTy(o.t.out.getDataLayout()), o.sizeOf(type));
+  return o.b.CreateMemCpy(o[copy.target], target.alignment, o[copy.source], source.alignment, size,
                           target.isVolatile || source.isVolatile);
 }
 
-enum ChainTraits : uint8_t { kInBounds = 1, kHasElement = 2, kUntyped = 4 };
+enum ChainTraits : uint8_t { kInBounds = 1, kHasElement = 2 };
 
 template <uint8_t kTraits>
 Value* accessChain(const Operation& o) {
-  constexpr size_t kBase = (kTraits & kUntyped) != 0 ? 1 : 0;
-  if (o.inst.size == kBase + 1) return o[kBase];
-  llvm::Type* source = kBase == 1 ? o.t.type(o.inst.id(0)) : o.pointee(0);
+  const view::AnyAccessChain chain{o.inst};
+  if (chain.indices.empty()) return o[chain.base];
+  llvm::Type* source = chain.isUntyped ? o.t.type(chain.baseType) : o.pointee(chain.base);
   // A pointer to void steps by bytes.
   if (source->isVoidTy()) source = o.b.getInt8Ty();
   if (!source->isSized()) fail(o.inst.loc, "an access chain needs a type with a size");
-  size_t index = kBase + 1;
-  llvm::SmallVector<Value*, 4> indices{(kTraits & kHasElement) != 0 ? o[index++] : o.b.getInt32(0)};
-  for (llvm::Type* type = source; index < o.inst.size; ++index) {
-    indices.push_back(type->isStructTy() ? o.b.getInt32(o.t.integer(o.inst.id(index))) : o[index]);
+  size_t next = 0;
+  llvm::SmallVector<Value*, 4> indices{(kTraits & kHasElement) != 0 ? o[chain.indices[next++].id()]
+                                                                    : o.b.getInt32(0)};
+  for (llvm::Type* type = source; next < chain.indices.size(); ++next) {
+    const Id index = chain.indices[next].id();
+    indices.push_back(type->isStructTy() ? o.b.getInt32(o.t.integer(index)) : o[index]);
     type = llvm::GetElementPtrInst::getTypeAtIndex(type, indices.back());
     if (!type) fail(o.inst.loc, "LLVM IR has no pointer to a part of this type");
   }
   return o.b.CreateGEP(
-      source, o[kBase], indices, "",
+      source, o[chain.base], indices, "",
       (kTraits & kInBounds) != 0 ? llvm::GEPNoWrapFlags::inBounds() : llvm::GEPNoWrapFlags::none());
 }
 
 Value* pointerDifference(const Operation& o) {
-  llvm::Type* address = o.t.out.getDataLayout().getIntPtrType(o[0]->getType());
-  Value* left = o.b.CreatePtrToInt(o[0], address);
-  Value* bytes = o.b.CreateSub(left, o.b.CreatePtrToInt(o[1], address));
-  const uint64_t stride = o.pointee(0) ? o.sizeOf(o.pointee(0)) : 1;
+  llvm::Type* address = o.t.out.getDataLayout().getIntPtrType(o.left()->getType());
+  Value* left = o.b.CreatePtrToInt(o.left(), address);
+  Value* bytes = o.b.CreateSub(left, o.b.CreatePtrToInt(o.right(), address));
+  llvm::Type* pointee = o.pointee(view::Binary{o.inst}.left);
+  const uint64_t stride = pointee ? o.sizeOf(pointee) : 1;
   return o.b.CreateSExtOrTrunc(o.b.CreateSDiv(bytes, llvm::ConstantInt::get(address, stride)),
                                o.type());
 }
 
 // LLVM marks only whole local variables, and a marker may always be left out.
 Value* lifetime(const Operation& o) {
-  auto* variable = llvm::dyn_cast<llvm::AllocaInst>(o[0]->stripPointerCasts());
-  const uint32_t size = o.inst.word(1);
+  auto* variable = llvm::dyn_cast<llvm::AllocaInst>(o.operand()->stripPointerCasts());
+  const uint32_t size = Lifetime{o.inst}.size;
   if (!variable || (size != 0 && size < o.sizeOf(variable->getAllocatedType()))) return nullptr;
   return o.inst.op == Op::LifetimeStart ? o.b.CreateLifetimeStart(variable)
                                         : o.b.CreateLifetimeEnd(variable);
@@ -338,8 +369,9 @@ Value* lifetime(const Operation& o) {
 
 Value* call(const Operation& o) {
   llvm::SmallVector<Value*, 8> arguments;
-  for (size_t index = 1; index < o.inst.size; ++index) arguments.push_back(o[index]);
-  auto* callee = llvm::dyn_cast<llvm::Function>(o[0]);
+  const AnyCall given{o.inst};
+  for (const Operand argument : given.arguments) arguments.push_back(o[argument.id()]);
+  auto* callee = llvm::dyn_cast<llvm::Function>(o[given.callee]);
   llvm::FunctionType* type = callee ? callee->getFunctionType() : nullptr;
   if (!type || !type->isVarArg()) {
     // Two imports may share a name and differ in type, so the call has its own.
@@ -349,7 +381,7 @@ Value* call(const Operation& o) {
       type = llvm::FunctionType::get(o.type(), types, false);
     }
   }
-  llvm::CallInst* made = o.b.CreateCall(type, o[0], arguments);
+  llvm::CallInst* made = o.b.CreateCall(type, o[given.callee], arguments);
   made->setCallingConv(callee ? callee->getCallingConv()
                               : llvm::CallingConv::ID{llvm::CallingConv::SPIR_FUNC});
   if (callee && callee->getFunctionType() == type) made->setAttributes(callee->getAttributes());
@@ -359,7 +391,7 @@ Value* call(const Operation& o) {
 template <llvm::Intrinsic::ID kIntrinsic>
 Value* intrinsic(const Operation& o) {
   llvm::SmallVector<Value*, 3> arguments;
-  for (size_t index = 0; index < o.inst.size; ++index) arguments.push_back(o[index]);
+  for (const Operand argument : o.inst.operands()) arguments.push_back(o[argument.id()]);
   Value* result = o.b.CreateIntrinsic(kIntrinsic, {arguments[0]->getType()}, arguments);
   return result->getType() == o.type() ? result : o.b.CreateZExtOrTrunc(result, o.type());
 }
@@ -390,12 +422,12 @@ Handler arithmeticHandler(Op op) {
   case Op::ShiftLeftLogical: return shift<Instruction::Shl>;
   case Op::ShiftRightLogical: return shift<Instruction::LShr>;
   case Op::ShiftRightArithmetic: return shift<Instruction::AShr>;
-  case Op::SNegate: return [](const Operation& o) { return o.b.CreateNeg(o[0]); };
-  case Op::FNegate: return [](const Operation& o) { return o.b.CreateFNeg(o[0]); };
+  case Op::SNegate: return [](const Operation& o) { return o.b.CreateNeg(o.operand()); };
+  case Op::FNegate: return [](const Operation& o) { return o.b.CreateFNeg(o.operand()); };
   case Op::Not:
-  case Op::LogicalNot: return [](const Operation& o) { return o.b.CreateNot(o[0]); };
+  case Op::LogicalNot: return [](const Operation& o) { return o.b.CreateNot(o.operand()); };
   case Op::VectorTimesScalar:
-    return [](const Operation& o) { return o.b.CreateFMul(o[0], o.splat(o[1])); };
+    return [](const Operation& o) { return o.b.CreateFMul(o.left(), o.splat(o.right())); };
   case Op::IAddCarry:
   case Op::ISubBorrow: return withCarry;
   case Op::UMulExtended:
@@ -453,9 +485,9 @@ Handler conversionHandler(Op op) {
   case Op::ConvertUToF: return cast<Instruction::UIToFP>;
   case Op::ConvertSToF: return cast<Instruction::SIToFP>;
   case Op::UConvert:
-    return [](const Operation& o) { return o.b.CreateZExtOrTrunc(o[0], o.type()); };
+    return [](const Operation& o) { return o.b.CreateZExtOrTrunc(o.operand(), o.type()); };
   case Op::SConvert:
-    return [](const Operation& o) { return o.b.CreateSExtOrTrunc(o[0], o.type()); };
+    return [](const Operation& o) { return o.b.CreateSExtOrTrunc(o.operand(), o.type()); };
   case Op::FConvert: return convertFloat;
   default: return nullptr;
   }
@@ -465,14 +497,23 @@ Handler compositeHandler(Op op) {
   switch (op) {
   case Op::CompositeExtract: return extract;
   case Op::CompositeInsert:
-    return [](const Operation& o) { return insertAlong(o, o[1], o.inst.operands(2)); };
+    return [](const Operation& o) {
+      const view::CompositeInsert insert{o.inst};
+      return insertAlong(o, o[insert.composite], insert.indices);
+    };
   case Op::CompositeConstruct: return construct;
   case Op::CompositeConstructReplicateEXT: return replicate;
   case Op::VectorShuffle: return shuffle;
   case Op::VectorExtractDynamic:
-    return [](const Operation& o) { return o.b.CreateExtractElement(o[0], o[1]); };
+    return [](const Operation& o) {
+      const view::VectorExtractDynamic lane{o.inst};
+      return o.b.CreateExtractElement(o[lane.vector], o[lane.index]);
+    };
   case Op::VectorInsertDynamic:
-    return [](const Operation& o) { return o.b.CreateInsertElement(o[0], o[1], o[2]); };
+    return [](const Operation& o) {
+      const view::VectorInsertDynamic insert{o.inst};
+      return o.b.CreateInsertElement(o[insert.vector], o[insert.part], o[insert.index]);
+    };
   default: return nullptr;
   }
 }
@@ -488,10 +529,10 @@ Handler generalHandler(Op op) {
   case Op::InBoundsAccessChain: return accessChain<kInBounds>;
   case Op::PtrAccessChain: return accessChain<kHasElement>;
   case Op::InBoundsPtrAccessChain: return accessChain<kInBounds | kHasElement>;
-  case Op::UntypedAccessChainKHR: return accessChain<kUntyped>;
-  case Op::UntypedInBoundsAccessChainKHR: return accessChain<kUntyped | kInBounds>;
-  case Op::UntypedPtrAccessChainKHR: return accessChain<kUntyped | kHasElement>;
-  case Op::UntypedInBoundsPtrAccessChainKHR: return accessChain<kUntyped | kInBounds | kHasElement>;
+  case Op::UntypedAccessChainKHR: return accessChain<0>;
+  case Op::UntypedInBoundsAccessChainKHR: return accessChain<kInBounds>;
+  case Op::UntypedPtrAccessChainKHR: return accessChain<kHasElement>;
+  case Op::UntypedInBoundsPtrAccessChainKHR: return accessChain<kInBounds | kHasElement>;
   case Op::PtrDiff: return pointerDifference;
   case Op::ConvertPtrToU: return cast<Instruction::PtrToInt>;
   case Op::ConvertUToPtr: return cast<Instruction::IntToPtr>;
@@ -504,25 +545,29 @@ Handler generalHandler(Op op) {
   case Op::LifetimeStop: return lifetime;
   case Op::SizeOf:
     return [](const Operation& o) -> Value* {
-      return llvm::ConstantInt::get(o.type(), o.sizeOf(o.pointee(0)));
+      return llvm::ConstantInt::get(o.type(), o.sizeOf(o.pointee(view::Access{o.inst}.pointer)));
     };
   case Op::VariableLengthArrayINTEL:
     return [](const Operation& o) -> Value* {
-      return o.b.CreateAlloca(o.t.type(pointeeOf(o.t.m, o.inst.type)), o[0]);
+      return o.b.CreateAlloca(o.t.type(pointeeOf(o.t.m, o.inst.type)), o.operand());
     };
   case Op::SaveMemoryINTEL:
     return [](const Operation& o) -> Value* { return o.b.CreateStackSave(); };
   case Op::RestoreMemoryINTEL:
-    return [](const Operation& o) -> Value* { return o.b.CreateStackRestore(o[0]); };
+    return [](const Operation& o) -> Value* { return o.b.CreateStackRestore(o.operand()); };
   case Op::FunctionCall:
   case Op::FunctionPointerCallINTEL: return call;
-  case Op::Select: return [](const Operation& o) { return o.b.CreateSelect(o[0], o[1], o[2]); };
-  case Op::CopyObject: return [](const Operation& o) { return o[0]; };
+  case Op::Select:
+    return [](const Operation& o) {
+      const view::Select select{o.inst};
+      return o.b.CreateSelect(o[select.condition], o[select.ifTrue], o[select.ifFalse]);
+    };
+  case Op::CopyObject: return [](const Operation& o) { return o.operand(); };
   case Op::CopyLogical: return copyLogical;
   case Op::Undef:
     return [](const Operation& o) -> Value* { return llvm::UndefValue::get(o.type()); };
   case Op::AssumeTrueKHR:
-    return [](const Operation& o) -> Value* { return o.b.CreateAssumption(o[0]); };
+    return [](const Operation& o) -> Value* { return o.b.CreateAssumption(o.operand()); };
   case Op::ExpectKHR: return intrinsic<llvm::Intrinsic::expect>;
   case Op::Nop:
   case Op::Line:
@@ -542,11 +587,8 @@ Handler numericHandler(Op op) {
 
 bool isExtended(Op op) { return op == Op::ExtInst || op == Op::ExtInstWithForwardRefsKHR; }
 
-// Debug information and the like, which a consumer may drop.
-bool isNonSemantic(const Module& m, const Inst& extInst) {
-  const std::string_view set = m[extInst.id(0)].string(0);
-  return set.starts_with("NonSemantic.") || set.find("DebugInfo") != std::string_view::npos ||
-         set == "SPIRV.debug";
+std::string_view setOf(const Module& m, const Inst& inst) {
+  return view::Import{m[view::ExtInst{inst}.set]}.name;
 }
 
 // One that LLVM knows only as a handle or as bits.
@@ -559,16 +601,16 @@ bool isForeignNumber(const Module& m, Id type) {
 }  // namespace
 
 bool hasLlvmForm(const Module& m, const Inst& inst) {
-  if (isExtended(inst.op)) return m[inst.id(0)].string(0) != spec::of(ExtSet::OpenClStd).importName;
+  if (isExtended(inst.op)) return setOf(m, inst) != spec::of(ExtSet::OpenClStd).importName;
   if (inst.op == Op::AccessChain && inst.size > 1) {
     // A matrix has components, but its type in LLVM IR has none.
-    return !opencl::isHandle(m, pointeeOf(m, m.typeOf(inst.id(0))));
+    return !opencl::isHandle(m, pointeeOf(m, m.typeOf(view::AccessChain{inst}.base)));
   }
   if (generalHandler(inst.op) || inst.op == Op::Phi || isVariableOp(inst.op) ||
       isTerminator(inst.op))
     return true;
   if (!numericHandler(inst.op)) return false;
-  const Id first = inst.size == 0 ? inst.type : m.typeOf(inst.id(0));
+  const Id first = inst.size == 0 ? inst.type : m.typeOf(view::Unary{inst}.value);
   if (compositeHandler(inst.op)) {
     const bool extracts = inst.op == Op::CompositeExtract || inst.op == Op::VectorExtractDynamic;
     return !opencl::isHandle(m, extracts ? first : inst.type);
@@ -580,8 +622,8 @@ bool hasLlvmForm(const Module& m, const Inst& inst) {
 
 llvm::Value* translateOperation(Translator& t, const Inst& inst) {
   if (isExtended(inst.op)) {
-    if (isNonSemantic(t.m, inst)) return nullptr;
-    fail(inst.loc, "the instruction set '{}' has no form in LLVM IR", t.m[inst.id(0)].string(0));
+    if (view::isNonSemantic(t.m, inst)) return nullptr;
+    fail(inst.loc, "the instruction set '{}' has no form in LLVM IR", setOf(t.m, inst));
   }
   const Handler general = generalHandler(inst.op);
   return (general ? general : numericHandler(inst.op))({t, t.builder, inst});

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "support/wording.h"
 #include "to_llvm/translator.h"
 
 namespace spirula::to_llvm {
@@ -21,9 +22,10 @@ void refuseShaders(const Module& m) {
   constexpr std::string_view kHelp =
       "only OpenCL kernels lift to LLVM IR; --to mlir takes any module";
   for (const Id id : m.entryPoints) {
-    const auto model = m[id].as<ExecutionModel>(0);
-    if (model == ExecutionModel::Kernel) continue;
-    fail(m[id].loc, "'{}' is a {} shader, and {}", m[id].string(2), spec::nameOf(model), kHelp);
+    const view::EntryPoint entry{m[id]};
+    if (entry.model == ExecutionModel::Kernel) continue;
+    fail(m[id].loc, "'{}' is {} shader, and {}", entry.name(),
+         withArticle(spec::nameOf(entry.model)), kHelp);
   }
   if (m.memoryModel != MemoryModel::OpenCL) {
     fail({}, "this is a shader module, with the {} memory model, and {}",
@@ -33,7 +35,7 @@ void refuseShaders(const Module& m) {
 
 std::string_view symbolOf(const Module& m, Id global) {
   const Inst* linkage = findDecoration(m, global, Decoration::LinkageAttributes);
-  return linkage ? linkage->string(1) : nameOf(m, global);
+  return linkage ? view::Linkage{*linkage}.name() : nameOf(m, global);
 }
 
 GlobalValue::LinkageTypes linkageFor(const Module& m, Id global) {
@@ -59,7 +61,7 @@ class ModuleTranslator {
   void run() {
     countUses();
     // The first to be made keeps its name, so kernels go first, and internal functions last.
-    for (const Id entry : m_.entryPoints) declareKernel(m_[entry]);
+    for (const Id entry : m_.entryPoints) declareKernel({m_[entry]});
     for (const bool linked : {true, false}) {
       for (size_t index = 0; index < m_.functions.size(); ++index) {
         const Function& function = m_.functions[index];
@@ -86,10 +88,10 @@ class ModuleTranslator {
  private:
   // How often each function is called or is an entry point.
   void countUses() {
-    for (const Id entry : m_.entryPoints) ++uses_[m_[entry].id(1)];
+    for (const Id entry : m_.entryPoints) ++uses_[view::EntryPoint{m_[entry]}.function];
     for (const Function& function : m_.functions) {
       forEachInst(function, [&](Id id) {
-        if (m_.opOf(id) == Op::FunctionCall) ++uses_[m_[id].id(0)];
+        if (m_.opOf(id) == Op::FunctionCall) ++uses_[view::Call{m_[id]}.callee];
       });
     }
   }
@@ -98,9 +100,11 @@ class ModuleTranslator {
   const Function* wrappedBy(const Function& entry, std::string_view name) const {
     if (entry.blocks.size() != 1 || entry.blocks[0].insts.size() != 2) return nullptr;
     const Inst& call = m_[entry.blocks[0].insts[0]];
-    if (call.op != Op::FunctionCall || uses_.get(call.id(0)) != 1) return nullptr;
-    const Function* callee = functions_.get(call.id(0));
-    const auto arguments = call.operands(1);
+    if (call.op != Op::FunctionCall) return nullptr;
+    const Id target = view::Call{call}.callee;
+    if (uses_.get(target) != 1) return nullptr;
+    const Function* callee = functions_.get(target);
+    const Operands arguments = view::Call{call}.arguments;
     const bool forwards =
         std::equal(arguments.begin(), arguments.end(), entry.params.begin(), entry.params.end(),
                    [](Operand argument, Id param) { return argument.id() == param; });
@@ -111,7 +115,7 @@ class ModuleTranslator {
   }
 
   llvm::FunctionType* typeOf(const Function& function) {
-    return llvm::cast<llvm::FunctionType>(t_.type(m_[function.id].id(1)));
+    return llvm::cast<llvm::FunctionType>(t_.type(view::Function{m_[function.id]}.type));
   }
 
   void adopt(const Function& function, llvm::Function* target) {
@@ -120,17 +124,17 @@ class ModuleTranslator {
   }
 
   // LLVM cannot call a kernel, so a function with other uses gets a kernel that calls it.
-  void declareKernel(const Inst& entry) {
-    const Function& function = *functions_.get(entry.id(1));
-    if (function.blocks.empty()) fail(entry.loc, "the kernel '{}' has no body", entry.string(2));
+  void declareKernel(view::EntryPoint entry) {
+    const Function& function = *functions_.get(entry.function);
+    if (function.blocks.empty()) fail(entry.inst->loc, "the kernel '{}' has no body", entry.name());
     llvm::Function* kernel = llvm::Function::Create(typeOf(function), GlobalValue::ExternalLinkage,
-                                                    definableName(entry.string(2)), t_.out);
+                                                    definableName(entry.name()), t_.out);
     kernel->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
     kernels_.push_back({&function, kernel});
     addAttributes(function, *kernel, false);
     if (uses_.get(function.id) != 1) return;
     adopt(function, kernel);
-    const Function* wrapped = wrappedBy(function, entry.string(2));
+    const Function* wrapped = wrappedBy(function, entry.name());
     if (wrapped) {
       adopt(*wrapped, kernel);
       addAttributes(*wrapped, *kernel, false);
@@ -171,7 +175,7 @@ class ModuleTranslator {
   }
 
   void addAttributes(const Function& function, llvm::Function& target, bool isBuiltin) {
-    const auto control = m_[function.id].as<FunctionControl>(0);
+    const FunctionControl control = view::Function{m_[function.id]}.control;
     llvm::AttrBuilder attributes(t_.context);
     attributes.addAttribute(Attribute::NoUnwind);
     const bool isConst = hasBits(control, FunctionControl::Const);
@@ -180,7 +184,7 @@ class ModuleTranslator {
     } else {
       // As in clang, any function may hold a barrier until the optimiser finds that it does not.
       attributes.addAttribute(Attribute::Convergent);
-      // Compilers have had Pure and Const the wrong way round, so both mean only "does not write".
+      // Compilers have had Pure and Const swapped, so both mean only "does not write".
       if (isConst || hasBits(control, FunctionControl::Pure))
         attributes.addMemoryAttr(llvm::MemoryEffects::readOnly());
     }
@@ -216,11 +220,10 @@ class ModuleTranslator {
     llvm::AttrBuilder attributes(t_.context);
     const bool isData = isPointer(m_, m_.typeOf(id));
     for (Id each = m_[id].annotations; each; each = m_[each].annotations) {
-      const Inst& annotation = m_[each];
-      if (annotation.op != Op::Decorate ||
-          annotation.as<Decoration>(0) != Decoration::FuncParamAttr)
-        continue;
-      const auto attribute = annotation.as<FunctionParameterAttribute>(1);
+      if (m_.opOf(each) != Op::Decorate) continue;
+      const view::AnyDecorate annotation{m_[each]};
+      if (annotation.decoration != Decoration::FuncParamAttr) continue;
+      const auto attribute = annotation.value<FunctionParameterAttribute>();
       if (isData) addPointerAttribute(attributes, id, attribute);
       if (!type->isIntegerTy() || attributes.hasAttributes()) continue;
       if (attribute == FunctionParameterAttribute::Zext) attributes.addAttribute(Attribute::ZExt);
@@ -239,8 +242,8 @@ class ModuleTranslator {
     const auto pointee = [&] {
       const Id type = pointeeOf(m_, m_.typeOf(param));
       if (!type || !t_.type(type)->isSized()) {
-        fail(m_[param].loc, "a {} parameter must point to a type with a size",
-             spec::nameOf(attribute));
+        fail(m_[param].loc, "{} parameter must point to a type with a size",
+             withArticle(spec::nameOf(attribute)));
       }
       return t_.type(type);
     };

@@ -62,32 +62,36 @@ llvm::Type* Translator::makeType(Id id) {
   case Op::TypeVoid: return builder.getVoidTy();
   case Op::TypeBool: return builder.getInt1Ty();
   case Op::TypeInt:
-    if (inst.word(0) > llvm::IntegerType::MAX_INT_BITS) break;
-    return builder.getIntNTy(inst.word(0));
-  case Op::TypeFloat:
+    if (bitWidth(m, id) > llvm::IntegerType::MAX_INT_BITS) break;
+    return builder.getIntNTy(bitWidth(m, id));
+  case Op::TypeFloat: {
+    const view::FloatType number{inst};
     if (isBFloat16(m, id)) return builder.getBFloatTy();
     // LLVM has no 8-bit floats, so they travel as their bits.
-    if (inst.size > 1) return builder.getIntNTy(inst.word(0));
-    return inst.word(0) == 16   ? builder.getHalfTy()
-           : inst.word(0) == 32 ? builder.getFloatTy()
+    if (!number.isIeee) return builder.getIntNTy(number.width);
+    return number.width == 16   ? builder.getHalfTy()
+           : number.width == 32 ? builder.getFloatTy()
                                 : builder.getDoubleTy();
-  case Op::TypeVector: return llvm::FixedVectorType::get(type(inst.id(0)), inst.word(1));
-  case Op::TypeMatrix: return llvm::ArrayType::get(type(inst.id(0)), inst.word(1));
+  }
+  case Op::TypeVector: return llvm::FixedVectorType::get(type(scalarOf(m, id)), laneCount(m, id));
+  case Op::TypeMatrix:
+    return llvm::ArrayType::get(type(partType(m, id)), view::MatrixType{inst}.columns);
   case Op::TypeArray:
   case Op::TypeRuntimeArray: {
-    llvm::Type* array =
-        llvm::ArrayType::get(type(inst.id(0)), inst.size > 1 ? integer(inst.id(1)) : 0);
+    const uint64_t length = inst.op == Op::TypeArray ? integer(view::ArrayType{inst}.length) : 0;
+    llvm::Type* array = llvm::ArrayType::get(type(partType(m, id)), length);
     checkLayout(id, array);
     return array;
   }
   case Op::TypeStruct: return makeStruct(id);
-  case Op::TypeOpaque: return llvm::StructType::create(context, inst.string(0));
+  case Op::TypeOpaque: return llvm::StructType::create(context, view::Text{inst}.text);
   case Op::TypePointer:
   case Op::TypeUntypedPointerKHR: return builder.getPtrTy(addressSpaceOf(storageOf(m, id)));
   case Op::TypeFunction: {
+    const view::FunctionType signature{inst};
     llvm::SmallVector<llvm::Type*> parameters;
-    for (const Operand parameter : inst.operands(1)) parameters.push_back(type(parameter.id()));
-    return llvm::FunctionType::get(type(inst.id(0)), parameters, false);
+    for (const Operand parameter : signature.params) parameters.push_back(type(parameter.id()));
+    return llvm::FunctionType::get(type(signature.result), parameters, false);
   }
   default:
     if (opencl::isHandleOp(inst.op)) return makeHandle(id);
@@ -113,8 +117,8 @@ void Translator::checkLayout(Id id, llvm::Type* made) {
   if (auto* structure = llvm::dyn_cast<llvm::StructType>(made)) {
     unsigned member = 0;
     for (const Inst* offset : memberDecorations(m, id, Decoration::Offset)) {
-      agrees &=
-          !offset || offset->word(2) == layout.getStructLayout(structure)->getElementOffset(member);
+      agrees &= !offset || view::AnyDecorate{*offset}.value() ==
+                               layout.getStructLayout(structure)->getElementOffset(member);
       ++member;
     }
   } else if (const auto stride = decorationValue(m, id, Decoration::ArrayStride)) {
@@ -132,7 +136,7 @@ llvm::Type* Translator::makeHandle(Id id) {
     return builder.getPtrTy(static_cast<unsigned>(*space));
   }
   const bool wrapsImage = op == Op::TypeSampledImage || op == Op::TypeVmeImageINTEL;
-  const Inst& shape = m[wrapsImage ? m[id].id(0) : id];
+  const Inst& shape = m[wrapsImage ? view::WrappedImageType{m[id]}.image : id];
   llvm::SmallVector<llvm::Type*, 1> types;
   llvm::SmallVector<unsigned> integers;
   walkOperands(m, shape.op, shape.operands(), [&](const DecodedOperand& operand) {
@@ -180,7 +184,8 @@ uint64_t Translator::integer(Id id) {
 
 std::optional<uint64_t> Translator::decorationOf(Id target, Decoration literal, Decoration byId) {
   if (!m[target].annotations) return std::nullopt;
-  if (const Inst* found = findDecoration(m, target, byId)) return integer(found->id(1));
+  if (const Inst* found = findDecoration(m, target, byId))
+    return integer(view::Decorate{*found}.parameters.front().id());
   return decorationValue(m, target, literal);
 }
 
@@ -216,7 +221,8 @@ llvm::Constant* Translator::makeConstant(const Inst& inst) {
   case Op::SpecConstantCompositeReplicateEXT: return makeComposite(inst);
   case Op::SpecConstantOp: return evaluate(inst);
   case Op::ConstantFunctionPointerINTEL:
-    return llvm::ConstantExpr::getPointerBitCastOrAddrSpaceCast(constant(inst.id(0)), result);
+    return llvm::ConstantExpr::getPointerBitCastOrAddrSpaceCast(constant(view::Unary{inst}.value),
+                                                                result);
   default: fail(inst.loc, "LLVM IR has no constant for Op{} here", spec::nameOf(inst.op));
   }
 }
@@ -242,10 +248,7 @@ llvm::Constant* Translator::makeComposite(const Inst& inst) {
 // The builder folds what it is given, so a specialization constant is translated like any other
 // instruction, in a block that is thrown away.
 llvm::Constant* Translator::evaluate(const Inst& inst) {
-  Inst operation = inst;
-  operation.op = inst.as<Op>(0);
-  ++operation.data;
-  --operation.size;
+  const Inst operation = view::operationOf(inst);
   llvm::Constant* result = nullptr;
   if (hasLlvmForm(m, operation)) {
     const std::unique_ptr<llvm::BasicBlock> scratch(llvm::BasicBlock::Create(context));

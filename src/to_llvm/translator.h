@@ -9,6 +9,7 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 #include "ir/id_map.h"
 #include "ir/types.h"
 #include "to_llvm/to_llvm.h"

@@ -1,4 +1,5 @@
 // What signatures cannot say about arithmetic, selection and conversion.
+#include "support/wording.h"
 #include "verify/checks.h"
 #include "verify/signature.h"
 
@@ -16,8 +17,9 @@ struct Grid {
 Grid matrixOf(const Context& c, Id type, std::string_view what) {
   if (c.facts(type).op != Op::TypeMatrix)
     reject("{} is {}, but must be a matrix", what, c.name(type));
-  const TypeFacts& column = c.facts(c.m[type].id(0));
-  return {column.scalar, column.lanes, c.m[type].word(1)};
+  const view::MatrixType matrix{c.m[type]};
+  const TypeFacts& column = c.facts(matrix.column);
+  return {column.scalar, column.lanes, matrix.columns};
 }
 
 Grid columnOf(const Context& c, Id type, std::string_view what) {
@@ -34,32 +36,32 @@ void checkProduct(Grid result, Grid left, Grid right) {
   }
 }
 
-const Inst& needCooperative(const Context& c, Id type, std::string_view what) {
+view::CooperativeMatrixType needCooperative(const Context& c, Id type, std::string_view what) {
   if (c.facts(type).op != Op::TypeCooperativeMatrixKHR) {
     reject("{} is {}, but must be a cooperative matrix", what, c.name(type));
   }
-  return c.m[type];
+  return {c.m[type]};
 }
 
 void checkMulAdd(Context& c, const Inst& inst) {
-  constexpr uint32_t kScope = 1, kRows = 2, kColumns = 3, kUse = 4;
-  const Inst& a = needCooperative(c, c.m.typeOf(inst.id(0)), "A");
-  const Inst& b = needCooperative(c, c.m.typeOf(inst.id(1)), "B");
-  const Inst& sum = needCooperative(c, c.m.typeOf(inst.id(2)), "C");
-  const Inst& result = needCooperative(c, inst.type, "the result");
+  const MatrixMulAdd operands{inst};
+  const auto a = needCooperative(c, c.m.typeOf(operands.a), "A");
+  const auto b = needCooperative(c, c.m.typeOf(operands.b), "B");
+  const auto sum = needCooperative(c, c.m.typeOf(operands.c), "C");
+  const auto result = needCooperative(c, inst.type, "the result");
   const auto agree = [&](Id one, Id other) {
     const auto first = constantBits(c.m, one), second = constantBits(c.m, other);
     return !first || !second || first == second;
   };
-  for (const Inst* total : {&sum, &result}) {
-    require(agree(a.id(kRows), total->id(kRows)) && agree(b.id(kColumns), total->id(kColumns)) &&
-                agree(a.id(kColumns), b.id(kRows)),
-            "the matrices must be M by K, K by N and M by N");
-    require(agree(a.id(kScope), total->id(kScope)) && agree(b.id(kScope), total->id(kScope)),
+  for (const auto& total : {sum, result}) {
+    require(
+        agree(a.rows, total.rows) && agree(b.columns, total.columns) && agree(a.columns, b.rows),
+        "the matrices must be M by K, K by N and M by N");
+    require(agree(a.scope, total.scope) && agree(b.scope, total.scope),
             "the matrices must have one scope");
   }
-  const auto hasUse = [&](const Inst& matrix, uint64_t use) {
-    return constantBits(c.m, matrix.id(kUse)).value_or(use) == use;
+  const auto hasUse = [&](const view::CooperativeMatrixType& matrix, uint64_t use) {
+    return constantBits(c.m, matrix.use).value_or(use) == use;
   };
   require(hasUse(a, 0) && hasUse(b, 1) && hasUse(sum, 2),
           "the operands must have the uses MatrixA, MatrixB and MatrixAccumulator");
@@ -69,21 +71,21 @@ void checkMulAdd(Context& c, const Inst& inst) {
 }  // namespace
 
 void checkPairArithmetic(Context& c, const Inst& inst) {
-  const TypeFacts& operand = c.typeOf(inst.id(0));
+  const TypeFacts& operand = c.typeOf(view::Binary{inst}.left);
   const Inst& pair = c.m[inst.type];
-  if (pair.op != Op::TypeStruct || pair.size != 2 || pair.id(0) != operand.id ||
-      pair.id(1) != operand.id) {
+  if (pair.op != Op::TypeStruct || pair.size != 2 || partType(c.m, inst.type, 0) != operand.id ||
+      partType(c.m, inst.type, 1) != operand.id) {
     reject("the result is {}, but must be a struct of two {}", c.name(inst.type), c.name(operand));
   }
   require(!operand.isSigned || inst.op == Op::SMulExtended, "the operands must be unsigned");
 }
 
 void checkIntDot(Context& c, const Inst& inst) {
-  const TypeFacts& operand = c.typeOf(inst.id(0));
-  const bool accumulates = isAnyOf(inst.op, Op::SDotAccSat, Op::UDotAccSat, Op::SUDotAccSat);
-  if (accumulates) c.needSameType(c.m.typeOf(inst.id(2)), inst.type, "the accumulator");
+  const IntDot dot{inst};
+  const TypeFacts& operand = c.typeOf(dot.left);
+  if (dot.accumulates) c.needSameType(c.m.typeOf(dot.accumulator), inst.type, "the accumulator");
   if (operand.shape == kScalar) {
-    require(operand.width == 32 && inst.size > (accumulates ? 3U : 2U),
+    require(operand.width == 32 && dot.hasFormat,
             "a scalar operand must have 32 bits and a packed vector format");
   } else {
     require(c.facts(inst.type).width >= operand.width, "the result is narrower than the lanes");
@@ -91,13 +93,13 @@ void checkIntDot(Context& c, const Inst& inst) {
 }
 
 void checkMatrix(Context& c, const Inst& inst) {
-  const Id first = c.m.typeOf(inst.id(0));
+  const Id first = c.m.typeOf(view::Unary{inst}.value);
   if (inst.op == Op::Transpose) {
     require(matrixOf(c, inst.type, "the result") == matrixOf(c, first, "the operand").transposed(),
             "the result must have the operand's rows as its columns");
     return;
   }
-  const Id second = c.m.typeOf(inst.id(1));
+  const Id second = c.m.typeOf(view::Binary{inst}.right);
   if (inst.op == Op::MatrixTimesScalar) {
     const TypeFacts& result = c.facts(inst.type);
     c.needSameType(first, inst.type, "the matrix");
@@ -123,14 +125,15 @@ void checkMatrix(Context& c, const Inst& inst) {
 
 void checkSelect(Context& c, const Inst& inst) {
   const TypeFacts& result = c.facts(inst.type);
-  const TypeFacts& condition = c.typeOf(inst.id(0));
+  const TypeFacts& condition = c.typeOf(view::Select{inst}.condition);
   if (result.shape == kOpenShape) return;
   const bool isFlexible = c.m.version >= spirvVersion(4);
   if (result.shape == kOtherShape) {
     const bool isComposite = isAnyOf(result.op, Op::TypeArray, Op::TypeStruct, Op::TypeMatrix);
     const bool isHandle = (result.traits & kHasHandle) != 0 && c.has(Capability::BindlessTextureNV);
     if (!isComposite && !isHandle) reject("it cannot choose between values of {}", c.name(result));
-    if (isComposite && !isFlexible) reject("choosing a {} needs SPIR-V 1.4", c.name(result));
+    if (isComposite && !isFlexible)
+      reject("choosing {} needs SPIR-V 1.4", withArticle(c.name(result)));
   }
   if (condition.lanes == result.lanes || (condition.shape == kScalar && isFlexible)) return;
   reject("the condition is {}, but must have as many lanes as the result, which is {}{}",
@@ -140,17 +143,19 @@ void checkSelect(Context& c, const Inst& inst) {
 
 void checkPointerConversion(Context& c, const Inst& inst) {
   const bool isToPointer = inst.op == Op::ConvertUToPtr;
-  const TypeFacts& pointer = isToPointer ? c.facts(inst.type) : c.typeOf(inst.id(0));
-  const TypeFacts& number = isToPointer ? c.typeOf(inst.id(0)) : c.facts(inst.type);
+  const TypeFacts& operand = c.typeOf(view::Unary{inst}.value);
+  const TypeFacts& pointer = isToPointer ? c.facts(inst.type) : operand;
+  const TypeFacts& number = isToPointer ? operand : c.facts(inst.type);
   if ((pointer.traits & kLogicalPointer) != 0 || c.m.addressingModel == AddressingModel::Logical) {
     reject("{} has no address under {} addressing", c.name(pointer),
            spec::nameOf(c.m.addressingModel));
   }
-  require(!c.isVulkan || number.width == 64, "for Vulkan, an address has 64 bits");
+  c.requireForVulkan(number.width == 64, "PhysicalStorageBuffer64-04710",
+                     "for Vulkan, an address has 64 bits");
 }
 
 void checkGenericCast(Context& c, const Inst& inst) {
-  Id generic = c.typeOf(inst.id(0)).scalar;
+  Id generic = c.typeOf(view::Unary{inst}.value).scalar;
   Id named = c.facts(inst.type).scalar;
   if (inst.op == Op::PtrCastToGeneric) std::swap(generic, named);
   const StorageClass storage = storageOf(c.m, named);
@@ -161,13 +166,13 @@ void checkGenericCast(Context& c, const Inst& inst) {
            spec::nameOf(storageOf(c.m, generic)), spec::nameOf(storage));
   }
   require(pointeeOf(c.m, generic) == pointeeOf(c.m, named), "it cannot change the pointee type");
-  require(inst.size == 1 || inst.as<StorageClass>(1) == storage,
+  require(inst.op != Op::GenericCastToPtrExplicit || ExplicitCast{inst}.storage == storage,
           "the storage class must be that of the result");
 }
 
 void checkBitcast(Context& c, const Inst& inst) {
   const TypeFacts& to = c.facts(inst.type);
-  const TypeFacts& from = c.typeOf(inst.id(0));
+  const TypeFacts& from = c.typeOf(view::Unary{inst}.value);
   if (to.shape == kOpenShape || from.shape == kOpenShape) return;
   if (to.kind == kPointers && from.kind == kPointers) {
     c.prefer(storageOf(c.m, to.scalar) == storageOf(c.m, from.scalar),
@@ -189,19 +194,19 @@ void checkCooperativeMatrix(Context& c, const Inst& inst) {
   if (inst.op == Op::CooperativeMatrixMulAddKHR) return checkMulAdd(c, inst);
   if (inst.op == Op::CooperativeMatrixLengthKHR) {
     checkType(c, c.facts(inst.type), kInt.bits(32).withoutSign().scalar(), "the result");
-    needCooperative(c, inst.id(0), "the operand");
+    needCooperative(c, view::Unary{inst}.value, "the operand");
     return;
   }
-  const bool isLoad = inst.op == Op::CooperativeMatrixLoadKHR;
-  needCooperative(c, isLoad ? inst.type : c.m.typeOf(inst.id(1)), "the matrix");
-  const Id pointer = c.needPointer(inst.id(0), "the pointer").id;
+  const MatrixAccess access{inst};
+  needCooperative(c, access.isLoad ? inst.type : c.m.typeOf(access.matrix), "the matrix");
+  const Id pointer = c.needPointer(access.pointer, "the pointer").id;
   if (const Id pointee = pointeeOf(c.m, pointer)) {
     checkType(c, c.facts(pointee), kNumber, "the pointee");
   }
-  const uint32_t layout = isLoad ? 1 : 2;
-  c.needInt(inst.id(layout), "the layout", 32);
-  require(isConstantOp(c.m.opOf(inst.id(layout))), "the layout must be a constant");
-  if (inst.size > layout + 1) c.needInt(inst.id(layout + 1), "the stride");
+
+  c.needInt(access.layout, "the layout", 32);
+  require(isConstantOp(c.m.opOf(access.layout)), "the layout must be a constant");
+  if (access.stride) c.needInt(access.stride, "the stride");
 }
 
 }  // namespace spirula::verifier

@@ -46,12 +46,13 @@ Check checkImageType, checkImageHandle, checkImageQuery, checkImageAccess;
 
 // extended.cpp
 Check checkExtended;
-bool isNonSemanticSet(const Module& m, Id set);
-// Debug information and the like, whose operands may be anything.
+Check checkImport;
+// Debug information and the like, whose operands may be of any kind.
 inline bool isNonSemantic(const Context& c, const Inst& inst) {
-  return isAnyOf(inst.op, Op::ExtInst, Op::ExtInstWithForwardRefsKHR) &&
-         !c.m.isMathImport(inst.id(0)) && isNonSemanticSet(c.m, inst.id(0));
+  return view::isNonSemantic(c.m, inst);
 }
+// Whether that operand of a non-semantic instruction may be defined after it.
+bool mayReferForward(const Context& c, const Inst& inst, size_t position);
 
 // functions.cpp
 Check checkBranch, checkMerge, checkReturn, checkCall;
@@ -65,5 +66,11 @@ void checkRoundedValues(Context& c, const Function& function);
 // entry_points.cpp
 void checkModels(Context& c);
 void checkEntryPoints(Context& c);
+
+// execution_models.cpp
+bool hasWorkgroups(ExecutionModel model);
+Check noteModelOfUnchecked;
+void checkExecutionModel(Context& c, ExecutionModel model, const StaticUses::Reach& reach,
+                         bool hasDerivativeGroups);
 
 }  // namespace spirula::verifier

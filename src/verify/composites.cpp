@@ -13,7 +13,8 @@ bool matchesLogically(const Module& m, Id from, Id to, IdHashMap<Id>& matched) {
   const Inst& b = m[to];
   if (a.op != b.op || a.size != b.size) return false;
   if (a.op == Op::TypeArray) {
-    return a.id(1) == b.id(1) && matchesLogically(m, a.id(0), b.id(0), matched);
+    const view::ArrayType one{a}, other{b};
+    return one.length == other.length && matchesLogically(m, one.element, other.element, matched);
   }
   if (a.op != Op::TypeStruct) return false;
   for (uint32_t index = 0; index < a.size; ++index) {
@@ -42,7 +43,7 @@ void checkVectorParts(const Context& c, const Inst& inst, const TypeFacts& resul
 }  // namespace
 
 void checkCopyLogical(Context& c, const Inst& inst) {
-  const Id from = c.m.typeOf(inst.id(0));
+  const Id from = c.m.typeOf(view::Unary{inst}.value);
   require(from != inst.type, "the types are the same, so use OpCopyObject");
   IdHashMap<Id> matched;
   if (!matchesLogically(c.m, from, inst.type, matched)) {
@@ -56,7 +57,7 @@ void checkConstruct(Context& c, const Inst& inst) {
   if (result.op == Op::TypeTensorARM) return;
   if (result.shape == kVector || result.shape == kOpenShape) {
     if (!isReplicated) return checkVectorParts(c, inst, result);
-    return c.needSameType(c.m.typeOf(inst.id(0)), result.scalar, "the part");
+    return c.needSameType(c.m.typeOf(view::Unary{inst}.value), result.scalar, "the part");
   }
   checkParts(c, inst, isReplicated);
 }
@@ -73,7 +74,8 @@ void checkParts(Context& c, const Inst& inst, bool isReplicated) {
       reject("{} has {} parts, not {}", c.name(inst.type), *count, inst.size);
     };
     // spirv-val counts the parts of a constant array only if its length has 32 bits.
-    if (type.op != Op::TypeArray || c.typeOf(type.id(1)).width == 32 || c.function != nullptr)
+    if (type.op != Op::TypeArray || c.typeOf(view::ArrayType{type}.length).width == 32 ||
+        c.function != nullptr)
       refuse();
     c.preferWellTyped(refuse);
   }
@@ -84,11 +86,13 @@ void checkParts(Context& c, const Inst& inst, bool isReplicated) {
 
 void checkCompositePart(Context& c, const Inst& inst) {
   const bool isInsert = inst.op == Op::CompositeInsert;
-  const uint32_t first = isInsert ? 2 : 1;
-  require(inst.size > first && inst.size - first <= kMaxIndices, "it takes 1 to 255 indices");
-  Id type = c.m.typeOf(inst.id(first - 1));
+  const Operands indices =
+      isInsert ? view::CompositeInsert{inst}.indices : view::CompositeExtract{inst}.indices;
+  require(!indices.empty() && indices.size() <= kMaxIndices, "it takes 1 to 255 indices");
+  Id type = c.m.typeOf(isInsert ? view::CompositeInsert{inst}.composite
+                                : view::CompositeExtract{inst}.composite);
   if (isInsert) c.needSameType(inst.type, type, "the result");
-  for (const Operand index : inst.operands(first)) {
+  for (const Operand index : indices) {
     if (c.facts(type).shape == kOpenShape) {
       type = c.facts(type).scalar;
       continue;
@@ -99,20 +103,21 @@ void checkCompositePart(Context& c, const Inst& inst) {
     }
     type = part;
   }
-  c.needSameType(isInsert ? c.m.typeOf(inst.id(0)) : inst.type, type,
+  c.needSameType(isInsert ? c.m.typeOf(view::CompositeInsert{inst}.part) : inst.type, type,
                  isInsert ? "the new part" : "the result");
 }
 
 void checkShuffle(Context& c, const Inst& inst) {
   const TypeFacts& result = c.facts(inst.type);
-  const TypeFacts& first = c.typeOf(inst.id(0));
-  const TypeFacts& second = c.typeOf(inst.id(1));
-  if (result.shape == kVector && inst.size - 2 != result.lanes) {
-    reject("it picks {} lanes, but the result is {}", inst.size - 2, c.name(result));
+  const view::VectorShuffle shuffle{inst};
+  const TypeFacts& first = c.typeOf(shuffle.first);
+  const TypeFacts& second = c.typeOf(shuffle.second);
+  if (result.shape == kVector && shuffle.lanes.size() != result.lanes) {
+    reject("it picks {} lanes, but the result is {}", shuffle.lanes.size(), c.name(result));
   }
   if (first.shape != kVector || second.shape != kVector) return;
   const uint64_t lanes = uint64_t{first.lanes} + second.lanes;
-  for (const Operand lane : inst.operands(2)) {
+  for (const Operand lane : shuffle.lanes) {
     if (lane.word >= lanes && lane.word != kUndefinedLane) {
       reject("it picks lane {}, but the vectors have only {}", lane.word, lanes);
     }

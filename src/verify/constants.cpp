@@ -84,13 +84,11 @@ bool isSpecializable(const Context& c, const spec::OpSpec& op) {
 }
 
 void checkOperation(Context& c, const Inst& inst) {
-  const spec::OpSpec& op = spec::of(inst.as<Op>(0));
+  const spec::OpSpec& op = spec::of(view::SpecConstantOp{inst}.op);
   if (!isSpecializable(c, op)) {
     reject("Op{} cannot compute a specialization constant in this module", op.name);
   }
-  const auto check = [&] {
-    checkRule(c, Inst{inst.data + 1, inst.size - 1, op.op, 0, inst.type}, op);
-  };
+  const auto check = [&] { checkRule(c, view::operationOf(inst), op); };
   if (op.typing == Typing::AccessChain) return c.preferWellTyped(check);
   check();
 }

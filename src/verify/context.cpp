@@ -27,6 +27,14 @@ bool Context::hasExtension(std::string_view name) const {
   return std::find(m.extensions.begin(), m.extensions.end(), name) != m.extensions.end();
 }
 
+std::string Context::cite(Vuid rule) const {
+  return isVulkan && rule != nullptr ? fmt::format(" [VUID-StandaloneSpirv-{}]", rule) : "";
+}
+
+void Context::complainOf(Vuid rule, const char* complaint) const {
+  reject("{}{}", complaint, cite(rule));
+}
+
 void Context::addType(const TypeFacts& facts) {
   definitions_[facts.id.raw] = Definition{0, static_cast<uint32_t>(facts_.size()), Role::Type,
                                           static_cast<uint8_t>(facts.traits & kValueTraits)};

@@ -6,6 +6,8 @@
 // complaint, and whatever uses a faulty instruction is passed over in silence.
 #pragma once
 
+#include <array>
+
 #include "analysis/cfg.h"
 #include "analysis/static_uses.h"
 #include "ir/annotations.h"
@@ -15,6 +17,7 @@
 #include "support/function_ref.h"
 #include "target/layout_check.h"
 #include "target/target.h"
+#include "verify/views.h"
 
 namespace spirula::verifier {
 
@@ -68,10 +71,28 @@ struct Definition {
   bool isOrdinary : 1 = false;  // A value whose uses need no check but that it dominates them.
 };
 
-// Instructions that only some kinds of entry point may reach; one of each for a function.
-struct StageLimits {
-  Id fragmentOnly, derivative, workgroupOnly;
+// What only some execution models may reach; execution_models.cpp says which.
+enum class Restricted : uint8_t {
+  Fragment,
+  Derivative,
+  BarrierBefore13,
+  WorkgroupExecution,
+  WorkgroupMemory,
+  WorkgroupMemoryInGlsl,
+  ShaderCall,
+  TraceRay,
+  CallShader,
+  Intersection,
+  AnyHit,
+  Geometry,
+  Task,
+  Mesh,
 };
+// Of a function: for each kind, one instruction that is of it.
+using RestrictedUses = std::array<Id, static_cast<size_t>(Restricted::Mesh) + 1>;
+
+// The id of one of Vulkan's rules, without "VUID-StandaloneSpirv-" before it; null for none.
+using Vuid = const char*;
 
 template <typename... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void reject(fmt::format_string<Args...> format,
@@ -100,13 +121,28 @@ class Context {
   uint32_t firstBlock = 0;             // Of the function, as `Definition::block` counts.
   Id current;
   StaticUses uses;
-  IdHashMap<StageLimits> stageLimits;
+  IdHashMap<RestrictedUses> restrictedUses;
   IdHashMap<bool> roundedValues;  // Those of a shader's function that have an FPRoundingMode.
   bool isWellTyped = true;
+  uint32_t globalVariables = 0, localVariables = 0;
   IdSet usedAddressTypes;  // The types of device addresses that some value has.
 
   bool has(Capability capability) const { return capabilities.contains(capability); }
   bool hasExtension(std::string_view name) const;
+  // Of the instruction at hand.
+  void note(Restricted use) {
+    if (function != nullptr) restrictedUses[function->id][static_cast<size_t>(use)] = current;
+  }
+
+  // What ends a message about this rule: its id in brackets for Vulkan, and else nothing.
+  std::string cite(Vuid rule) const;
+  // For a rule of SPIR-V that Vulkan repeats.
+  void require(bool holds, Vuid rule, const char* complaint) const {
+    if (!holds) complainOf(rule, complaint);
+  }
+  void requireForVulkan(bool holds, Vuid rule, const char* complaint) const {
+    require(holds || !isVulkan, rule, complaint);
+  }
 
   Definition& operator[](Id id) { return definitions_[id.raw]; }
   const Definition& operator[](Id id) const { return definitions_[id.raw]; }
@@ -157,6 +193,7 @@ class Context {
     const Definition& definition = definitions_[id.raw];
     return facts_[definition.role == role ? definition.facts : 0];
   }
+  [[noreturn, gnu::cold]] void complainOf(Vuid rule, const char* complaint) const;
   [[noreturn]] void explainOtherType(Id type, Id wanted, std::string_view what) const;
   [[noreturn]] void explainNoInt(const TypeFacts& type, std::string_view what,
                                  uint32_t width) const;
@@ -179,7 +216,7 @@ inline bool isConstantOrUndef(const Module& m, Id id) {
 }
 
 inline Id withoutArrays(const Module& m, Id type) {
-  while (isArray(m, type)) type = m[type].id(0);
+  while (isArray(m, type)) type = partType(m, type);
   return type;
 }
 

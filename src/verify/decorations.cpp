@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "verify/built_ins.h"
 #include "verify/checks.h"
 #include "verify/signature.h"
 
@@ -92,9 +93,10 @@ void checkAccessLimit(const Context& c, Id target, Decoration decoration) {
   const Id pointee = pointeeOf(c.m, pointer);
   if (!pointee) return;
   const Id data = withoutArrays(c.m, pointee);
-  const bool isResource = storage == StorageClass::StorageBuffer || isBlock(c.m, data) ||
-                          c.m.opOf(data) == Op::TypeTensorARM ||
-                          (c.m.opOf(data) == Op::TypeImage && c.m[data].word(5) != 1);
+  const bool isResource =
+      storage == StorageClass::StorageBuffer || isBlock(c.m, data) ||
+      c.m.opOf(data) == Op::TypeTensorARM ||
+      (c.m.opOf(data) == Op::TypeImage && view::ImageType{c.m[data]}.sampled != 1);
   const bool isTable = decoration == Decoration::NonWritable && c.m.version >= spirvVersion(4) &&
                        isAnyOf(storage, StorageClass::Function, StorageClass::Private);
   if (isResource || isTable || !isAnyOf(c.m.opOf(target), Op::Variable, Op::FunctionParameter))
@@ -103,65 +105,69 @@ void checkAccessLimit(const Context& c, Id target, Decoration decoration) {
          c.name(pointer));
 }
 
-void checkVulkanStorage(Decoration decoration, StorageClass storage) {
+void checkVulkanStorage(const Context& c, Decoration decoration, StorageClass storage) {
   using enum Decoration;
   const bool isResource = isAnyOf(storage, StorageClass::StorageBuffer, StorageClass::Uniform,
                                   StorageClass::UniformConstant, StorageClass::TileAttachmentQCOM);
   const bool isInternal = isAnyOf(storage, StorageClass::Function, StorageClass::Private,
                                   StorageClass::Workgroup, StorageClass::PushConstant);
   const bool isInterface = isAnyOf(storage, StorageClass::Input, StorageClass::Output);
-  if ((isAnyOf(decoration, Binding, DescriptorSet) && !isResource) ||
-      (isAnyOf(decoration, Location, Component, Index) && (isResource || isInternal)) ||
-      (isAnyOf(decoration, Flat, NoPerspective, Centroid, Sample, Invariant) && !isInterface)) {
-    reject("for Vulkan, {} storage cannot have {}", spec::nameOf(storage),
-           spec::nameOf(decoration));
-  }
-}
-
-// What Vulkan demands of the built-ins that compute shaders have. Others allow anything.
-Want vulkanBuiltInWant(BuiltIn builtIn) {
-  using enum BuiltIn;
-  switch (builtIn) {
-  case NumWorkgroups:
-  case WorkgroupSize:
-  case WorkgroupId:
-  case LocalInvocationId:
-  case GlobalInvocationId: return kInt.bits(32).vector(3);
-  case LocalInvocationIndex:
-  case SubgroupSize:
-  case NumSubgroups:
-  case SubgroupId:
-  case SubgroupLocalInvocationId:
-  case DeviceIndex: return kInt.bits(32).scalar();
-  case SubgroupEqMask:
-  case SubgroupGeMask:
-  case SubgroupGtMask:
-  case SubgroupLeMask:
-  case SubgroupLtMask: return kInt.bits(32).vector(4);
-  default: return kAny;
+  const auto allowIf = [&](bool isAllowed, Vuid rule) {
+    if (isAllowed) return;
+    reject("for Vulkan, {} storage cannot have {}{}", spec::nameOf(storage),
+           spec::nameOf(decoration), c.cite(rule));
+  };
+  switch (decoration) {
+  case Binding:
+  case DescriptorSet: return allowIf(isResource, "DescriptorSet-06491");
+  case Location:
+  case Component: return allowIf(!isResource && !isInternal, "Location-06672");
+  case Index: return allowIf(!isResource && !isInternal, nullptr);
+  case Flat:
+  case NoPerspective:
+  case Centroid:
+  case Sample: return allowIf(isInterface, "Flat-04670");
+  case Invariant: return allowIf(isInterface, "Invariant-04677");
+  case InputAttachmentIndex:
+    return allowIf(storage == StorageClass::UniformConstant, "InputAttachmentIndex-06678");
+  default: return;
   }
 }
 
 void checkBuiltIn(const Context& c, Id target, BuiltIn builtIn) {
+  const ComputeBuiltIn* known = c.isVulkan ? findComputeBuiltIn(builtIn) : nullptr;
+  const auto cite = [&](ComputeBuiltIn::Rule rule) { return known ? known->cite(rule) : ""; };
   const bool isConstant = isConstantOp(c.m.opOf(target));
   const bool isSize = builtIn == BuiltIn::WorkgroupSize;
-  require(isConstant == (isSize && c.isShader),
-          "a shader's WorkgroupSize is a constant, and all other built-ins are variables");
-  if (isConstant) {
-    checkType(c, c.typeOf(target), kInt.bits(32).vector(3), "WorkgroupSize");
-    if (c.m.opOf(target) != Op::ConstantComposite) return;
+  if (isConstant != (isSize && c.isShader)) {
+    reject("a shader's WorkgroupSize is a constant, and all other built-ins are variables{}",
+           isSize ? cite(ComputeBuiltIn::Storage) : "");
+  }
+  if (known != nullptr || isConstant) {
+    const uint8_t lanes = isConstant ? 3 : known->lanes;
+    const TypeFacts& type = isConstant ? c.typeOf(target) : c.facts(dataTypeOf(c.m, target));
+    if (type.kind != kInts || type.width != 32 || type.lanes != lanes) {
+      reject("{} is {}, but must be {}{}", spec::nameOf(builtIn), c.name(type),
+             lanes == 1 ? "i32" : fmt::format("vector<{}xi32>", lanes), cite(ComputeBuiltIn::Type));
+    }
+  }
+  if (c.m.opOf(target) == Op::ConstantComposite) {
     for (const Operand size : c.m[target].operands()) {
       require(constantBits(c.m, size.id()) != 0U, "a workgroup cannot have the size 0");
     }
-  } else if (const Want want = vulkanBuiltInWant(builtIn); c.isVulkan && want.kinds != 0) {
-    checkType(c, c.facts(dataTypeOf(c.m, target)), want, "the built-in");
-    require(c.m[target].as<StorageClass>(0) == StorageClass::Input,
-            "the built-in must be in Input storage");
   }
+  if (isConstant) return;
+  if (known != nullptr && view::Variable{c.m[target]}.storage != StorageClass::Input) {
+    reject("the built-in must be in Input storage{}", cite(ComputeBuiltIn::Storage));
+  }
+  c.requireForVulkan(!hasDecoration(c.m, target, Decoration::Location) &&
+                         !hasDecoration(c.m, target, Decoration::Component),
+                     "Location-04915", "for Vulkan, a built-in has no Location or Component");
 }
 
 void checkOnWhole(Context& c, Id target, const Inst& note) {
-  const auto decoration = note.as<Decoration>(0);
+  const view::AnyDecorate decorate{note};
+  const Decoration decoration = decorate.decoration;
   if (const char* wanted = wantedTarget(c, decoration, target)) {
     reject("{} can only decorate {}, not an Op{}", spec::nameOf(decoration), wanted,
            spec::nameOf(c.m.opOf(target)));
@@ -176,10 +182,15 @@ void checkOnWhole(Context& c, Id target, const Inst& note) {
   if (isAnyOf(decoration, Decoration::NonWritable, Decoration::NonReadable))
     checkAccessLimit(c, target, decoration);
   if (decoration == Decoration::FPRoundingMode && c.isShader) c.roundedValues[target] = true;
-  if (decoration == Decoration::BuiltIn) checkBuiltIn(c, target, note.as<BuiltIn>(1));
+  if (decoration == Decoration::BuiltIn) checkBuiltIn(c, target, decorate.value<BuiltIn>());
   if (c.isVulkan && isVariableOp(c.m.opOf(target))) {
-    checkVulkanStorage(decoration, c.m[target].as<StorageClass>(0));
+    checkVulkanStorage(c, decoration, view::Variable{c.m[target]}.storage);
   }
+  c.requireForVulkan(decoration != Decoration::Component || decorate.value() <= 3,
+                     "Component-04920", "for Vulkan, a Component is 0, 1, 2 or 3");
+  c.requireForVulkan(decoration != Decoration::FPRoundingMode ||
+                         decorate.value<FPRoundingMode>() <= FPRoundingMode::RTZ,
+                     "FPRoundingMode-04675", "Vulkan rounds only to nearest even, or towards zero");
 }
 
 void checkAnywhere(const Context& c, Decoration decoration) {
@@ -188,7 +199,7 @@ void checkAnywhere(const Context& c, Decoration decoration) {
     reject("the Vulkan memory model has operands in place of {}", spec::nameOf(decoration));
   }
   if (c.isVulkan && isAnyOf(decoration, Decoration::GLSLShared, Decoration::GLSLPacked)) {
-    reject("Vulkan has no {}", spec::nameOf(decoration));
+    reject("Vulkan has no {}{}", spec::nameOf(decoration), c.cite("GLSLShared-04669"));
   }
 }
 
@@ -216,14 +227,17 @@ struct Claim {
 std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   const Inst& note = c.m[id];
   const bool isOnMember = isMemberDecorationOp(note.op) || note.op == Op::MemberName;
+  const uint32_t member = !isOnMember                 ? kWhole
+                          : note.op == Op::MemberName ? view::MemberName{note}.member
+                                                      : view::MemberDecorate{note}.member;
   if (isOnMember) {
     require(c.m.opOf(target) == Op::TypeStruct, "the target must be a struct type");
-    if (note.word(0) >= c.m[target].size && !c.has(Capability::LongCompositesINTEL)) {
-      reject("{} has no member {}", c.name(target), note.word(0));
+    if (member >= c.m[target].size && !c.has(Capability::LongCompositesINTEL)) {
+      reject("{} has no member {}", c.name(target), member);
     }
   }
   if (!isDecorationOp(note.op) && !isMemberDecorationOp(note.op)) return std::nullopt;
-  const auto decoration = note.as<Decoration>(isOnMember ? 1 : 0);
+  const Decoration decoration = view::AnyDecorate{note}.decoration;
   if (!isOnMember) {
     checkOnWhole(c, target, note);
   } else if (isNeverForMembers(decoration)) {
@@ -232,7 +246,7 @@ std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   checkAnywhere(c, decoration);
   const std::optional<Decoration> key = exclusiveKey(decoration);
   if (!key || note.op == Op::DecorateId) return std::nullopt;
-  return Claim{isOnMember ? note.word(0) : kWhole, *key, decoration, id};
+  return Claim{member, *key, decoration, id};
 }
 
 }  // namespace
@@ -245,7 +259,7 @@ void checkRoundedValues(Context& c, const Function& function) {
       if (!c.roundedValues.contains(value) || user.op == Op::FConvert || isNonSemantic(c, user))
         return;
       if (user.op == Op::Store && c.typeOf(value).width == 16) {
-        const StorageClass storage = storageOf(c.m, c.m.typeOf(user.id(0)));
+        const StorageClass storage = storageOf(c.m, c.m.typeOf(view::Store{user}.pointer));
         if (isExplicitlyLaidOut(storage) || storage == StorageClass::Output) return;
       }
       c.report(Severity::Error, id,

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include "support/limits.h"
+#include "support/wording.h"
 #include "verify/checks.h"
 
 namespace spirula::verifier {
@@ -9,11 +11,6 @@ namespace {
 
 using Model = ExecutionModel;
 using Mode = ExecutionMode;
-
-bool hasWorkgroups(Model model) {
-  return isAnyOf(model, Model::GLCompute, Model::Kernel, Model::TaskNV, Model::MeshNV,
-                 Model::TaskEXT, Model::MeshEXT);
-}
 
 bool suits(Mode mode, Model model) {
   using enum ExecutionMode;
@@ -43,8 +40,6 @@ bool suits(Mode mode, Model model) {
   }
 }
 
-bool isForGraphics(BuiltIn builtIn) { return builtIn <= BuiltIn::HelperInvocation; }
-
 class EntryPointChecker {
  public:
   explicit EntryPointChecker(Context& c) : c_(c), m_(c.m) {}
@@ -53,12 +48,11 @@ class EntryPointChecker {
 
  private:
   void checkMode(const Inst& inst);
-  void checkWorkgroupSize(const Inst& inst) const;
-  void checkEntryPoint(const Inst& inst);
+  void checkWorkgroupSize(view::Mode given) const;
+  void checkEntryPoint(view::EntryPoint entry);
   void checkModes(Id function, Model model) const;
-  void checkInterface(const Inst& inst, const std::vector<Id>& used) const;
-  void checkVulkanVariables(Model model, const std::vector<Id>& used) const;
-  void checkStageLimits(Id entry, Model model, const std::vector<Id>& functions);
+  void checkInterface(view::EntryPoint entry, const std::vector<Id>& used) const;
+  void checkPushConstants(const std::vector<Id>& used) const;
   bool hasMode(Id function, Mode mode) const { return modes_.contains({function, mode}); }
   std::string titleOf(Id variable) const;
 
@@ -66,22 +60,23 @@ class EntryPointChecker {
   const Module& m_;
   IdHashMap<std::vector<Model>> models_;
   std::set<std::pair<Id, Mode>> modes_;
+  IdHashMap<uint32_t> modeCounts_;
   std::set<std::pair<Model, std::string_view>> names_;
   bool hasSizeBuiltIn_ = false;
 };
 
 void EntryPointChecker::check() {
   for (const Id id : m_.entryPoints) {
-    std::vector<Model>& models = models_[m_[id].id(1)];
-    const auto model = m_[id].as<Model>(0);
-    if (std::ranges::find(models, model) == models.end()) models.push_back(model);
+    const view::EntryPoint entry{m_[id]};
+    std::vector<Model>& models = models_[entry.function];
+    if (std::ranges::find(models, entry.model) == models.end()) models.push_back(entry.model);
   }
   hasSizeBuiltIn_ = std::ranges::any_of(c_.globals.insts, [&](Id id) {
     return m_[id].annotations &&
            decorationValue(m_, id, Decoration::BuiltIn) == Operand(BuiltIn::WorkgroupSize).word;
   });
   for (const Id id : m_.executionModes) c_.attempt(id, [&] { checkMode(m_[id]); });
-  for (const Id id : m_.entryPoints) c_.attempt(id, [&] { checkEntryPoint(m_[id]); });
+  for (const Id id : m_.entryPoints) c_.attempt(id, [&] { checkEntryPoint({m_[id]}); });
   c_.uses.forEachCall([&](Id callee, Id call) {
     if (models_.contains(callee))
       c_.report(Severity::Error, call, "an entry point cannot be called");
@@ -89,17 +84,26 @@ void EntryPointChecker::check() {
 }
 
 void EntryPointChecker::checkMode(const Inst& inst) {
-  const auto mode = inst.as<Mode>(1);
-  const std::vector<Model>* models = models_.find(inst.id(0));
+  const view::Mode given{inst};
+  const Mode mode = given.mode;
+  const std::vector<Model>* models = models_.find(given.function);
   const bool isConditional = m_.mayHave(Op::ConditionalEntryPointINTEL);
   require(models != nullptr || isConditional, "the target must be an entry point");
+  if (modeCounts_[given.function]++ == limits::kModesOfEntryPoint) {
+    reject("an entry point has {} execution modes at most", limits::kModesOfEntryPoint);
+  }
   // Some modes stand once for each width or type.
-  const bool isNew = modes_.emplace(inst.id(0), mode).second;
+  const bool isNew = modes_.emplace(given.function, mode).second;
   if (!isNew && mode <= Mode::LocalSizeHintId) reject("{} is given twice", spec::nameOf(mode));
   for (size_t index = 0; models != nullptr && index < models->size(); ++index) {
     if (suits(mode, (*models)[index])) continue;
-    reject("a {} entry point cannot have {}", spec::nameOf((*models)[index]), spec::nameOf(mode));
+    reject("{} entry point cannot have {}", withArticle(spec::nameOf((*models)[index])),
+           spec::nameOf(mode));
   }
+  c_.requireForVulkan(mode != Mode::OriginLowerLeft, "OriginLowerLeft-04653",
+                      "for Vulkan, the origin is OriginUpperLeft");
+  c_.requireForVulkan(mode != Mode::PixelCenterInteger, "PixelCenterInteger-04654",
+                      "Vulkan has no PixelCenterInteger");
   uint32_t ids = 0;
   m_.forEachId(inst, [&](Id operand) {
     if (ids++ == 0 || mode == Mode::FPFastMathDefault) return;
@@ -107,14 +111,14 @@ void EntryPointChecker::checkMode(const Inst& inst) {
   });
   require((ids > 1) == (inst.op == Op::ExecutionModeId),
           "OpExecutionModeId is for the modes that take ids, and only for those");
-  if (isAnyOf(mode, Mode::LocalSize, Mode::LocalSizeId)) checkWorkgroupSize(inst);
+  if (isAnyOf(mode, Mode::LocalSize, Mode::LocalSizeId)) checkWorkgroupSize(given);
 }
 
-void EntryPointChecker::checkWorkgroupSize(const Inst& inst) const {
+void EntryPointChecker::checkWorkgroupSize(view::Mode given) const {
   bool isFinal = !hasSizeBuiltIn_, hasZero = false;
-  for (const Operand operand : inst.operands(2)) {
+  for (const Operand operand : given.parameters) {
     std::optional<uint64_t> size = operand.word;
-    if (inst.op == Op::ExecutionModeId) {
+    if (given.mode == Mode::LocalSizeId) {
       c_.needInt(operand.id(), "a workgroup's size");
       size = constantBits(m_, operand.id());
     }
@@ -124,32 +128,36 @@ void EntryPointChecker::checkWorkgroupSize(const Inst& inst) const {
   require(!hasZero || !isFinal, "a workgroup cannot have the size 0");
 }
 
-void EntryPointChecker::checkEntryPoint(const Inst& inst) {
-  const auto model = inst.as<Model>(0);
-  const Id function = inst.id(1);
+void EntryPointChecker::checkEntryPoint(view::EntryPoint entry) {
+  const Id function = entry.function;
   require(c_[function].role == Role::Function, "the entry point must be a function");
-  if (!names_.emplace(model, inst.string(2)).second) {
-    reject("another entry point is named '{}' too", inst.string(2));
+  if (!names_.emplace(entry.model, entry.name()).second) {
+    reject("another entry point is named '{}' too", entry.name());
   }
-  const Inst& type = m_[m_[function].id(1)];
-  require(m_.opOf(type.id(0)) == Op::TypeVoid, "an entry point cannot return a value");
-  require(model == Model::Kernel || type.size == 1, "a shader's entry point takes no parameters");
+  const view::FunctionType type{m_[view::Function{m_[function]}.type]};
+  c_.require(m_.opOf(type.result) == Op::TypeVoid, "None-04633",
+             "an entry point cannot return a value");
+  c_.require(entry.model == Model::Kernel || type.params.empty(), "None-04633",
+             "a shader's entry point takes no parameters");
   require(!linkageOf(m_, function), "an entry point cannot have linkage");
-  checkModes(function, model);
+  checkModes(function, entry.model);
   const StaticUses::Reach reach = c_.uses.reachFrom(function);
-  checkInterface(inst, reach.variables);
-  checkStageLimits(function, model, reach.functions);
+  checkInterface(entry, reach.variables);
+  checkExecutionModel(c_, entry.model, reach,
+                      hasMode(function, Mode::DerivativeGroupQuadsKHR) ||
+                          hasMode(function, Mode::DerivativeGroupLinearKHR));
   if (!c_.isVulkan) return;
-  checkVulkanVariables(model, reach.variables);
-  if (reach.recursiveCall)
-    c_.report(Severity::Error, reach.recursiveCall, "Vulkan has no recursion");
+  checkPushConstants(reach.variables);
+  if (!reach.recursiveCall) return;
+  c_.report(Severity::Error, reach.recursiveCall,
+            "Vulkan has no recursion" + c_.cite("None-04634"));
 }
 
 void EntryPointChecker::checkModes(Id function, Model model) const {
-  const bool hasSize = hasMode(function, Mode::LocalSize) || hasMode(function, Mode::LocalSizeId);
-  require(!c_.isVulkan || model != Model::GLCompute || hasSize || hasSizeBuiltIn_ ||
-              hasMode(function, Mode::TileShadingRateQCOM),
-          "for Vulkan, a compute shader needs the execution mode LocalSize");
+  const bool hasSize = hasMode(function, Mode::LocalSize) || hasMode(function, Mode::LocalSizeId) ||
+                       hasSizeBuiltIn_ || hasMode(function, Mode::TileShadingRateQCOM);
+  c_.requireForVulkan(model != Model::GLCompute || hasSize, "None-10685",
+                      "for Vulkan, a compute shader needs the execution mode LocalSize");
   require(model != Model::Fragment ||
               hasMode(function, Mode::OriginUpperLeft) != hasMode(function, Mode::OriginLowerLeft),
           "a fragment shader needs one of the modes OriginUpperLeft and OriginLowerLeft");
@@ -161,15 +169,15 @@ std::string EntryPointChecker::titleOf(Id variable) const {
   return fmt::format("a variable of {}", c_.name(m_.typeOf(variable)));
 }
 
-void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& used) const {
+void EntryPointChecker::checkInterface(view::EntryPoint entry, const std::vector<Id>& used) const {
   const bool listsAll = m_.version >= spirvVersion(4);
   const auto belongs = [&](Id variable) {
     return listsAll ||
-           isAnyOf(m_[variable].as<StorageClass>(0), StorageClass::Input, StorageClass::Output);
+           isAnyOf(view::Variable{m_[variable]}.storage, StorageClass::Input, StorageClass::Output);
   };
   IdHashMap<bool> listed;
-  std::set<uint32_t> builtInInputs;
-  for (const Operand operand : inst.operands(2 + stringWords(inst.string(2)))) {
+  std::set<std::pair<StorageClass, uint32_t>> builtIns;
+  for (const Operand operand : entry.interface()) {
     const Id id = operand.id();
     require(isVariableOp(m_.opOf(id)) && c_[id].role == Role::Value && c_[id].block == 0,
             "the interface lists only module-level variables");
@@ -181,10 +189,12 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
       continue;
     }
     const std::optional<uint32_t> builtIn = decorationValue(m_, id, Decoration::BuiltIn);
-    if (c_.isVulkan && builtIn && m_[id].as<StorageClass>(0) == StorageClass::Input &&
-        !builtInInputs.insert(*builtIn).second) {
-      reject("for Vulkan, only one input may be {}", spec::nameOf(static_cast<BuiltIn>(*builtIn)));
-    }
+    const StorageClass storage = view::Variable{m_[id]}.storage;
+    if (!c_.isVulkan || !builtIn || builtIns.emplace(storage, *builtIn).second) continue;
+    const bool isInput = storage == StorageClass::Input;
+    reject("for Vulkan, only one {} may be {}{}", isInput ? "input" : "output",
+           spec::nameOf(BuiltIn{*builtIn}),
+           c_.cite(isInput ? "OpEntryPoint-09658" : "OpEntryPoint-09659"));
   }
   for (const Id id : used) {
     if (belongs(id) && !listed.contains(id)) {
@@ -193,42 +203,11 @@ void EntryPointChecker::checkInterface(const Inst& inst, const std::vector<Id>& 
   }
 }
 
-void EntryPointChecker::checkVulkanVariables(Model model, const std::vector<Id>& used) const {
-  uint32_t pushConstants = 0;
-  for (const Id id : used) {
-    const auto storage = m_[id].as<StorageClass>(0);
-    const auto builtIn = decorationValue(m_, id, Decoration::BuiltIn);
-    if (storage == StorageClass::PushConstant) ++pushConstants;
-    if ((storage == StorageClass::Workgroup && !hasWorkgroups(model)) ||
-        (storage == StorageClass::Output && model == Model::GLCompute)) {
-      reject("a {} entry point cannot use {} storage", spec::nameOf(model), spec::nameOf(storage));
-    }
-    if (model != Model::GLCompute || storage != StorageClass::Input) continue;
-    if (builtIn && isForGraphics(static_cast<BuiltIn>(*builtIn))) {
-      reject("{} is no input that a compute shader has", titleOf(id));
-    }
-  }
-  require(pushConstants <= 1 || c_.has(Capability::PushConstantBanksNV),
-          "for Vulkan, an entry point may use only one block of push constants");
-}
-
-void EntryPointChecker::checkStageLimits(Id entry, Model model, const std::vector<Id>& functions) {
-  if (model == Model::Fragment && !c_.isVulkan) return;
-  const bool hasDerivatives = model == Model::Fragment ||
-                              hasMode(entry, Mode::DerivativeGroupQuadsKHR) ||
-                              hasMode(entry, Mode::DerivativeGroupLinearKHR);
-  for (const Id function : functions) {
-    const StageLimits limits = c_.stageLimits.get(function);
-    for (const auto& [id, isAllowed] :
-         {std::pair(limits.fragmentOnly, model == Model::Fragment),
-          std::pair(limits.derivative, hasDerivatives),
-          std::pair(limits.workgroupOnly,
-                    hasWorkgroups(model) || model == Model::TessellationControl)}) {
-      if (!id || isAllowed) continue;
-      c_.report(Severity::Error, id,
-                fmt::format("a {} entry point cannot use this", spec::nameOf(model)));
-    }
-  }
+void EntryPointChecker::checkPushConstants(const std::vector<Id>& used) const {
+  const auto count = std::ranges::count_if(
+      used, [&](Id id) { return view::Variable{m_[id]}.storage == StorageClass::PushConstant; });
+  c_.require(count <= 1 || c_.has(Capability::PushConstantBanksNV), "OpEntryPoint-06674",
+             "for Vulkan, an entry point may use only one block of push constants");
 }
 
 }  // namespace
@@ -238,7 +217,8 @@ void checkModels(Context& c) {
   const bool isPhysical =
       isAnyOf(addressing, AddressingModel::Physical32, AddressingModel::Physical64);
   if ((c.isVulkan && isPhysical) || (c.isOpenCl && !isPhysical)) {
-    reject("the target {} has no {} addressing", c.target.name, spec::nameOf(addressing));
+    reject("the target {} has no {} addressing{}", c.target.name, spec::nameOf(addressing),
+           c.cite("None-04635"));
   }
   if (c.isOpenCl && c.m.memoryModel != MemoryModel::OpenCL) {
     reject("the target {} has no {} memory model", c.target.name, spec::nameOf(c.m.memoryModel));

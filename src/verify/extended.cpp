@@ -1,4 +1,7 @@
-// The signatures of GLSL.std.450 and OpenCL.std.
+// Extended instruction sets, and the signatures of GLSL.std.450 and OpenCL.std.
+#include <algorithm>
+
+#include "support/limits.h"
 #include "verify/checks.h"
 #include "verify/signature.h"
 
@@ -54,8 +57,9 @@ Signature signatureOf(GlslOp op) {
 }
 
 void checkGlsl(Context& c, const Inst& inst, GlslOp op) {
+  const view::ExtInst call{inst};
   const TypeFacts& result = c.facts(inst.type);
-  const TypeFacts& first = c.typeOf(inst.id(2));
+  const TypeFacts& first = c.typeOf(call.argument(0));
   const auto checkSecondResult = [&](Id type, bool isExponent) {
     if (!isExponent) return c.needSameType(type, first.id, "the whole part");
     checkType(c, c.facts(type), kInt, "the exponent");
@@ -64,21 +68,20 @@ void checkGlsl(Context& c, const Inst& inst, GlslOp op) {
   if (op >= GlslOp::Radians && op <= GlslOp::Log2) {
     require(result.width != 64, "GLSL.std.450 has this for 16 and 32 bits only");
   } else if (isAnyOf(op, GlslOp::Determinant, GlslOp::MatrixInverse)) {
-    require(
-        first.op == Op::TypeMatrix && c.m[first.id].word(1) == laneCount(c.m, c.m[first.id].id(0)),
-        "the operand must be a square matrix");
+    require(first.op == Op::TypeMatrix &&
+                partCount(c.m, first.id) == laneCount(c.m, partType(c.m, first.id)),
+            "the operand must be a square matrix");
   } else if (isAnyOf(op, GlslOp::Modf, GlslOp::Frexp)) {
-    const Id pointee = pointeeOf(c.m, c.m.typeOf(inst.id(3)));
+    const Id pointee = pointeeOf(c.m, c.m.typeOf(call.argument(1)));
     if (pointee) checkSecondResult(pointee, op == GlslOp::Frexp);
   } else if (isAnyOf(op, GlslOp::ModfStruct, GlslOp::FrexpStruct)) {
     const Inst& pair = c.m[inst.type];
-    require(pair.op == Op::TypeStruct && pair.size == 2 && pair.id(0) == first.id,
+    require(pair.op == Op::TypeStruct && pair.size == 2 && partType(c.m, inst.type, 0) == first.id,
             "the result must be a struct of two members, the first of the operand's type");
-    checkSecondResult(pair.id(1), op == GlslOp::FrexpStruct);
+    checkSecondResult(partType(c.m, inst.type, 1), op == GlslOp::FrexpStruct);
   } else if (isAnyOf(op, GlslOp::InterpolateAtCentroid, GlslOp::InterpolateAtSample,
-                     GlslOp::InterpolateAtOffset) &&
-             c.function != nullptr) {
-    c.stageLimits[c.function->id].fragmentOnly = c.current;
+                     GlslOp::InterpolateAtOffset)) {
+    c.note(Restricted::Fragment);
   }
   require(op != GlslOp::IMix, "IMix is reserved");
 }
@@ -145,8 +148,9 @@ const TypeFacts& checkOpenClPointer(const Context& c, Id value, bool writes) {
 }
 
 void checkVectorAccess(const Context& c, const Inst& inst, ClOp op, bool writes) {
-  const TypeFacts& data = writes ? c.typeOf(inst.id(2)) : c.facts(inst.type);
-  const TypeFacts& pointee = checkOpenClPointer(c, inst.id(writes ? 4 : 3), writes);
+  const view::ExtInst call{inst};
+  const TypeFacts& data = writes ? c.typeOf(call.argument(0)) : c.facts(inst.type);
+  const TypeFacts& pointee = checkOpenClPointer(c, call.argument(writes ? 2 : 1), writes);
   if (pointee.id && isAnyOf(op, ClOp::vloadn, ClOp::vstoren)) {
     c.needSameType(pointee.id, data.scalar, "the pointee");
   } else if (pointee.id) {
@@ -155,18 +159,20 @@ void checkVectorAccess(const Context& c, const Inst& inst, ClOp op, bool writes)
   if (writes) {
     require(c.facts(inst.type).op == Op::TypeVoid, "the result must be void");
   } else if (op != ClOp::vload_half) {
-    require(inst.word(4) == data.lanes, "the count must be the result's number of lanes");
+    require(call.arguments.back().word == data.lanes,
+            "the count must be the result's number of lanes");
   }
 }
 
 void checkPrintf(const Context& c, const Inst& inst) {
-  const Id pointer = c.m.typeOf(inst.id(2));
+  const view::ExtInst call{inst};
+  const Id pointer = c.m.typeOf(call.argument(0));
   require(storageOf(c.m, pointer) == StorageClass::UniformConstant ||
               c.hasExtension("SPV_EXT_relaxed_printf_string_address_space"),
           "the format must be in constant memory, unless "
           "SPV_EXT_relaxed_printf_string_address_space is allowed");
   if (const Id pointee = pointeeOf(c.m, pointer)) {
-    checkType(c, c.facts(isArray(c.m, pointee) ? c.m[pointee].id(0) : pointee),
+    checkType(c, c.facts(isArray(c.m, pointee) ? partType(c.m, pointee) : pointee),
               kInt.bits(8).scalar(), "a character of the format");
   }
 }
@@ -182,59 +188,78 @@ void checkOperandCount(const spec::ExtInstSpec& spec, size_t count) {
 }
 
 void checkOpenCl(const Context& c, const Inst& inst, ClOp op, std::string_view name) {
+  const view::ExtInst call{inst};
   const TypeFacts& result = c.facts(inst.type);
   if (op >= ClOp::vloadn && op <= ClOp::vstorea_halfn_r) {
     checkVectorAccess(c, inst, op, name.starts_with("vstore"));
   } else if (isAnyOf(op, ClOp::fract, ClOp::modf, ClOp::sincos)) {
-    const Id pointee = checkOpenClPointer(c, inst.id(3), true).id;
+    const Id pointee = checkOpenClPointer(c, call.argument(1), true).id;
     if (pointee) c.needSameType(pointee, inst.type, "the pointee");
   } else if (isAnyOf(op, ClOp::frexp, ClOp::lgamma_r, ClOp::remquo)) {
-    const TypeFacts& pointee = checkOpenClPointer(c, inst.id(inst.size - 1), true);
+    const TypeFacts& pointee = checkOpenClPointer(c, call.arguments.back().id(), true);
     if (!pointee.id) return;
     checkType(c, pointee, kWord, "the pointee");
     require(pointee.lanes == result.lanes, "the pointee must have the lanes of the result");
   } else if (isAnyOf(op, ClOp::u_upsample, ClOp::s_upsample)) {
-    require(result.width == 2 * c.typeOf(inst.id(2)).width, "the result must be twice as wide");
+    require(result.width == 2 * c.typeOf(call.argument(0)).width,
+            "the result must be twice as wide");
   } else if (op == ClOp::cross) {
     require(isAnyOf(result.lanes, 3U, 4U), "the vectors must have 3 or 4 lanes");
   } else if (op >= ClOp::distance && op <= ClOp::fast_normalize) {
-    require(c.typeOf(inst.id(2)).lanes <= 4, "the vectors may have 4 lanes at most");
+    require(c.typeOf(call.argument(0)).lanes <= 4, "the vectors may have 4 lanes at most");
   } else if (op == ClOp::printf) {
     checkPrintf(c, inst);
   } else if (op == ClOp::prefetch) {
     require(result.op == Op::TypeVoid, "the result must be void");
-    require(storageOf(c.m, c.m.typeOf(inst.id(2))) == StorageClass::CrossWorkgroup,
+    require(storageOf(c.m, c.m.typeOf(call.argument(0))) == StorageClass::CrossWorkgroup,
             "the pointer must be to CrossWorkgroup storage");
   }
 }
 
 }  // namespace
 
-bool isNonSemanticSet(const Module& m, Id set) {
-  const Inst& import = m[set];
-  if (import.op != Op::ExtInstImport) return false;
-  const std::string_view name = import.string(0);
-  return name.starts_with("NonSemantic.") || name == "OpenCL.DebugInfo.100" ||
-         name == "DebugInfo" || name == "SPIRV.debug";
+void checkImport(Context&, const Inst& inst) {
+  const view::Import import{inst};
+  if (import.isNonSemantic() || spec::findExtSet(import.name) != nullptr) return;
+  reject(
+      "there is no instruction set '{}'; the usual ones are GLSL.std.450 and OpenCL.std, and the "
+      "name of one that may be ignored starts with 'NonSemantic.'",
+      import.name);
+}
+
+bool mayReferForward(const Context& c, const Inst& inst, size_t position) {
+  if (inst.op == Op::ExtInstWithForwardRefsKHR) return true;
+  const view::ExtInst extended{inst};
+  const spec::ExtSetSpec* set = extSetOf(c.m, inst);
+  if (set == nullptr || !isAnyOf(set->set, ExtSet::DebugInfo, ExtSet::OpenClDebugInfo100))
+    return false;
+  const spec::ExtInstSpec* found = spec::findExtInst(*set, extended.number);
+  if (found == nullptr || position < view::ExtInst::kArguments) return false;
+  const size_t index = std::min(position - view::ExtInst::kArguments, found->operands.size() - 1);
+  return found->name == "DebugFunction"
+             ? found->operands[index].name == "Function"
+             : found->name == "DebugTypeComposite" && index + 1 == found->operands.size();
 }
 
 void checkExtended(Context& c, const Inst& inst) {
-  require(c.m.opOf(inst.id(0)) == Op::ExtInstImport, "the set must be an OpExtInstImport");
+  const view::ExtInst call{inst};
+  require(c.m.opOf(call.set) == Op::ExtInstImport, "the set must be an OpExtInstImport");
   const spec::ExtSetSpec* set = extSetOf(c.m, inst);
   if (set == nullptr || !isAnyOf(set->set, ExtSet::GlslStd450, ExtSet::OpenClStd)) return;
-  const spec::ExtInstSpec* found = spec::findExtInst(*set, inst.word(1));
-  if (found == nullptr) reject("{} has no instruction {}", set->importName, inst.word(1));
-  checkOperandCount(*found, inst.size - 2);
+  const spec::ExtInstSpec* found = spec::findExtInst(*set, call.number);
+  if (found == nullptr) reject("{} has no instruction {}", set->importName, call.number);
+  checkOperandCount(*found, call.arguments.size());
+  c.prefer(call.arguments.size() <= limits::kExtendedArguments,
+           "a driver need not take more than 255 operands");
   try {
     if (set->set == ExtSet::GlslStd450) {
-      const auto op = inst.as<GlslOp>(1);
-      checkSignature(c, signatureOf(op), inst.type, inst.operands(2), found->operands);
+      const GlslOp op = call.glslOp();
+      checkSignature(c, signatureOf(op), inst.type, call.arguments, found->operands);
       checkGlsl(c, inst, op);
     } else {
-      const auto op = inst.as<ClOp>(1);
+      const ClOp op = call.clOp();
       const Want size = kInt.bits(c.m.addressingModel == AddressingModel::Physical64 ? 64 : 32);
-      checkSignature(c, signatureOf(op, size.scalar()), inst.type, inst.operands(2),
-                     found->operands);
+      checkSignature(c, signatureOf(op, size.scalar()), inst.type, call.arguments, found->operands);
       checkOpenCl(c, inst, op, found->name);
     }
   } catch (const Failure& failure) {

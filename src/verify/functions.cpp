@@ -15,13 +15,13 @@ void needBlock(const Context& c, Id label, std::string_view what) {
   if (label == c.function->blocks[0].label) reject("{} cannot be the function's first block", what);
 }
 
-void checkSwitch(const Context& c, const Inst& inst) {
-  c.needInt(inst.id(0), "the selector");
-  const TypeFacts& selector = c.typeOf(inst.id(0));
-  if (inst.size / 3 > kMaxCases) reject("a switch has {} cases at most", kMaxCases);
+void checkSwitch(const Context& c, view::Switch cases) {
+  c.needInt(cases.selector, "the selector");
+  const TypeFacts& selector = c.typeOf(cases.selector);
+  if (cases.caseCount > kMaxCases) reject("a switch has {} cases at most", kMaxCases);
   const uint64_t stored = lowBits(selector.width <= 32 ? 32 : 64);
-  for (uint32_t index = 2; index < inst.size; index += 3) {
-    const uint64_t value = inst.word(index) | uint64_t{inst.word(index + 1)} << 32;
+  for (uint32_t index = 0; index < cases.caseCount; ++index) {
+    const uint64_t value = cases.value(index);
     const uint64_t extended =
         selector.isSigned ? signExtend(value, selector.width) : value & lowBits(selector.width);
     if (value != (extended & stored))
@@ -55,22 +55,25 @@ void checkPointerArgument(const Context& c, Id argument) {
 
 void checkBranch(Context& c, const Inst& inst) {
   forEachTarget(inst, [&](Operand target) { needBlock(c, target.id(), "the target"); });
-  if (inst.op == Op::Switch) checkSwitch(c, inst);
+  if (inst.op == Op::Switch) checkSwitch(c, {inst});
   if (inst.op != Op::BranchConditional) return;
-  checkType(c, c.typeOf(inst.id(0)), kBool.scalar(), "the condition");
-  require(inst.size == 3 || inst.size == 5, "it takes two weights, or none");
-  require(inst.id(1) != inst.id(2) || c.m.version < spirvVersion(6),
+  const view::BranchConditional branch{inst};
+  checkType(c, c.typeOf(branch.condition), kBool.scalar(), "the condition");
+  require(branch.weights.empty() || branch.weights.size() == 2, "it takes two weights, or none");
+  require(branch.ifTrue != branch.ifFalse || c.m.version < spirvVersion(6),
           "from SPIR-V 1.6 on, the two targets must differ");
 }
 
 void checkMerge(Context& c, const Inst& inst) {
-  needBlock(c, inst.id(0), "the merge block");
-  require(c[inst.id(0)].block != c[c.current].block, "a block cannot be its own merge block");
+  const view::Merge header{inst};
+  needBlock(c, header.merge, "the merge block");
+  require(c[header.merge].block != c[c.current].block, "a block cannot be its own merge block");
   if (inst.op == Op::SelectionMerge) return;
-  require(c[inst.id(1)].role == Role::Label,
+  require(c[header.continueTarget].role == Role::Label,
           "the continue target must be a block of this function");
-  require(inst.id(0) != inst.id(1), "the merge block and the continue target must differ");
-  const auto control = inst.as<LoopControl>(2);
+  require(header.merge != header.continueTarget,
+          "the merge block and the continue target must differ");
+  const LoopControl control{view::MergeControl{inst}.mask};
   require(!hasBits(control, LoopControl::DontUnroll) ||
               (control & (LoopControl::Unroll | LoopControl::PeelCount |
                           LoopControl::PartialCount)) == LoopControl::None,
@@ -81,42 +84,43 @@ void checkReturn(Context& c, const Inst& inst) {
   const Id wanted = c.m.typeOf(c.function->id);
   if (inst.op == Op::ReturnValue) {
     require(c.m.opOf(wanted) != Op::TypeVoid, "the function returns nothing");
-    c.needSameType(c.m.typeOf(inst.id(0)), wanted, "the value");
+    c.needSameType(c.m.typeOf(view::ReturnValue{inst}.value), wanted, "the value");
   } else if (c.m.opOf(wanted) != Op::TypeVoid) {
     reject("the function must return {}", c.name(wanted));
   }
 }
 
 void checkCall(Context& c, const Inst& inst) {
-  const Id callee = inst.id(0);
-  require(c[callee].role == Role::Function, "the callee must be a function");
-  c.uses.addCall(callee, c.current);
-  const Inst& type = c.m[c.m[callee].id(1)];
-  c.needSameType(inst.type, type.id(0), "the result");
-  if (inst.size != type.size) {
-    reject("the callee takes {} arguments, not {}", type.size - 1, inst.size - 1);
+  const view::Call call{inst};
+  require(c[call.callee].role == Role::Function, "the callee must be a function");
+  c.uses.addCall(call.callee, c.current);
+  const view::FunctionType type{c.m[view::Function{c.m[call.callee]}.type]};
+  c.needSameType(inst.type, type.result, "the result");
+  if (call.arguments.size() != type.params.size()) {
+    reject("the callee takes {} arguments, not {}", type.params.size(), call.arguments.size());
   }
-  for (uint32_t index = 1; index < inst.size; ++index) {
-    const TypeFacts& argument = c.typeOf(inst.id(index));
-    if (argument.id != type.id(index)) {
-      c.needSameType(argument.id, type.id(index), fmt::format("argument {}", index));
+  for (size_t index = 0; index < type.params.size(); ++index) {
+    const TypeFacts& argument = c.typeOf(call.arguments[index].id());
+    if (argument.id != type.params[index].id()) {
+      c.needSameType(argument.id, type.params[index].id(), fmt::format("argument {}", index + 1));
     }
     if (argument.isPointer() && (argument.traits & kLogicalPointer) != 0) {
-      checkPointerArgument(c, inst.id(index));
+      checkPointerArgument(c, call.arguments[index].id());
     }
   }
 }
 
 void checkFunctionHeader(Context& c, const Function& function) {
   const Inst& inst = c.m[function.id];
-  require(c.facts(inst.id(1)).op == Op::TypeFunction, "its type must be an OpTypeFunction");
-  const Inst& type = c.m[inst.id(1)];
-  c.needSameType(inst.type, type.id(0), "the result");
-  if (function.params.size() != type.size - 1) {
-    reject("it has {} parameters, but its type has {}", function.params.size(), type.size - 1);
+  const Id typeId = view::Function{inst}.type;
+  require(c.facts(typeId).op == Op::TypeFunction, "its type must be an OpTypeFunction");
+  const view::FunctionType type{c.m[typeId]};
+  c.needSameType(inst.type, type.result, "the result");
+  if (function.params.size() != type.params.size()) {
+    reject("it has {} parameters, but its type has {}", function.params.size(), type.params.size());
   }
-  for (uint32_t index = 1; index < type.size; ++index) {
-    c.needSameType(c.m.typeOf(function.params[index - 1]), type.id(index), "a parameter");
+  for (size_t index = 0; index < type.params.size(); ++index) {
+    c.needSameType(c.m.typeOf(function.params[index]), type.params[index].id(), "a parameter");
   }
   const TypeFacts& result = c.facts(inst.type);
   if (result.isPointer() && (result.traits & kLogicalPointer) != 0) {

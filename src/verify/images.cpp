@@ -1,4 +1,6 @@
 // Images and samplers: their types, and the reads, writes and queries that compute code has.
+#include <tuple>
+
 #include "verify/checks.h"
 #include "verify/signature.h"
 
@@ -6,13 +8,13 @@ namespace spirula::verifier {
 namespace {
 
 struct Image {
-  explicit Image(const Inst& type)
-      : texel(type.id(0)),
-        dim(type.as<Dim>(1)),
-        isArrayed(type.word(3) != 0),
-        isMultisampled(type.word(4) != 0),
-        isForSampling(type.word(5) == 1),
-        isForStorage(type.word(5) == 2) {}
+  explicit Image(view::ImageType type)
+      : texel(type.sampledType),
+        dim(type.dim),
+        isArrayed(type.isArrayed),
+        isMultisampled(type.isMultisampled),
+        isForSampling(type.sampled == 1),
+        isForStorage(type.sampled == 2) {}
 
   uint32_t axes() const {
     if (isAnyOf(dim, Dim::Dim1D, Dim::Buffer)) return 1;
@@ -32,7 +34,7 @@ Image imageOf(const Context& c, Id type, bool withSampler) {
     reject("the image is {}, but must be an image {} a sampler", c.name(type),
            withSampler ? "with" : "without");
   }
-  return Image(c.m[withSampler ? c.m[type].id(0) : type]);
+  return Image(view::ImageType{c.m[withSampler ? view::WrappedImageType{c.m[type]}.image : type]});
 }
 
 void checkCoordinate(const Context& c, Id value, const Want& want, uint32_t lanes,
@@ -51,9 +53,10 @@ void checkTexel(const Context& c, const Image& image, const TypeFacts& texel, co
   reject("the texel is {}, but the image holds {}", c.name(texel), c.name(image.texel));
 }
 
-void checkImageOperands(const Context& c, const Inst& inst, const Image& image, uint32_t index,
+void checkImageOperands(const Context& c, const Inst& inst, const Image& image, Operands operands,
                         bool samples) {
-  const auto mask = index < inst.size ? inst.as<ImageOperands>(index++) : ImageOperands::None;
+  const auto mask = operands.empty() ? ImageOperands::None : ImageOperands{operands.front().word};
+  size_t index = 1;
   const auto takes = [&](ImageOperands bit) { return hasBits(mask, bit); };
   const std::string_view name = spec::nameOf(inst.op);
   const bool isExplicit = name.ends_with("ExplicitLod");
@@ -65,50 +68,56 @@ void checkImageOperands(const Context& c, const Inst& inst, const Image& image, 
   require(!name.ends_with("ImplicitLod") || !takes(ImageOperands::Lod),
           "it cannot take the Lod operand");
   if (takes(ImageOperands::Bias))
-    checkType(c, c.typeOf(inst.id(index++)), kFloat.scalar(), "the bias");
+    checkType(c, c.typeOf(operands[index++].id()), kFloat.scalar(), "the bias");
   if (takes(ImageOperands::Lod)) {
-    checkType(c, c.typeOf(inst.id(index++)), (samples ? kFloat : kInt).scalar(), "the level");
+    checkType(c, c.typeOf(operands[index++].id()), (samples ? kFloat : kInt).scalar(), "the level");
   }
   for (int axis = 0; axis < 2 && takes(ImageOperands::Grad); ++axis) {
-    checkCoordinate(c, inst.id(index++), kFloat, image.axes(), "the gradient");
+    checkCoordinate(c, operands[index++].id(), kFloat, image.axes(), "the gradient");
   }
   if (takes(ImageOperands::ConstOffset)) {
-    require(isConstantOp(c.m.opOf(inst.id(index))), "the offset must be a constant");
-    checkCoordinate(c, inst.id(index++), kInt, image.axes(), "the offset");
+    require(isConstantOp(c.m.opOf(operands[index].id())), "the offset must be a constant");
+    checkCoordinate(c, operands[index++].id(), kInt, image.axes(), "the offset");
   }
   if (takes(ImageOperands::Offset)) {
-    checkCoordinate(c, inst.id(index++), kInt, image.axes(), "the offset");
+    checkCoordinate(c, operands[index++].id(), kInt, image.axes(), "the offset");
   }
   if (takes(ImageOperands::ConstOffsets)) ++index;
-  if (takes(ImageOperands::Sample)) c.needInt(inst.id(index), "the sample");
+  if (takes(ImageOperands::Sample)) c.needInt(operands[index].id(), "the sample");
 }
 
 void checkSample(Context& c, const Inst& inst) {
   const std::string_view name = spec::nameOf(inst.op);
   const auto is = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  const Image image = imageOf(c, c.m.typeOf(inst.id(0)), true);
+  const ImageUse use{inst};
+  const Image image = imageOf(c, c.m.typeOf(use.image), true);
   const bool givesOne = is("Dref") && !is("Gather");
   checkTexel(c, image, c.facts(inst.type), givesOne ? kNumber.scalar() : kNumber.vector(4));
   const bool allowsIntegers = inst.op == Op::ImageSampleExplicitLod && c.has(Capability::Kernel);
-  checkCoordinate(c, inst.id(1), allowsIntegers ? kNumber : kFloat,
+  checkCoordinate(c, use.coordinate, allowsIntegers ? kNumber : kFloat,
                   image.axes() + (image.isArrayed ? 1 : 0) + (is("Proj") ? 1 : 0));
-  if (is("Dref")) checkType(c, c.typeOf(inst.id(2)), kFloat.bits(32).scalar(), "the depth");
-  if (inst.op == Op::ImageGather) c.needInt(inst.id(2), "the component", 32);
-  checkImageOperands(c, inst, image, is("Dref") || is("Gather") ? 3 : 2, true);
-  if (is("Implicit") && c.function != nullptr) c.stageLimits[c.function->id].derivative = c.current;
+  if (is("Dref")) checkType(c, c.typeOf(use.extra), kFloat.bits(32).scalar(), "the depth");
+  if (inst.op == Op::ImageGather) c.needInt(use.extra, "the component", 32);
+  checkImageOperands(c, inst, image, use.imageOperands(is("Dref") || is("Gather")), true);
+  c.requireForVulkan(!is("Dref") || image.dim != Dim::Dim3D, "OpImage-04777",
+                     "for Vulkan, a 3D image has no depth to compare with");
+  c.requireForVulkan(inst.op != Op::ImageGather || isConstantOp(c.m.opOf(use.extra)),
+                     "OpImageGather-04664", "for Vulkan, the component must be a constant");
+  if (is("Implicit")) c.note(Restricted::Derivative);
 }
 
 void checkTexelPointer(const Context& c, const Inst& inst) {
   require(c.facts(inst.type).isPointer() && storageOf(c.m, inst.type) == StorageClass::Image,
           "the result must be a pointer to Image storage");
-  const Image image = imageOf(c, pointeeOf(c.m, c.needPointer(inst.id(0), "the image").id), false);
+  const ImageUse use{inst};
+  const Image image = imageOf(c, pointeeOf(c.m, c.needPointer(use.image, "the image").id), false);
   if (const Id pointee = pointeeOf(c.m, inst.type); pointee && !isVector(c.m, pointee)) {
     c.needSameType(pointee, image.texel, "the result's pointee");
   }
-  checkCoordinate(c, inst.id(1), kInt, image.texelAxes());
-  require(c.typeOf(inst.id(1)).lanes == image.texelAxes(), "the coordinate has too many lanes");
-  c.needInt(inst.id(2), "the sample");
-  require(image.isMultisampled || constantBits(c.m, inst.id(2)) == 0U,
+  checkCoordinate(c, use.coordinate, kInt, image.texelAxes());
+  require(c.typeOf(use.coordinate).lanes == image.texelAxes(), "the coordinate has too many lanes");
+  c.needInt(use.extra, "the sample");
+  require(image.isMultisampled || constantBits(c.m, use.extra) == 0U,
           "the sample must be the constant 0 unless the image is multisampled");
 }
 
@@ -116,41 +125,61 @@ void checkTexelPointer(const Context& c, const Inst& inst) {
 
 void checkImageType(Context& c, const Inst& inst) {
   if (inst.op == Op::TypeSampledImage) {
-    require(!imageOf(c, inst.id(0), false).isForStorage, "a storage image cannot have a sampler");
+    c.require(!imageOf(c, view::WrappedImageType{inst}.image, false).isForStorage,
+              "OpTypeSampledImage-06671", "a storage image cannot have a sampler");
     return;
   }
-  const TypeFacts& texel = c.needType(inst.id(0), "the sampled type");
-  if (texel.op != Op::TypeVoid || c.isVulkan) {
-    checkType(c, texel, kNumber.scalar(), "the sampled type");
-  }
-  require(inst.word(2) <= 2 && inst.word(3) <= 1 && inst.word(4) <= 1 && inst.word(5) <= 2,
+  const view::ImageType image{inst};
+  const TypeFacts& texel = c.needType(image.sampledType, "the sampled type");
+  c.requireForVulkan(
+      texel.isInt(32) || texel.isInt(64) || (texel.isScalar(kFloats) && texel.width == 32),
+      "OpTypeImage-04656", "for Vulkan, the sampled type is f32, i32 or i64");
+  if (texel.op != Op::TypeVoid) checkType(c, texel, kNumber.scalar(), "the sampled type");
+  const ImageFlags flags{inst};
+  require(image.depth <= 2 && flags.arrayed <= 1 && flags.multisampled <= 1 && image.sampled <= 2,
           "Depth and Sampled are 0, 1 or 2, and Arrayed and MS are 0 or 1");
-  require(!c.isVulkan || inst.word(5) != 0, "for Vulkan, an image is either sampled or storage");
+  c.requireForVulkan(image.sampled != 0, "OpTypeImage-04657",
+                     "for Vulkan, an image is either sampled or storage");
+  c.requireForVulkan(image.dim != Dim::Rect, "OpTypeImage-09638", "Vulkan has no Rect images");
+  c.requireForVulkan(image.dim != Dim::SubpassData || (image.sampled == 2 && !image.isArrayed),
+                     "OpTypeImage-06214",
+                     "for Vulkan, subpass data has Sampled 2, and is no array");
   if (!c.isOpenCl) return;
-  require(texel.op == Op::TypeVoid && inst.word(5) == 0 && inst.size > 7,
+  require(texel.op == Op::TypeVoid && image.sampled == 0 && !image.access.empty(),
           "for OpenCL, an image has the sampled type void, Sampled 0, and an access qualifier");
 }
 
 void checkImageHandle(Context& c, const Inst& inst) {
   if (inst.op == Op::ImageTexelPointer) return checkTexelPointer(c, inst);
-  const Id operand = c.m.typeOf(inst.id(0));
+  const Id operand = c.m.typeOf(ImageUse{inst}.image);
   imageOf(c, inst.type, inst.op == Op::SampledImage);
   imageOf(c, operand, inst.op == Op::Image);
-  if (inst.op == Op::Image) return c.needSameType(inst.type, c.m[operand].id(0), "the result");
-  require(c.typeOf(inst.id(1)).op == Op::TypeSampler, "the sampler must be an OpTypeSampler");
-  const Inst& given = c.m[operand];
-  const Inst& made = c.m[c.m[inst.type].id(0)];
-  for (const uint32_t index : {0U, 1U, 3U, 4U, 5U, 6U}) {
-    require(given.word(index) == made.word(index), "the result's image may differ only in Depth");
+  if (inst.op == Op::Image) {
+    return c.needSameType(inst.type, view::WrappedImageType{c.m[operand]}.image, "the result");
   }
+  require(c.typeOf(SampledImage{inst}.sampler).op == Op::TypeSampler,
+          "the sampler must be an OpTypeSampler");
+  const auto allButDepth = [&](Id type) {
+    const view::ImageType image{c.m[type]};
+    return std::tuple(image.sampledType, image.dim, image.isArrayed, image.isMultisampled,
+                      image.sampled, image.format);
+  };
+  require(allButDepth(operand) == allButDepth(view::WrappedImageType{c.m[inst.type]}.image),
+          "the result's image may differ only in Depth");
 }
 
 void checkImageQuery(Context& c, const Inst& inst) {
   const TypeFacts& result = c.facts(inst.type);
-  const Image image = imageOf(c, c.m.typeOf(inst.id(0)), inst.op == Op::ImageQueryLod);
+  const ImageUse use{inst};
+  const Image image = imageOf(c, c.m.typeOf(use.image), inst.op == Op::ImageQueryLod);
+  c.requireForVulkan(
+      image.isForSampling ||
+          !isAnyOf(inst.op, Op::ImageQuerySizeLod, Op::ImageQueryLod, Op::ImageQueryLevels),
+      "OpImageQuerySizeLod-04659", "for Vulkan, only an image for sampling has levels");
   if (inst.op == Op::ImageQueryLod) {
+    c.note(Restricted::Derivative);
     checkType(c, result, kFloat.vector(2), "the result");
-    return checkCoordinate(c, inst.id(1), kNumber, image.axes());
+    return checkCoordinate(c, use.coordinate, kNumber, image.axes());
   }
   if (!isAnyOf(inst.op, Op::ImageQuerySize, Op::ImageQuerySizeLod)) {
     return checkType(c, result, kInt.scalar(), "the result");
@@ -164,20 +193,23 @@ void checkImageQuery(Context& c, const Inst& inst) {
     require(!canHaveLevels || !image.isForSampling, "this image needs OpImageQuerySizeLod");
   } else {
     require(canHaveLevels, "this image has no levels, so it needs OpImageQuerySize");
-    c.needInt(inst.id(1), "the level");
+    c.needInt(SizeQuery{inst}.level, "the level");
   }
 }
 
 void checkImageAccess(Context& c, const Inst& inst) {
   if (!isAnyOf(inst.op, Op::ImageFetch, Op::ImageRead, Op::ImageWrite)) return checkSample(c, inst);
-  const Image image = imageOf(c, c.m.typeOf(inst.id(0)), false);
+  const ImageUse use{inst};
+  const Image image = imageOf(c, c.m.typeOf(use.image), false);
   const bool isFetch = inst.op == Op::ImageFetch;
   const bool isWrite = inst.op == Op::ImageWrite;
   require(image.isForSampling == isFetch, "an image for sampling is fetched, and others are read");
-  checkTexel(c, image, isWrite ? c.typeOf(inst.id(2)) : c.facts(inst.type),
-             isFetch || (c.isVulkan && !isWrite) ? kNumber.vector(4) : kNumber);
-  checkCoordinate(c, inst.id(1), kInt, image.texelAxes());
-  checkImageOperands(c, inst, image, isWrite ? 3 : 2, false);
+  c.requireForVulkan(inst.op != Op::ImageRead || c.facts(inst.type).lanes == 4, "Result-04780",
+                     "for Vulkan, the result has 4 lanes");
+  checkTexel(c, image, isWrite ? c.typeOf(use.extra) : c.facts(inst.type),
+             isFetch ? kNumber.vector(4) : kNumber);
+  checkCoordinate(c, use.coordinate, kInt, image.texelAxes());
+  checkImageOperands(c, inst, image, use.imageOperands(isWrite), false);
 }
 
 }  // namespace spirula::verifier

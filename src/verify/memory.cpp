@@ -9,19 +9,22 @@ namespace {
 
 enum class Direction : uint8_t { Read, Write, Both };
 
-// Checks the memory operands at `index`, and returns the index after them.
-uint32_t checkAccess(Context& c, const Inst& inst, uint32_t index, Direction direction,
-                     StorageClass storage) {
-  const auto mask = index < inst.size ? inst.as<MemoryAccess>(index++) : MemoryAccess::None;
+// Checks the first set of memory operands, for an access through a pointer of this type. Returns
+// the operands after it.
+Operands checkAccess(Context& c, Operands operands, Direction direction, Id pointer) {
+  size_t index = 0;
+  const StorageClass storage = storageOf(c.m, pointer);
+  const bool isAddress = storage == StorageClass::PhysicalStorageBuffer;
+  const auto mask = operands.empty() ? MemoryAccess::None : MemoryAccess{operands[index++].word};
   if (hasBits(mask, MemoryAccess::Aligned)) {
-    const uint32_t alignment = inst.word(index++);
+    const uint32_t alignment = operands[index++].word;
     require(std::has_single_bit(alignment), "the alignment must be a power of two");
-    require(!c.isVulkan || storage != StorageClass::PhysicalStorageBuffer ||
-                alignment >= c.facts(pointeeOf(c.m, c.m.typeOf(inst.id(0)))).widestScalar,
-            "for Vulkan, a device address must be aligned to its widest scalar");
+    c.requireForVulkan(!isAddress || alignment >= c.facts(pointeeOf(c.m, pointer)).widestScalar,
+                       "PhysicalStorageBuffer64-06314",
+                       "for Vulkan, a device address must be aligned to its widest scalar");
   } else {
-    require(storage != StorageClass::PhysicalStorageBuffer,
-            "an access through a device address must give its alignment");
+    c.require(!isAddress, "PhysicalStorageBuffer64-04708",
+              "an access through a device address must give its alignment");
   }
   const bool isShared = hasBits(mask, MemoryAccess::NonPrivatePointer);
   for (const auto& [bit, wrong] : {std::pair(MemoryAccess::MakePointerAvailable, Direction::Read),
@@ -31,15 +34,15 @@ uint32_t checkAccess(Context& c, const Inst& inst, uint32_t index, Direction dir
       reject("{} goes with NonPrivatePointer, on a {}", spec::nameOf(bit),
              wrong == Direction::Read ? "write" : "read");
     }
-    checkMemoryScope(c, inst.id(index++));
+    checkMemoryScope(c, operands[index++].id());
   }
   if (isShared &&
       isAnyOf(storage, StorageClass::Function, StorageClass::Private, StorageClass::Input,
               StorageClass::Output, StorageClass::PushConstant, StorageClass::UniformConstant)) {
     reject("{} storage cannot be NonPrivatePointer", spec::nameOf(storage));
   }
-  return index + (hasBits(mask, MemoryAccess::AliasScopeINTELMask) ? 1 : 0) +
-         (hasBits(mask, MemoryAccess::NoAliasINTELMask) ? 1 : 0);
+  return operands.subspan(index + (hasBits(mask, MemoryAccess::AliasScopeINTELMask) ? 1 : 0) +
+                          (hasBits(mask, MemoryAccess::NoAliasINTELMask) ? 1 : 0));
 }
 
 void checkWritable(const Context& c, Id pointer) {
@@ -54,11 +57,12 @@ void checkWritable(const Context& c, Id pointer) {
   for (unsigned step = 0; step < kMostSteps; ++step) {
     if (!isAnyOf(c.m.opOf(pointer), Op::AccessChain, Op::InBoundsAccessChain, Op::CopyObject))
       break;
-    pointer = c.m[pointer].id(0);
+    pointer = view::Access{c.m[pointer]}.pointer;
   }
-  require(c.m.opOf(pointer) != Op::Variable ||
-              !hasDecoration(c.m, withoutArrays(c.m, dataTypeOf(c.m, pointer)), Decoration::Block),
-          "a uniform buffer is read-only");
+  c.require(
+      c.m.opOf(pointer) != Op::Variable ||
+          !hasDecoration(c.m, withoutArrays(c.m, dataTypeOf(c.m, pointer)), Decoration::Block),
+      "Uniform-06925", "a uniform buffer is read-only");
 }
 
 Id stepInto(const Context& c, Id type, Id index) {
@@ -72,7 +76,7 @@ Id stepInto(const Context& c, Id type, Id index) {
     if (!part) reject("{} has no member {}", c.name(type), *member);
     return part;
   }
-  if (facts.op == Op::TypeNodePayloadArrayAMDX) return c.m[type].id(0);
+
   const Id part = partType(c.m, type);
   if (!part) reject("there are too many indices: {} has no parts", c.name(type));
   return part;
@@ -101,8 +105,9 @@ bool allowsVariablePointer(const Context& c, StorageClass storage) {
 
 void checkLoadOrStore(Context& c, const Inst& inst) {
   const bool isLoad = inst.op == Op::Load;
-  const Id pointer = c.m.typeOf(inst.id(0));
-  const TypeFacts& value = isLoad ? c.facts(inst.type) : c.typeOf(inst.id(1));
+  const Id address = view::Access{inst}.pointer;
+  const Id pointer = c.m.typeOf(address);
+  const TypeFacts& value = isLoad ? c.facts(inst.type) : c.typeOf(view::Store{inst}.value);
   if (const Id pointee = pointeeOf(c.m, pointer)) {
     c.needSameType(value.id, pointee, isLoad ? "the result" : "the stored value");
   }
@@ -112,26 +117,24 @@ void checkLoadOrStore(Context& c, const Inst& inst) {
     }
     require((value.traits & kStorageOnly) == 0 || value.op == Op::TypeMatrix,
             "without Int8, Int16 or Float16, such narrow data moves only as scalars and vectors");
-    require(isLoad || !c.isVulkan || (value.traits & kHasHandle) == 0,
-            "for Vulkan, images and samplers cannot be stored");
+    c.requireForVulkan(isLoad || (value.traits & kHasHandle) == 0, "OpTypeImage-06924",
+                       "for Vulkan, images and samplers cannot be stored");
   }
-  if (!isLoad) checkWritable(c, inst.id(0));
+  if (!isLoad) checkWritable(c, address);
   if (!isLoad && value.isPointer() && (value.traits & kLogicalPointer) != 0) {
     checkLogicalPointer(c, inst, value.id, true);
   }
-  const uint32_t access = isLoad ? 1 : 2;
-  const StorageClass storage = storageOf(c.m, pointer);
-  if (inst.size > access || storage == StorageClass::PhysicalStorageBuffer) {
-    checkAccess(c, inst, access, isLoad ? Direction::Read : Direction::Write, storage);
+  const Operands access = isLoad ? view::Load{inst}.access : view::Store{inst}.access;
+  if (!access.empty() || storageOf(c.m, pointer) == StorageClass::PhysicalStorageBuffer) {
+    checkAccess(c, access, isLoad ? Direction::Read : Direction::Write, pointer);
   }
 }
 
 void checkCopyMemory(Context& c, const Inst& inst) {
-  const Id to = c.m.typeOf(inst.id(0));
-  const Id from = c.m.typeOf(inst.id(1));
-  uint32_t index = 2;
-  if (inst.op == Op::CopyMemorySized) {
-    const Id size = inst.id(index++);
+  const view::MemoryCopy copy{inst};
+  const Id to = c.m.typeOf(copy.target);
+  const Id from = c.m.typeOf(copy.source);
+  if (const Id size = copy.size) {
     c.needInt(size, "the size");
     require(constantBits(c.m, size) != 0U, "a constant size cannot be zero");
     require(!c.typeOf(size).isSigned || constantSigned(c.m, size).value_or(0) >= 0,
@@ -145,47 +148,47 @@ void checkCopyMemory(Context& c, const Inst& inst) {
     require((c.facts(target).traits & kStorageOnly) == 0,
             "without Int8, Int16 or Float16, such narrow data cannot be copied");
   }
-  const uint32_t second = checkAccess(c, inst, index, Direction::Both, storageOf(c.m, to));
-  if (second >= inst.size) {
-    checkAccess(c, inst, index, Direction::Both, storageOf(c.m, from));
+  const Operands second = checkAccess(c, copy.access, Direction::Both, to);
+  if (second.empty()) {
+    checkAccess(c, copy.access, Direction::Both, from);
     return;
   }
   require(c.m.version >= spirvVersion(4), "a second set of memory operands needs SPIR-V 1.4");
-  checkAccess(c, inst, index, Direction::Write, storageOf(c.m, to));
-  checkAccess(c, inst, second, Direction::Read, storageOf(c.m, from));
+  checkAccess(c, copy.access, Direction::Write, to);
+  checkAccess(c, second, Direction::Read, from);
 }
 
 void checkAccessChain(Context& c, const Inst& inst) {
   constexpr uint32_t kMaxIndices = 255;
-  const bool isUntyped = !isAnyOf(inst.op, Op::AccessChain, Op::InBoundsAccessChain,
-                                  Op::PtrAccessChain, Op::InBoundsPtrAccessChain);
-  require(isUntyped == isUntypedPointer(c.m, inst.type),
+  const view::AnyAccessChain chain{inst};
+  require(chain.isUntyped == isUntypedPointer(c.m, inst.type),
           "only an untyped access chain gives an untyped pointer");
-  uint32_t next = isUntyped ? 1 : 0;
-  const Id base = c.needPointer(inst.id(next++), "the base").id;
-  Id type = isUntyped ? c.needType(inst.id(0), "the base type").id : pointeeOf(c.m, base);
+  const Id base = c.needPointer(chain.base, "the base").id;
+  Id type = chain.isUntyped ? c.needType(chain.baseType, "the base type").id : pointeeOf(c.m, base);
   require(static_cast<bool>(type), "the base must have a pointee type");
   if (storageOf(c.m, base) != storageOf(c.m, inst.type)) {
     reject("the base is in {} storage, but the result in {}", spec::nameOf(storageOf(c.m, base)),
            spec::nameOf(storageOf(c.m, inst.type)));
   }
+  Operands indices = chain.indices;
   if (isAnyOf(inst.op, Op::PtrAccessChain, Op::InBoundsPtrAccessChain, Op::UntypedPtrAccessChainKHR,
               Op::UntypedInBoundsPtrAccessChainKHR)) {
-    checkElementStep(c, base, inst.id(next++));
+    checkElementStep(c, base, indices.front().id());
+    indices = indices.subspan(1);
   }
-  require(inst.size - next <= kMaxIndices, "it takes 255 indices at most");
-  for (const Operand index : inst.operands(next)) type = stepInto(c, type, index.id());
+  require(indices.size() <= kMaxIndices, "it takes 255 indices at most");
+  for (const Operand index : indices) type = stepInto(c, type, index.id());
   // Drivers take a constant address with any pointee, and LLVM's back end emits such.
-  if (isUntyped || c.m.opOf(c.current) == Op::SpecConstantOp) return;
+  if (chain.isUntyped || c.m.opOf(c.current) == Op::SpecConstantOp) return;
   c.needSameType(pointeeOf(c.m, inst.type), type, "the result's pointee");
 }
 
 void checkArrayLength(Context& c, const Inst& inst) {
   require(isAnyOf(c.facts(inst.type).width, 32U, 64U), "the result must have 32 or 64 bits");
-  const bool isUntyped = inst.op == Op::UntypedArrayLengthKHR;
-  const Id pointer = c.needPointer(inst.id(isUntyped ? 1 : 0), "the structure").id;
-  const Inst& block = c.m[isUntyped ? inst.id(0) : pointeeOf(c.m, pointer)];
-  const uint32_t member = inst.word(inst.size - 1);
+  const ArrayLength length{inst};
+  const Id pointer = c.needPointer(length.pointer, "the structure").id;
+  const Inst& block = c.m[length.isUntyped ? length.structType : pointeeOf(c.m, pointer)];
+  const uint32_t member = length.member;
   require(block.op == Op::TypeStruct && block.size != 0 && member == block.size - 1 &&
               c.m.opOf(block.id(member)) == Op::TypeRuntimeArray,
           "it takes the last member of a struct, which must be an array without a length");
@@ -193,8 +196,9 @@ void checkArrayLength(Context& c, const Inst& inst) {
 
 void checkPointerCompare(Context& c, const Inst& inst) {
   checkType(c, c.facts(inst.type), (inst.op == Op::PtrDiff ? kInt : kBool).scalar(), "the result");
-  const Id left = c.m.typeOf(inst.id(0));
-  const Id right = c.m.typeOf(inst.id(1));
+  const view::Binary pointers{inst};
+  const Id left = c.m.typeOf(pointers.left);
+  const Id right = c.m.typeOf(pointers.right);
   require(storageOf(c.m, left) == storageOf(c.m, right), "the pointers differ in storage class");
   require(storageOf(c.m, left) != StorageClass::PhysicalStorageBuffer,
           "device addresses are compared as integers");
@@ -204,7 +208,7 @@ void checkPointerCompare(Context& c, const Inst& inst) {
 }
 
 void checkLifetime(Context& c, const Inst& inst) {
-  require(storageOf(c.m, c.m.typeOf(inst.id(0))) == StorageClass::Function,
+  require(storageOf(c.m, c.m.typeOf(view::Access{inst}.pointer)) == StorageClass::Function,
           "the pointer must be to Function storage");
 }
 

@@ -13,17 +13,25 @@ struct Rule {
   Check* check = nullptr;
 };
 
-void noteDerivative(Context& c, const Inst&) {
-  if (c.function != nullptr) c.stageLimits[c.function->id].derivative = c.current;
-}
+void noteDerivative(Context& c, const Inst&) { c.note(Restricted::Derivative); }
 
-void noteFragmentOnly(Context& c, const Inst&) {
-  if (c.function != nullptr) c.stageLimits[c.function->id].fragmentOnly = c.current;
+void noteFragmentOnly(Context& c, const Inst&) { c.note(Restricted::Fragment); }
+
+// Of an instruction whose types have no rule, only the place.
+void checkUntyped(Context& c, const Inst& inst) {
+  require(c.function == nullptr ||
+              !isAnyOf(spec::of(inst.op).category, Category::Debug, Category::Annotation,
+                       Category::ModeSetting, Category::Extension),
+          "it cannot stand in a function");
+  noteModelOfUnchecked(c, inst);
 }
 
 // Without maintenance9, Vulkan has these for 32 bits only.
 void checkBitWidth(Context& c, const Inst& inst) {
-  if (c.isVulkan) checkType(c, c.typeOf(inst.id(0)), kInt.bits(32), "for Vulkan, the base");
+  const TypeFacts& base = c.typeOf(view::Unary{inst}.value);
+  if (!c.isVulkan || base.width == 32) return;
+  reject("for Vulkan, the base must have 32 bits, unlike {} [VUID-RuntimeSpirv-None-10824]",
+         c.name(base));
 }
 
 void checkIsData(Context& c, const Inst& inst) {
@@ -36,7 +44,7 @@ constexpr Want kLanes = wantOf(kBools | kInts | kFloats | kPointers);
 constexpr Want kBallot = kInt.bits(32).withoutSign().vector(4);
 
 constexpr Rule kRules[] = {
-    {Typing::Unchecked},
+    {Typing::Unchecked, {}, checkUntyped},
     {Typing::IntArithmetic, {kInt, {kInt.sizeOf(), kInt.sizeOf()}}},
     {Typing::UnsignedArithmetic, {kInt.withoutSign(), {kSame, kSame}}},
     {Typing::FloatArithmetic, {kFloat, {kSame, kSame, kSame}}},

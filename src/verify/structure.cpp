@@ -84,16 +84,16 @@ void StructureChecker::check() {
 
 void StructureChecker::noteHeader(BlockIndex block) {
   subject_ = function_.blocks[block].merge;
-  const Inst& merge = m_[subject_];
+  const view::Merge merge{m_[subject_]};
   BlockFacts& header = blocks_[block];
-  header.merge = c_.blockOf(merge.id(0));
+  header.merge = c_.blockOf(merge.merge);
   require(std::exchange(blocks_[header.merge].mergeOf, block) == kNoBlock,
           "the merge block is that of another header too");
-  if (merge.op == Op::LoopMerge) header.continueTarget = c_.blockOf(merge.id(1));
+  if (merge.continueTarget) header.continueTarget = c_.blockOf(merge.continueTarget);
   if (!cfg_.isReachable(block)) return;
   require(dominators_.parent(header.merge) == block,
           "the merge block can be reached without passing through its header");
-  if (merge.op == Op::LoopMerge) {
+  if (merge.continueTarget) {
     require(header.continueTarget == block || dominators_.parent(header.continueTarget) == block,
             "the continue target can be reached without passing through the loop's header");
     if (header.continueTarget != block) blocks_[header.continueTarget].continueOf = block;
@@ -176,7 +176,8 @@ void StructureChecker::checkEdge(BlockIndex from, BlockIndex to) {
     const Inst& terminator = terminatorOf(from);
     const Id header = function_.blocks[here.loop].label;
     require(terminator.op == Op::BranchConditional &&
-                (terminator.id(1) == header || terminator.id(2) == header),
+                isAnyOf(header, view::BranchConditional{terminator}.ifTrue,
+                        view::BranchConditional{terminator}.ifFalse),
             "only the last block of a continue construct may leave the loop");
   } else if (isMerge) {
     require(target.mergeOf == here.header || target.mergeOf == here.switchHeader,
@@ -226,17 +227,18 @@ void StructureChecker::checkHeader(BlockIndex block) {
   if (terminatorOf(block).op == Op::Switch) checkCaseOrder(block);
 }
 
-// A case falls through to the next one in the list, directly or by way of the default.
+// A case falls through to the next one in the list, directly or through the default.
 void StructureChecker::checkCaseOrder(BlockIndex header) {
-  const Inst& inst = terminatorOf(header);
-  const BlockIndex fallback = c_.blockOf(inst.id(1));
+  const view::Switch cases{terminatorOf(header)};
+  const BlockIndex fallback = c_.blockOf(cases.otherwise);
   bool isDefaultListed = false;
-  for (uint32_t index = 4; index < inst.size; index += 3) {
-    isDefaultListed |= inst.id(index) == inst.id(1);
+  for (uint32_t index = 0; index < cases.caseCount; ++index) {
+    isDefaultListed |= cases.target(index) == cases.otherwise;
   }
-  for (uint32_t index = 4; index < inst.size; index += 3) {
-    const BlockIndex block = c_.blockOf(inst.id(index));
-    const BlockIndex next = index + 3 < inst.size ? c_.blockOf(inst.id(index + 3)) : kNoBlock;
+  for (uint32_t index = 0; index < cases.caseCount; ++index) {
+    const BlockIndex block = c_.blockOf(cases.target(index));
+    const BlockIndex next =
+        index + 1 < cases.caseCount ? c_.blockOf(cases.target(index + 1)) : kNoBlock;
     if (block == next || blocks_[block].caseOf != header) continue;
     BlockIndex target = blocks_[block].fallsTo;
     if (target == fallback && !isDefaultListed) target = blocks_[fallback].fallsTo;

@@ -21,16 +21,17 @@ void inherit(TypeFacts& facts, const TypeFacts& part) {
 }
 
 void checkInt(Context& c, const Inst& inst, TypeFacts& facts) {
+  const view::IntType type{inst};
   facts.kind = kInts;
-  facts.width = inst.word(0);
-  facts.isSigned = inst.word(1) != 0;
+  facts.width = type.width;
+  facts.isSigned = type.signedness != 0;
   const bool isExtended = c.has(Capability::ArbitraryPrecisionIntegersALTERA) ||
                           (facts.width == 4 && c.has(Capability::Int4TypeINTEL));
   if (facts.width == 0 || (!isAnyOf(facts.width, 8U, 16U, 32U, 64U) && !isExtended)) {
     reject("an integer has 8, 16, 32 or 64 bits, not {}", facts.width);
   }
   const bool isKernel = c.has(Capability::Kernel);
-  const bool isSignAllowed = inst.word(1) <= (isKernel ? 0U : 1U);
+  const bool isSignAllowed = type.signedness <= (isKernel ? 0U : 1U);
   const char* complaint = isKernel ? "a kernel's integers have no sign, as i32 and not as si32"
                                    : "signedness is 0 or 1";
   require(isSignAllowed || facts.width != 32, complaint);
@@ -42,10 +43,11 @@ void checkInt(Context& c, const Inst& inst, TypeFacts& facts) {
 }
 
 void checkFloat(const Context& c, const Inst& inst, TypeFacts& facts) {
+  const view::FloatType type{inst};
   facts.kind = kFloats;
-  facts.width = inst.word(0);
-  if (inst.size > 1) {
-    const uint32_t width = inst.as<FPEncoding>(1) == FPEncoding::BFloat16KHR ? 16 : 8;
+  facts.width = type.width;
+  if (!type.isIeee) {
+    const uint32_t width = type.encoding() == FPEncoding::BFloat16KHR ? 16 : 8;
     if (facts.width != width) reject("a float of this encoding has {} bits", width);
   } else if (!isAnyOf(facts.width, 16U, 32U, 64U)) {
     reject("a float has 16, 32 or 64 bits, not {}", facts.width);
@@ -66,9 +68,10 @@ void takeComponent(const Context& c, Id component, uint8_t kinds, TypeFacts& fac
 
 void checkVector(const Context& c, const Inst& inst, TypeFacts& facts) {
   const uint8_t pointers = c.has(Capability::MaskedGatherScatterINTEL) ? kPointers : 0;
-  takeComponent(c, inst.id(0), kBools | kInts | kFloats | pointers, facts);
+  const view::VectorType type{inst};
+  takeComponent(c, type.component, kBools | kInts | kFloats | pointers, facts);
   facts.shape = kVector;
-  facts.lanes = inst.word(1);
+  facts.lanes = type.lanes;
   const bool isAnyLength = c.has(Capability::VectorAnyINTEL) || c.has(Capability::LongVectorEXT);
   if (facts.lanes == 0 || (!isAnyOf(facts.lanes, 2U, 3U, 4U, 8U, 16U) && !isAnyLength)) {
     reject("a vector has 2, 3, 4, 8 or 16 lanes, not {}", facts.lanes);
@@ -76,11 +79,11 @@ void checkVector(const Context& c, const Inst& inst, TypeFacts& facts) {
 }
 
 void checkOpenShape(const Context& c, const Inst& inst, TypeFacts& facts) {
-  takeComponent(c, inst.id(0), kInts | kFloats | (inst.op == Op::TypeVectorIdEXT ? kBools : 0),
-                facts);
+  takeComponent(c, partType(c.m, facts.id),
+                kInts | kFloats | (inst.op == Op::TypeVectorIdEXT ? kBools : 0), facts);
   facts.shape = kOpenShape;
   facts.lanes = 0;
-  for (const Operand operand : inst.operands(1)) {
+  for (const Operand operand : OpenShapeType{inst}.parameters) {
     c.needInt(operand.id(), "a size, scope or use");
     require(isConstantOp(c.m.opOf(operand.id())), "a size, scope or use must be a constant");
   }
@@ -88,35 +91,35 @@ void checkOpenShape(const Context& c, const Inst& inst, TypeFacts& facts) {
 
 bool hasWorkgroupSize(const Module& m) {
   const auto isSize = [&](Id mode) {
-    return isAnyOf(m[mode].as<ExecutionMode>(1), ExecutionMode::LocalSize,
-                   ExecutionMode::LocalSizeId);
+    return isAnyOf(view::Mode{m[mode]}.mode, ExecutionMode::LocalSize, ExecutionMode::LocalSizeId);
   };
   return std::ranges::count_if(m.executionModes, isSize) >= std::ssize(m.entryPoints);
 }
 
 void checkCooperativeScope(const Context& c, const Inst& inst) {
-  const std::optional<uint64_t> value = constantBits(c.m, inst.id(1));
+  const std::optional<uint64_t> value = constantBits(c.m, view::CooperativeMatrixType{inst}.scope);
   if (!value) return;
   const auto scope = static_cast<Scope>(*value);
-  require(scope == Scope::Subgroup || scope == Scope::Workgroup,
-          "a cooperative matrix has the scope Subgroup or Workgroup");
+  c.require(scope == Scope::Subgroup || scope == Scope::Workgroup, "Scope-12243",
+            "a cooperative matrix has the scope Subgroup or Workgroup");
   require(scope == Scope::Subgroup || hasWorkgroupSize(c.m),
           "a cooperative matrix of a workgroup needs each entry point to fix its workgroup size");
 }
 
 void checkMatrixType(const Context& c, const Inst& inst, TypeFacts& facts) {
-  const TypeFacts& column = c.needType(inst.id(0), "the column");
+  const view::MatrixType type{inst};
+  const TypeFacts& column = c.needType(type.column, "the column");
   require(column.shape == kVector && column.kind == kFloats, "a column must be a vector of floats");
-  require(inst.word(1) >= 2 && inst.word(1) <= 4, "a matrix has 2, 3 or 4 columns");
+  require(type.columns >= 2 && type.columns <= 4, "a matrix has 2, 3 or 4 columns");
   facts.traits = kHasMatrix;
   inherit(facts, column);
 }
 
 void checkArray(const Context& c, Id type, TypeFacts& facts) {
   const Inst& inst = c.m[type];
-  const TypeFacts& element = needPartType(c, inst.id(0), "the element");
-  require(!c.isVulkan || element.op != Op::TypeRuntimeArray,
-          "for Vulkan, an array cannot hold arrays without a length");
+  const TypeFacts& element = needPartType(c, partType(c.m, type), "the element");
+  c.requireForVulkan(element.op != Op::TypeRuntimeArray, "OpTypeRuntimeArray-04680",
+                     "for Vulkan, an array cannot hold arrays without a length");
   inherit(facts, element);
   if (hasDecoration(c.m, type, Decoration::ArrayStride)) {
     facts.traits |= kHasLayout;
@@ -127,7 +130,7 @@ void checkArray(const Context& c, Id type, TypeFacts& facts) {
     facts.traits |= kHasRuntimeArray;
     return;
   }
-  const Id length = inst.id(1);
+  const Id length = view::ArrayType{inst}.length;
   c.needInt(length, "the length");
   const Inst& constant = c.m[length];
   require(isConstantOp(constant.op), "the length must be a constant");
@@ -143,13 +146,15 @@ void checkStruct(const Context& c, Id type, TypeFacts& facts) {
     const TypeFacts& member = needPartType(c, inst.id(index), "a member");
     inherit(facts, member);
     if (!c.isVulkan || member.op != Op::TypeRuntimeArray) continue;
-    require(index + 1 == inst.size, "for Vulkan, only the last member may be without a length");
-    require(isBlock(c.m, type),
-            "for Vulkan, a struct with an array without a length must be a Block");
+    c.require(index + 1 == inst.size, "OpTypeRuntimeArray-04680",
+              "for Vulkan, only the last member may be without a length");
+    c.require(isBlock(c.m, type), "OpTypeRuntimeArray-04680",
+              "for Vulkan, a struct with an array without a length must be a Block");
   }
-  require(!c.isVulkan || (facts.traits & kHasHandle) == 0 || c.has(Capability::BindlessTextureNV) ||
-              c.has(Capability::DescriptorHeapEXT),
-          "for Vulkan, a struct cannot hold an image, a sampler or another handle");
+  c.requireForVulkan((facts.traits & kHasHandle) == 0 || c.has(Capability::BindlessTextureNV) ||
+                         c.has(Capability::DescriptorHeapEXT),
+                     "None-04667",
+                     "for Vulkan, a struct cannot hold an image, a sampler or another handle");
   if (isBlock(c.m, type)) {
     require((facts.traits & kHasBlock) == 0, "a block cannot hold another block");
     facts.traits |= kHasBlock | kHasLayout;
@@ -157,7 +162,7 @@ void checkStruct(const Context& c, Id type, TypeFacts& facts) {
   uint32_t builtIns = 0;
   for (Id id = inst.annotations; id; id = c.m[id].annotations) {
     if (c.m.opOf(id) != Op::MemberDecorate) continue;
-    const auto decoration = c.m[id].as<Decoration>(1);
+    const Decoration decoration = view::MemberDecorate{c.m[id]}.decoration;
     if (isAnyOf(decoration, Decoration::Offset, Decoration::MatrixStride))
       facts.traits |= kHasLayout;
     if (decoration == Decoration::BuiltIn) ++builtIns;
@@ -165,23 +170,25 @@ void checkStruct(const Context& c, Id type, TypeFacts& facts) {
   require(builtIns == 0 || builtIns >= inst.size, "if one member is a built-in, all must be");
 }
 
-void checkPointer(const Context& c, const Inst& inst) {
-  if (inst.op == Op::TypePointer && c.needType(inst.id(1), "the pointee").op == Op::TypeFunction) {
+void checkPointer(const Context& c, Id type) {
+  if (!isUntypedPointer(c.m, type) &&
+      c.needType(pointeeOf(c.m, type), "the pointee").op == Op::TypeFunction) {
     require(c.has(Capability::FunctionPointersINTEL),
             "a pointer to a function needs the extension SPV_INTEL_function_pointers");
   }
-  const auto storage = inst.as<StorageClass>(0);
+  const StorageClass storage = storageOf(c.m, type);
   if (c.isVulkan && isAnyOf(storage, StorageClass::CrossWorkgroup, StorageClass::Generic,
                             StorageClass::AtomicCounter)) {
-    reject("Vulkan has no {} storage", spec::nameOf(storage));
+    reject("Vulkan has no {} storage{}", spec::nameOf(storage), c.cite("None-04643"));
   }
 }
 
 void checkFunctionType(const Context& c, const Inst& inst) {
-  require(c.needType(inst.id(0), "the result").op != Op::TypeFunction,
+  const view::FunctionType type{inst};
+  require(c.needType(type.result, "the result").op != Op::TypeFunction,
           "a function cannot return a function");
-  for (const Operand parameter : inst.operands(1)) needPartType(c, parameter.id(), "a parameter");
-  if (inst.size - 1 > kMaxParameters)
+  for (const Operand parameter : type.params) needPartType(c, parameter.id(), "a parameter");
+  if (type.params.size() > kMaxParameters)
     reject("a function has {} parameters at most", kMaxParameters);
 }
 
@@ -220,7 +227,7 @@ TypeFacts checkTypeDeclaration(Context& c, Id type) {
   case Op::TypeRuntimeArray: checkArray(c, type, facts); break;
   case Op::TypeStruct: checkStruct(c, type, facts); break;
   case Op::TypePointer:
-  case Op::TypeUntypedPointerKHR: checkPointer(c, inst); return pointerFacts(c, type);
+  case Op::TypeUntypedPointerKHR: checkPointer(c, type); return pointerFacts(c, type);
   case Op::TypeFunction: checkFunctionType(c, inst); break;
   case Op::TypeImage:
   case Op::TypeSampledImage: checkImageType(c, inst); [[fallthrough]];

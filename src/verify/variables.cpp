@@ -1,8 +1,17 @@
 // Variables: what each storage class may hold, and how that is laid out.
+#include "support/limits.h"
 #include "verify/checks.h"
 
 namespace spirula::verifier {
 namespace {
+
+// As in spirv-val, local variables count over all functions. Only the first too many is reported.
+void countVariable(Context& c) {
+  const bool isLocal = c.function != nullptr;
+  const uint32_t limit = isLocal ? limits::kLocalVariables : limits::kGlobalVariables;
+  if ((isLocal ? c.localVariables : c.globalVariables)++ != limit) return;
+  reject("a module has {} {} variables at most", limit, isLocal ? "local" : "global");
+}
 
 void checkInitializer(const Context& c, Id initializer, Id data, StorageClass storage) {
   const Op op = c.m.opOf(initializer);
@@ -14,10 +23,13 @@ void checkInitializer(const Context& c, Id initializer, Id data, StorageClass st
                                        StorageClass::Function, StorageClass::Workgroup)
                              : !isAnyOf(storage, StorageClass::Input, StorageClass::PushConstant,
                                         StorageClass::TaskPayloadWorkgroupEXT);
-  if (!isAllowed)
-    reject("a variable in {} storage cannot have an initializer", spec::nameOf(storage));
-  require(!c.isVulkan || storage != StorageClass::Workgroup || op == Op::ConstantNull,
-          "for Vulkan, workgroup memory can only be initialized to zero");
+  if (!isAllowed) {
+    reject("a variable in {} storage cannot have an initializer{}", spec::nameOf(storage),
+           c.cite("OpVariable-04651"));
+  }
+  c.requireForVulkan(storage != StorageClass::Workgroup || op == Op::ConstantNull,
+                     "OpVariable-04734",
+                     "for Vulkan, workgroup memory can only be initialized to zero");
 }
 
 // The capabilities themselves are deduced from the storage class, where there is one for it.
@@ -39,42 +51,48 @@ void checkDescriptor(const Context& c, StorageClass storage) {
   if (isAnyOf(storage, StorageClass::StorageBuffer, StorageClass::Uniform,
               StorageClass::UniformConstant) &&
       !isHeap && !(has(Decoration::Binding) && has(Decoration::DescriptorSet))) {
-    reject("for Vulkan, a variable in {} storage needs a descriptor set and a binding",
-           spec::nameOf(storage));
+    reject("for Vulkan, a variable in {} storage needs a descriptor set and a binding{}",
+           spec::nameOf(storage), c.cite("UniformConstant-06677"));
   }
 }
 
 void checkVulkanBuffer(const Context& c, const TypeFacts& data, StorageClass storage) {
   const bool isDescriptorArray = isArray(c.m, data.id) && storage != StorageClass::PushConstant;
-  const Id block = isDescriptorArray ? c.m[data.id].id(0) : data.id;
+  const Id block = isDescriptorArray ? partType(c.m, data.id) : data.id;
   if (c.m.opOf(block) != Op::TypeStruct) {
-    reject("for Vulkan, {} storage holds a struct, not {}", spec::nameOf(storage), c.name(data));
+    reject("for Vulkan, {} storage holds a struct, not {}{}", spec::nameOf(storage), c.name(data),
+           c.cite(storage == StorageClass::PushConstant ? "PushConstant-06808" : "Uniform-06807"));
   }
   const bool isOldBuffer = hasDecoration(c.m, block, Decoration::BufferBlock);
   if (isOldBuffer ? storage != StorageClass::Uniform : (c.facts(block).traits & kHasBlock) == 0) {
-    reject("for Vulkan, a struct in {} storage must be a Block", spec::nameOf(storage));
+    reject("for Vulkan, a struct in {} storage must be a Block{}", spec::nameOf(storage),
+           c.cite(storage == StorageClass::Uniform ? "Uniform-06676" : "PushConstant-06675"));
   }
-  require((c.facts(block).traits & kHasRuntimeArray) == 0 || storage != StorageClass::PushConstant,
-          "for Vulkan, an array in push constants needs a length");
+  c.require(
+      (c.facts(block).traits & kHasRuntimeArray) == 0 || storage != StorageClass::PushConstant,
+      "OpTypeRuntimeArray-04680", "for Vulkan, an array in push constants needs a length");
 }
 
 void checkVulkanData(const Context& c, const TypeFacts& data, StorageClass storage) {
-  require(data.op != Op::TypeRuntimeArray || c.has(Capability::RuntimeDescriptorArray),
-          "for Vulkan, a variable cannot be an array without a length; put that in a Block");
+  c.require(data.op != Op::TypeRuntimeArray || c.has(Capability::RuntimeDescriptorArray),
+            "OpTypeRuntimeArray-04680",
+            "for Vulkan, a variable cannot be an array without a length; put that in a Block");
   if (isExplicitlyLaidOut(storage)) return checkVulkanBuffer(c, data, storage);
   if (storage == StorageClass::UniformConstant && (data.traits & kHasHandle) == 0) {
-    reject("for Vulkan, UniformConstant storage holds images and samplers, not {}", c.name(data));
+    reject("for Vulkan, UniformConstant storage holds images and samplers, not {}{}", c.name(data),
+           c.cite("UniformConstant-04655"));
   }
   const bool isOwn = isAnyOf(storage, StorageClass::Function, StorageClass::Private);
   if (!isOwn && storage != StorageClass::Workgroup) return;
   if ((data.traits & kHasRuntimeArray) != 0) {
-    reject("for Vulkan, an array in {} storage needs a length", spec::nameOf(storage));
+    reject("for Vulkan, an array in {} storage needs a length{}", spec::nameOf(storage),
+           c.cite("OpTypeRuntimeArray-04680"));
   }
   const bool allowsLayout =
       isOwn ? c.m.version <= spirvVersion(4) : c.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
   if ((data.traits & kHasLayout) != 0 && !allowsLayout) {
-    reject("for Vulkan, a type in {} storage cannot have offsets or strides, as {} has",
-           spec::nameOf(storage), c.name(data));
+    reject("for Vulkan, a type in {} storage cannot have offsets or strides, as {} has{}",
+           spec::nameOf(storage), c.name(data), c.cite("None-10684"));
   }
 }
 
@@ -111,14 +129,14 @@ class DecorationFinder {
           !hasDecoration(m_, type, Decoration::ArrayStrideIdEXT)) {
         reject("{} is in a block, so it needs a stride", c_.name(type));
       }
-      return check(m_[type].id(0));
+      return check(partType(m_, type));
     }
     const auto offsets = memberDecorations(m_, type, Decoration::Offset);
     for (uint32_t index = 0; index < offsets.size(); ++index) {
       if (offsets[index] == nullptr && !m_.mayHave(Op::MemberDecorateIdEXT)) {
         reject("{} is in a block, so its member {} needs an offset", c_.name(type), index);
       }
-      check(m_[type].id(index));
+      check(partType(m_, type, index));
     }
     if ((c_.facts(type).traits & kHasMatrix) != 0) checkMatrices(type);
   }
@@ -129,7 +147,7 @@ class DecorationFinder {
     const auto byRows = memberDecorations(m_, type, Decoration::RowMajor);
     const auto byColumns = memberDecorations(m_, type, Decoration::ColMajor);
     for (uint32_t index = 0; index < strides.size(); ++index) {
-      if (m_.opOf(withoutArrays(m_, m_[type].id(index))) != Op::TypeMatrix) continue;
+      if (m_.opOf(withoutArrays(m_, partType(m_, type, index))) != Op::TypeMatrix) continue;
       if (strides[index] == nullptr || (byRows[index] == nullptr && byColumns[index] == nullptr)) {
         reject("member {} of {} needs a MatrixStride, and RowMajor or ColMajor", index,
                c_.name(type));
@@ -145,7 +163,8 @@ class DecorationFinder {
 }  // namespace
 
 void checkVariable(Context& c, const Inst& inst) {
-  const auto storage = inst.as<StorageClass>(0);
+  countVariable(c);
+  const StorageClass storage = view::Variable{inst}.storage;
   const bool isUntyped = inst.op == Op::UntypedVariableKHR;
   require(isUntyped == isUntypedPointer(c.m, inst.type),
           "only an untyped variable has an untyped pointer");
@@ -185,7 +204,7 @@ void checkBlockLayouts(Context& c) {
     const Id block = laidOutTypeOf(c.m, id);
     if (!block || (c[id].role == Role::Type && !c.usedAddressTypes.contains(id))) continue;
     const bool isPlainBlock =
-        c[id].role == Role::Value && (c.m[id].as<StorageClass>(0) == StorageClass::Uniform ||
+        c[id].role == Role::Value && (view::Variable{c.m[id]}.storage == StorageClass::Uniform ||
                                       hasDecoration(c.m, block, Decoration::Block));
     if (!c.attempt(id, [&] { finder.check(block); }, isPlainBlock ? Severity::Error : severity))
       continue;

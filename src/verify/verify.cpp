@@ -52,6 +52,7 @@ class Walker {
   template <typename Check>
   void guard(Id id, Check check);
   void checkGlobal(Id id);
+  void checkTrailer();
   void checkFunction(const Function& function);
   void checkBlocks(const Function& function);
   void checkBlock(const Block& block);
@@ -60,12 +61,13 @@ class Walker {
   // These return the traits of the result, and of the operands.
   [[gnu::always_inline]] inline uint16_t define(Id id, const Inst& inst);
   [[gnu::always_inline]] inline uint16_t checkOperands(const Inst& inst, const spec::OpSpec& op);
+  void checkDebugOperands(const Inst& inst) const;
   void checkSpecialUse(Id value, const Definition& definition);
   void checkOtherOperand(const Inst& inst, const spec::OpSpec& op, Id operand) const;
   void checkAvailable(const Definition& definition, uint32_t block) const;
   void checkSpecialValues(const Inst& inst, const spec::OpSpec& op) const;
   void checkPhis(const Function& function);
-  void checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPhi);
+  void checkPhi(view::Phi phi, BlockIndex block, std::vector<Id>& lastPhi);
 
   Context& c_;
   const Module& m_;
@@ -77,6 +79,7 @@ class Walker {
   std::optional<BlockGraph> cfg_;  // A function of one block needs none.
   std::optional<Dominators> dominators_;
   bool hasFaultyBranch_ = false;
+  IdSet writtenFunctions_;  // Those that the binary form has before the instruction at hand.
 };
 
 template <typename Check>
@@ -105,20 +108,28 @@ void Walker::run() {
   checkTypesAreUnique(c_);
   for (const Function& function : m_.functions) {
     guard(function.id, [&] { checkFunctionHeader(c_, function); });
+    if (function.blocks.empty()) writtenFunctions_.insert(function.id);
   }
   for (const Function& function : m_.functions) {
+    writtenFunctions_.insert(function.id);
     if (c_[function.id].role == Role::Function) checkFunction(function);
   }
-  c_.function = nullptr;
-  for (const Id id : m_.trailer) {
-    guard(id, [&] {
-      require(isNonSemantic(c_, m_[id]) || m_.mayHave(Op::GraphARM),
-              "it cannot stand after the functions");
-    });
-  }
+  checkTrailer();
   if (c_.hasFaults()) return;
   checkBlockLayouts(c_);
   checkEntryPoints(c_);
+}
+
+void Walker::checkTrailer() {
+  c_.function = nullptr;
+  block_ = 0;
+  for (const Id id : m_.trailer) {
+    guard(id, [&] {
+      if (isNonSemantic(c_, m_[id])) return checkInstruction(id);
+      require(m_.mayHave(Op::GraphARM), "it cannot stand after the functions");
+      c_[id].role = Role::Other;
+    });
+  }
 }
 
 void Walker::checkGlobal(Id id) {
@@ -135,13 +146,19 @@ void Walker::checkGlobal(Id id) {
     c_.addType(checkTypeDeclaration(c_, id));
     if (inst.annotations) checkAnnotations(c_, id);
   } else if (inst.op == Op::Source) {
-    require(inst.size < 3 || m_.opOf(inst.id(2)) == Op::String, "the file must be an OpString");
+    const Id file = view::Source{inst}.file;
+    require(!file || m_.opOf(file) == Op::String, "the file must be an OpString");
   } else if (inst.op == Op::TypeForwardPointer) {
-    require(isPointer(m_, inst.id(0)) && storageOf(m_, inst.id(0)) == inst.as<StorageClass>(1),
+    const view::ForwardPointer forward{inst};
+    require(isPointer(m_, forward.pointer) && storageOf(m_, forward.pointer) == forward.storage,
             "it must declare a pointer type of the same storage class");
-    require(!c_.isVulkan || m_.opOf(pointeeOf(m_, inst.id(0))) == Op::TypeStruct,
+    require(!c_.isVulkan || m_.opOf(pointeeOf(m_, forward.pointer)) == Op::TypeStruct,
             "for Vulkan, the pointee must be a struct");
+    c_.requireForVulkan(forward.storage == StorageClass::PhysicalStorageBuffer,
+                        "OpTypeForwardPointer-04711",
+                        "for Vulkan, the pointer must be to PhysicalStorageBuffer storage");
   } else {
+    if (inst.op == Op::ExtInstImport) checkImport(c_, inst);
     checkInstruction(id, inst, op);
   }
 }
@@ -169,10 +186,12 @@ void Walker::checkInstruction(Id id, const Inst& inst, const spec::OpSpec& op) {
   require(!op.isInternal, "it is not part of SPIR-V, and should have been legalized");
   require(op.hasType == static_cast<bool>(inst.type),
           "it has a result type only if it has a result");
-  // A phi's operands come later, and debug information may refer to anything.
-  const bool isFree =
-      op.typing == Typing::Phi || (op.typing == Typing::Extended && isNonSemantic(c_, inst));
-  uint16_t traits = isFree ? 0 : checkOperands(inst, op);
+  uint16_t traits = 0;
+  if (op.typing == Typing::Extended && isNonSemantic(c_, inst)) {
+    checkDebugOperands(inst);
+  } else if (op.typing != Typing::Phi) {  // Its operands come later.
+    traits = checkOperands(inst, op);
+  }
   // The commonest users of a logical pointer need no second look.
   if (op.typing == Typing::LoadOrStore) traits &= ~kLogicalPointer;
   traits |= define(id, inst);
@@ -200,6 +219,26 @@ uint16_t Walker::checkOperands(const Inst& inst, const spec::OpSpec& op) {
     traits |= definition.traits;
   });
   return traits;
+}
+
+// They may have any role, and those outside functions may name what is inside.
+void Walker::checkDebugOperands(const Inst& inst) const {
+  m_.forEachIdPosition(inst, [&](size_t position) {
+    const Id operand = inst.id(position);
+    const Definition& definition = c_[operand];
+    if (definition.role == Role::Faulty) throw UsesFaulty{};
+    const bool isLater =
+        definition.role == Role::Unseen ||
+        (definition.role == Role::Label && definition.block > block_) ||
+        (definition.role == Role::Function && !writtenFunctions_.contains(operand));
+    if (!isLater) {
+      if (definition.block != 0 && block_ != 0 && definition.role != Role::Label) {
+        checkAvailable(definition, block_);
+      }
+    } else if (m_.opOf(operand) == Op::Nop || !mayReferForward(c_, inst, position)) {
+      reject("it names an Op{} that is not defined before it", spec::nameOf(m_.opOf(operand)));
+    }
+  });
 }
 
 void Walker::checkSpecialUse(Id value, const Definition& definition) {
@@ -355,28 +394,27 @@ void Walker::checkPhis(const Function& function) {
       if (inst.op != Op::Phi && !isNonSemantic(c_, inst)) break;
       if (inst.op != Op::Phi || c_[id].role != Role::Value) continue;
       lastPhi.resize(function.blocks.size());
-      guard(id, [&] { checkPhi(inst, index, lastPhi); });
+      guard(id, [&] { checkPhi({inst}, index, lastPhi); });
     }
   }
 }
 
-void Walker::checkPhi(const Inst& phi, BlockIndex block, std::vector<Id>& lastPhi) {
-  require(c_.facts(phi.type).op != Op::TypeVoid, "the result cannot be void");
+void Walker::checkPhi(view::Phi phi, BlockIndex block, std::vector<Id>& lastPhi) {
+  require(c_.facts(phi.inst->type).op != Op::TypeVoid, "the result cannot be void");
   const std::span<const BlockIndex> predecessors = cfg_->predecessors(block);
-  if (phi.size != 2 * predecessors.size()) {
-    reject("it has {} values, but {} blocks branch to its block", phi.size / 2,
-           predecessors.size());
+  if (phi.count != predecessors.size()) {
+    reject("it has {} values, but {} blocks branch to its block", phi.count, predecessors.size());
   }
   for (const BlockIndex predecessor : predecessors) lastPhi[predecessor] = c_.current;
-  for (uint32_t index = 0; index < phi.size; index += 2) {
-    const Id value = phi.id(index);
-    const Definition& parent = c_[phi.id(index + 1)];
+  for (uint32_t index = 0; index < phi.count; ++index) {
+    const Id value = phi.value(index);
+    const Definition& parent = c_[phi.predecessor(index)];
     require(parent.role == Role::Label &&
                 std::exchange(lastPhi[parent.block - c_.firstBlock], Id{}) == c_.current,
             "it must name each block that branches to its block, once");
     const Definition& definition = c_[value];
     if (definition.role == Role::Faulty) throw UsesFaulty{};
-    c_.needSameType(c_.typeOf(value).id, phi.type, "an incoming value");
+    c_.needSameType(c_.typeOf(value).id, phi.inst->type, "an incoming value");
     if (definition.block != 0) {
       checkAvailable(definition, parent.block);
     } else if (StaticUses::leadsToVariables(m_.opOf(value))) {

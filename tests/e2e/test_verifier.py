@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
 import pytest
 from harness import execute, new_folder, require_new_tools, spirula, tool, write_source
 
 SHADER = """OpCapability Shader
 %glsl = OpExtInstImport "GLSL.std.450"
+%notes = OpExtInstImport "NonSemantic.Notes"
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %buffer
 OpExecutionMode %main LocalSize 1 1 1
@@ -114,6 +116,21 @@ FAULTS = {
         "declarations": "%P = OpTypePointer Private %i32; %v = OpVariable %P Private",
         "body": "OpStore %v %c0",
     },
+    "names an OpIAdd that is not defined before it": "%x = OpExtInst %void %notes 1 %y; "
+    "%y = OpIAdd %i32 %c0 %c0",
+    "names an OpFunction that is not defined": {"declarations": "%x = OpExtInst %void %notes 1 %main"},
+    "names an OpLabel that is not defined": "%x = OpExtInst %void %notes 1 %next; OpBranch %next; "
+    "%next = OpLabel",
+    "names an OpExtInst that is not defined": {
+        "functions": "%x = OpExtInst %void %notes 1 %y; %y = OpExtInst %void %notes 1"
+    },
+    "value that is not defined on every path": selection(
+        "%x = OpLoad %i32 %p; OpBranch %end", "%y = OpExtInst %void %notes 1 %x"
+    ),
+    "a value of another function": {
+        "functions": "%f = OpFunction %void None %fn; %l = OpLabel; "
+        "%x = OpExtInst %void %notes 1 %p; OpReturn; OpFunctionEnd"
+    },
     "Vulkan has no recursion": {
         "body": "%x = OpFunctionCall %void %f",
         "functions": "%f = OpFunction %void None %fn; %l = OpLabel; "
@@ -126,6 +143,10 @@ SOUND = {
     "fallthrough": switch("%b", "%end"),
     "a use in dead code": selection("%x = OpLoad %i32 %p; OpReturn", "OpReturn; %dead = OpLabel")
     + "; OpStore %p %x",
+    "notes on what came before": {
+        "body": "%x = OpExtInst %void %notes 1 %p %main %entry %i32 %buffer",
+        "functions": "%y = OpExtInst %void %notes 1 %main %x; %z = OpExtInst %void %notes 1 %y",
+    },
     "relaxed layout": block("%f32 %v3f", [0, 4]),
 }
 
@@ -199,3 +220,87 @@ def test_a_flood_of_warnings_is_cut_short():
     messages = spirula("compile", source, "-o", source.with_suffix(".spv")).stderr
     assert messages.count("warning: ") == 100
     assert "note: further warnings are left out" in messages
+
+
+def compile_dialect(text, status):
+    source = write_source(text)
+    output = source.with_suffix(".spv")
+    errors = spirula("compile", source, "-o", output, status=status).stderr
+    assert output.exists() == (status == 0)
+    if status == 0:
+        execute(tool("spirv-val"), output)
+    return errors
+
+
+def shader(declarations="", body="", modes=""):
+    return f"""spirv.module Logical GLSL450 {{ {declarations}
+  spirv.func @main() "None" {{ {body}
+    spirv.Return
+  }}
+  spirv.EntryPoint "GLCompute" @main {modes}
+}}"""
+
+
+def test_the_number_of_global_variables_is_limited():
+    lines = [f"spirv.GlobalVariable @_{n} : !spirv.ptr<i32, Private>\n" for n in range(65536)]
+    compile_dialect(shader("".join(lines[1:])), 0)
+    errors = compile_dialect(shader("".join(lines)), 1)
+    assert "input.txt:65536:1: error: OpVariable: a module has 65535 global variables" in errors
+
+
+def test_the_number_of_local_variables_is_limited():
+    path = assemble({"declarations": "%P = OpTypePointer Function %i32"})
+    words = np.fromfile(path, np.uint32)
+    pointer = words[np.flatnonzero((words[:-2] == (4 << 16 | 32)) & (words[2:] == 7))[0] + 1]
+    variables = np.tile(np.uint32([4 << 16 | 59, pointer, 0, 7]), (524288, 1))
+    variables[:, 2] = words[3] + np.arange(len(variables))
+    words[3] += len(variables)
+    np.insert(words, np.flatnonzero(words == (2 << 16 | 248))[0] + 2, variables.ravel()).tofile(path)
+    assert "a module has 524287 local variables" in spirula("check", path, status=1).stderr
+
+
+def test_the_number_of_execution_modes_is_limited():
+    modes = '\nspirv.ExecutionMode @main "DenormPreserve", 32' * 256
+    assert "255 execution modes at most" in compile_dialect(shader(modes=modes), 1)
+
+
+@pytest.mark.parametrize("name", ["GLSL.std.45", "Opencl.std", "NonSemantic", ""])
+def test_a_misspelt_instruction_set_is_refused(name):
+    unused = '"spirv.OpExtInstImport"() {{sym_name = "set", name = "{}"}} : () -> ()'
+    compile_dialect(shader(unused.format("GLSL.std.450")), 0)
+    assert f"no instruction set '{name}'" in compile_dialect(shader(unused.format(name)), 1)
+    used = f'"spirv.OpExtInst"() {{set = "{name}", instruction = 1}} : () -> ()'
+    assert "instruction set is unknown" in compile_dialect(shader(body=used), 1)
+
+
+@pytest.mark.parametrize(
+    "declaration, body",
+    [
+        ('"spirv.OpSource"() {source_language = "GLSL", version = 450, file = @gone} : () -> ()', ""),
+        ('"spirv.OpName"() {target = @gone, name = "x"} : () -> ()', ""),
+        ("", '"spirv.OpLine"() {file = @gone, line = 1, column = 1} : () -> ()'),
+        ("", '"spirv.OpLine"() {file = @main, line = 1, column = 1} : () -> ()'),
+        ('"spirv.OpExtInst"() {set = "NonSemantic.N", instruction = 1, more = [@main]} : () -> ()', ""),
+        (
+            "",
+            '"spirv.OpExtInst"(%x) {set = "NonSemantic.N", instruction = 1} : (i32) -> ()\n'
+            "%c = spirv.Constant 1 : i32\n%x = spirv.IAdd %c, %c : i32",
+        ),
+    ],
+)
+def test_debug_instructions_in_text_name_only_what_is_defined(declaration, body):
+    errors = compile_dialect(shader(declaration, body), 1)
+    assert re.search(r"input.txt:\d+:\d+: error: .*(not defined|OpString)", errors), errors
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        '%s = "spirv.OpString"() {string = "a"} : () -> none',
+        '"spirv.OpSource"() {source_language = "GLSL", version = 450} : () -> ()',
+        '"spirv.OpExtInstImport"() {name = "GLSL.std.450"} : () -> ()',
+        '"spirv.OpCapability"() {capability = "Int8"} : () -> ()',
+    ],
+)
+def test_what_belongs_to_the_module_cannot_stand_in_a_function(op):
+    assert "it cannot stand in a function" in compile_dialect(shader(body=op), 1)

@@ -1,4 +1,5 @@
 #include "text/parse/attributes.h"
+#include "support/wording.h"
 
 namespace spirula::text {
 namespace {
@@ -75,7 +76,8 @@ uint32_t Attr::asWord() const {
 uint32_t Attr::asEnum(OperandKind enumKind) const {
   if (kind == Integer) return enumValue(enumKind, spec::enumerantName(enumKind, asWord()), loc);
   if (kind == Dialect && size == 2) return children().front().asEnum(enumKind);
-  if (kind != String && kind != Word) fail(loc, "expected a {}", spec::of(enumKind).name);
+  if (kind != String && kind != Word)
+    fail(loc, "expected {}", withArticle(spec::of(enumKind).name));
   return enumValue(enumKind, text, loc);
 }
 

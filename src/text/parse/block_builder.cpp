@@ -1,6 +1,8 @@
 #include "text/parse/block_builder.h"
 
 #include "analysis/cfg.h"
+#include "ir/types.h"
+#include "ir/views.h"
 
 namespace spirula::text {
 
@@ -122,14 +124,14 @@ void BlockBuilder::tagBlock(std::string_view name, Loc loc) {
 void BlockBuilder::appendVariable(Id variable) {
   const Inst& inst = m_[variable];
   const bool isInEntry = blockIndex() == 0;
-  const Op initializer =
-      inst.op == Op::Variable && inst.size > 1 ? m_.opOf(inst.id(1)) : Op::Constant;
+  const Id value = inst.op == Op::Variable ? initializerOf(m_, variable) : Id{};
+  const Op initializer = value ? m_.opOf(value) : Op::Constant;
   const bool isStatic = isConstantOp(initializer) || initializer == Op::Nop ||
                         isVariableOp(initializer) || initializer == Op::Undef;
   // An initializer counts each time that control passes the op, and SPIR-V's only once.
-  if (inst.op == Op::Variable && inst.size > 1 && (!isInEntry || !isStatic)) {
-    append(m_.create(Op::Store, {}, {variable, inst.id(1)}, inst.loc));
-    m_.define(variable, Op::Variable, inst.type, {inst.word(0)});
+  if (value && (!isInEntry || !isStatic)) {
+    append(m_.create(Op::Store, {}, {variable, value}, inst.loc));
+    m_.define(variable, Op::Variable, inst.type, {view::Variable{inst}.storage});
   }
   m_[variable].line = line;
   // Debug instructions may stand between the variables, and keep their place.

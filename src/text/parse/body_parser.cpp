@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "ir/views.h"
 #include "text/parse/branches.h"
 #include "text/parse/grammar_ops.h"
 #include "text/parse/table_ops.h"
@@ -435,7 +436,8 @@ void BodyParser::placeMerge(const OpHead& head, const Region& region) {
     return;
   }
   Block& header = blocks_.block(region.entryEnd + 1);
-  if (region.blockCount < 3 || entry.op != Op::Branch || entry.id(0) != header.label) {
+  if (region.blockCount < 3 || entry.op != Op::Branch ||
+      view::Branch{entry}.target != header.label) {
     fail(head.loc, "a loop's first block must branch to its second, the header");
   }
   header.merge =
@@ -484,6 +486,9 @@ void BodyParser::parseLine(const OpHead& head) {
   const bool isForValue = !c_.uses.empty();
   encodeOperands(c_, head, isForValue ? 1 : 0);
   const Id line = head.spec->op == Op::Line ? m_.intern(Op::Line, {}, c_.words) : Id{};
+  if (line && m_.opOf(view::Line{m_[line]}.file) != Op::String) {
+    fail(head.loc, "the file must be a string, or the symbol of an earlier OpString");
+  }
   if (!isForValue) {
     blocks_.line = line;
     return;

@@ -1,5 +1,6 @@
 #include "text/parse/branches.h"
 
+#include "ir/declaration_views.h"
 #include "text/parse/constant_values.h"
 
 namespace spirula::text {
@@ -62,8 +63,8 @@ class BranchParser {
     // A narrow signed literal is sign-extended to its one word, and the IR keeps that word.
     const Id type = c_.m.typeOf(c_.values.resolve(selector));
     const Inst& integer = c_.m[type ? type : selector.type];
-    const uint32_t width = integer.op == Op::TypeInt ? integer.word(0) : 64;
-    const bool extends = width < 32 && integer.word(1) == 1;
+    const uint32_t width = integer.op == Op::TypeInt ? view::IntType{integer}.width : 64;
+    const bool extends = width < 32 && view::IntType{integer}.signedness == 1;
     c_.words.assign(1, c_.values.resolve(selector));
     appendEdge(0);
     for (size_t index = 0; index < literals.size(); ++index) {

@@ -1,7 +1,9 @@
 #include "text/parse/constant_values.h"
 
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 #include "ir/types.h"
+#include "support/wording.h"
 
 namespace spirula::text {
 namespace {
@@ -14,15 +16,15 @@ struct Shape {
   Id part;
 };
 
-Shape tensorShape(Module& m, const Inst& tensor, Loc loc) {
+Shape tensorShape(Module& m, view::TensorType tensor, Loc loc) {
   std::vector<uint32_t> sizes;
-  if (tensor.size == 3 && m.opOf(tensor.id(2)) == Op::ConstantComposite) {
-    for (const Operand size : m[tensor.id(2)].operands()) {
+  if (tensor.shape && m.opOf(tensor.shape) == Op::ConstantComposite) {
+    for (const Operand size : m[tensor.shape].operands()) {
       sizes.push_back(static_cast<uint32_t>(constantBits(m, size.id()).value_or(0)));
     }
   }
   if (sizes.empty() || sizes[0] == 0) fail(loc, "a constant tensor needs a known shape");
-  const Id element = tensor.id(0);
+  const Id element = tensor.element;
   return {sizes[0],
           sizes.size() == 1 ? element : tensorType(m, element, std::span(sizes).subspan(1))};
 }
@@ -30,8 +32,8 @@ Shape tensorShape(Module& m, const Inst& tensor, Loc loc) {
 // For the types that a `dense<...>` can fill: all their parts are alike.
 Shape shapeOf(Module& m, Id type, Loc loc) {
   const Inst& inst = m[type];
-  if (inst.op == Op::TypeCooperativeMatrixKHR) return {1, inst.id(0)};
-  if (inst.op == Op::TypeTensorARM) return tensorShape(m, inst, loc);
+  if (inst.op == Op::TypeCooperativeMatrixKHR) return {1, partType(m, type)};
+  if (inst.op == Op::TypeTensorARM) return tensorShape(m, {inst}, loc);
   if (inst.op == Op::TypeStruct) return {};
   const uint64_t count = partCount(m, type).value_or(0);
   if (count > kMaxConstituents) {
@@ -74,7 +76,8 @@ class DenseBuilder {
       shapes_.push_back(shape);
       total = std::min<uint64_t>(total * shape.count, UINT32_MAX);
     }
-    if (shapes_.empty()) fail(dense_.loc, "dense<...> cannot be a {}", describeType(m_, type));
+    if (shapes_.empty())
+      fail(dense_.loc, "dense<...> cannot be {}", withArticle(describeType(m_, type)));
     elements_ = denseBits(m_, dense_, scalar);
     const Attr::Kind literal = dense_.children().front().kind;
     if (literal == Attr::String && isBool(m_, scalar) &&
@@ -110,7 +113,8 @@ class DenseBuilder {
 Id compositeFrom(Module& m, const Attr& array, Id type) {
   const AttrList items = array.children();
   if (partCount(m, type) != items.count()) {
-    fail(array.loc, "{} elements do not make a {}", items.count(), describeType(m, type));
+    fail(array.loc, "{} elements do not make {}", items.count(),
+         withArticle(describeType(m, type)));
   }
   std::vector<Id> parts;
   for (const Attr& item : items) {
@@ -166,8 +170,8 @@ std::vector<uint64_t> denseBits(const Module& m, const Attr& dense, Id scalar) {
 Id constantFrom(Module& m, const Attr& value, Id type) {
   if (!type) type = ownType(m, value);
   if (value.type && value.type != type) {
-    fail(value.loc, "expected a {}, found a {}", describeType(m, type),
-         describeType(m, value.type));
+    fail(value.loc, "expected {}, found {}", withArticle(describeType(m, type)),
+         withArticle(describeType(m, value.type)));
   }
   if (value.kind == Attr::Dense) return DenseBuilder(m, value).build(type);
   if (value.kind == Attr::Array) return compositeFrom(m, value, type);

@@ -1,5 +1,6 @@
 #include "text/parse/grammar_ops.h"
 
+#include "ir/declaration_views.h"
 #include "ir/operand_walk.h"
 #include "text/parse/constant_values.h"
 
@@ -70,14 +71,14 @@ class OperandEncoder {
     const Attr& name = takeItem();
     const Inst& import = m_[c_.words[0].id()];
     if (import.op != Op::ExtInstImport) fail(loc_, "'set' must name an instruction set");
-    const spec::ExtSetSpec* set = spec::findExtSet(import.string(0));
+    const spec::ExtSetSpec* set = spec::findExtSet(view::Import{import}.name);
     const spec::ExtInstSpec* known = nullptr;
     if (set != nullptr) {
       known = name.kind == Attr::Integer ? spec::findExtInst(*set, name.asWord())
                                          : spec::findExtInst(*set, name.asString());
     }
     if (known == nullptr && name.kind != Attr::Integer) {
-      fail(name.loc, "'{}' is not an instruction of {}", name.text, import.string(0));
+      fail(name.loc, "'{}' is not an instruction of {}", name.text, view::Import{import}.name);
     }
     c_.words.emplace_back(known != nullptr ? known->number : name.asWord());
     isExtended_ = true;

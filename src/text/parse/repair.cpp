@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/declaration_views.h"
+#include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
 #include "target/interfaces.h"
 #include "target/layout.h"
@@ -56,8 +58,8 @@ void lowerArguments(Module& m, Function& function, const KernelAbi& kernel) {
 IdSet functionsWithMode(const Module& m, std::initializer_list<ExecutionMode> modes) {
   IdSet functions;
   for (const Id id : m.executionModes) {
-    if (std::find(modes.begin(), modes.end(), m[id].as<ExecutionMode>(1)) != modes.end()) {
-      functions.insert(m[id].id(0));
+    if (std::find(modes.begin(), modes.end(), view::Mode{m[id]}.mode) != modes.end()) {
+      functions.insert(view::Mode{m[id]}.function);
     }
   }
   return functions;
@@ -107,7 +109,9 @@ class BufferLayouts {
 
   uint32_t matrixStride(Id matrix, bool isRowMajor) {
     const Id column = partType(m_, matrix);
-    const Id line = isRowMajor ? vectorType(m_, scalarOf(m_, column), m_[matrix].word(1)) : column;
+    const Id line = isRowMajor
+                        ? vectorType(m_, scalarOf(m_, column), view::MatrixType{m_[matrix]}.columns)
+                        : column;
     return std::max(layout_.alignmentOf(line), rules_ == LayoutRules::Std140 ? 16U : 1U);
   }
 
@@ -129,7 +133,7 @@ void completeBuffers(Module& m) {
     }
   }
   for (const Id variable : m.globals) {
-    if (m.opOf(variable) != Op::Variable || !isBufferStorage(m[variable].as<StorageClass>(0)))
+    if (m.opOf(variable) != Op::Variable || !isBufferStorage(view::Variable{m[variable]}.storage))
       continue;
     Id block = pointeeOf(m, m.typeOf(variable));
     if (block && isArray(m, block) && m.opOf(partType(m, block)) == Op::TypeStruct)
@@ -140,7 +144,8 @@ void completeBuffers(Module& m) {
         !hasDecoration(m, block, Decoration::Block)) {
       decorate(m, block, Decoration::Block);
     }
-    const bool isUniform = m[variable].as<StorageClass>(0) == StorageClass::Uniform && !isOldBuffer;
+    const bool isUniform =
+        view::Variable{m[variable]}.storage == StorageClass::Uniform && !isOldBuffer;
     (isUniform ? uniform : other).complete(block);
   }
 }
@@ -157,9 +162,9 @@ void addFragmentOrigins(Module& m) {
   IdSet hasOrigin =
       functionsWithMode(m, {ExecutionMode::OriginUpperLeft, ExecutionMode::OriginLowerLeft});
   for (const Id entry : m.entryPoints) {
-    if (m[entry].as<ExecutionModel>(0) == ExecutionModel::Fragment &&
-        hasOrigin.insert(m[entry].id(1))) {
-      addExecutionMode(m, m[entry].id(1), ExecutionMode::OriginUpperLeft);
+    if (view::EntryPoint{m[entry]}.model == ExecutionModel::Fragment &&
+        hasOrigin.insert(view::EntryPoint{m[entry]}.function)) {
+      addExecutionMode(m, view::EntryPoint{m[entry]}.function, ExecutionMode::OriginUpperLeft);
     }
   }
 }
@@ -173,7 +178,7 @@ void lowerKernelAbis(Module& m, std::span<const KernelAbi> kernels) {
   const IdSet hasSize =
       functionsWithMode(m, {ExecutionMode::LocalSize, ExecutionMode::LocalSizeId});
   IdSet isEntry;
-  for (const Id entry : m.entryPoints) isEntry.insert(m[entry].id(1));
+  for (const Id entry : m.entryPoints) isEntry.insert(view::EntryPoint{m[entry]}.function);
 
   for (const KernelAbi& kernel : kernels) {
     Function& function = *functions.get(kernel.function);
@@ -181,14 +186,13 @@ void lowerKernelAbis(Module& m, std::span<const KernelAbi> kernels) {
     if (isShader) lowerArguments(m, function, kernel);
     if (!isEntry.contains(function.id)) {
       const Id entry = addKernelEntryPoint(m, function.id, kernel.name);
-      if (isShader) m[entry].set(0, ExecutionModel::GLCompute);
+      if (isShader) m[entry].set(view::EntryPoint::kModel, ExecutionModel::GLCompute);
     }
     if (!kernel.workgroupSize.empty() && !hasSize.contains(function.id)) {
       const std::vector<uint32_t>& size = kernel.workgroupSize;
       addExecutionMode(m, function.id, ExecutionMode::LocalSize, {size[0], size[1], size[2]});
     }
-    // A shader's subgroup size is chosen when its pipeline is made.
-    if (kernel.subgroupSize && !isShader) {
+    if (kernel.subgroupSize) {
       addExecutionMode(m, function.id, ExecutionMode::SubgroupSize, {*kernel.subgroupSize});
     }
     if (kernel.targetWidth) {
@@ -196,6 +200,8 @@ void lowerKernelAbis(Module& m, std::span<const KernelAbi> kernels) {
                        {*kernel.targetWidth});
     }
   }
+  // A shader's subgroup size is chosen when its pipeline is made.
+  if (isShader) moveSubgroupSizesToRecord(m);
 }
 
 void repairModule(Module& m) {

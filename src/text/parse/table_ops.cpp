@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "ir/declaration_views.h"
 #include "ir/operand_walk.h"
+#include "support/wording.h"
 #include "text/dialect_enums.h"
 #include "text/parse/constant_values.h"
 #include "text/parse/grammar_ops.h"
@@ -254,7 +256,7 @@ uint32_t FormParser::parseEnum(const Slot& slot) {
   if (lex_.peek() == '#') lex_.skipToken();
   const bool isCurrent = lex_.eat('<');
   if (!lex_.atWord() && lex_.peek() != '"') {
-    lex_.failExpected(fmt::format("a {} in angle brackets", spec::of(slot.enumKind).name));
+    lex_.failExpected(withArticle(spec::of(slot.enumKind).name) + " in angle brackets");
   }
   const Loc loc = lex_.loc();
   const uint32_t value = enumValue(
@@ -472,7 +474,8 @@ Id parseReplicate(Context& c, const OpHead& head) {
   std::vector<Id> levels{type};
   const Id own = value.kind == Attr::Bool ? boolType(c.m) : value.type;
   const auto partOf = [&](Id whole) {
-    return c.m.opOf(whole) == Op::TypeTensorARM ? c.m[whole].id(0) : partType(c.m, whole);
+    return c.m.opOf(whole) == Op::TypeTensorARM ? view::TensorType{c.m[whole]}.element
+                                                : partType(c.m, whole);
   };
   for (Id part = partOf(type); part; part = own && part != own ? partOf(part) : Id{}) {
     levels.push_back(part);

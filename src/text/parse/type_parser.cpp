@@ -6,6 +6,7 @@
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/types.h"
+#include "support/wording.h"
 #include "text/dialect_enums.h"
 
 namespace spirula::text {
@@ -266,7 +267,7 @@ uint32_t TypeParser::parseStride() {
 
 uint32_t TypeParser::parseEnum(OperandKind kind) {
   const Loc loc = lex_.loc();
-  if (!lex_.atWord()) lex_.failExpected(fmt::format("a {}", spec::of(kind).name));
+  if (!lex_.atWord()) lex_.failExpected(withArticle(spec::of(kind).name));
   const uint32_t value = enumValue(kind, lex_.word("a name"), loc);
   if (lex_.isUpgrading() && dialectHas(kind, value)) {
     lex_.replace(offsetOf(loc), lex_.previousEnd(), dialectName(kind, value));

@@ -2,6 +2,7 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/types.h"
 #include "text/names.h"
 #include "text/print/generic_op.h"
 
@@ -35,21 +36,15 @@ std::string takeMemberNames(Notes& notes) {
   uint32_t count = 0;
   std::string names;
   notes.takeIf([&](const Inst& note) {
-    if (note.op != Op::MemberName || note.word(0) != count) return false;
+    if (note.op != Op::MemberName || view::MemberName{note}.member != count) return false;
     ++count;
-    addEntry(names, quoted(note.string(1)));
+    addEntry(names, quoted(view::MemberName{note}.name()));
     return true;
   });
   return names;
 }
 
 }  // namespace
-
-bool isDebugInfo(const Module& m, const Inst& inst) {
-  if (!isExtInstOp(inst.op)) return false;
-  const std::string_view set = m[inst.id(0)].string(0);
-  return set.starts_with("NonSemantic.") || set.find("DebugInfo") != std::string_view::npos;
-}
 
 Declarations::Declarations(const Module& module, DeclarationStyle style)
     : m(module), plain(style.plain), usesAliases_(style.usesAliases) {
@@ -103,8 +98,9 @@ void Declarations::setSymbol(Declaration& declaration, std::string_view symbol) 
 
 void Declarations::nameFunctions() {
   for (const Id id : m.entryPoints) {
-    const Id function = m[id].id(1);
-    const std::string_view name = m[id].string(2);
+    const view::EntryPoint entryPoint{m[id]};
+    const Id function = entryPoint.function;
+    const std::string_view name = entryPoint.name();
     const std::optional<std::string_view> own = firstName(m, function);
     Declaration& declaration = entry(function).declaration;
     if (!declaration.text.empty() || symbols_.contains(name)) continue;
@@ -127,7 +123,7 @@ bool Declarations::isDroppable(Id id) const {
   const Inst& inst = m[id];
   if (const Entry* known = entryOf_.get(id); known != nullptr && known->isContinued) return false;
   if (isTypeOp(inst.op) || inst.op == Op::TypeForwardPointer) return true;
-  if (plain && (isSourceOp(inst.op) || isDebugInfo(m, inst))) return true;
+  if (plain && (isSourceOp(inst.op) || view::isNonSemantic(m, inst))) return true;
   return isImplicit(inst.op) && !isSpecConstantOp(inst.op) && inst.op != Op::GraphConstantARM &&
          (!inst.annotations || Notes(m, id, plain).empty());
 }
@@ -211,8 +207,9 @@ void Declarations::finish(Id id) {
   if (isBare && inst.op == Op::Undef) {
     declaration = {.text = {}, .hint = "undef", .spelling = Spelling::Nullary};
   } else if (isBare && (inst.op == Op::String || inst.op == Op::ExtInstImport) &&
-             inst.string(0).size() <= kLongestInlineString) {
-    declaration = {.text = keep(quoted(inst.string(0))), .hint = {}, .spelling = Spelling::Inline};
+             view::Text{inst}.text.size() <= kLongestInlineString) {
+    declaration = {
+        .text = keep(quoted(view::Text{inst}.text)), .hint = {}, .spelling = Spelling::Inline};
   } else {
     defineGeneric(id);
   }
@@ -224,7 +221,7 @@ void Declarations::drain() {
     if (!pendingPointers_.empty()) {
       const Id pointer = pendingPointers_.back();
       pendingPointers_.pop_back();
-      of(m[pointer].id(1));
+      of(pointeeOf(m, pointer));
       defineStandIn(pointer);
       continue;
     }
@@ -244,7 +241,7 @@ std::optional<uint32_t> Declarations::plainWord(Id constant) {
   if (!isNumber || of(constant).spelling != Spelling::Inline) return std::nullopt;
   const uint16_t traits = of(inst.type).traits;
   if ((plain ? traits & ~kSigned : traits) != kInt32s) return std::nullopt;
-  return inst.op == Op::Constant ? inst.word(0) : 0;
+  return inst.op == Op::Constant ? inst.operands().front().word : 0;
 }
 
 std::string_view Declarations::attribute(Id id) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "ir/declaration_views.h"
 #include "ir/id_map.h"
 #include "support/arena.h"
 #include "text/name_table.h"
@@ -126,7 +127,7 @@ class Declarations {
   void declareForwardPointer(Id id);
   std::string nativeText(Id id, Notes& notes, uint16_t& traits);
   std::string scalarText(const Inst& inst, uint16_t& traits) const;
-  std::string arrayText(const Inst& inst, Notes& notes);
+  std::string arrayText(Id id, Notes& notes);
   std::string imageText(const Inst& inst);
   std::string cooperativeText(const Inst& inst);
   std::string tensorText(const Inst& inst);
@@ -164,8 +165,5 @@ class Declarations {
   IdSet unnamedEntries_;
   Id lengthType_;
 };
-
-// An extended instruction that only describes the program.
-bool isDebugInfo(const Module& m, const Inst& inst);
 
 }  // namespace spirula::text

@@ -2,6 +2,7 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 #include "ir/types.h"
 #include "text/dialect_enums.h"
 #include "text/fragments.h"
@@ -23,39 +24,41 @@ constexpr uint16_t kScalarTraits =
 bool isScalar(const Declaration& type) { return (type.traits & ~kScalarTraits) == 0; }
 
 // As the dialect spells it in a struct: `Name` or `Name=value`. Empty if it cannot.
-std::string decorationInType(const Inst& note, size_t at) {
-  const std::string_view name = dialectName(note.as<Decoration>(at));
-  const auto parameters = spec::findEnumerant(OperandKind::Decoration, note.word(at))->parameters;
+std::string decorationInType(view::AnyDecorate note) {
+  const std::string_view name = dialectName(note.decoration);
+  const auto parameters =
+      spec::findEnumerant(OperandKind::Decoration, Operand(note.decoration).word)->parameters;
   if (name.empty() || parameters.empty()) return std::string(name);
   const OperandKind kind = parameters[0].kind;
-  if (parameters.size() != 1 || note.size != at + 2 ||
+  if (parameters.size() != 1 || note.parameters.size() != 1 ||
       (kind != OperandKind::LiteralInteger && kind != OperandKind::BuiltIn)) {
     return {};
   }
-  return fmt::format("{}={}", name, note.word(at + 1));
+  return fmt::format("{}={}", name, note.value());
 }
 
 // For each member, what stands in its brackets.
 std::vector<std::string> takeMemberDecorations(const Inst& type, Notes& notes) {
   const auto isOnMember = [&](const Inst& note) {
-    return note.op == Op::MemberDecorate && note.word(0) < type.size;
+    return note.op == Op::MemberDecorate && view::MemberDecorate{note}.member < type.size;
   };
   std::vector<std::string> members(type.size);
   std::vector<const Inst*> offsets(type.size);
   for (const Inst* note : notes.left()) {
-    if (isOnMember(*note) && note->as<Decoration>(1) == Decoration::Offset)
-      offsets[note->word(0)] = note;
+    if (!isOnMember(*note)) continue;
+    const view::MemberDecorate given{*note};
+    if (given.decoration == Decoration::Offset) offsets[given.member] = note;
   }
   const bool hasLayout = std::find(offsets.begin(), offsets.end(), nullptr) == offsets.end();
   for (size_t index = 0; hasLayout && index < type.size; ++index) {
-    members[index] = std::to_string(offsets[index]->word(2));
+    members[index] = std::to_string(view::AnyDecorate{*offsets[index]}.value());
   }
   notes.takeIf([&](const Inst& note) {
     if (!isOnMember(note)) return false;
-    if (note.as<Decoration>(1) == Decoration::Offset)
-      return hasLayout && offsets[note.word(0)] == &note;
-    const std::string text = decorationInType(note, 1);
-    addEntry(members[note.word(0)], text);
+    const view::MemberDecorate given{note};
+    if (given.decoration == Decoration::Offset) return hasLayout && offsets[given.member] == &note;
+    const std::string text = decorationInType({note});
+    addEntry(members[given.member], text);
     return !text.empty();
   });
   return members;
@@ -82,21 +85,21 @@ void Declarations::findArrayLengthType() {
   IdHashMap<uint32_t> counts;
   Id commonest;
   for (const Id type : m.types()) {
-    if (m.opOf(type) != Op::TypeArray || m.opOf(m[type].id(1)) != Op::Constant) continue;
-    const Id length = m.typeOf(m[type].id(1));
+    if (m.opOf(type) != Op::TypeArray || m.opOf(view::ArrayType{m[type]}.length) != Op::Constant)
+      continue;
+    const Id length = m.typeOf(view::ArrayType{m[type]}.length);
     const uint32_t count = ++counts[length];
     if (!commonest || count > counts.get(commonest)) commonest = length;
   }
   if (!commonest || m.opOf(commonest) != Op::TypeInt) return;
-  const Inst& type = m[commonest];
-  if (type.word(0) == 64 || (type.word(0) == 32 && type.word(1) != 0)) lengthType_ = commonest;
+  const view::IntType type{m[commonest]};
+  if (type.width == 64 || (type.width == 32 && type.signedness != 0)) lengthType_ = commonest;
 }
 
 // The one kind of cycle that is spelled as upstream does: `struct<a, (ptr<struct<a>, ...>)>`.
 bool Declarations::isSelfPointer(Id structType, Id member) const {
-  return m.opOf(member) == Op::TypePointer && m[member].id(1) == structType &&
-         m.opOf(structType) == Op::TypeStruct && !m[member].annotations &&
-         !dialectName(storageOf(m, member)).empty() &&
+  return pointeeOf(m, member) == structType && m.opOf(structType) == Op::TypeStruct &&
+         !m[member].annotations && !dialectName(storageOf(m, member)).empty() &&
          (entryOf_.get(member) == nullptr || !entryOf_.get(member)->closesCycle);
 }
 
@@ -107,7 +110,7 @@ void Declarations::findCycles() {
   std::vector<std::pair<Id, uint32_t>> stack;  // A type, and its next operand.
   const auto partOf = [&](Id type, uint32_t index) {
     const Inst& inst = m[type];
-    if (inst.op == Op::TypePointer) return index == 1 ? inst.id(1) : Id{};
+    if (inst.op == Op::TypePointer) return index == 0 ? pointeeOf(m, type) : Id{};
     const bool isPart = inst.op == Op::TypeStruct || inst.op == Op::TypeFunction ||
                         (index == 0 && partType(m, type));
     return isPart && !isSelfPointer(type, inst.id(index)) ? inst.id(index) : Id{};
@@ -243,35 +246,41 @@ std::string Declarations::nativeText(Id id, Notes& notes, uint16_t& traits) {
   case Op::TypeInt:
   case Op::TypeFloat: return scalarText(inst, traits);
   case Op::TypeVector: {
-    const uint32_t length = inst.word(1);
-    if (!isScalar(of(inst.id(0))) || length < 2 || (length > 4 && length != 8 && length != 16))
+    const view::VectorType vector{inst};
+    const uint32_t lanes = vector.lanes;
+    if (!isScalar(of(vector.component)) || lanes < 2 || (lanes > 4 && lanes != 8 && lanes != 16))
       break;
-    traits = of(inst.id(0)).traits | kVectors;
-    return fmt::format("vector<{}x{}>", length, text(inst.id(0)));
+    traits = of(vector.component).traits | kVectors;
+    return fmt::format("vector<{}x{}>", lanes, text(vector.component));
   }
-  case Op::TypeMatrix:
-    if (!isVector(m, inst.id(0)) || !isFloat(m, inst.id(0)) || partText(inst.id(0)).empty() ||
-        of(inst.id(0)).traits == kStandIns || inst.word(1) < 2 || inst.word(1) > 4) {
+  case Op::TypeMatrix: {
+    const view::MatrixType matrix{inst};
+    if (!isVector(m, matrix.column) || !isFloat(m, matrix.column) ||
+        partText(matrix.column).empty() || of(matrix.column).traits == kStandIns ||
+        matrix.columns < 2 || matrix.columns > 4) {
       break;
     }
-    traits |= of(inst.id(0)).traits;
-    return fmt::format("!spirv.matrix<{} x {}>", inst.word(1), text(inst.id(0)));
+    traits |= of(matrix.column).traits;
+    return fmt::format("!spirv.matrix<{} x {}>", matrix.columns, text(matrix.column));
+  }
   case Op::TypePointer:
-    if (partText(inst.id(1)).empty() || dialectName(storageOf(m, id)).empty()) break;
+    if (partText(pointeeOf(m, id)).empty() || dialectName(storageOf(m, id)).empty()) break;
     traits = kPointers;
-    return fmt::format("!spirv.ptr<{}, {}>", text(inst.id(1)), dialectName(storageOf(m, id)));
+    return fmt::format("!spirv.ptr<{}, {}>", text(pointeeOf(m, id)), dialectName(storageOf(m, id)));
   case Op::TypeArray:
-  case Op::TypeRuntimeArray: return arrayText(inst, notes);
+  case Op::TypeRuntimeArray: return arrayText(id, notes);
   case Op::TypeStruct: return structText(id, notes);
   case Op::TypeImage: traits = kImages; return imageText(inst);
-  case Op::TypeSampledImage:
-    if (m.opOf(inst.id(0)) != Op::TypeImage || of(inst.id(0)).traits != kImages) break;
-    if (const Dim dim = m[inst.id(0)].as<Dim>(1); dim == Dim::Buffer || dim == Dim::SubpassData)
-      break;
+  case Op::TypeSampledImage: {
+    const Id image = view::WrappedImageType{inst}.image;
+    if (m.opOf(image) != Op::TypeImage || of(image).traits != kImages) break;
+    const Dim dim = view::ImageType{m[image]}.dim;
+    if (dim == Dim::Buffer || dim == Dim::SubpassData) break;
     traits = kImages;
-    return fmt::format("!spirv.sampled_image<{}>", text(inst.id(0)));
+    return fmt::format("!spirv.sampled_image<{}>", text(image));
+  }
   case Op::TypeCooperativeMatrixKHR:
-    traits = kCooperative | of(inst.id(0)).traits;
+    traits = kCooperative | of(partType(m, id)).traits;
     return cooperativeText(inst);
   case Op::TypeTensorARM: return tensorText(inst);
   default: break;
@@ -284,20 +293,23 @@ std::string Declarations::scalarText(const Inst& inst, uint16_t& traits) const {
     traits = kBools;
     return "i1";
   }
-  const uint32_t width = inst.word(0);
+  const uint32_t width =
+      inst.op == Op::TypeInt ? view::IntType{inst}.width : view::FloatType{inst}.width;
   if (width != 16 && width != 32 && width != 64 && (width != 8 || inst.op != Op::TypeInt))
     return {};
   if (inst.op == Op::TypeInt) {
-    traits = (width == 32 ? kInt32s : kOtherInts) | (inst.word(1) == 1 ? kSigned : 0);
+    const uint32_t signedness = view::IntType{inst}.signedness;
+    traits = (width == 32 ? kInt32s : kOtherInts) | (signedness == 1 ? kSigned : 0);
     // Any other signedness is how `fmt` remembers `ui32`.
-    return fmt::format("{}i{}", inst.word(1) == 0 ? "" : inst.word(1) == 1 ? "s" : "u", width);
+    return fmt::format("{}i{}", signedness == 0 ? "" : signedness == 1 ? "s" : "u", width);
   }
-  if (inst.size == 1) {
+  const view::FloatType type{inst};
+  if (type.isIeee) {
     traits = width == 64 ? kDoubles : kNarrowFloats;
     return fmt::format("f{}", width);
   }
   traits = kBFloats;
-  return width == 16 && inst.as<FPEncoding>(1) == FPEncoding::BFloat16KHR ? "bf16" : "";
+  return width == 16 && type.encoding() == FPEncoding::BFloat16KHR ? "bf16" : "";
 }
 
 // Upstream allows neither void nor a long vector inside a pointer, an array or an image.
@@ -307,14 +319,15 @@ std::string_view Declarations::partText(Id type) {
   return declaration.traits == kVoid || isLong ? std::string_view() : declaration.text;
 }
 
-std::string Declarations::arrayText(const Inst& inst, Notes& notes) {
-  const std::string_view element = partText(inst.id(0));
+std::string Declarations::arrayText(Id id, Notes& notes) {
+  const Inst& inst = m[id];
+  const std::string_view element = partText(partType(m, id));
   const std::optional<uint32_t> stride = notes.takeValue(Decoration::ArrayStride);
   if (element.empty() || stride == 0U) return {};
   const std::string tail = stride ? fmt::format(", stride={}>", *stride) : ">";
   if (inst.op == Op::TypeRuntimeArray) return fmt::format("!spirv.rtarray<{}{}", element, tail);
 
-  const Id length = inst.id(1);
+  const Id length = view::ArrayType{inst}.length;
   const uint64_t count = constantBits(m, length).value_or(0);
   if (count == 0 || count > UINT32_MAX || m.opOf(length) != Op::Constant) return {};
   const bool isUsual =
@@ -325,10 +338,12 @@ std::string Declarations::arrayText(const Inst& inst, Notes& notes) {
 }
 
 std::string Declarations::imageText(const Inst& inst) {
-  const std::string_view dim = dialectName(inst.as<Dim>(1));
-  const std::string_view format = dialectName(inst.as<ImageFormat>(6));
-  if (inst.size != 7 || !isScalar(of(inst.id(0))) || dim.empty() || format.empty()) return {};
-  std::string result = fmt::format("!spirv.image<{}, {}", text(inst.id(0)), dim);
+  const view::ImageType image{inst};
+  const std::string_view dim = dialectName(image.dim);
+  const std::string_view format = dialectName(image.format);
+  if (!image.access.empty() || !isScalar(of(image.sampledType)) || dim.empty() || format.empty())
+    return {};
+  std::string result = fmt::format("!spirv.image<{}, {}", text(image.sampledType), dim);
   size_t index = 2;
   for (const std::span<const std::string_view> words : kImageWords) {
     if (inst.word(index) >= words.size()) return {};
@@ -338,30 +353,32 @@ std::string Declarations::imageText(const Inst& inst) {
 }
 
 std::string Declarations::cooperativeText(const Inst& inst) {
-  const auto nameAt = [&](size_t index, OperandKind kind) {
-    return dialectName(kind, plainWord(inst.id(index)).value_or(~0U));
+  const view::CooperativeMatrixType matrix{inst};
+  const auto nameOfConstant = [&](Id constant, OperandKind kind) {
+    return dialectName(kind, plainWord(constant).value_or(~0U));
   };
-  const std::string_view scope = nameAt(1, OperandKind::Scope);
-  const std::string_view use = nameAt(4, OperandKind::CooperativeMatrixUse);
-  const uint32_t rows = plainWord(inst.id(2)).value_or(0);
-  const uint32_t columns = plainWord(inst.id(3)).value_or(0);
-  if (!isScalar(of(inst.id(0))) || scope.empty() || use.empty() || rows == 0 || columns == 0)
+  const std::string_view scope = nameOfConstant(matrix.scope, OperandKind::Scope);
+  const std::string_view use = nameOfConstant(matrix.use, OperandKind::CooperativeMatrixUse);
+  const uint32_t rows = plainWord(matrix.rows).value_or(0);
+  const uint32_t columns = plainWord(matrix.columns).value_or(0);
+  if (!isScalar(of(matrix.component)) || scope.empty() || use.empty() || rows == 0 || columns == 0)
     return {};
-  return fmt::format("!spirv.coopmatrix<{}x{}x{}, {}, {}>", rows, columns, text(inst.id(0)), scope,
-                     use);
+  return fmt::format("!spirv.coopmatrix<{}x{}x{}, {}, {}>", rows, columns, text(matrix.component),
+                     scope, use);
 }
 
 std::string Declarations::tensorText(const Inst& inst) {
   constexpr uint32_t kHighestRank = 64;
-  const uint32_t rank = inst.size > 1 ? plainWord(inst.id(1)).value_or(0) : 1;
-  if (!isScalar(of(inst.id(0))) || rank == 0 || rank > kHighestRank) return {};
+  const view::TensorType tensor{inst};
+  const uint32_t rank = tensor.rank ? plainWord(tensor.rank).value_or(0) : 1;
+  if (!isScalar(of(tensor.element)) || rank == 0 || rank > kHighestRank) return {};
   std::string shape;
-  if (inst.size < 3) {
-    for (uint32_t index = 0; index < rank; ++index) shape += inst.size == 1 ? "*x" : "?x";
+  if (!tensor.shape) {
+    for (uint32_t index = 0; index < rank; ++index) shape += tensor.rank ? "?x" : "*x";
   } else {
-    const Inst& sizes = m[inst.id(2)];
+    const Inst& sizes = m[tensor.shape];
     if (sizes.op != Op::ConstantComposite || sizes.size != rank || lengthType_ ||
-        of(inst.id(2)).spelling != Spelling::Inline || m[sizes.type].annotations) {
+        of(tensor.shape).spelling != Spelling::Inline || m[sizes.type].annotations) {
       return {};
     }
     for (const Operand size : sizes.operands()) {
@@ -369,7 +386,7 @@ std::string Declarations::tensorText(const Inst& inst) {
       shape += fmt::format("{}x", *plainWord(size.id()));
     }
   }
-  return fmt::format("!spirv.arm.tensor<{}{}>", shape, text(inst.id(0)));
+  return fmt::format("!spirv.arm.tensor<{}{}>", shape, text(tensor.element));
 }
 
 // A struct is identified if it has a name, needs markers, names itself or has a twin.
@@ -402,7 +419,9 @@ std::string Declarations::structText(Id id, Notes& notes) {
   }
   body = '(' + body + ')';
   notes.takeIf([&](const Inst& note) {
-    const std::string decoration = note.op == Op::Decorate ? decorationInType(note, 0) : "";
+    // Upstream reads nothing after the parentheses of an empty struct.
+    if (note.op != Op::Decorate || inst.size == 0) return false;
+    const std::string decoration = decorationInType({note});
     addEntry(body, decoration);
     return !decoration.empty();
   });

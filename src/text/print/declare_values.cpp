@@ -106,16 +106,17 @@ std::string Declarations::compositeText(const Inst& inst) {
   const bool isDense = !partType(m, element);
   bool isSplat = isDense;
   std::string items;
-  for (const Operand operand : inst.operands()) {
+  const Operands parts = inst.operands();
+  for (const Operand operand : parts) {
     const Declaration& part = of(operand.id());
     if (part.spelling != Spelling::Inline || !isConstantOp(m.opOf(operand.id())) ||
         part.text.size() > kLongestPart || !isSameType(m.typeOf(operand.id()), element)) {
       return {};
     }
-    isSplat &= part.text == text(inst.id(0));
+    isSplat &= part.text == text(parts.front().id());
     addEntry(items, isDense ? withoutType(part.text) : part.text);
   }
-  items = isSplat ? std::string(withoutType(text(inst.id(0)))) : '[' + items + ']';
+  items = isSplat ? std::string(withoutType(text(parts.front().id()))) : '[' + items + ']';
   if (!isDense) return items;
   if (kind != Op::TypeArray) return fmt::format("dense<{}> : {}", items, text(inst.type));
   return fmt::format("dense<{}> : tensor<{}x{}>", items, inst.size, text(element));
@@ -131,10 +132,10 @@ void Declarations::dropWorkgroupSize(Id id, Notes& notes) const {
   }
   size_t agreeing = 0;
   for (const Id modeId : m.executionModes) {
-    const Inst& mode = m[modeId];
-    if (mode.as<ExecutionMode>(1) != ExecutionMode::LocalSize) continue;
+    const view::Mode mode{m[modeId]};
+    if (mode.mode != ExecutionMode::LocalSize) continue;
     const auto agrees = [&](size_t axis) {
-      return constantBits(m, inst.id(axis)) == mode.word(2 + axis);
+      return constantBits(m, inst.id(axis)) == mode.parameters[axis].word;
     };
     if (agrees(0) && agrees(1) && agrees(2)) ++agreeing;
   }
@@ -180,7 +181,7 @@ bool Declarations::declareSpecConstant(Id id, Notes& notes) {
 
 bool Declarations::declareVariable(Id id) {
   const Inst& inst = m[id];
-  const auto storage = inst.as<StorageClass>(0);
+  const StorageClass storage = view::Variable{inst}.storage;
   if (of(inst.type).traits != kPointers || storageOf(m, inst.type) != storage ||
       storage == StorageClass::Generic || storage == StorageClass::Function) {
     return false;
@@ -190,7 +191,8 @@ bool Declarations::declareVariable(Id id) {
   const std::string_view symbol = symbolOf(id);
   std::string entries;
   // This may define something, so it comes before the line is begun.
-  const std::string initializer = inst.size > 1 ? initializerText(inst.id(1), entries) : "";
+  const Id value = initializerOf(m, id);
+  const std::string initializer = value ? initializerText(value, entries) : "";
   Output& line = definitions << "  spirv.GlobalVariable " << symbol << initializer;
   const bool isBound = notes.has(Decoration::DescriptorSet) && notes.has(Decoration::Binding);
   if (isBound) {

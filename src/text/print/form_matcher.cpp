@@ -33,8 +33,9 @@ bool FormMatcher::looksAtConstants(const OpRow& row) {
 const OpRow* FormMatcher::findRowOf(const Inst& inst) {
   if (inst.op != Op::ExtInst) return findRow(inst.op);
   const spec::ExtSetSpec* set = extSetOf(m_, inst);
-  if (set == nullptr || declarations_.of(inst.id(0)).spelling != Spelling::Inline) return nullptr;
-  return findRow(set->set, inst.word(1));
+  const view::ExtInst call{inst};
+  if (set == nullptr || declarations_.of(call.set).spelling != Spelling::Inline) return nullptr;
+  return findRow(set->set, call.number);
 }
 
 const OpRow* FormMatcher::match(const Inst& inst) {
@@ -48,7 +49,8 @@ const OpRow* FormMatcher::match(const Inst& inst) {
 }
 
 bool FormMatcher::shareOperands() {
-  std::span<const Operand> rest = inst_->operands(row_->op == Op::ExtInst ? 2 : 0);
+  std::span<const Operand> rest =
+      inst_->operands(row_->op == Op::ExtInst ? view::ExtInst::kArguments : 0);
   const std::array<Slot, kMaxSlots>& slots = row_->form->slots;
   for (slotCount_ = 0; slotCount_ < kMaxSlots && slots[slotCount_].kind != SlotKind::None;
        ++slotCount_) {
@@ -200,7 +202,7 @@ bool FormMatcher::passesUpstreamChecks() {
 
 bool FormMatcher::passesGroupChecks() {
   if (row_->form->slots[0].kind != SlotKind::EnumConstant || !inst_->type) return true;
-  const Scope scope{declarations_.plainWord(inst_->id(0)).value_or(0)};
+  const Scope scope{declarations_.plainWord(slots_[0].front().id()).value_or(0)};
   switch (inst_->op) {
   case Op::GroupNonUniformAll:
   case Op::GroupNonUniformAny:
@@ -215,12 +217,15 @@ bool FormMatcher::passesGroupChecks() {
 bool FormMatcher::passesImageChecks() {
   if (inst_->op == Op::Image || inst_->op == Op::ImageQuerySize) return true;
   Id image = typeOf(0);
-  if (m_.opOf(image) == Op::TypeSampledImage) image = m_[image].id(0);
+  if (m_.opOf(image) == Op::TypeSampledImage) image = view::WrappedImageType{m_[image]}.image;
   const Id texel = inst_->op == Op::ImageWrite ? typeOf(2) : inst_->type;
-  if (m_.opOf(image) != Op::TypeImage || scalarOf(m_, texel) != m_[image].id(0)) return false;
+  if (m_.opOf(image) != Op::TypeImage) return false;
+  const view::ImageType type{m_[image]};
+  if (scalarOf(m_, texel) != type.sampledType) return false;
   // SPIR-V allows a coordinate more components than its gradients and its layer need.
   const bool hasGradients = inst_->op == Op::ImageSampleExplicitLod && slots_[3].size() == 2;
-  return !hasGradients || laneCount(m_, typeOf(3)) + m_[image].word(3) == laneCount(m_, typeOf(1));
+  return !hasGradients ||
+         laneCount(m_, typeOf(3)) + (type.isArrayed ? 1 : 0) == laneCount(m_, typeOf(1));
 }
 
 }  // namespace spirula::text

@@ -16,7 +16,7 @@ FormPrinter::FormPrinter(Declarations& declarations, Locals& locals, bool mayUse
   }
 }
 
-std::unique_ptr<FormPrinter::Stencil>& FormPrinter::slotFor(const Inst& inst, Key& key) {
+std::unique_ptr<FormPrinter::Template>& FormPrinter::slotFor(const Inst& inst, Key& key) {
   constexpr uint32_t kItself = 1U << 31;
   key[0] = inst.size << 16 | static_cast<uint32_t>(inst.op);
   key[1] = inst.type.raw;
@@ -44,21 +44,21 @@ std::unique_ptr<FormPrinter::Stencil>& FormPrinter::slotFor(const Inst& inst, Ke
 }
 
 bool FormPrinter::match(const Inst& inst) {
-  Stencil* stencil = &unkeyed_;
+  Template* cached = &unkeyed_;
   if (inst.size > kKeyedOperands) {
-    cut(*stencil, inst);
+    makeTemplate(*cached, inst);
   } else {
     Key key{};
-    std::unique_ptr<Stencil>& slot = slotFor(inst, key);
+    std::unique_ptr<Template>& slot = slotFor(inst, key);
     if (!slot || std::memcmp(&slot->key, &key, sizeof key) != 0) {
-      if (!slot) slot = std::make_unique<Stencil>();
-      cut(*slot, inst);
+      if (!slot) slot = std::make_unique<Template>();
+      makeTemplate(*slot, inst);
       slot->key = key;
     }
-    stencil = slot.get();
+    cached = slot.get();
   }
-  matched_ = stencil;
-  return stencil->row != nullptr;
+  matched_ = cached;
+  return cached->row != nullptr;
 }
 
 bool FormPrinter::takesAttribute(Decoration decoration) const {
@@ -70,70 +70,71 @@ bool FormPrinter::takesAttribute(Decoration decoration) const {
                               [](const Slot& slot) { return slot.kind == SlotKind::Alignment; });
 }
 
-void FormPrinter::fill(Output::Cursor& out, const Stencil& stencil, const Inst& inst) {
-  for (const Hole& hole : stencil.holes) {
-    out << stencil.text[hole.before];
-    out << locals_.text(inst.id(hole.operand));
+void FormPrinter::fill(Output::Cursor& out, const Template& cached, const Inst& inst) {
+  for (const Placeholder& placeholder : cached.placeholders) {
+    out << cached.text[placeholder.before];
+    out << locals_.text(inst.id(placeholder.operand));
   }
-  out << stencil.text[stencil.last];
+  out << cached.text[cached.last];
 }
 
 void FormPrinter::write(Output& out, const Inst& inst, std::string_view entries) {
-  const Stencil& stencil = *matched_;
-  size_t place = out.size() + stencil.textBeforeDictionary;
+  const Template& cached = *matched_;
+  size_t place = out.size() + cached.textBeforeDictionary;
   {
     Output::Cursor cursor(out);
-    fill(cursor, stencil, inst);
+    fill(cursor, cached, inst);
   }
   if (entries.empty()) return;
-  for (const Hole& hole : std::span(stencil.holes).first(stencil.holesBeforeDictionary)) {
-    place += locals_.text(inst.id(hole.operand)).size;
+  for (const Placeholder& placeholder :
+       std::span(cached.placeholders).first(cached.placeholdersBeforeDictionary)) {
+    place += locals_.text(inst.id(placeholder.operand)).size;
   }
   out.insert(place, (Output() << " {" << entries << '}').view());
 }
 
-size_t FormPrinter::writeFamiliar(Output& out, std::span<const Id> insts, size_t depth, Id line) {
+size_t FormPrinter::writeCached(Output& out, std::span<const Id> insts, size_t depth, Id line) {
   Output::Cursor cursor(out);
   for (const Id& id : insts) {
     const Inst& inst = m_[id];
     Key key{};
     const bool isBare = !inst.annotations && inst.line == line && inst.size <= kKeyedOperands;
-    const Stencil* stencil = isBare ? slotFor(inst, key).get() : nullptr;
-    if (stencil == nullptr || std::memcmp(&stencil->key, &key, sizeof key) != 0 ||
-        !stencil->isSelfContained) {
+    const Template* cached = isBare ? slotFor(inst, key).get() : nullptr;
+    if (cached == nullptr || std::memcmp(&cached->key, &key, sizeof key) != 0 ||
+        !cached->isSelfContained) {
       return static_cast<size_t>(&id - insts.data());
     }
     cursor.indent(depth);
-    if (stencil->hasResult) cursor << locals_.numberOf(id);
-    fill(cursor, *stencil, inst);
+    if (cached->hasResult) cursor << locals_.numberOf(id);
+    fill(cursor, *cached, inst);
   }
   return insts.size();
 }
 
-void FormPrinter::cut(Stencil& stencil, const Inst& inst) {
-  stencil.row = matcher_.match(inst);
-  stencil.hasResult = inst.type && m_.opOf(inst.type) != Op::TypeVoid;
-  stencil.isSelfContained = stencil.row != nullptr && (stencil.hasResult || !mayUseVoid_) &&
-                            (inst.op != Op::Variable || !aliasingDemand(declarations_, inst.type));
-  if (stencil.row == nullptr) return;
-  const Form& form = *stencil.row->form;
-  Output& out = stencil.text;
+void FormPrinter::makeTemplate(Template& cached, const Inst& inst) {
+  cached.row = matcher_.match(inst);
+  cached.hasResult = inst.type && m_.opOf(inst.type) != Op::TypeVoid;
+  cached.isSelfContained = cached.row != nullptr && (cached.hasResult || !mayUseVoid_) &&
+                           (inst.op != Op::Variable || !aliasingDemand(declarations_, inst.type));
+  if (cached.row == nullptr) return;
+  const Form& form = *cached.row->form;
+  Output& out = cached.text;
   out.clear();
-  stencil.holes.clear();
+  cached.placeholders.clear();
   size_t start = 0;
 
-  out << (stencil.hasResult ? " = spirv." : "spirv.") << stencil.row->name;
+  out << (cached.hasResult ? " = spirv." : "spirv.") << cached.row->name;
   for (size_t at = 0;; ++at) {
     const Step& step = form.syntax[at];
     out << step.text();
     switch (step.kind) {
-    case Step::End: stencil.last = (out << '\n').pieceFrom(start); return;
+    case Step::End: cached.last = (out << '\n').pieceFrom(start); return;
     case Step::Values: {
       Comma comma;
       for (const Operand& value : matcher_.operandsOf(step.slot)) {
         out << comma();
-        stencil.holes.push_back({out.pieceFrom(std::exchange(start, out.size())),
-                                 static_cast<uint32_t>(&value - inst.data)});
+        cached.placeholders.push_back({out.pieceFrom(std::exchange(start, out.size())),
+                                       static_cast<uint32_t>(&value - inst.data)});
       }
       break;
     }
@@ -146,8 +147,8 @@ void FormPrinter::cut(Stencil& stencil, const Inst& inst) {
       break;
     case Step::Pointee: out << declarations_.text(pointeeOf(m_, matcher_.typeOf(step.slot))); break;
     case Step::Dictionary:
-      stencil.holesBeforeDictionary = stencil.holes.size();
-      stencil.textBeforeDictionary = out.size();
+      cached.placeholdersBeforeDictionary = cached.placeholders.size();
+      cached.textBeforeDictionary = out.size();
       break;
     case Step::Optional:
       if (matcher_.operandsOf(step.slot).empty()) at = step.partEnd;

@@ -1,5 +1,5 @@
 // Instructions in upstream's syntax. Those that differ only in which values they take have the same
-// text around their operands, so that text is worked out once, as a stencil.
+// text around their operands, so that text is worked out once, as a template.
 #pragma once
 
 #include <memory>
@@ -22,33 +22,33 @@ class FormPrinter {
 
   // Writes whole lines for instructions of the function at hand, for as long as they have no
   // annotations, come from `line`, and are like one that matched lately. Says how many those were.
-  size_t writeFamiliar(Output& out, std::span<const Id> insts, size_t depth, Id line);
+  size_t writeCached(Output& out, std::span<const Id> insts, size_t depth, Id line);
 
  private:
   // All that an instruction's text depends on: its opcode and size, its type, and its operands.
   using Key = std::array<uint32_t, 8>;
   static constexpr uint32_t kKeyedOperands = 6;
 
-  struct Hole {
+  struct Placeholder {
     Output::Piece before;
     uint32_t operand;
   };
 
-  struct Stencil {
+  struct Template {
     Key key{};
     const OpRow* row = nullptr;  // None if there is no such op.
     bool hasResult = false;
     bool isSelfContained = false;  // Nothing but its annotations can call for another syntax.
-    std::vector<Hole> holes;
+    std::vector<Placeholder> placeholders;
     Output::Piece last;
     Output text;
-    size_t holesBeforeDictionary = 0, textBeforeDictionary = 0;
+    size_t placeholdersBeforeDictionary = 0, textBeforeDictionary = 0;
   };
 
-  [[gnu::always_inline]] inline std::unique_ptr<Stencil>& slotFor(const Inst& inst, Key& key);
-  [[gnu::always_inline]] inline void fill(Output::Cursor& out, const Stencil& stencil,
+  [[gnu::always_inline]] inline std::unique_ptr<Template>& slotFor(const Inst& inst, Key& key);
+  [[gnu::always_inline]] inline void fill(Output::Cursor& out, const Template& cached,
                                           const Inst& inst);
-  void cut(Stencil& stencil, const Inst& inst);
+  void makeTemplate(Template& cached, const Inst& inst);
   void writeAttribute(Output& out, const Slot& slot, Operands operands);
   void writeTypes(Output& out, uint8_t slot);
 
@@ -58,9 +58,9 @@ class FormPrinter {
   FormMatcher matcher_;
   bool mayUseVoid_;
   std::array<bool, spec::kMaxRows> looksAtConstants_{};
-  std::array<std::unique_ptr<Stencil>, 512> recent_;  // By the hash of the key.
-  Stencil unkeyed_;                                   // For an instruction with more operands.
-  const Stencil* matched_ = nullptr;
+  std::array<std::unique_ptr<Template>, 512> recent_;  // By the hash of the key.
+  Template unkeyed_;                                   // For an instruction with more operands.
+  const Template* matched_ = nullptr;
 };
 
 }  // namespace spirula::text

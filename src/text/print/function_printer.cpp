@@ -38,7 +38,7 @@ Notes FunctionPrinter::notesOf(Id id, bool isNamedInText) {
 void FunctionPrinter::print(const Function& function) {
   function_ = &function;
   locals_.enter(function);
-  const Id type = m_[function.id].id(1);
+  const Id type = view::Function{m_[function.id]}.type;
   if (m_[type].annotations && !declarations_.plain) declarations_.of(type);
 
   Notes notes(m_, function.id, declarations_.plain);
@@ -72,10 +72,11 @@ void FunctionPrinter::printSignature(Notes& notes, std::vector<Notes>& parameter
   if (const Declaration& result = declarations_.of(inst.type); result.traits != kVoid) {
     out_ << " -> " << result.text;
   }
-  if (!dialectHas(OperandKind::FunctionControl, inst.word(0))) {
+  const auto control = static_cast<uint32_t>(view::Function{inst}.control);
+  if (!dialectHas(OperandKind::FunctionControl, control)) {
     fail(inst.loc, "the text has no name for this function control");
   }
-  out_ << " \"" << dialectSpelling(OperandKind::FunctionControl, inst.word(0)) << '"';
+  out_ << " \"" << dialectSpelling(OperandKind::FunctionControl, control) << '"';
   std::string entries = notes.takeAttributes();
   if (!declarations_.plain && declarations_.isUnnamedEntry(function_->id))
     addEntry(entries, kUnnamedAttr);
@@ -222,8 +223,7 @@ void FunctionPrinter::printRegion(BlockIndex index, const Construct& construct) 
   for (const Id phi : phis) locals_.setName(phi, locals_.newName({}));
   out_ << (results.empty() ? "" : " = ")
        << (construct.isLoop() ? "spirv.mlir.loop" : "spirv.mlir.selection");
-  const uint32_t control =
-      m_[function_->blocks[construct.header].merge].word(construct.isLoop() ? 2 : 1);
+  const uint32_t control = view::MergeControl{m_[function_->blocks[construct.header].merge]}.mask;
   const OperandKind kind =
       construct.isLoop() ? OperandKind::LoopControl : OperandKind::SelectionControl;
   if (control != 0) out_ << " control(" << dialectName(kind, control) << ')';
@@ -270,41 +270,44 @@ void FunctionPrinter::printTerminator(BlockIndex index, bool isFirstInRegion) {
   if (inst.op == Op::Switch) return printSwitch(index, inst);
   if (inst.op == Op::Branch) {
     newLine() << "spirv.Branch ";
-    printSuccessor(index, inst.id(0));
+    printSuccessor(index, view::Branch{inst}.target);
   } else {
-    declarations_.of(m_.typeOf(inst.id(0)));
-    locals_.write(newLine() << "spirv.BranchConditional ", inst.id(0));
-    if (inst.size == 5) out_ << " [" << inst.word(3) << ", " << inst.word(4) << ']';
-    for (const size_t at : {1U, 2U}) {
+    const view::BranchConditional branch{inst};
+    declarations_.of(m_.typeOf(branch.condition));
+    locals_.write(newLine() << "spirv.BranchConditional ", branch.condition);
+    if (branch.weights.size() == 2) {
+      out_ << " [" << branch.weights.front().word << ", " << branch.weights.back().word << ']';
+    }
+    for (const Id target : {branch.ifTrue, branch.ifFalse}) {
       out_ << ", ";
-      printSuccessor(index, inst.id(at));
+      printSuccessor(index, target);
     }
   }
   out_ << '\n';
 }
 
 void FunctionPrinter::printSwitch(BlockIndex from, const Inst& inst) {
-  const Id selector = inst.id(0);
+  const view::Switch cases{inst};
+  const Id selector = cases.selector;
   const Id type = m_.typeOf(selector);
   const bool isNative = declarations_.of(type).traits != kStandIns;
   if (isNative) {
     locals_.write(newLine() << "spirv.Switch ", selector);
   } else {
-    const Locals::Name view = locals_.newName({});
-    locals_.write(newLine(), view);
+    const Locals::Name widened = locals_.newName({});
+    locals_.write(newLine(), widened);
     locals_.write(out_ << " = \"" << kViewOp << "\"(", selector);
     out_ << ") : (" << declarations_.text(type) << ") -> i64\n";
-    locals_.write(newLine() << "spirv.Switch ", view);
+    locals_.write(newLine() << "spirv.Switch ", widened);
   }
   out_ << " : " << (isNative ? declarations_.text(type) : "i64") << ", [\n";
   out_.indent(depth_ + 1) << "default: ";
-  printSuccessor(from, inst.id(1));
-  for (size_t at = 2; at + 2 < inst.size; at += 3) {
-    const uint64_t bits =
-        (uint64_t{inst.word(at + 1)} << 32 | inst.word(at)) & lowBits(bitWidth(m_, type));
+  printSuccessor(from, cases.otherwise);
+  for (size_t index = 0; index < cases.caseCount; ++index) {
+    const uint64_t bits = cases.value(index) & lowBits(bitWidth(m_, type));
     (out_ << ",\n").indent(depth_ + 1)
         << (isNative ? scalarLiteral(m_, type, bits) : std::to_string(bits)) << ": ";
-    printSuccessor(from, inst.id(at + 2));
+    printSuccessor(from, cases.target(index));
   }
   (out_ << '\n').indent(depth_) << "]\n";
 }
@@ -323,15 +326,16 @@ void FunctionPrinter::printSuccessor(BlockIndex from, Id label) {
 
 Id FunctionPrinter::incomingValue(Id phi, Id predecessor) {
   const Inst& inst = m_[phi];
+  const view::Phi pairs{inst};
   Id value;
   if (inst.size <= kWidestSearchedPhi) {
-    for (size_t at = 0; at + 1 < inst.size; at += 2) {
-      if (inst.id(at + 1) == predecessor) value = inst.id(at);
+    for (size_t at = 0; at < pairs.count; ++at) {
+      if (pairs.predecessor(at) == predecessor) value = pairs.value(at);
     }
   } else {
     IdHashMap<Id>& values = wideIncoming_[phi];
-    for (size_t at = values.empty() ? 0 : inst.size; at + 1 < inst.size; at += 2) {
-      values[inst.id(at + 1)] = inst.id(at);
+    for (size_t at = values.empty() ? 0 : pairs.count; at < pairs.count; ++at) {
+      values[pairs.predecessor(at)] = pairs.value(at);
     }
     value = values.get(predecessor);
   }
@@ -352,7 +356,7 @@ void FunctionPrinter::printLine(const Inst& inst) {
 
 void FunctionPrinter::printInstructions(std::span<const Id> insts) {
   while (!insts.empty()) {
-    const size_t done = forms_.writeFamiliar(out_, insts, depth_, line_);
+    const size_t done = forms_.writeCached(out_, insts, depth_, line_);
     if (done == insts.size()) return;
     printInstruction(insts[done]);
     insts = insts.subspan(done + 1);
@@ -362,7 +366,7 @@ void FunctionPrinter::printInstructions(std::span<const Id> insts) {
 void FunctionPrinter::printInstruction(Id id, bool mayUseForm) {
   const Inst& inst = m_[id];
   if (inst.op == Op::Phi) fail(inst.loc, "a phi must come first in its block");
-  if (declarations_.plain && (inst.op == Op::Nop || isDebugInfo(m_, inst))) return;
+  if (declarations_.plain && (inst.op == Op::Nop || view::isNonSemantic(m_, inst))) return;
   if (inst.line != line_) printLine(inst);
   Notes notes = notesOf(id);
   if (!mayUseForm || !printForm(id, notes)) {
@@ -405,7 +409,8 @@ std::string FunctionPrinter::spellOperand(const Inst& user, Id id) {
     fail(user.loc, "the text cannot give Op{} a block as an operand", spec::nameOf(user.op));
   }
   const bool isValue = !isVoid(m_, operand.type) && operand.op != Op::Function;
-  if (locals_.isLocal(id) || (isValue && !isDebugInfo(m_, user) && !isAnnotationOp(user.op)))
+  if (locals_.isLocal(id) ||
+      (isValue && !view::isNonSemantic(m_, user) && !isAnnotationOp(user.op)))
     return {};
   return std::string(declarations_.attribute(id));
 }

@@ -12,7 +12,7 @@ constexpr std::string_view kNextValue = "unit";
 
 const spec::ExtInstSpec* extendedInstruction(const Module& m, const Inst& inst) {
   const spec::ExtSetSpec* set = extSetOf(m, inst);
-  return set != nullptr ? spec::findExtInst(*set, inst.word(1)) : nullptr;
+  return set != nullptr ? spec::findExtInst(*set, view::ExtInst{inst}.number) : nullptr;
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void GenericOp::addNamed(std::span<const spec::OperandSpec> operands, Speller sp
     addGroup(operandKey(operands, index), end, isList, spell);
 
     if (operand.kind == OperandKind::LiteralSpecConstantOpInteger) {
-      return addNamed(spec::of(inst_.as<Op>(0)).operands, spell);
+      return addNamed(spec::of(view::SpecConstantOp{inst_}.op).operands, spell);
     }
     if (operand.kind == OperandKind::LiteralExtInstInteger) {
       const spec::ExtInstSpec* extended = extendedInstruction(m_, inst_);

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "ir/declaration_views.h"
 #include "ir/types.h"
 
 namespace spirula::text {
@@ -50,22 +51,24 @@ std::string scalarLiteral(const Module& m, Id type, uint64_t bits) {
   if (inst.op == Op::TypeFloat) return floatLiteral(bits, floatFormatOf(m, type));
   // A signless integer reads best as negative only if it is near zero, like the -1 of a mask.
   constexpr int64_t kSmall = 0x10000;
-  const int64_t value = signExtend(bits, inst.word(0));
-  const bool isSigned = inst.word(1) == 1 || (inst.word(0) >= 32 && value > -kSmall);
+  const view::IntType integer{inst};
+  const int64_t value = signExtend(bits, integer.width);
+  const bool isSigned = integer.signedness == 1 || (integer.width >= 32 && value > -kSmall);
   return isSigned ? std::to_string(value) : std::to_string(bits);
 }
 
 std::optional<uint64_t> literalBits(const Module& m, const Inst& constant) {
   const Inst& type = m[constant.type];
   if (type.op != Op::TypeInt && type.op != Op::TypeFloat) return std::nullopt;
-  const uint32_t width = type.word(0);
+  const uint32_t width = bitWidth(m, constant.type);
   if (constant.size != ceilDiv(width, 32)) return std::nullopt;
-  if (width > 32) return uint64_t{constant.word(1)} << 32 | constant.word(0);
-  const uint64_t bits = constant.word(0) & lowBits(width);
-  const bool isSigned = type.op == Op::TypeInt && type.word(1) != 0;
+  const uint32_t low = constant.operands().front().word;
+  if (width > 32) return uint64_t{constant.operands()[1].word} << 32 | low;
+  const uint64_t bits = low & lowBits(width);
+  const bool isSigned = type.op == Op::TypeInt && view::IntType{type}.signedness != 0;
   const auto word =
       static_cast<uint32_t>(isSigned ? signExtend(bits, width) : static_cast<int64_t>(bits));
-  return word == constant.word(0) ? std::optional(bits) : std::nullopt;
+  return word == low ? std::optional(bits) : std::nullopt;
 }
 
 }  // namespace spirula::text

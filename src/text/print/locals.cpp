@@ -1,6 +1,7 @@
 #include "text/print/locals.h"
 
 #include "ir/annotations.h"
+#include "ir/declaration_views.h"
 #include "text/names.h"
 #include "text/print/form_matcher.h"
 
@@ -130,10 +131,7 @@ std::string Locals::computation(const Inst& constant) {
   if (constant.op != Op::SpecConstantOp) {
     return fmt::format("spirv.CompositeConstruct {} : ({})", values.view(), types);
   }
-  Inst operation = constant;
-  operation.op = constant.as<Op>(0);
-  ++operation.data;
-  --operation.size;
+  const Inst operation = view::operationOf(constant);
   const OpRow* row = FormMatcher(declarations_, *this).match(operation);
   if (row == nullptr || count != operation.size) {
     failNotPlain(constant.loc,

@@ -42,7 +42,7 @@ class ModulePrinter {
     for (const Id entry : m_.entryPoints) printEntryPoint(entry);
     for (const Id mode : m_.executionModes) printExecutionMode(mode);
     for (const Id id : m_.trailer) {
-      if (!plain_ || !isDebugInfo(m_, m_[id])) declarations_.writeGeneric(body_, id);
+      if (!plain_ || !view::isNonSemantic(m_, m_[id])) declarations_.writeGeneric(body_, id);
     }
     body_ << "}\n";
     flush(1);
@@ -121,11 +121,11 @@ class ModulePrinter {
   }
 
   void printEntryPoint(Id id) {
-    const Inst& inst = m_[id];
-    const std::string_view model = dialectName(inst.as<ExecutionModel>(0));
-    const std::string_view name = inst.string(2);
-    const std::string_view function = declarations_.text(inst.id(1));
-    const Operands variables = inst.operands(2 + stringWords(name));
+    const view::EntryPoint entry{m_[id]};
+    const std::string_view model = dialectName(entry.model);
+    const std::string_view name = entry.name();
+    const std::string_view function = declarations_.text(entry.function);
+    const Operands variables = entry.interface();
     const bool isNamesake = function.substr(1) == asSymbol(name);
     const bool fits = !model.empty() && isNamesake &&
                       std::all_of(variables.begin(), variables.end(), [&](Operand variable) {
@@ -139,14 +139,15 @@ class ModulePrinter {
 
   void printExecutionMode(Id id) {
     const Inst& inst = m_[id];
-    const std::string_view mode = dialectName(inst.as<ExecutionMode>(1));
+    const view::Mode given{inst};
+    const std::string_view mode = dialectName(given.mode);
     size_t idCount = 0;
     m_.forEachId(inst, [&](Id) { ++idCount; });
     if (inst.op != Op::ExecutionMode || mode.empty() || idCount != 1) {
       return declarations_.writeGeneric(body_, id);
     }
-    body_ << "  spirv.ExecutionMode " << declarations_.text(inst.id(0)) << " \"" << mode << '"';
-    for (const Operand value : inst.operands(2)) body_ << ", " << value.word;
+    body_ << "  spirv.ExecutionMode " << declarations_.text(given.function) << " \"" << mode << '"';
+    for (const Operand value : given.parameters) body_ << ", " << value.word;
     body_ << '\n';
   }
 

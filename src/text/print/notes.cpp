@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/annotations.h"
+#include "ir/declaration_views.h"
 #include "text/dialect_enums.h"
 #include "text/names.h"
 #include "text/print/literals.h"
@@ -37,17 +38,18 @@ constexpr Decoration kPlainDecorations[] = {Decoration::Aliased,
                                             Decoration::RestrictPointer};
 
 bool isPlain(const Inst& note) {
-  const auto decoration = note.as<Decoration>(0);
-  if (decoration == Decoration::BuiltIn) return dialectHas(OperandKind::BuiltIn, note.word(1));
+  const view::AnyDecorate given{note};
+  const Decoration decoration = given.decoration;
+  if (decoration == Decoration::BuiltIn) return dialectHas(OperandKind::BuiltIn, given.value());
   if (decoration == Decoration::FPFastMathMode)
-    return dialectHas(OperandKind::FPFastMathMode, note.word(1));
+    return dialectHas(OperandKind::FPFastMathMode, given.value());
   return std::find(std::begin(kPlainDecorations), std::end(kPlainDecorations), decoration) !=
          std::end(kPlainDecorations);
 }
 
 bool isDebugNote(const Inst& note) {
   if (note.op == Op::Name || note.op == Op::MemberName) return true;
-  const auto decoration = note.as<Decoration>(isMemberDecorationOp(note.op) ? 1 : 0);
+  const Decoration decoration = view::AnyDecorate{note}.decoration;
   return decoration == Decoration::UserSemantic || decoration == Decoration::UserTypeGOOGLE;
 }
 
@@ -61,28 +63,31 @@ std::string enumAttribute(OperandKind kind, uint32_t value) {
 
 // What follows the key: nothing for a flag. None if the decoration cannot be an attribute.
 std::optional<std::string> attributeValue(const Inst& note) {
-  const auto parameters = spec::findEnumerant(OperandKind::Decoration, note.word(0))->parameters;
+  const view::AnyDecorate given{note};
+  const auto parameters =
+      spec::findEnumerant(OperandKind::Decoration, Operand(given.decoration).word)->parameters;
   if (note.op == Op::DecorateString && parameters.size() == 1 &&
       parameters[0].kind == OperandKind::LiteralString) {
-    return " = " + quoted(note.string(1));
+    return " = " + quoted(readString(given.parameters));
   }
   if (note.op != Op::Decorate) return std::nullopt;
   if (parameters.empty()) return "";
-  if (note.as<Decoration>(0) == Decoration::LinkageAttributes) {
-    const std::string_view type = dialectName(note.as<LinkageType>(note.size - 1));
+  if (given.decoration == Decoration::LinkageAttributes) {
+    const view::Linkage linkage{note};
+    const std::string_view type = dialectName(linkage.type);
     if (type.empty()) return std::nullopt;
     return fmt::format(" = #spirv.linkage_attributes<linkage_name = {}, linkage_type = <{}>>",
-                       quoted(note.string(1)), type);
+                       quoted(linkage.name()), type);
   }
-  if (parameters.size() != 1 || note.size != 2) return std::nullopt;
+  if (parameters.size() != 1 || given.parameters.size() != 1) return std::nullopt;
   const OperandKind kind = parameters[0].kind;
-  if (kind == OperandKind::LiteralInteger) return fmt::format(" = {} : i32", note.word(1));
+  if (kind == OperandKind::LiteralInteger) return fmt::format(" = {} : i32", given.value());
   if (kind == OperandKind::LiteralFloat)
-    return " = " + floatLiteral(note.word(1), kSingle) + " : f32";
+    return " = " + floatLiteral(given.value(), kSingle) + " : f32";
   const spec::KindClass kindClass = spec::of(kind).kindClass;
   if (kindClass != spec::KindClass::ValueEnum && kindClass != spec::KindClass::BitEnum)
     return std::nullopt;
-  return " = " + enumAttribute(kind, note.word(1));
+  return " = " + enumAttribute(kind, given.value());
 }
 
 }  // namespace
@@ -105,8 +110,10 @@ void Notes::takeFirstName() {
 std::optional<uint32_t> Notes::takeValue(Decoration decoration) {
   std::optional<uint32_t> value;
   takeIf([&](const Inst& note) {
-    if (value || note.op != Op::Decorate || note.as<Decoration>(0) != decoration) return false;
-    value = note.size > 1 ? note.word(1) : 0;
+    if (value || note.op != Op::Decorate) return false;
+    const view::AnyDecorate given{note};
+    if (given.decoration != decoration) return false;
+    value = given.parameters.empty() ? 0 : given.value();
     return true;
   });
   return value;
@@ -114,7 +121,7 @@ std::optional<uint32_t> Notes::takeValue(Decoration decoration) {
 
 bool Notes::has(Decoration decoration) const {
   return std::any_of(left_.begin(), left_.end(), [&](const Inst* note) {
-    return note->op == Op::Decorate && note->as<Decoration>(0) == decoration;
+    return note->op == Op::Decorate && view::Decorate{*note}.decoration == decoration;
   });
 }
 
@@ -123,7 +130,7 @@ std::string Notes::takeAttributes(FunctionRef<bool(Decoration)> isAllowed) {
   std::vector<Decoration> taken;
   takeIf([&](const Inst& note) {
     if (!isDecorationOp(note.op)) return false;
-    const auto decoration = note.as<Decoration>(0);
+    const Decoration decoration = view::Decorate{note}.decoration;
     if (!isAllowed(decoration) || (plain_ && !isPlain(note)) ||
         std::find(taken.begin(), taken.end(), decoration) != taken.end()) {
       return false;
@@ -143,7 +150,7 @@ std::string Notes::takeAttributes() {
 
 void Notes::requireNoneLeft() const {
   for (const Inst* note : left_) {
-    const auto decoration = note->as<Decoration>(isMemberDecorationOp(note->op) ? 1 : 0);
+    const Decoration decoration = view::AnyDecorate{*note}.decoration;
     // It only allows less precision, so the module means the same without it.
     if (decoration == Decoration::RelaxedPrecision) continue;
     failNotPlain(note->loc,

@@ -1,6 +1,7 @@
 #include "text/print/regions.h"
 
 #include <algorithm>
+#include "ir/declaration_views.h"
 
 namespace spirula::text {
 namespace {
@@ -10,7 +11,7 @@ constexpr uint32_t kDeepestRegion = 200;
 
 // Upstream spells only one flag, and none that has a parameter.
 bool hasPlainControl(const Inst& merge) {
-  const uint32_t control = merge.word(merge.op == Op::LoopMerge ? 2 : 1);
+  const uint32_t control = view::MergeControl{merge}.mask;
   return control <= 2 ||
          (merge.op == Op::LoopMerge && LoopControl{control} == LoopControl::DependencyInfinite);
 }
@@ -69,11 +70,12 @@ void Regions::addConstruct(BlockIndex header, const Dominators& dominators) {
   const Inst& merge = m_[function_.blocks[header].merge];
   const bool isLoop = merge.op == Op::LoopMerge;
   BlockFacts& facts = facts_[header];
-  Construct construct{.header = header,
-                      .merge = locals_.blockOf(merge.id(0)),
-                      .continueTarget = isLoop ? locals_.blockOf(merge.id(1)) : kNoBlock,
-                      .parent = facts.owner,
-                      .depth = constructs_[facts.owner].depth + 1};
+  Construct construct{
+      .header = header,
+      .merge = locals_.blockOf(view::Merge{merge}.merge),
+      .continueTarget = isLoop ? locals_.blockOf(view::Merge{merge}.continueTarget) : kNoBlock,
+      .parent = facts.owner,
+      .depth = constructs_[facts.owner].depth + 1};
   const Op branch = m_.opOf(function_.blocks[header].terminator());
   const bool isShaped =
       isLoop ? construct.isLoop() : branch == Op::BranchConditional || branch == Op::Switch;
@@ -143,12 +145,15 @@ std::vector<Regions::Escape> Regions::findEscapes(const Dominators& dominators) 
       const Inst& inst = m_[id];
       if (inst.op != Op::Phi && !mayFollowRegion) break;
       if (inst.op == Op::Phi) {
-        for (size_t at = 0; at + 1 < inst.size; at += 2) {
-          const BlockIndex from = locals_.blockOf(inst.id(at + 1));
-          if (from != kNoBlock) note(inst.id(at), from);
+        const view::Phi phi{inst};
+        for (size_t index = 0; index < phi.count; ++index) {
+          const BlockIndex from = locals_.blockOf(phi.predecessor(index));
+          if (from != kNoBlock) note(phi.value(index), from);
         }
-      } else if (inst.op == Op::BranchConditional || inst.op == Op::Switch) {
-        note(inst.id(0), block);
+      } else if (inst.op == Op::BranchConditional) {
+        note(view::BranchConditional{inst}.condition, block);
+      } else if (inst.op == Op::Switch) {
+        note(view::Switch{inst}.selector, block);
       } else if (inst.op != Op::Branch) {
         m_.forEachId(inst, [&](Id value) { note(value, block); });
       }
@@ -176,7 +181,7 @@ void Regions::checkUnreachable(const std::vector<Escape>& escapes, const Dominat
   }
 }
 
-// Upstream's loop has one way in, and a last block of text that starts at the continue target and
+// Upstream's loop has one entry, and a last block of text that starts at the continue target and
 // ends with the back edge.
 bool Regions::loopFits(uint32_t index) const {
   const Construct& loop = constructs_[index];
