@@ -1,4 +1,5 @@
-// Does 64-bit arithmetic in 32 bits where the values provably fit.
+// Does a shader's 64-bit integer arithmetic in 32 bits, where nothing reads the upper half or where
+// that half provably only extends the lower one.
 #pragma once
 
 #include "ir/module.h"
@@ -6,6 +7,9 @@
 
 namespace spirula::opt {
 
+// Needs: pre-legal addresses and built-ins, and reachable blocks. It works at every level, since
+// what it leaves decides whether the module needs Int64.
+// Guarantees: each result is as before. It may leave dead code.
 void shrinkIntegers(Module& m, const PassContext& context);
 
 }  // namespace spirula::opt
