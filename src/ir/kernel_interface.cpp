@@ -5,21 +5,15 @@
 #include <set>
 #include <tuple>
 
+#include "ir/declaration_views.h"
 #include "ir/interface_access.h"
 #include "ir/interface_constant.h"
 #include "ir/rewriter.h"
-#include "ir/views.h"
 
 namespace spirula {
 namespace {
 
 using Arguments = std::vector<KernelArgument>;
-
-struct MemberNameView {
-  view::Of<Op::MemberName> inst;
-  uint32_t member = inst->word(0);
-  std::string_view text = inst->string(1);
-};
 
 // Takes `prefix` and the number after it from the start of `text`.
 std::optional<uint32_t> takeNumbered(std::string_view& text, std::string_view prefix) {
@@ -272,8 +266,8 @@ class InterfaceReader {
     for (const Id id : annotationsOf(m_, block)) {
       const Inst& note = m_[id];
       if (note.op == Op::MemberName) {
-        const MemberNameView name{note};
-        arguments[first + name.member].name = name.text;
+        const view::MemberName name{note};
+        arguments[first + name.member].name = name.name();
       } else if (note.op == Op::MemberDecorate) {
         const view::MemberDecorate mark{note};
         if (mark.decoration == Decoration::Offset) {

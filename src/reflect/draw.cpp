@@ -12,7 +12,7 @@ namespace {
 constexpr uint64_t kRowBytes = 16;
 
 // A member, or the padding before, between or after members.
-struct Stretch {
+struct ByteRange {
   uint64_t start;
   uint64_t end;
   const Member* member;
@@ -21,25 +21,25 @@ struct Stretch {
 
 bool isOpenArray(const Type& type) { return type.kind == TypeKind::Array && type.count == 0; }
 
-std::vector<Stretch> stretchesOf(const Types& types, const Type& type) {
+std::vector<ByteRange> byteRangesOf(const Types& types, const Type& type) {
   std::vector<const Member*> members;
   members.reserve(type.members.size());
   for (const Member& member : type.members) members.push_back(&member);
   std::ranges::sort(members, {},
                     [](const Member* member) { return std::pair(member->offset, member); });
-  std::vector<Stretch> stretches;
+  std::vector<ByteRange> ranges;
   uint64_t end = 0;
   for (const Member* member : members) {
-    if (member->offset > end) stretches.push_back({end, member->offset, nullptr, '.'});
+    if (member->offset > end) ranges.push_back({end, member->offset, nullptr, '.'});
     // An open array is drawn as its first element.
     const Type& memberType = types[member->type];
     const uint64_t extent = isOpenArray(memberType) ? memberType.stride : member->extent;
     const auto letter = static_cast<char>('a' + (member - type.members.data()) % 26);
-    stretches.push_back({member->offset, member->offset + extent, member, letter});
+    ranges.push_back({member->offset, member->offset + extent, member, letter});
     end = std::max(end, member->offset + extent);
   }
-  if (type.size > end) stretches.push_back({end, type.size, nullptr, '.'});
-  return stretches;
+  if (type.size > end) ranges.push_back({end, type.size, nullptr, '.'});
+  return ranges;
 }
 
 bool holdsData(const Types& types, const Member& member, uint64_t byte) {
@@ -59,14 +59,14 @@ bool holdsData(const Types& types, const Member& member, uint64_t byte) {
   return inner != type->members.end() && holdsData(types, *inner, byte - inner->offset);
 }
 
-void appendTable(const Types& types, const std::vector<Stretch>& stretches, std::string& text) {
+void appendTable(const Types& types, const std::vector<ByteRange>& ranges, std::string& text) {
   const auto out = std::back_inserter(text);
   fmt::format_to(out, "  {:>8} {:>8}\n", "offset", "size");
-  for (const Stretch& stretch : stretches) {
-    const Member* member = stretch.member;
+  for (const ByteRange& range : ranges) {
+    const Member* member = range.member;
     const bool isOpen = member != nullptr && isOpenArray(types[member->type]);
-    fmt::format_to(out, "  {:>8} {:>8}  {}  ", stretch.start,
-                   isOpen ? "?" : std::to_string(stretch.end - stretch.start), stretch.letter);
+    fmt::format_to(out, "  {:>8} {:>8}  {}  ", range.start,
+                   isOpen ? "?" : std::to_string(range.end - range.start), range.letter);
     if (member == nullptr) {
       text += "padding\n";
       continue;
@@ -83,22 +83,22 @@ void appendTable(const Types& types, const std::vector<Stretch>& stretches, std:
   }
 }
 
-void appendPicture(const Types& types, const std::vector<Stretch>& stretches, std::string& text) {
+void appendPicture(const Types& types, const std::vector<ByteRange>& ranges, std::string& text) {
   uint64_t byte = 0;
-  for (const Stretch& stretch : stretches) {
-    for (; byte < stretch.end; ++byte) {
+  for (const ByteRange& range : ranges) {
+    for (; byte < range.end; ++byte) {
       if (byte % kRowBytes == 0) {
-        // Of a long stretch, only the first rows and the last are drawn.
-        if (byte - stretch.start >= 2 * kRowBytes && stretch.end - byte > 2 * kRowBytes) {
+        // Of a long range, only the first rows and the last are drawn.
+        if (byte - range.start >= 2 * kRowBytes && range.end - byte > 2 * kRowBytes) {
           text += "\n         :";
-          byte = (stretch.end - 1) / kRowBytes * kRowBytes;
+          byte = (range.end - 1) / kRowBytes * kRowBytes;
         }
         fmt::format_to(std::back_inserter(text), "\n  {:>8} ", byte);
       }
       if (byte % 4 == 0) text += ' ';
       const bool isData =
-          stretch.member != nullptr && holdsData(types, *stretch.member, byte - stretch.start);
-      text += isData ? stretch.letter : '.';
+          range.member != nullptr && holdsData(types, *range.member, byte - range.start);
+      text += isData ? range.letter : '.';
     }
   }
   if (byte != 0) text += '\n';
@@ -111,9 +111,9 @@ std::string drawStruct(const Types& types, TypeIndex index) {
   const bool isOpen = !type.members.empty() && isOpenArray(types[type.members.back().type]);
   std::string text = fmt::format("{}: {} bytes{}, aligned to {}\n", printable(type.spelling),
                                  type.size, isOpen ? " and an open array" : "", type.alignment);
-  const std::vector<Stretch> stretches = stretchesOf(types, type);
-  appendTable(types, stretches, text);
-  appendPicture(types, stretches, text);
+  const std::vector<ByteRange> ranges = byteRangesOf(types, type);
+  appendTable(types, ranges, text);
+  appendPicture(types, ranges, text);
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/constructs.h"
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 
 namespace spirula {
 namespace {
@@ -23,17 +24,18 @@ std::string escaped(std::string_view text) {
 }
 
 std::string_view publicName(const Module& m, const Function& function) {
-  for (const Id entry : m.entryPoints) {
-    if (m[entry].id(1) == function.id) return m[entry].string(2);
+  for (const Id id : m.entryPoints) {
+    if (const view::EntryPoint entry{m[id]}; entry.function == function.id) return entry.name();
   }
   const Inst* linkage = findDecoration(m, function.id, Decoration::LinkageAttributes);
-  return linkage ? linkage->string(1) : nameOf(m, function.id);
+  return linkage ? view::Linkage{*linkage}.name() : nameOf(m, function.id);
 }
 
 const Function& chooseFunction(const Module& m, std::string_view name) {
   for (const Function& function : m.functions) {
     if (function.blocks.empty()) continue;
-    const bool isDefault = m.entryPoints.empty() || m[m.entryPoints[0]].id(1) == function.id;
+    const bool isDefault =
+        m.entryPoints.empty() || view::EntryPoint{m[m.entryPoints[0]]}.function == function.id;
     if (name.empty() ? isDefault
                      : name == nameOf(m, function.id) || name == publicName(m, function)) {
       return function;
@@ -89,7 +91,8 @@ class Drawing {
 
   std::string_view operationName(const Inst& inst) const {
     const spec::ExtSetSpec* set = inst.op == Op::ExtInst ? extSetOf(m_, inst) : nullptr;
-    const spec::ExtInstSpec* row = set ? spec::findExtInst(*set, inst.word(1)) : nullptr;
+    const spec::ExtInstSpec* row =
+        set ? spec::findExtInst(*set, view::ExtInst{inst}.number) : nullptr;
     return row ? row->name : spec::nameOf(inst.op);
   }
 
@@ -127,7 +130,7 @@ class Drawing {
     if (!block.merge) return;
     text_ +=
         fmt::format("  b{} -> b{} [style=dashed, color=gray50, fontcolor=gray50, label=merge];\n",
-                    from, cfg_.indexOf(m_[block.merge].id(0)));
+                    from, cfg_.indexOf(view::Merge{m_[block.merge]}.merge));
   }
 
   const Module& m_;

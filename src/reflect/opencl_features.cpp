@@ -44,7 +44,7 @@ class FeatureFinder {
     } else if (category == Category::Group) {
       addGroup(inst);
     } else if (inst.op == Op::ImageWrite) {
-      const Inst& image = m_[m_.typeOf(view::Access{inst}.pointer)];
+      const Inst& image = m_[m_.typeOf(view::Unary{inst}.value)];
       if (image.op == Op::TypeImage && view::ImageType{image}.dim == Dim::Dim3D) {
         add(inst, "__opencl_c_3d_image_writes");
       }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/annotations.h"
+#include "ir/declaration_views.h"
 #include "ir/types.h"
-#include "ir/views.h"
 
 namespace spirula::reflect {
 
@@ -49,7 +49,7 @@ void TypeTable::describeScalar(Id id, Type& type) {
   type.kind = isBool(m_, id) ? TypeKind::Bool : isInt(m_, id) ? TypeKind::Int : TypeKind::Float;
   type.spelling = describeType(m_, id);
   type.width = bitWidth(m_, id);
-  type.isSigned = type.kind == TypeKind::Int && m_[id].word(1) != 0;
+  type.isSigned = type.kind == TypeKind::Int && view::IntType{m_[id]}.signedness != 0;
   type.isBFloat = isBFloat16(m_, id);
   type.scalar = static_cast<TypeIndex>(types_.size());
 }
@@ -77,14 +77,15 @@ void TypeTable::describeStruct(Id id, Type& type) {
   type.members.resize(inst.size);
   for (const Id annotation : annotationsOf(m_, id)) {
     const Inst& note = m_[annotation];
-    if (note.op != Op::MemberName && note.op != Op::MemberDecorate) continue;
-    Member& member = type.members[note.word(0)];
     if (note.op == Op::MemberName) {
-      member.name = note.string(1);
-    } else if (note.as<Decoration>(1) == Decoration::MatrixStride) {
-      member.matrixStride = note.word(2);
-    } else if (note.as<Decoration>(1) == Decoration::RowMajor) {
-      member.isRowMajor = true;
+      const view::MemberName name{note};
+      type.members[name.member].name = name.name();
+    } else if (note.op == Op::MemberDecorate) {
+      const view::MemberDecorate mark{note};
+      Member& member = type.members[mark.member];
+      if (mark.decoration == Decoration::MatrixStride)
+        member.matrixStride = mark.parameters[0].word;
+      if (mark.decoration == Decoration::RowMajor) member.isRowMajor = true;
     }
   }
   type.extent = 0;

@@ -4,6 +4,7 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 #include "ir/types.h"
 
 namespace spirula {
@@ -16,8 +17,9 @@ constexpr uint64_t kHugeSize = uint64_t{1} << 60;
 // The length that an array has if nothing specializes it.
 uint64_t defaultLength(const Module& m, Id array) {
   if (m.opOf(array) != Op::TypeArray) return 0;
-  const Inst& length = m[m[array].id(1)];
-  return length.op == Op::SpecConstant ? length.word(0) : partCount(m, array).value_or(0);
+  const Inst& length = m[view::ArrayType{m[array]}.length];
+  return length.op == Op::SpecConstant ? length.operands().front().word
+                                       : partCount(m, array).value_or(0);
 }
 
 }  // namespace
@@ -45,11 +47,12 @@ Layout::Entry Layout::entry(Id type) {
 Layout::Entry Layout::compute(Id type) {
   const Inst& inst = m_[type];
   switch (inst.op) {
-  case Op::TypeVector: return computeVector(entry(inst.id(0)), inst.word(1));
-  case Op::TypeMatrix: return computeSequence(entry(inst.id(0)), inst.word(1), 0);
+  case Op::TypeVector: return computeVector(entry(scalarOf(m_, type)), laneCount(m_, type));
+  case Op::TypeMatrix:
+    return computeSequence(entry(partType(m_, type)), view::MatrixType{inst}.columns, 0);
   case Op::TypeArray:
   case Op::TypeRuntimeArray:
-    return computeSequence(entry(inst.id(0)), defaultLength(m_, type),
+    return computeSequence(entry(partType(m_, type)), defaultLength(m_, type),
                            decorationValue(m_, type, Decoration::ArrayStride).value_or(0));
   case Op::TypeStruct: return computeStruct(type);
   default: {
@@ -81,14 +84,16 @@ Layout::Entry Layout::computeMember(Id type, const Inst* matrixStride, bool rowM
   if (!matrixStride && !rowMajor) return entry(type);
   const Inst& inst = m_[type];
   if (isArray(m_, type)) {
-    return computeSequence(computeMember(inst.id(0), matrixStride, rowMajor),
+    return computeSequence(computeMember(partType(m_, type), matrixStride, rowMajor),
                            defaultLength(m_, type),
                            decorationValue(m_, type, Decoration::ArrayStride).value_or(0));
   }
   if (inst.op != Op::TypeMatrix) return entry(type);
-  const uint32_t columns = inst.word(1), rows = laneCount(m_, inst.id(0));
-  const Entry line = computeVector(entry(scalarOf(m_, inst.id(0))), rowMajor ? columns : rows);
-  return computeSequence(line, rowMajor ? rows : columns, matrixStride ? matrixStride->word(2) : 0);
+  const view::MatrixType matrix{inst};
+  const uint32_t columns = matrix.columns, rows = laneCount(m_, matrix.column);
+  const Entry line = computeVector(entry(scalarOf(m_, matrix.column)), rowMajor ? columns : rows);
+  return computeSequence(line, rowMajor ? rows : columns,
+                         matrixStride ? view::AnyDecorate{*matrixStride}.value() : 0);
 }
 
 Layout::Entry Layout::computeStruct(Id type) {
@@ -107,7 +112,7 @@ Layout::Entry Layout::computeStruct(Id type) {
     const uint32_t alignment = isPacked ? 1 : member.alignment;
     uint64_t offset = alignUp(result.size, alignment);
     if (given[index]) {
-      offset = given[index]->word(2);
+      offset = view::AnyDecorate{*given[index]}.value();
     } else if (rules_ == LayoutRules::Relaxed && isVector(m_, memberType)) {
       offset = alignUp(result.size, alignmentOf(scalarOf(m_, memberType)));
       const bool straddles = offset % kVec4Bytes + member.size > kVec4Bytes;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/annotations.h"
+#include "ir/declaration_views.h"
 #include "ir/types.h"
 
 namespace spirula {
@@ -43,12 +44,16 @@ uint32_t LayoutChecker::aggregateAlignment(uint32_t alignment) const {
 LayoutChecker::Shape LayoutChecker::shapeOf(Id type, Matrices matrices) {
   const Inst& inst = m_[type];
   switch (inst.op) {
-  case Op::TypeVector:
-    return {layout_.sizeOf(inst.id(0)) * inst.word(1), vectorAlignment(inst.id(0), inst.word(1))};
+  case Op::TypeVector: {
+    const view::VectorType vector{inst};
+    return {layout_.sizeOf(vector.component) * vector.lanes,
+            vectorAlignment(vector.component, vector.lanes)};
+  }
   case Op::TypeMatrix: {
-    const Id component = scalarOf(m_, inst.id(0));
-    uint32_t lines = inst.word(1);
-    uint32_t length = laneCount(m_, inst.id(0));
+    const view::MatrixType matrix{inst};
+    const Id component = scalarOf(m_, matrix.column);
+    uint32_t lines = matrix.columns;
+    uint32_t length = laneCount(m_, matrix.column);
     if (matrices.isRowMajor) std::swap(lines, length);
     const uint64_t last =
         matrices.isRowMajor ? length * layout_.sizeOf(component) : matrices.stride;
@@ -57,7 +62,7 @@ LayoutChecker::Shape LayoutChecker::shapeOf(Id type, Matrices matrices) {
   }
   case Op::TypeArray:
   case Op::TypeRuntimeArray: {
-    const Shape element = shapeOf(inst.id(0), matrices);
+    const Shape element = shapeOf(partType(m_, type), matrices);
     const uint64_t count = partCount(m_, type).value_or(0);
     return {count == 0 ? 0 : (count - 1) * layout_.strideOf(type) + element.extent,
             aggregateAlignment(element.alignment)};
@@ -72,7 +77,7 @@ LayoutChecker::Shape LayoutChecker::structShape(Id type) {
   const std::vector<Matrices> matrices = matricesOf(type);
   Shape shape{0, aggregateAlignment(1)};
   for (uint32_t index = 0; index < matrices.size(); ++index) {
-    const Shape member = shapeOf(m_[type].id(index), matrices[index]);
+    const Shape member = shapeOf(partType(m_, type, index), matrices[index]);
     // Like spirv-val, take the last member to end the struct, even if the offsets are shuffled.
     shape.extent = layout_.offsetOf(type, index) + member.extent;
     shape.alignment = std::max(shape.alignment, member.alignment);
@@ -83,11 +88,12 @@ LayoutChecker::Shape LayoutChecker::structShape(Id type) {
 std::vector<LayoutChecker::Matrices> LayoutChecker::matricesOf(Id structType) const {
   std::vector<Matrices> matrices(m_[structType].size);
   for (Id id = m_[structType].annotations; id; id = m_[id].annotations) {
-    const Inst& note = m_[id];
-    if (note.op != Op::MemberDecorate || note.word(0) >= matrices.size()) continue;
-    const auto decoration = note.as<Decoration>(1);
-    if (decoration == Decoration::MatrixStride) matrices[note.word(0)].stride = note.word(2);
-    if (decoration == Decoration::RowMajor) matrices[note.word(0)].isRowMajor = true;
+    if (m_.opOf(id) != Op::MemberDecorate) continue;
+    const view::MemberDecorate note{m_[id]};
+    if (note.member >= matrices.size()) continue;
+    Matrices& member = matrices[note.member];
+    if (note.decoration == Decoration::MatrixStride) member.stride = note.parameters[0].word;
+    if (note.decoration == Decoration::RowMajor) member.isRowMajor = true;
   }
   return matrices;
 }
@@ -100,7 +106,7 @@ void LayoutChecker::checkStruct(Id type, uint64_t start) {
       order, {}, [&](uint32_t index) { return std::pair(layout_.offsetOf(type, index), index); });
   uint64_t free = 0;
   for (const uint32_t index : order) {
-    const Id member = m_[type].id(index);
+    const Id member = partType(m_, type, index);
     const uint64_t offset = layout_.offsetOf(type, index);
     const Shape shape = shapeOf(member, matrices[index]);
     const bool isRelaxed = relaxesVectors_ && isVector(m_, member);
@@ -125,7 +131,7 @@ void LayoutChecker::checkStruct(Id type, uint64_t start) {
 
 void LayoutChecker::checkArray(Id type, Matrices matrices, uint64_t start, Id owner,
                                uint32_t member) {
-  const Id element = m_[type].id(0);
+  const Id element = partType(m_, type);
   const std::optional<uint32_t> given = decorationValue(m_, type, Decoration::ArrayStride);
   if (!given) return;
   const uint64_t stride = *given;
@@ -185,7 +191,8 @@ BlockLayouts::BlockLayouts(const Module& m, bool hasRelaxedLayout)
 BlockVerdict BlockLayouts::judge(Id global) {
   const Id type = laidOutTypeOf(m_, global);
   if (!type) return {};
-  const auto storage = m_[global].as<StorageClass>(0);
+  const StorageClass storage =
+      isVariableOp(m_.opOf(global)) ? view::Variable{m_[global]}.storage : storageOf(m_, global);
   const bool isUniform =
       storage == StorageClass::Uniform && !hasDecoration(m_, type, Decoration::BufferBlock);
   std::optional<LayoutFault> fault = (isUniform ? uniform_ : storage_).check(type);
@@ -204,9 +211,9 @@ Id laidOutTypeOf(const Module& m, Id global) {
   }
   Id type = isVariableOp(inst.op) ? dataTypeOf(m, global) : Id{};
   if (!type) return {};
-  const auto storage = inst.as<StorageClass>(0);
+  const StorageClass storage = view::Variable{inst}.storage;
   if (!isExplicitlyLaidOut(storage) && storage != StorageClass::Workgroup) return {};
-  while (isArray(m, type)) type = m[type].id(0);  // These are descriptors.
+  while (isArray(m, type)) type = partType(m, type);  // These are descriptors.
   return isBlock(m, type) ? type : Id{};
 }
 

@@ -5,6 +5,7 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/declaration_views.h"
 #include "ir/id_map.h"
 #include "ir/operand_walk.h"
 #include "ir/rewriter.h"
@@ -12,6 +13,11 @@
 
 namespace spirula {
 namespace {
+
+struct BroadcastView {
+  view::Of<Op::GroupNonUniformBroadcast, Op::GroupNonUniformQuadBroadcast> inst;
+  Id lane = inst.id(2);
+};
 
 using C = Capability;
 
@@ -177,7 +183,7 @@ class NeedFinder {
     case Op::Select:
       if (!isPointer(m_, inst.type) &&
           (bitWidth(m_, inst.type) == 0 ||
-           isVector(m_, inst.type) != isVector(m_, m_.typeOf(inst.id(0))))) {
+           isVector(m_, inst.type) != isVector(m_, m_.typeOf(view::Select{inst}.condition)))) {
         version(4, "a selection of a whole composite");
       }
       [[fallthrough]];
@@ -194,14 +200,15 @@ class NeedFinder {
     }
     case Op::GroupNonUniformBroadcast:
     case Op::GroupNonUniformQuadBroadcast:
-      if (!isConstantOp(m_.opOf(inst.id(2)))) version(5, "a broadcast from a variable index");
+      if (!isConstantOp(m_.opOf(BroadcastView{inst}.lane)))
+        version(5, "a broadcast from a variable index");
       break;
     case Op::SDot:
     case Op::UDot:
     case Op::SUDot:
     case Op::SDotAccSat:
     case Op::UDotAccSat:
-    case Op::SUDotAccSat: dotProduct(m_.typeOf(inst.id(0))); break;
+    case Op::SUDotAccSat: dotProduct(m_.typeOf(view::Binary{inst}.left)); break;
     case Op::Dot:
       if (isBFloat16(m_, inst.type)) anyOf<C::BFloat16DotProductKHR>("a dot product of bf16");
       break;
@@ -211,17 +218,18 @@ class NeedFinder {
       break;
     case Op::ImageRead:
     case Op::ImageWrite: storageImage(inst); break;
-    case Op::ControlBarrier:
-    case Op::MemoryBarrier: memoryScope(inst.id(inst.op == Op::ControlBarrier ? 1 : 0)); break;
+    case Op::ControlBarrier: memoryScope(view::ControlBarrier{inst}.scope); break;
+    case Op::MemoryBarrier: memoryScope(view::MemoryBarrier{inst}.scope); break;
     default: return false;
     }
     return true;
   }
 
   void printfFormat(const Inst& inst) {
-    if (inst.as<ClOp>(1) != ClOp::printf || inst.size < 3) return;
+    const view::ExtInst call{inst};
+    if (call.clOp() != ClOp::printf || call.arguments.empty()) return;
     const spec::ExtSetSpec* set = extSetOf(m_, inst);
-    const Id format = m_.typeOf(inst.id(2));
+    const Id format = m_.typeOf(call.argument(0));
     if (set && set->set == ExtSet::OpenClStd && isPointer(m_, format) &&
         storageOf(m_, format) != StorageClass::UniformConstant) {
       report_({{kNoVersion, kNoVersion, {}, kRelaxedPrintf},
@@ -245,7 +253,7 @@ class NeedFinder {
 
   void call(const Inst& inst) {
     variablePointer(inst.type);
-    for (const Operand argument : inst.operands(1)) {
+    for (const Operand argument : view::Call{inst}.arguments) {
       const Id type = m_.typeOf(argument.id());
       if (isLogicalPointer(type) && storageOf(m_, type) == StorageClass::StorageBuffer) {
         anyOf<C::VariablePointersStorageBuffer>("a pointer to a storage buffer as an argument");
@@ -263,8 +271,9 @@ class NeedFinder {
   }
 
   void atomic(const Inst& inst) {
-    memoryScope(inst.id(1));
-    const Id type = inst.op == Op::AtomicStore ? m_.typeOf(inst.id(3)) : inst.type;
+    const view::Atomic operands{inst};
+    memoryScope(operands.scope);
+    const Id type = inst.op == Op::AtomicStore ? m_.typeOf(operands.value) : inst.type;
     const uint32_t width = bitWidth(m_, type);
     if (isInt(m_, type) && width == 64) anyOf<C::Int64Atomics>("a 64-bit atomic");
     if (m_.opOf(type) != Op::TypeFloat) return;
@@ -288,18 +297,20 @@ class NeedFinder {
   }
 
   void storageImage(const Inst& inst) {
-    const Inst& image = m_[m_.typeOf(inst.id(0))];
-    if (image.op != Op::TypeImage || image.word(5) != 2) return;
-    const auto dim = image.as<Dim>(1);
-    const bool arrayed = image.word(3) == 1;
+    const Inst& type = m_[m_.typeOf(view::Unary{inst}.value)];
+    if (type.op != Op::TypeImage) return;
+    const view::ImageType image{type};
+    if (image.sampled != 2) return;
+    const Dim dim = image.dim;
+    const bool arrayed = image.isArrayed;
     if (dim == Dim::Dim1D) anyOf<C::Image1D>("a 1D storage image");
     if (dim == Dim::Rect) anyOf<C::ImageRect>("a rectangle storage image");
     if (dim == Dim::Buffer) anyOf<C::ImageBuffer>("a buffer storage image");
     if (dim == Dim::Cube && arrayed) anyOf<C::ImageCubeArray>("a cube array storage image");
     if (dim == Dim::SubpassData || !strict_) return;
-    if (image.word(4) == 1) anyOf<C::StorageImageMultisample>("a multisampled storage image");
-    if (image.word(4) == 1 && arrayed) anyOf<C::ImageMSArray>("a multisampled image array");
-    if (image.as<ImageFormat>(6) != ImageFormat::Unknown || isKernel_) return;
+    if (image.isMultisampled) anyOf<C::StorageImageMultisample>("a multisampled storage image");
+    if (image.isMultisampled && arrayed) anyOf<C::ImageMSArray>("a multisampled image array");
+    if (image.format != ImageFormat::Unknown || isKernel_) return;
     if (inst.op == Op::ImageRead) anyOf<C::StorageImageReadWithoutFormat>("an unknown format");
     if (inst.op == Op::ImageWrite) anyOf<C::StorageImageWriteWithoutFormat>("an unknown format");
   }
@@ -307,34 +318,37 @@ class NeedFinder {
   void declaration(Id id) {
     const Inst& inst = m_[id];
     switch (inst.op) {
-    case Op::TypeInt: return integerType(id, inst.word(0));
+    case Op::TypeInt: return integerType(id, view::IntType{inst}.width);
     case Op::TypeFloat: return floatType(id, inst);
     case Op::TypeVector:
-      if (inst.word(1) == 8 || inst.word(1) == 16) {
+      if (laneCount(m_, id) == 8 || laneCount(m_, id) == 16) {
         anyOf<C::Vector16, C::LongVectorEXT, C::VectorAnyINTEL>("a vector of 8 or 16");
       }
       break;
-    case Op::TypeImage:
-      if (bitWidth(m_, inst.id(0)) == 64 && isInt(m_, inst.id(0))) {
-        anyOf<C::Int64ImageEXT>("an image of i64");
-      }
-      if (!strict_ || !isKernel_) return;
-      anyOf<C::ImageBasic>("an image");
-      if (inst.size > 7 && inst.as<AccessQualifier>(7) == AccessQualifier::ReadWrite) {
-        anyOf<C::ImageReadWrite>("a read-write image");
-      }
-      return;
+    case Op::TypeImage: return imageType(view::ImageType{inst});
     case Op::TypeCooperativeMatrixKHR:
-      if (isBFloat16(m_, inst.id(0))) anyOf<C::BFloat16CooperativeMatrixKHR>("a matrix of bf16");
+      if (isBFloat16(m_, partType(m_, id)))
+        anyOf<C::BFloat16CooperativeMatrixKHR>("a matrix of bf16");
       break;
-    case Op::TypePointer: return narrowStorage(inst);
-    case Op::ExtInstImport: return import(inst.string(0));
+    case Op::TypePointer: return narrowStorage(id);
+    case Op::ExtInstImport: return import(view::Import{inst}.name);
     default: break;
     }
     if (!isTypeOp(inst.op) || inst.op == Op::TypeFunction) return;
     uint8_t held = 0;
     m_.forEachId(inst, [&](Id part) { held |= narrow_.get(part); });
     if (held != 0) narrow_[id] = held;
+  }
+
+  void imageType(const view::ImageType& image) {
+    if (bitWidth(m_, image.sampledType) == 64 && isInt(m_, image.sampledType)) {
+      anyOf<C::Int64ImageEXT>("an image of i64");
+    }
+    if (!strict_ || !isKernel_) return;
+    anyOf<C::ImageBasic>("an image");
+    if (!image.access.empty() && image.access[0] == AccessQualifier::ReadWrite) {
+      anyOf<C::ImageReadWrite>("a read-write image");
+    }
   }
 
   void import(std::string_view name) {
@@ -367,8 +381,10 @@ class NeedFinder {
   }
 
   void floatType(Id type, const Inst& inst) {
-    if (inst.word(0) == 64) anyOf<C::Float64>("f64");
-    if (inst.word(0) != 16 || inst.size > 1 || declares(Extension::SPV_AMD_gpu_shader_half_float) ||
+    const view::FloatType format{inst};
+    if (format.width == 64) anyOf<C::Float64>("f64");
+    if (format.width != 16 || !format.isIeee ||
+        declares(Extension::SPV_AMD_gpu_shader_half_float) ||
         declares(Extension::SPV_AMD_gpu_shader_half_float_fetch)) {
       return;
     }
@@ -400,8 +416,8 @@ class NeedFinder {
     if (used != 0) narrowArithmetic(used);
   }
 
-  void narrowStorage(const Inst& pointer) {
-    uint8_t held = narrow_.get(pointer.id(1));
+  void narrowStorage(Id pointer) {
+    uint8_t held = narrow_.get(pointeeOf(m_, pointer));
     if (held == 0 || isKernel_) return;
     if (!strict_) {
       if (declares(C::Int8)) held &= ~kInt8;
@@ -409,7 +425,7 @@ class NeedFinder {
       if (declares(C::Float16)) held &= ~kFloat16;
     }
     const bool has8 = held & kInt8, has16 = held & (kInt16 | kFloat16);
-    const auto storage = pointer.as<StorageClass>(0);
+    const StorageClass storage = storageOf(m_, pointer);
     // Before SPIR-V 1.3, a storage buffer was a uniform one with another decoration.
     const bool isOldBuffer = storage == StorageClass::Uniform && m_.version < spirvVersion(4) &&
                              declares(C::StorageBuffer16BitAccess);

@@ -5,10 +5,18 @@
 #include <set>
 
 #include "ir/first_use.h"
+#include "ir/views.h"
 #include "target/interfaces.h"
 
 namespace spirula {
 namespace {
+
+struct ConditionalView {
+  view::Of<Op::ConditionalCapabilityINTEL, Op::ConditionalExtensionINTEL> inst;
+
+  Capability capability() const { return inst->as<Capability>(1); }
+  std::string_view extension() const { return inst->string(1); }
+};
 
 const spec::Availability& availabilityOf(Capability capability) {
   return spec::findEnumerant(OperandKind::Capability, static_cast<uint32_t>(capability))
@@ -118,9 +126,9 @@ class Settler {
     target_.extensions |= extensions_;
     for (const Id id : globals_.insts) {
       if (m_.opOf(id) == Op::ConditionalCapabilityINTEL) {
-        capabilities_.insertWithImplied(m_[id].as<Capability>(1));
+        capabilities_.insertWithImplied(ConditionalView{m_[id]}.capability());
       } else if (m_.opOf(id) == Op::ConditionalExtensionINTEL) {
-        const auto extension = spec::findExtension(m_[id].string(1));
+        const auto extension = spec::findExtension(ConditionalView{m_[id]}.extension());
         if (extension) extensions_.set(static_cast<size_t>(*extension));
       }
     }
