@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "ir/declaration_views.h"
-#include "ir/interface_access.h"
 #include "ir/interface_constant.h"
 #include "ir/rewriter.h"
 
@@ -110,7 +109,7 @@ class InterfaceReader {
     for (const Id global : globals) readBuiltInWorkgroup(global);
   }
 
-  ModuleInterface read(FunctionRef<std::vector<Id>(Id)> variablesOf) {
+  ModuleInterface read(FunctionRef<std::vector<Id>(Id)> variablesOf) const {
     ModuleInterface interface{constant_.choices};
     for (const Id id : m_.entryPoints) {
       if (m_.opOf(id) != Op::EntryPoint) continue;
@@ -204,7 +203,7 @@ class InterfaceReader {
     return argument;
   }
 
-  Arguments readVariables(Ids variables, const RecordedKernel& recorded) {
+  Arguments readVariables(Ids variables, const RecordedKernel& recorded) const {
     Arguments arguments;
     for (const Id variable : variables) {
       const StorageClass storage = view::Variable{m_[variable]}.storage;
@@ -288,7 +287,7 @@ class InterfaceReader {
                          .lengthSpecId = axisOf(view::ArrayType{m_[array]}.length).specId});
   }
 
-  void addResource(Id variable, Arguments& arguments) {
+  void addResource(Id variable, Arguments& arguments) const {
     KernelArgument argument{.name = std::string(nameOf(m_, variable)),
                             .holder = variable,
                             .set = decorationValue(m_, variable, Decoration::DescriptorSet),
@@ -304,7 +303,7 @@ class InterfaceReader {
     }
     argument.data = type;
     argument.kind = resourceKind(view::Variable{m_[variable]}.storage, type);
-    argument.isReadOnly = argument.kind == ArgumentKind::UniformBuffer || isOnlyRead(argument);
+    argument.isReadOnly = argument.kind == ArgumentKind::UniformBuffer || isNonWritable(argument);
     arguments.push_back(std::move(argument));
   }
 
@@ -319,15 +318,11 @@ class InterfaceReader {
     return type ? handleKind(m_.opOf(type), ArgumentKind::Other) : ArgumentKind::Other;
   }
 
-  bool isOnlyRead(const KernelArgument& argument) {
+  bool isNonWritable(const KernelArgument& argument) const {
     if (hasDecoration(m_, argument.holder, Decoration::NonWritable)) return true;
     if (!argument.data || m_.opOf(argument.data) != Op::TypeStruct) return false;
     const auto marks = memberDecorations(m_, argument.data, Decoration::NonWritable);
-    if (std::ranges::find(marks, nullptr) == marks.end()) return true;
-    // NonWritable speaks of the memory, so a buffer that may overlap a written one cannot have it.
-    if (!hasDecoration(m_, argument.holder, Decoration::Aliased)) return false;
-    if (!written_) written_ = findWrittenVariables(m_);
-    return !written_->contains(argument.holder);
+    return std::ranges::find(marks, nullptr) == marks.end();
   }
 
   const Module& m_;
@@ -336,7 +331,6 @@ class InterfaceReader {
   RecordedKernel noRecord_;
   IdHashMap<LaunchRules> rules_;
   std::optional<WorkgroupShape> builtInWorkgroup_;  // It overrides the execution modes.
-  std::optional<IdSet> written_;
 };
 
 // What the module's own instructions leave unsaid.
@@ -364,6 +358,16 @@ std::string derivedName(Derivation derivation) {
   return fmt::format("arg{}.{}{}", derivation.position,
                      derivation.kind == Derivation::Kind::Size ? "size" : "stride",
                      derivation.dimension);
+}
+
+bool hasParameterAttribute(const Module& m, Id parameter, FunctionParameterAttribute attribute) {
+  for (Id id = m[parameter].annotations; id; id = m[id].annotations) {
+    if (m.opOf(id) != Op::Decorate) continue;
+    const view::Decorate note{m[id]};
+    if (note.decoration == Decoration::FuncParamAttr && note.parameters[0] == attribute)
+      return true;
+  }
+  return false;
 }
 
 bool LaunchRules::hasFixedWorkgroup() const {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ir/id.h"
+#include "spec/spec.h"
 #include "support/function_ref.h"
 
 namespace spirula {
@@ -56,7 +57,7 @@ struct KernelArgument {
   std::optional<uint64_t> offset;        // Of a push constant.
   std::optional<uint64_t> descriptors;   // In an array of them; zero if that is left open.
   std::optional<uint32_t> lengthSpecId;  // Of a shader's local memory.
-  bool isReadOnly = false;
+  bool isReadOnly = false;               // As declared.
 };
 
 struct WorkgroupAxis {
@@ -95,6 +96,8 @@ struct ModuleInterface {
   HostChoices choices;
   std::vector<KernelInterface> kernels;  // In the order of the entry points.
 };
+
+bool hasParameterAttribute(const Module& m, Id parameter, FunctionParameterAttribute attribute);
 
 // For the IR between passes, where an entry point lists all of its arguments' variables.
 ModuleInterface readInterface(const Module& m);

@@ -112,15 +112,16 @@ class Drawing {
   void drawEdges(BlockIndex from) {
     const Block& block = function_.blocks[from];
     const Inst& branch = m_[block.terminator()];
+    size_t nextCase = 0;
     forEachTarget(branch, [&](const Operand& target) {
       const size_t index = &target - branch.data;
       std::string label;
-      if (branch.op == Op::BranchConditional) label = index == 1 ? "true" : "false";
-      if (branch.op == Op::Switch) {
-        label =
-            index == 1
-                ? "default"
-                : std::to_string(uint64_t{branch.word(index - 1)} << 32 | branch.word(index - 2));
+      if (branch.op == Op::BranchConditional) {
+        label = index == view::BranchConditional::kIfTrue ? "true" : "false";
+      } else if (branch.op == Op::Switch) {
+        label = index == view::Switch::kDefault
+                    ? "default"
+                    : std::to_string(view::Switch{branch}.value(nextCase++));
       }
       const BlockIndex to = cfg_.indexOf(target.id());
       const bool goesBack = cfg_.orderOf(to) <= cfg_.orderOf(from);

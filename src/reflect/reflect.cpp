@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/memory_effects.h"
 #include "analysis/static_uses.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
@@ -36,6 +37,7 @@ class Describer {
  private:
   EntryPoint describeEntryPoint(const KernelInterface& kernel);
   std::vector<Argument> describeArguments(const KernelInterface& kernel);
+  bool isAliasedButUnwritten(Id buffer);
   std::vector<SpecConstant> describeSpecConstants();
   std::vector<Id> variablesOf(Id entryPoint) const;
   uint64_t workgroupBytesOf(Id entryPoint);
@@ -45,6 +47,7 @@ class Describer {
   GlobalOrder globals_;
   IdHashMap<const Function*> functions_;
   StaticUses uses_;
+  std::optional<VariableUses> accesses_;
   TypeTable types_;
 };
 
@@ -106,8 +109,17 @@ std::vector<Argument> Describer::describeArguments(const KernelInterface& kernel
         argument.kind == ArgumentKind::LocalMemory && isVariableOp(m_.opOf(argument.holder));
     arguments.push_back({argument, types_.indexOf(argument.data),
                          isShaderLocal ? types_.sizeOf(dataTypeOf(m_, argument.holder)) : 0});
+    arguments.back().isReadOnly |=
+        argument.kind == ArgumentKind::StorageBuffer && isAliasedButUnwritten(argument.holder);
   }
   return arguments;
+}
+
+// NonWritable speaks of the memory, so a buffer that may overlap a written one cannot have it.
+bool Describer::isAliasedButUnwritten(Id buffer) {
+  if (!hasDecoration(m_, buffer, Decoration::Aliased)) return false;
+  if (!accesses_) accesses_.emplace(m_);
+  return !accesses_->of(buffer).isWritten;
 }
 
 // Those that it uses or lists. A module's only entry point also has the resources that it ignores.

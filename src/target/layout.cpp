@@ -106,7 +106,7 @@ Layout::Entry Layout::computeStruct(Id type) {
   Entry result{.alignment = rules_ == LayoutRules::Std140 ? kVec4Bytes : 1};
   std::vector<uint64_t> offsets(inst.size);
   for (uint32_t index = 0; index < inst.size; ++index) {
-    const Id memberType = inst.id(index);
+    const Id memberType = partType(m_, type, index);
     const Entry member =
         computeMember(memberType, matrixStrides[index], rowMajors[index] != nullptr);
     const uint32_t alignment = isPacked ? 1 : member.alignment;

@@ -177,13 +177,12 @@ def test_a_buffer_that_may_overlap_is_still_only_read():
       y[x[0]] = x[1];
       atomic_inc(counts);
     }"""
-    text = compile_text(source, "vulkan", suffix=".cl").disassemble()
-    assert "OpDecorate %x Aliased" in text
-    lines = [line for line in text.splitlines() if "NonWritable" not in line]
-    path = new_folder() / "aliased.spv"
-    execute(tool("spirv-as"), "--target-env", "spv1.3", "-", "-o", path, stdin="\n".join(lines))
-    arguments = described(path)["entryPoints"][0]["arguments"]
+    module = compile_text(source, "vulkan", suffix=".cl")
+    assert "NonWritable" not in module.disassemble()
+    arguments = described(module.path)["entryPoints"][0]["arguments"]
     assert [argument["readOnly"] for argument in arguments] == [False, True, False]
+    printed = spirula("run", module.path, "0", "0,4", "0").stdout
+    assert re.findall(r"arg\d", printed) == ["arg0", "arg2"]
 
 
 def holds(new, old):

@@ -164,6 +164,8 @@ def test_cooperative_matrices_get_full_subgroups():
     module = compile_text(MATRICES, "vulkan", "--ext", "SPV_KHR_cooperative_matrix")
     assert [entry["fullSubgroups"] for entry in described(module)["entryPoints"]] == [True, False]
     assert "computeFullSubgroups" in needs(module)
+    arguments = described(module)["entryPoints"][0]["arguments"]
+    assert [argument["readOnly"] for argument in arguments] == [True, False]
     errors = refused_run(module, "--entry", "copy", "zeros", "zeros", "--local", "3")
     assert "need full subgroups" in errors
     x = np.arange(64, dtype=np.float32).reshape(8, 8)

@@ -90,10 +90,6 @@ bool isShaderMode(const Target& target, ExecutionMode mode) {
 // Drops what only kernels have, and refuses what would need a linker.
 void makeShader(Module& m, const Target& target) {
   const bool canLink = target.allows(Capability::Linkage);
-  if (m.entryPoints.empty() && !canLink) {
-    fail(m.functions.empty() ? Loc{} : m[m.functions[0].id].loc,
-         "the module has no kernel, and {} has no libraries", target.name);
-  }
   m.memoryModel = MemoryModel::GLSL450;
   for (const Id entryPoint : m.entryPoints) {
     m[entryPoint].set(view::EntryPoint::kModel, ExecutionModel::GLCompute);

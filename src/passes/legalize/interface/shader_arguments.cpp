@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "ir/interface_access.h"
+#include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/interface/prologue.h"
@@ -34,15 +34,13 @@ bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
   bool onlyRead = true;
   forEachInst(function, [&](Id id) {
     const Inst& inst = m[id];
-    const Id base = inst.op == Op::PtrOffset          ? view::PtrOffset{inst}.base
-                    : inst.op == Op::PtrCastToGeneric ? view::Unary{inst}.value
-                                                      : Id{};
+    const Id base = basePointerOf(m, inst);
     if (base && derived.contains(base)) derived[id] = 1;
   });
   forEachInst(function, [&](Id id) {
     const Inst& inst = m[id];
     if (inst.op == Op::Load || derived.contains(id)) return;
-    if (inst.op == Op::CopyMemorySized && !derived.contains(view::BulkMemory{inst}.target)) return;
+    if (inst.op == Op::CopyMemorySized && !derived.contains(memoryEffectOf(inst).written)) return;
     m.forEachId(inst, [&](Id operand) { onlyRead = onlyRead && !derived.contains(operand); });
   });
   return onlyRead;
