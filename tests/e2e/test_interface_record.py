@@ -79,7 +79,8 @@ def test_the_record_outlasts_lifting_and_optimising():
 
 def test_local_memory_of_a_fixed_size_keeps_its_position():
     source = """gpu.module @m {
-      gpu.func @k(%scratch: memref<4xi32, #gpu.address_space<workgroup>>, %y: memref<4xi32>) kernel {
+      gpu.func @k(%scratch: memref<4xi32, #gpu.address_space<workgroup>>,
+                  %y: memref<4xi32>) kernel {
         %i = gpu.thread_id x
         %five = arith.constant 5 : i32
         memref.store %five, %scratch[%i] : memref<4xi32, #gpu.address_space<workgroup>>
@@ -121,6 +122,21 @@ def test_a_kernel_of_plain_buffers_needs_no_record():
     for target in ("vulkan", "opencl"):
         text = compile_text(source, target, suffix=".cl").disassemble()
         assert str(int.from_bytes(b"SPIF", "little")) not in text
+
+
+def test_a_record_may_be_longer_than_an_instruction():
+    count, values = 60, 200
+    params = ", ".join(f"i32 %v{i}" for i in range(values))
+    kernels = [
+        f"define spir_kernel void @k{n}({params}, ptr addrspace(1) %y) {{\n"
+        "store i32 %v0, ptr addrspace(1) %y\nret void\n}"
+        for n in range(count)
+    ]
+    source = "\n".join(['target triple = "spir64"', *kernels])
+    module = stripped(compile_text(source, "vulkan", "--push-constants", suffix=".ll"))
+    assert module.disassemble().count(f"%uint_{int.from_bytes(b'SPIF', 'little')} %") == 2
+    for entry in described(module.path)["entryPoints"]:
+        assert [each.get("binding") for each in entry["arguments"]] == [None] * values + [values]
 
 
 def with_record(words):

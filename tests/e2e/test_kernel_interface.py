@@ -131,7 +131,7 @@ def test_buffers_on_each_version(version):
     def marked(decoration):
         return {bindings[name] for name in re.findall(rf"OpDecorate (%\w+) {decoration}", text)}
 
-    assert marked("NonWritable") == {"0", "1"}
+    assert marked("NonWritable") == set()  # Those that are only read may overlap `out`.
     assert marked("Aliased") == {"0", "1", "3"}
 
 
