@@ -37,7 +37,7 @@ class Describer {
  private:
   EntryPoint describeEntryPoint(const KernelInterface& kernel);
   std::vector<Argument> describeArguments(const KernelInterface& kernel);
-  bool isAliasedButUnwritten(Id buffer);
+  bool isUnwrittenAllTheSame(Id buffer);
   std::vector<SpecConstant> describeSpecConstants();
   std::vector<Id> variablesOf(Id entryPoint) const;
   uint64_t workgroupBytesOf(Id entryPoint);
@@ -110,14 +110,17 @@ std::vector<Argument> Describer::describeArguments(const KernelInterface& kernel
     arguments.push_back({argument, types_.indexOf(argument.data),
                          isShaderLocal ? types_.sizeOf(dataTypeOf(m_, argument.holder)) : 0});
     arguments.back().isReadOnly |=
-        argument.kind == ArgumentKind::StorageBuffer && isAliasedButUnwritten(argument.holder);
+        argument.kind == ArgumentKind::StorageBuffer && isUnwrittenAllTheSame(argument.holder);
   }
   return arguments;
 }
 
-// NonWritable speaks of the memory, so a buffer that may overlap a written one cannot have it.
-bool Describer::isAliasedButUnwritten(Id buffer) {
-  if (!hasDecoration(m_, buffer, Decoration::Aliased)) return false;
+// NonWritable speaks of the memory, so a buffer cannot have it if it may overlap a written one, or
+// if it is volatile.
+bool Describer::isUnwrittenAllTheSame(Id buffer) {
+  if (!hasDecoration(m_, buffer, Decoration::Aliased) &&
+      !hasDecoration(m_, buffer, Decoration::Coherent))
+    return false;
   if (!accesses_) accesses_.emplace(m_);
   return !accesses_->of(buffer).isWritten;
 }

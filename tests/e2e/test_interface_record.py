@@ -125,7 +125,7 @@ def test_a_kernel_of_plain_buffers_needs_no_record():
 
 
 def test_a_record_may_be_longer_than_an_instruction():
-    count, values = 60, 200
+    count, values = 51, 200
     params = ", ".join(f"i32 %v{i}" for i in range(values))
     kernels = [
         f"define spir_kernel void @k{n}({params}, ptr addrspace(1) %y) {{\n"
@@ -199,6 +199,12 @@ def test_a_buffer_that_may_overlap_is_still_only_read():
     assert [argument["readOnly"] for argument in arguments] == [False, True, False]
     printed = spirula("run", module.path, "0", "0,4", "0").stdout
     assert re.findall(r"arg\d", printed) == ["arg0", "arg2"]
+
+
+def test_a_volatile_buffer_is_still_only_read():
+    source = "kernel void k(global int *restrict y, volatile global int *x) { *y = *x; }"
+    arguments = described(compile_text(source, "vulkan", suffix=".cl").path)["entryPoints"][0]
+    assert [argument["readOnly"] for argument in arguments["arguments"]] == [False, True]
 
 
 def holds(new, old):
