@@ -3,6 +3,7 @@
 // lives as its bits in an integer; it is computed with as f32, and rounded back after each step.
 // A vector has a vector for each limb.
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "emit/limbs.h"
@@ -10,6 +11,7 @@
 #include "passes/legalize/common/conversions.h"
 #include "passes/legalize/common/value_splitter.h"
 #include "passes/legalize/math/builtins.h"
+#include "passes/legalize/wide_indices.h"
 #include "passes/legalize/widths/division.h"
 #include "passes/legalize/widths/selects.h"
 #include "passes/legalize/widths/widths.h"
@@ -525,7 +527,11 @@ class WidthSplitter final : public ValueSplitter {
 }  // namespace
 
 void widths(Module& m, const PassContext& context) {
-  const Target& target = context.target;
+  std::optional<Target> narrower;
+  if (hasOnlyWideIndices(m, context.target)) {
+    narrower.emplace(context.target).withhold(Capability::Int64);
+  }
+  const Target& target = narrower ? *narrower : context.target;
   WidthSplitter splitter(m, target);
   splitter.preservesDenormals = context.options.preserveDenormals;
   if (splitter.mayHaveWork()) splitter.run();
