@@ -6,6 +6,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   const auto run = [&](std::string_view name) { runPass(*findPass(name)); };
   const bool isShader = context.target.isShader, optimize = context.options.optimize;
 
+  run("shader-forms");
   run("features");
   run("traps");
   // Logical addressing cannot pass a pointer to a function, so those calls go first. Promotion
@@ -34,11 +35,8 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   run("scopes");
 
   if (optimize) run("inline-helpers");
-  if (optimize && isShader) {
-    // Legalisation turns a math function's pointer argument into a store.
-    run("promote-typed");
-    run("narrow");
-  }
+  // Legalisation turns a math function's pointer argument into a store.
+  if (optimize && isShader) run("promote-typed");
   run(optimize ? "simplify-legal" : "dead-code");
   run("float-controls");
   run("float-modes");

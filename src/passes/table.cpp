@@ -14,12 +14,12 @@
 #include "passes/legalize/memory/logical.h"
 #include "passes/legalize/memory/physical.h"
 #include "passes/legalize/memory/visibility.h"
+#include "passes/legalize/shader_forms.h"
 #include "passes/legalize/traps.h"
 #include "passes/legalize/vectors/vectors.h"
 #include "passes/legalize/widths/widths.h"
 #include "passes/opt/dead_code.h"
 #include "passes/opt/inline.h"
-#include "passes/opt/narrow.h"
 #include "passes/opt/optimize_spirv.h"
 #include "passes/opt/promote.h"
 #include "passes/opt/shrink_integers.h"
@@ -31,19 +31,12 @@ namespace {
 
 using enum Rule;
 
-void narrowPass(Module& m, const PassContext& context) {
-  const auto isWide = [&](Id type) {
-    return m.opOf(type) == Op::TypeInt && bitWidth(m, type) == 64;
-  };
-  if (!context.target.allows(Capability::Int64) || std::ranges::none_of(m.types(), isWide)) return;
-  opt::Narrower narrower(m);
-  for (Function& function : m.functions) {
-    if (!function.blocks.empty()) narrower.run(function);
-  }
-}
-
 // In the order of the pipeline.
 constexpr Pass kPasses[] = {
+    {"shader-forms",
+     "Say for a kernel what the input says in a shader's terms",
+     legalize::shaderForms,
+     {NoMerges}},
     {"features",
      "Keep, lower, drop or refuse what only some targets have",
      legalize::features,
@@ -114,7 +107,6 @@ constexpr Pass kPasses[] = {
      opt::inlineHelpers,
      {NoMerges}},
     {"promote-typed", "Turn typed local variables into values", opt::promoteTyped, {TypedPointers}},
-    {"narrow", "Compute in 32 bits where nothing reads the upper half", narrowPass, {LegalWidths}},
     {"simplify-legal",
      "Like simplify, and bring in nothing that the target lacks",
      opt::simplifyLegal,
