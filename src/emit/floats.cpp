@@ -2,6 +2,11 @@
 
 namespace spirula {
 
+Expr rankOf(Expr x) {
+  const Expr size = magnitudeBits(x).asSigned();
+  return select(hasSignBit(x), -size, size);
+}
+
 Expr withSignOf(Expr magnitude, Expr sign) {
   return (magnitude.bits() | (sign.bits() & sign.bits().topBit())).reinterpret(magnitude.type());
 }

@@ -30,9 +30,13 @@ inline Expr isFinite(Expr x) { return abs(x) < kInfinity; }
 // The bits but for the sign. As unsigned integers, they are in the order of the magnitudes.
 inline Expr magnitudeBits(Expr x) { return x.bits().asUnsigned() & lowBits(x.width() - 1); }
 inline Expr hasZeroBits(Expr x) { return magnitudeBits(x) == 0; }
+inline Expr hasNanBits(Expr x) { return magnitudeBits(x) > infinityBits(x.format()); }
 inline Expr isFiniteNonzero(Expr x) { return magnitudeBits(x) - 1 < infinityBits(x.format()) - 1; }
 // It may hold for a NaN too.
 inline Expr isBelowZero(Expr x) { return x.bits().asUnsigned() > x.bits().topBit(); }
+
+// As signed integers, these are in the order of the floats, and both zeros are 0.
+Expr rankOf(Expr x);
 
 Expr copySign(Expr magnitude, Expr sign);
 // `magnitude` has no sign bit.

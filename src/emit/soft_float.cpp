@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "emit/limbs.h"
+#include "emit/unrounded.h"
 
 namespace spirula::soft_float {
 namespace {
-
-using limbs::Limbs;
 
 uint64_t signBitOf(const Encoding& encoding) {
   return uint64_t{1} << (widthOf(encoding.format) - 1);
@@ -40,36 +38,10 @@ Expr roundMagnitude(Expr truncated, Expr rest, Expr isNegative, const Encoding& 
   }
 }
 
-Expr withSignBit(Expr magnitude, Expr isNegative, const Encoding& to) {
-  if (to.specials == Specials::NanIsMinusZero) isNegative = isNegative && magnitude != 0;
-  return select(isNegative, magnitude | signBitOf(to), magnitude);
-}
-
-// A magnitude that is yet to be rounded. Its lowest bit may stand for all that was lost below it.
-struct Unrounded {
-  Expr significand;  // Unsigned. The bit at `point` is set, unless the result is subnormal.
-  uint32_t point;    // Two bits above it are spare.
-  Expr exponent;     // Of that bit; signed.
-};
-
-Expr roundToBits(const Unrounded& x, Expr isNegative, const Encoding& to, Rounding rounding) {
-  const uint32_t fractionBits = to.format.fractionBits;
-  // A result below the normal range has its exponent at the floor, and loses more bits instead.
-  const Expr steps = x.exponent.to(x.significand.type()) + (to.bias - 1), kept = greater(steps, 0);
-  const Expr shift = lesser(kept - steps + (x.point - fractionBits), x.point + 2);
-  // The significand's leading one adds the last step of the bias.
-  const Expr truncated = (x.significand >> shift) + (kept << fractionBits);
-  return roundMagnitude(truncated, x.significand << (x.significand.width() - shift), isNegative, to,
-                        rounding);
-}
-
 Expr encodeNarrower(Expr x, const Encoding& to, Rounding rounding) {
   const FloatFormat from = x.format();
   const Expr magnitude = magnitudeBits(x), isNegative = hasSignBit(x);
-  const Expr steps = (greater(magnitude >> from.fractionBits, 1) - 1).asSigned();
-  const Expr rounded = roundToBits({magnitude - (steps << from.fractionBits), from.fractionBits,
-                                    steps + (1 - exponentBias(from))},
-                                   isNegative, to, rounding);
+  const Expr rounded = roundToBits(unpack(x), isNegative, to, rounding);
   Expr special = magnitude.like(overflowBits(to));
   if (to.specials == Specials::Ieee) {
     const uint32_t fractionBits = to.format.fractionBits;
@@ -102,25 +74,50 @@ Expr encodeBFloat16(Expr x) {
   return select(isNan(x), upper | 0x40, (bits + (upper & 1) + 0x7fff) >> 16);
 }
 
-Expr widened(Expr x) { return x.width() < 32 ? x.toFloat(32) : x; }
-
-// The result of an operation on values like `model`.
-Expr rounded(const Unrounded& x, Expr isNegative, Expr model, Rounding rounding) {
-  const Encoding to{model.format()};
-  return fromBits(withSignBit(roundToBits(x, isNegative, to, rounding), isNegative, to),
-                  model.type());
-}
-
-// The significand, and below it whether anything was lost.
-Expr withStickyBit(Expr significand, Expr isInexact) {
-  return significand | isInexact.to(significand.type());
-}
-
-Limbs choose(Expr condition, const Limbs& ifTrue, const Limbs& ifFalse) {
-  return {select(condition, ifTrue[0], ifFalse[0]), select(condition, ifTrue[1], ifFalse[1])};
+// Every number is normal in the wider format.
+Expr encodeWider(Expr x, const Encoding& to) {
+  const uint32_t shift = to.format.fractionBits - x.format().fractionBits;
+  const Unrounded parts = normalized(x);
+  const Expr isSpecial = magnitudeBits(x) >= infinityBits(x.format());
+  const Expr field = select(isSpecial, 2 * to.bias + 1, parts.exponent + to.bias).asUnsigned();
+  // The significand's leading one adds the last step.
+  const Expr bits = ((field - 1).toInt(to.width()) << to.format.fractionBits) +
+                    (parts.significand.toInt(to.width()) << shift);
+  return withSignBit(select(hasZeroBits(x), 0, bits), hasSignBit(x), to);
 }
 
 }  // namespace
+
+Unrounded unpack(Expr x) {
+  const uint32_t point = x.format().fractionBits;
+  const Expr steps = greater((magnitudeBits(x) >> point).toInt(32), 1) - 1;
+  return {magnitudeBits(x) - (steps.toInt(x.width()) << point), point,
+          steps.asSigned() + (1 - exponentBias(x.format()))};
+}
+
+Unrounded normalized(Expr x) {
+  const Unrounded parts = unpack(x);
+  const Expr zeros =
+      builtin(ClOp::clz, {parts.significand | 1}).toInt(32) - x.format().exponentBits;
+  return {parts.significand << zeros, parts.point, parts.exponent - zeros};
+}
+
+Expr roundToBits(const Unrounded& x, Expr isNegative, const Encoding& to, Rounding rounding) {
+  const uint32_t fractionBits = to.format.fractionBits;
+  // A result below the normal range has its exponent at the floor, and loses more bits instead.
+  const Expr steps = x.exponent + (to.bias - 1), kept = greater(steps, 0);
+  const Expr shift = lesser(kept - steps + (x.point - fractionBits), x.point + 2);
+  // The significand's leading one adds the last step of the bias.
+  const Expr truncated =
+      (x.significand >> shift) + (kept.asUnsigned().to(x.significand.type()) << fractionBits);
+  return roundMagnitude(truncated, x.significand << (x.significand.width() - shift), isNegative, to,
+                        rounding);
+}
+
+Expr withSignBit(Expr magnitude, Expr isNegative, const Encoding& to) {
+  if (to.specials == Specials::NanIsMinusZero) isNegative = isNegative && magnitude != 0;
+  return select(isNegative, magnitude | signBitOf(to), magnitude);
+}
 
 Encoding encodingOf(const Module& m, Id type) {
   constexpr FloatFormat kE4M3{4, 3};
@@ -163,7 +160,9 @@ Expr encode(Expr value, const Encoding& to, Rounding rounding) {
   if (value.width() == 32 && to.format == kBFloat16 && rounding == Rounding::NearestEven) {
     return encodeBFloat16(value);
   }
-  return encodeNarrower(widened(value), to, rounding).toInt(32);
+  if (value.width() < 32) value = value.toFloat(32);
+  return to.format == kDouble ? encodeWider(value, to)
+                              : encodeNarrower(value, to, rounding).toInt(32);
 }
 
 Expr fromBits(Expr bits, Id type) {
@@ -187,98 +186,6 @@ Expr truncateToInteger(Expr value, Id type) {
   const Expr magnitude = (significand >> lesser(greater(-shift, 0), value.width() - 1)).to(type)
                          << lesser(greater(shift, 0), bitWidth(value.module(), type) - 1);
   return select(hasSignBit(value), -magnitude, magnitude);
-}
-
-Expr add(Expr x, Expr y, Rounding rounding) { return fma(x, x.like(1), y, rounding); }
-
-// The zero is the one that leaves the sign of each zero alone.
-Expr multiply(Expr x, Expr y, Rounding rounding) {
-  return fma(x, y, x.like(rounding == Rounding::Downward ? 0.0 : -0.0), rounding);
-}
-
-// Both terms are in fixed point, in two words whose top bits are for the sum's sign and carry.
-Expr fma(Expr x, Expr y, Expr z, Rounding rounding) {
-  const Expr model = x;
-  x = widened(x), y = widened(y), z = widened(z);
-  const uint32_t width = x.width(), spare = x.format().exponentBits;
-  const Decomposed left = decompose(x), right = decompose(y), third = decompose(z);
-  const Expr a = left.significand() << (spare - 1), b = right.significand() << (spare - 1);
-  const Expr zero = a.like(0), lacksAddend = hasZeroBits(z);
-  const Limbs product{a * b, builtin(ClOp::u_mul_hi, {a, b})};
-  const Limbs addend{zero, select(lacksAddend, 0, third.significand() << (spare - 2))};
-
-  const Expr scale = left.exponent + right.exponent;
-  const Expr gap = select(lacksAddend, 0, scale - third.exponent), productLeads = gap >= 0;
-  const Expr distance =
-      lesser(builtin(ClOp::s_abs, {gap}), 2 * width - 1).asUnsigned().toInt(width);
-  const Limbs large = choose(productLeads, product, addend);
-  const Limbs small = choose(productLeads, addend, product);
-  Limbs aligned = limbs::shiftRight(small, distance, Sign::Unsigned);
-  aligned[0] = withStickyBit(aligned[0], !limbs::equal(limbs::shiftLeft(aligned, distance), small));
-
-  const Expr isProductNegative = hasSignBit(x) != hasSignBit(y);
-  const Limbs total = choose(isProductNegative == hasSignBit(z), limbs::add(large, aligned),
-                             limbs::subtract(large, aligned));
-  const Limbs sum = choose(hasSignBit(total[1]), limbs::subtract({zero, zero}, total), total);
-  const Expr isNegative =
-      select(productLeads, isProductNegative, hasSignBit(z)) != hasSignBit(total[1]);
-
-  const Expr isLow = sum[1] == 0;
-  const Expr zeros =
-      builtin(ClOp::clz, {select(isLow, sum[0] | 1, sum[1])}) + select(isLow, width, zero);
-  const Limbs digits = limbs::shiftLeft(sum, zeros);
-  const Unrounded exact{withStickyBit(digits[1] >> 2, ((digits[1] & 3) | digits[0]) != 0),
-                        width - 3, greater(scale, scale - gap) + 1 - zeros.toInt(32)};
-  // Only one rounding makes -0 of terms that cancel.
-  const bool isDownward = rounding == Rounding::Downward;
-  const Expr general = select((sum[0] | sum[1]) == 0, isDownward ? -0.0 : 0.0,
-                              rounded(exact, isNegative, model, rounding));
-
-  const Expr hasProduct = isFiniteNonzero(x) && isFiniteNonzero(y);
-  const Expr special = select(hasProduct, z, isDownward ? -(-x * y - z) : x * y + z);
-  return select(hasProduct && isFinite(z), general, special.to(model.type()));
-}
-
-// Long division, to one digit past the result's last.
-Expr divide(Expr x, Expr y, Rounding rounding) {
-  const Expr model = x;
-  const uint32_t digits = model.format().fractionBits + 2;
-  x = widened(x), y = widened(y);
-  const Decomposed top = decompose(x), bottom = decompose(y);
-  const Expr divisor = bottom.significand(), isLess = top.significand() < divisor;
-  Expr rest = top.significand() << isLess.toInt(32), quotient = rest.like(0);
-  for (uint32_t digit = 0; digit < digits; ++digit) {
-    const Expr fits = rest >= divisor;
-    quotient = (quotient | fits.to(rest.type())) << 1;
-    rest = select(fits, rest - divisor, rest) << 1;
-  }
-  const Unrounded exact{withStickyBit(quotient, rest != 0), digits,
-                        top.exponent - bottom.exponent - isLess.toInt(32)};
-  const auto tamed = [](Expr value) {
-    return select(isFiniteNonzero(value), withSignOf(value.like(1), value), value);
-  };
-  return select(isFiniteNonzero(x) && isFiniteNonzero(y),
-                rounded(exact, hasSignBit(x) != hasSignBit(y), model, rounding),
-                (tamed(x) / tamed(y)).to(model.type()));
-}
-
-// Digit by digit. `rest` is what the square lacks, over the value of the next digit.
-Expr sqrt(Expr x, Rounding rounding) {
-  const Expr model = x;
-  x = widened(x);
-  const uint32_t point = x.format().fractionBits + 1;
-  const Decomposed parts = decompose(x);
-  const Expr exponent = parts.exponent - 1;
-  Expr rest = parts.significand() << ((exponent & 1) + 1), root = rest.like(0);
-  for (uint32_t digit = 0; digit < model.format().fractionBits + 2; ++digit) {
-    const uint64_t value = uint64_t{1} << (point - digit);
-    const Expr trial = root | value, fits = rest >= trial;
-    root = select(fits, root | value << 1, root);
-    rest = select(fits, rest - trial, rest) << 1;
-  }
-  const Unrounded exact{withStickyBit(root, rest != 0), point + 1, exponent >> 1};
-  const Expr result = select(isFiniteNonzero(x), rounded(exact, root < 0U, model, rounding), model);
-  return select(isBelowZero(x), kNan, result);
 }
 
 }  // namespace spirula::soft_float

@@ -37,9 +37,9 @@ double largestValue(const Encoding& encoding);
 
 // The value that the low bits of an unsigned integer encode, as f32. The other bits are zero.
 Expr decode(Expr bits, const Encoding& from);
-// The bits that encode an integer, or a float with more digits, in an integer of at least 32
-// bits. What is too large becomes infinity, else NaN, else the largest value. A power of two is
-// rounded towards zero.
+// The bits that encode an integer, or a float of another format, in an integer of at least 32 bits.
+// What is too large becomes infinity, else NaN, else the largest value. A power of two is rounded
+// towards zero.
 Expr encode(Expr value, const Encoding& to, Rounding rounding = Rounding::NearestEven);
 // The float `type` with the bits that `encode` gave.
 Expr fromBits(Expr bits, Id type);
@@ -55,5 +55,7 @@ Expr multiply(Expr x, Expr y, Rounding rounding);
 Expr fma(Expr x, Expr y, Expr z, Rounding rounding);
 Expr divide(Expr x, Expr y, Rounding rounding);
 Expr sqrt(Expr x, Rounding rounding);
+// Of an f32 or f64.
+Expr roundToWhole(Expr x, Rounding rounding);
 
 }  // namespace spirula::soft_float

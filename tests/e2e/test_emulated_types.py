@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from harness import NARROW_AND_WIDE, compile_text, refusal
+from harness import NARROW_AND_WIDE, compile_text
 
 TARGETS = {
     "vulkan": ("vulkan",),
@@ -447,21 +447,6 @@ def test_a_wide_switch_compares_both_words():
         "%r = call $ @choose($ %a)": lambda a, b, c: {1: 10, 2**32: 20, 2**64 - 1: 10}.get(a, 30)
     }
     check_cases(cases, 64, integer_rows(64), "vulkan-32-bit", "-O0", prelude=prelude)
-
-
-def test_f64_is_never_narrowed():
-    source = f"""{HEADER}
-        define spir_kernel void @test(ptr addrspace(1) %p) {{
-          %x = load float, ptr addrspace(1) %p
-          %wide = fpext float %x to double
-          %third = fdiv double %wide, 3.0
-          %y = fptrunc double %third to float
-          store float %y, ptr addrspace(1) %p
-          ret void
-        }}"""
-    assert "f64 needs the capability Float64" in refusal(
-        source, "vulkan", "--without", "Float64", suffix=".ll"
-    )
 
 
 def test_storage_only_types_need_no_arithmetic():

@@ -5,7 +5,7 @@
 
 namespace spirula::legalize {
 
-// An integer, or a float with more digits than `type`, correctly rounded to the float `type`.
+// An integer, or a float of another format, correctly rounded to the float `type`.
 Expr roundToFloat(InstLowering& pass, Expr value, Id type, FPRoundingMode mode);
 // An f32 or f64, rounded towards zero to an integer `type` of any width, if it fits.
 Expr truncateToInteger(InstLowering& pass, Expr value, Id type);

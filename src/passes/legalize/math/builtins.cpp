@@ -111,6 +111,9 @@ class FloatBuiltin {
     if (storesResult(op_)) return lowerWithStore().id();
     if (const std::optional<Expr> result = onBits()) return result->id();
     if (op_ == ClOp::fma) return lowerFma();
+    if (isDouble(x_) && !pass_.canCompute(x_.type())) {
+      if (const std::optional<Expr> result = lowerEmulatedDouble(pass_, inst_)) return result->id();
+    }
     const bool isShaders = pass_.target.isShader && pass_.canCompute(x_.type());
     if (const std::optional<Expr> result = isShaders ? mendedWhole() : std::nullopt)
       return result->id();
@@ -415,12 +418,8 @@ Id becomeGlsl(Module& m, Id inst, GlslOp glslOp) {
 
 Id lowerBuiltin(InstLowering& pass, Id id) {
   const Inst& inst = pass.m[id];
-  const view::ExtInst call{inst};
-  const ClOp op = call.clOp();
+  const ClOp op = view::ExtInst{inst}.clOp();
   if (op == ClOp::printf) return lowerPrintf(pass, inst);
-  // `widths` refuses f64 on a target without it.
-  const Id first = pass.m.typeOf(call.argument(0));
-  if (isFloat(pass.m, first) && bitWidth(pass.m, first) == 64 && !pass.canCompute(first)) return id;
   if (const std::optional<Id> result = lowerIntegerBuiltin(pass, op, inst)) return *result;
   if (const std::optional<Id> result = lowerAccessBuiltin(pass, op, inst)) return *result;
   return FloatBuiltin(pass, op, id).lower();

@@ -16,6 +16,8 @@ Id lowerBuiltin(InstLowering& pass, Id inst);
 std::optional<Id> lowerIntegerBuiltin(InstLowering& pass, ClOp op, const Inst& inst);
 // For one on floats that may have more error than OpenCL allows.
 std::optional<Id> lowerApproximately(InstLowering& pass, Id inst);
+// For one on f64, where the target lacks that.
+std::optional<Expr> lowerEmulatedDouble(InstLowering& pass, const Inst& inst);
 // vload, vstore, shuffle and prefetch.
 std::optional<Id> lowerAccessBuiltin(InstLowering& pass, ClOp op, const Inst& inst);
 

@@ -96,9 +96,10 @@ class MathLowering final : public InstLowering {
     switch (inst.op) {
     case Op::ExtInst: return isForeignBuiltin(*this, inst);
     case Op::SRem:
-    case Op::SMod:
+    case Op::SMod: return target.isShader;
     case Op::FRem:
-    case Op::FMod: return target.isShader;
+    case Op::FMod:
+      return target.isShader || (bitWidth(m, inst.type) == 64 && !canCompute(inst.type));
     case Op::IsFinite:
     case Op::IsNormal:
     case Op::SignBitSet:
@@ -157,9 +158,10 @@ class MathLowering final : public InstLowering {
   // Vulkan leaves open which way a conversion to f16 rounds, and drivers cancel it against the
   // next.
   bool roundsToHalf(const Inst& inst) const {
+    const Id from = operandType(inst);
+    if (isFloat(m, from) && bitWidth(m, from) == 64 && !canCompute(from)) return false;
     return isFloat(m, inst.type) && floatFormatOf(m, inst.type) == kHalf && canCompute(inst.type) &&
-           bitWidth(m, operandType(inst)) > kHalf.fractionBits + 1 &&
-           !fastMathOf(m, inst).allows(kApproximate);
+           bitWidth(m, from) > kHalf.fractionBits + 1 && !fastMathOf(m, inst).allows(kApproximate);
   }
 
   // An integer that f32 must round is beyond the range of f16.

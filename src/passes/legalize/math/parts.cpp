@@ -81,12 +81,7 @@ Expr ldexp(Expr x, Expr exponent) {
 }
 
 Expr nextafter(Expr x, Expr y) {
-  // As signed integers, these are in the order of the floats, and both zeros are 0.
-  const auto rank = [](Expr value) {
-    const Expr size = magnitudeBits(value).asSigned();
-    return select(hasSignBit(value), -size, size);
-  };
-  const Expr from = rank(x), to = rank(y), bits = x.bits();
+  const Expr from = rankOf(x), to = rankOf(y), bits = x.bits();
   const Expr moved = select((from < to) == (from > 0), bits + 1, bits - 1);
   const Expr next = select(from == 0, withSignOf(bits.like(1), y), moved).reinterpret(x.type());
   return select(isNan(x) || isNan(y), kNan, select(from == to, y, next));

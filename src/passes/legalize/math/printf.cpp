@@ -1,5 +1,4 @@
 // printf in a shader, as NonSemantic.DebugPrintf, which takes its format as an OpString.
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -98,7 +97,8 @@ class FormatTranslator {
       argument = view::Unary{m[argument]}.value;
     }
     const Expr value = pass_.f(argument, isSigned ? Sign::Signed : Sign::Unsigned);
-    if (value.isFloat()) return value.toFloat(std::max(32U, value.width()));
+    if (value.isFloat())
+      return value.toFloat(value.width() == 64 && pass_.canCompute(value.type()) ? 64 : 32);
     if (value.width() == 1) return value.asUnsigned().toInt(32);
     if (value.width() > 32 && (value.width() > 64 || !pass_.target.allows(Capability::Int64))) {
       fail(pass_.loc, "printf cannot print {} on {}; print its 32-bit words",

@@ -1,11 +1,12 @@
 // An integer that the target lacks lives in the low bits of a wider one, or in several limbs. The
 // spare bits may hold anything, and are set only where an operation reads them. A narrow float
 // lives as its bits in an integer; it is computed with as f32, and rounded back after each step.
-// A vector has a vector for each limb.
+// An f64 lives as an i64 would. A vector has a vector for each limb.
 #include <algorithm>
 #include <optional>
 #include <vector>
 
+#include "emit/floats.h"
 #include "emit/limbs.h"
 #include "passes/legalize/common/bit_string.h"
 #include "passes/legalize/common/conversions.h"
@@ -13,9 +14,9 @@
 #include "passes/legalize/math/builtins.h"
 #include "passes/legalize/wide_indices.h"
 #include "passes/legalize/widths/division.h"
+#include "passes/legalize/widths/doubles.h"
 #include "passes/legalize/widths/selects.h"
 #include "passes/legalize/widths/widths.h"
-#include "target/requirements.h"
 
 namespace spirula::legalize {
 namespace {
@@ -96,10 +97,6 @@ class WidthSplitter final : public ValueSplitter {
   }
 
   void checkType(Id type) override {
-    if (isFloat(m, type) && bitWidth(m, type) == 64) {
-      fail(loc, "f64 needs the capability Float64, {}; or use f32",
-           whyMissing(target, Capability::Float64));
-    }
     if (bitWidth(m, type) > kMaxWidth) {
       fail(loc, "{} is too wide: integers may have up to {} bits", describeType(m, type),
            kMaxWidth);
@@ -174,6 +171,10 @@ class WidthSplitter final : public ValueSplitter {
     return setParts(inst, parts);
   }
 
+  bool isEmulatedDouble(Id type) const {
+    return isFloat(m, type) && bitWidth(m, type) == 64 && !canCompute(type);
+  }
+
   size_t limbCount(Id type) { return partTypes(type).size(); }
 
   // Operations.
@@ -226,7 +227,11 @@ class WidthSplitter final : public ValueSplitter {
     const Inst& inst = m[id];
     const Category category = spec::of(inst.op).category;
     const bool isPure = category == Category::Arithmetic || category == Category::Relational;
-    if (isPure && isFloat(m, operandType(inst))) return computeInSingle(inst);
+    if (isPure && isFloat(m, operandType(inst))) {
+      if (!isEmulatedDouble(operandType(inst))) return computeInSingle(inst);
+      if (const Id result = lowerDoubleOperation(*this, inst)) return result;
+      refuse(inst);
+    }
     const auto onLimbs = [&](Limbs (*operation)(const Limbs&, const Limbs&)) {
       const view::Binary operands{inst};
       const Limbs left = rawLimbs(operands.left);
@@ -329,6 +334,11 @@ class WidthSplitter final : public ValueSplitter {
 
   Id lowerAllEqual(const Inst& inst) {
     const AllEqual vote{inst};
+    if (isEmulatedDouble(m.typeOf(vote.value))) {
+      const Expr x = f(vote.value), isNumber = !hasNanBits(x);
+      const Expr allNumbers = x.lanes() == 1 ? isNumber : f.apply(Op::All, inst.type, {isNumber});
+      return (f.apply(inst.op, inst.type, {f(vote.scope), rankOf(x)}) && allNumbers).id();
+    }
     if (isFloat(m, m.typeOf(vote.value))) return computeInSingle(inst);
     Id result;
     for (const Expr& word : extended(vote.value, Sign::Unsigned)) {
@@ -436,7 +446,8 @@ class WidthSplitter final : public ValueSplitter {
 
   Id lowerFloatResize(const Inst& inst) {
     const Expr x = f(operandOf(inst));
-    if (canCompute(x.type())) return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
+    if (canCompute(x.type()) || isDouble(x))
+      return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
     const Id loaded = heldAsSingle_.get(operandOf(inst));
     return floatCast(loaded ? loaded : widenToSingle(*this, x).id(), inst.type);
   }
@@ -445,7 +456,7 @@ class WidthSplitter final : public ValueSplitter {
     const Expr x = f(operandOf(inst), sign);
     // Rounding twice does no harm if the first is exact for all that the result can hold.
     const bool roundsTwice = isBFloat16(m, inst.type) && x.width() > 24;
-    if (limbCount(x.type()) > 1 || roundsTwice) {
+    if (limbCount(x.type()) > 1 || roundsTwice || isEmulatedDouble(inst.type)) {
       return roundToFloat(*this, x, inst.type, FPRoundingMode::RTE).id();
     }
     if (!canCompute(inst.type)) return computeInSingle(inst);
@@ -456,7 +467,8 @@ class WidthSplitter final : public ValueSplitter {
     const Inst& inst = m[id];
     const Expr x = f(operandOf(inst), sign);
     if (x.width() < 32) return computeInSingle(inst);
-    if (limbCount(inst.type) > 1) return truncateToInteger(*this, x, inst.type).id();
+    if (limbCount(inst.type) > 1 || isEmulatedDouble(x.type()))
+      return truncateToInteger(*this, x, inst.type).id();
     return setLimbs(id, {x.to(partTypes(inst.type)[0])});
   }
 
