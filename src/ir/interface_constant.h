@@ -26,18 +26,21 @@ struct ArgumentPlace {
 std::optional<ArgumentPlace> placeOfVariable(const KernelArgument& argument);
 
 struct RecordedKernel {
-  // It has one of the two.
+  // It has a position or a derivation.
   struct Role {
     std::optional<uint32_t> position;
     std::optional<Derivation> derivation;
+    ArgumentTraits traits;
   };
   std::optional<uint32_t> subgroupSize;
-  // But for those whose parameter index, or whose binding in set 0, is their position.
+  // But for those without traits whose parameter index, or whose binding in set 0, is their
+  // position.
   std::map<ArgumentPlace, Role> arguments;
 };
 
 struct InterfaceConstant {
   HostChoices choices;
+  ProgramResources program;
   // In set 0, unless a kernel says otherwise. Only the order of the bindings counts without this.
   bool areBindingsPositions = false;
   std::map<std::string, RecordedKernel, std::less<>> kernels;

@@ -14,6 +14,12 @@ namespace {
 
 using Arguments = std::vector<KernelArgument>;
 
+// By `Derivation::Kind`. The first two are followed by a dimension.
+constexpr std::string_view kSuffixes[] = {".size",    ".stride", ".offset",
+                                          ".sampler", ".order",  ".type"};
+
+bool hasDimension(Derivation::Kind kind) { return kind <= Derivation::Kind::Stride; }
+
 // Takes `prefix` and the number after it from the start of `text`.
 std::optional<uint32_t> takeNumbered(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return std::nullopt;
@@ -29,14 +35,15 @@ std::optional<uint32_t> takeNumbered(std::string_view& text, std::string_view pr
 void placeByName(KernelArgument& argument, std::string_view rest) {
   const std::optional<uint32_t> position = takeNumbered(rest, "arg");
   if (!position) return;
-  if (rest.empty()) {
-    argument.position = position;
-  } else if (rest == ".offset") {
-    argument.derivation = {Derivation::Kind::Offset, *position, 0};
-  } else if (const auto dimension = takeNumbered(rest, ".size"); dimension && rest.empty()) {
-    argument.derivation = {Derivation::Kind::Size, *position, *dimension};
-  } else if (const auto axis = takeNumbered(rest, ".stride"); axis && rest.empty()) {
-    argument.derivation = {Derivation::Kind::Stride, *position, *axis};
+  if (rest.empty()) argument.position = position;
+  for (size_t index = 0; index < std::size(kSuffixes) && !rest.empty(); ++index) {
+    const auto kind = static_cast<Derivation::Kind>(index);
+    if (!hasDimension(kind)) {
+      if (rest == kSuffixes[index]) argument.derivation = {kind, *position, 0};
+    } else if (const auto dimension = takeNumbered(rest, kSuffixes[index]);
+               dimension && rest.empty()) {
+      argument.derivation = {kind, *position, *dimension};
+    }
   }
 }
 
@@ -45,6 +52,7 @@ bool placeByRecord(KernelArgument& argument, const RecordedKernel& recorded, Arg
   if (found == recorded.arguments.end()) return false;
   argument.position = found->second.position;
   argument.derivation = found->second.derivation;
+  argument.traits = found->second.traits;
   if (argument.name.empty() && argument.derivation) {
     argument.name = derivedName(*argument.derivation);
   }
@@ -110,7 +118,7 @@ class InterfaceReader {
   }
 
   ModuleInterface read(FunctionRef<std::vector<Id>(Id)> variablesOf) const {
-    ModuleInterface interface{constant_.choices};
+    ModuleInterface interface{constant_.choices, constant_.program};
     for (const Id id : m_.entryPoints) {
       if (m_.opOf(id) != Op::EntryPoint) continue;
       const view::EntryPoint entry{m_[id]};
@@ -193,6 +201,7 @@ class InterfaceReader {
     const Id type = m_.typeOf(parameter);
     KernelArgument argument{std::string(nameOf(m_, parameter)),
                             handleKind(m_.opOf(type), ArgumentKind::Value), parameter, type};
+    if (argument.kind == ArgumentKind::Image) argument.image = imageFactsOf(argument);
     if (!isPointer(m_, type)) return argument;
     argument.kind = pointerKind(storageOf(m_, type));
     argument.data = pointeeOf(m_, type);
@@ -201,6 +210,23 @@ class InterfaceReader {
         hasParameterAttribute(m_, parameter, FunctionParameterAttribute::NoWrite) ||
         hasParameterAttribute(m_, parameter, FunctionParameterAttribute::NoReadWrite);
     return argument;
+  }
+
+  ImageFacts imageFactsOf(const KernelArgument& argument) const {
+    const view::ImageType type{m_[argument.data]};
+    ImageFacts facts{type.dim, type.isArrayed, type.depth == 1, type.sampled == 2};
+    if (!type.access.empty()) {
+      facts.access = static_cast<AccessQualifier>(type.access[0].word);
+    } else if (facts.isStorage && !hasDecoration(m_, argument.holder, Decoration::NonWritable)) {
+      const bool isRead = !hasDecoration(m_, argument.holder, Decoration::NonReadable);
+      facts.access = isRead ? AccessQualifier::ReadWrite : AccessQualifier::WriteOnly;
+    }
+    if (isFloat(m_, type.sampledType)) facts.texel = ImageFacts::Texel::Float;
+    if (m_.opOf(type.sampledType) == Op::TypeInt) {
+      const bool isSigned = view::IntType{m_[type.sampledType]}.signedness != 0;
+      facts.texel = isSigned ? ImageFacts::Texel::Signed : ImageFacts::Texel::Unsigned;
+    }
+    return facts;
   }
 
   Arguments readVariables(Ids variables, const RecordedKernel& recorded) const {
@@ -213,7 +239,7 @@ class InterfaceReader {
       } else if (storage == StorageClass::Workgroup && type) {
         addLocalMemory(variable, arguments);
       } else {
-        addResource(variable, arguments);
+        addDescriptor(variable, arguments);
       }
     }
     for (KernelArgument& argument : arguments) findPosition(argument, recorded);
@@ -247,7 +273,8 @@ class InterfaceReader {
       const bool isLocal = place.kind == ArgumentPlace::Kind::FixedLocal ||
                            place.kind == ArgumentPlace::Kind::SizedLocal;
       if (isLocal && role.position && !taken.contains(role.position)) {
-        arguments.push_back({.kind = ArgumentKind::LocalMemory, .position = role.position});
+        arguments.push_back(
+            {.kind = ArgumentKind::LocalMemory, .position = role.position, .traits = role.traits});
       }
     }
   }
@@ -287,13 +314,18 @@ class InterfaceReader {
                          .lengthSpecId = axisOf(view::ArrayType{m_[array]}.length).specId});
   }
 
-  void addResource(Id variable, Arguments& arguments) const {
+  void addDescriptor(Id variable, Arguments& arguments) const {
     KernelArgument argument{.name = std::string(nameOf(m_, variable)),
                             .holder = variable,
                             .set = decorationValue(m_, variable, Decoration::DescriptorSet),
                             .binding = decorationValue(m_, variable, Decoration::Binding),
                             .location = decorationValue(m_, variable, Decoration::Location)};
     if (!argument.binding && !argument.location) return;
+    if (argument.set == kResourceSet && argument.binding &&
+        std::ranges::binary_search(constant_.program.resources, *argument.binding, {},
+                                   &Resource::binding)) {
+      return;
+    }
     Id type = dataTypeOf(m_, variable);
     // Until the pass `memory`, a buffer is a bare array and no block.
     const bool hasBlocks = m_.addressingModel != AddressingModel::Physical32 &&
@@ -303,6 +335,7 @@ class InterfaceReader {
     }
     argument.data = type;
     argument.kind = resourceKind(view::Variable{m_[variable]}.storage, type);
+    if (argument.kind == ArgumentKind::Image) argument.image = imageFactsOf(argument);
     argument.isReadOnly = argument.kind == ArgumentKind::UniformBuffer || isNonWritable(argument);
     arguments.push_back(std::move(argument));
   }
@@ -339,12 +372,13 @@ RecordedKernel recordKernel(const KernelInterface& kernel, bool hasParameters) {
   for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
     const KernelArgument& argument = kernel.arguments[index];
     const bool isEvident =
-        !argument.derivation &&
+        !argument.derivation && argument.traits == ArgumentTraits{} &&
         (hasParameters || (argument.set == 0U && argument.binding == argument.position));
     const std::optional<ArgumentPlace> place =
         hasParameters ? ArgumentPlace{ArgumentPlace::Kind::Parameter, index}
                       : placeOfVariable(argument);
-    if (place && !isEvident) recorded.arguments[*place] = {argument.position, argument.derivation};
+    if (place && !isEvident)
+      recorded.arguments[*place] = {argument.position, argument.derivation, argument.traits};
   }
   return recorded;
 }
@@ -352,12 +386,9 @@ RecordedKernel recordKernel(const KernelInterface& kernel, bool hasParameters) {
 }  // namespace
 
 std::string derivedName(Derivation derivation) {
-  if (derivation.kind == Derivation::Kind::Offset) {
-    return fmt::format("arg{}.offset", derivation.position);
-  }
-  return fmt::format("arg{}.{}{}", derivation.position,
-                     derivation.kind == Derivation::Kind::Size ? "size" : "stride",
-                     derivation.dimension);
+  return fmt::format("arg{}{}{}", derivation.position,
+                     kSuffixes[static_cast<size_t>(derivation.kind)],
+                     hasDimension(derivation.kind) ? std::to_string(derivation.dimension) : "");
 }
 
 bool hasParameterAttribute(const Module& m, Id parameter, FunctionParameterAttribute attribute) {
@@ -392,7 +423,7 @@ ModuleInterface readInterface(const Module& m, Ids globals,
 }
 
 void writeInterface(Module& m, const ModuleInterface& interface) {
-  InterfaceConstant content{interface.choices};
+  InterfaceConstant content{interface.choices, interface.program};
   for (const KernelInterface& kernel : interface.kernels) {
     const bool hasParameters =
         view::EntryPoint{m[kernel.entryPoint]}.model == ExecutionModel::Kernel;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ir/id.h"
+#include "ir/interface_resources.h"
 #include "spec/spec.h"
 #include "support/function_ref.h"
 
@@ -36,13 +37,47 @@ enum class ArgumentKind : uint8_t {
 
 // What an extra argument says about a declared one, whose type leaves it open.
 struct Derivation {
-  enum class Kind : uint8_t { Size, Stride, Offset };
+  enum class Kind : uint8_t {
+    Size,
+    Stride,
+    Offset,
+    // These are 32 bits, with the values of OpenCL C's CLK_* macros.
+    SamplerBits,
+    ChannelOrder,
+    ChannelType,
+  };
   Kind kind = Kind::Size;
   uint32_t position = 0;
   uint32_t dimension = 0;
 };
 // Such as "arg1.size0". A front end makes a parameter an extra argument by giving it this name.
 std::string derivedName(Derivation derivation);
+
+// From an image's type.
+struct ImageFacts {
+  enum class Texel : uint8_t { Unknown, Float, Signed, Unsigned };
+  Dim dim = Dim::Dim2D;
+  bool isArrayed = false;
+  bool isDepth = false;
+  bool isStorage = false;  // For Vulkan, as against sampled.
+  AccessQualifier access = AccessQualifier::ReadOnly;
+  Texel texel = Texel::Unknown;
+};
+
+// What the type of an argument's holder does not show.
+struct ArgumentTraits {
+  // The holder has the 64-bit address of the array that the host gives.
+  bool isAddress = false;
+  bool pointsToReadOnly = false;
+  uint32_t pointeeBits = 0;  // Of the one scalar that such an array is made of, if there is one.
+  bool pointsToFloats = false;
+  std::vector<uint32_t>
+      addressOffsets;  // Of the addresses inside a struct that is passed by value.
+  // Local memory that stands for `extern __shared__`, after the declared arguments.
+  bool isImplicit = false;
+
+  bool operator==(const ArgumentTraits&) const = default;
+};
 
 struct KernelArgument {
   std::string name;
@@ -58,6 +93,8 @@ struct KernelArgument {
   std::optional<uint64_t> descriptors;   // In an array of them; zero if that is left open.
   std::optional<uint32_t> lengthSpecId;  // Of a shader's local memory.
   bool isReadOnly = false;               // As declared.
+  std::optional<ImageFacts> image;
+  ArgumentTraits traits;
 };
 
 struct WorkgroupAxis {
@@ -85,15 +122,33 @@ struct KernelInterface : LaunchRules {
   std::vector<KernelArgument> arguments;
 };
 
+// A specialization constant for one axis of what a Vulkan dispatch cannot say. Each is 0 by
+// default, which stands for one dispatch of whole workgroups, without an offset.
+struct LaunchConstant {
+  enum class Kind : uint8_t {
+    GlobalOffset,
+    FirstGlobalId,  // Of this dispatch, with the offset.
+    FirstGroupId,   // Of this dispatch.
+    GroupCount,     // These three are of the whole launch.
+    GlobalSize,
+    EnqueuedWorkgroupSize,
+  };
+  Kind kind = Kind::GlobalOffset;
+  uint32_t axis = 0;
+  uint32_t specId = 0;
+};
+
 // What was chosen for a whole module, and a host must agree with.
 struct HostChoices {
   std::optional<uint32_t> indexBits;  // Of MLIR's `index`.
   bool preservesDenormals = false;
   std::optional<uint32_t> workDimSpecId;  // The constant that a shader's `get_work_dim` gives.
+  std::vector<LaunchConstant> launchConstants;  // Those that some kernel needs.
 };
 
 struct ModuleInterface {
   HostChoices choices;
+  ProgramResources program;
   std::vector<KernelInterface> kernels;  // In the order of the entry points.
 };
 

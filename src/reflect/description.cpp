@@ -25,10 +25,21 @@ std::string placeOf(const Argument& argument) {
   if (argument.lengthSpecId) {
     fmt::format_to(out, ", length from specialization constant {}", *argument.lengthSpecId);
   }
+  if (const auto& image = argument.image) {
+    fmt::format_to(out, ", {}{}{}, {}, {} texels", spec::nameOf(image->dim),
+                   image->isArrayed ? " array" : "", image->isStorage ? ", storage" : "",
+                   nameOf(image->access), nameOf(image->texel));
+  }
+  const ArgumentTraits& traits = argument.traits;
+  if (traits.isAddress) text += ", as its 64-bit address";
+  if (!traits.addressOffsets.empty()) {
+    fmt::format_to(out, ", with addresses at bytes {}", fmt::join(traits.addressOffsets, ", "));
+  }
+  if (traits.isImplicit) text += ", sized by the launch";
   if (argument.isReadOnly) text += ", read-only";
   if (const auto& from = argument.derivation) {
     fmt::format_to(out, "; the {} of argument {}", nameOf(from->kind), from->position);
-    if (from->kind != Derivation::Kind::Offset) {
+    if (from->kind <= Derivation::Kind::Stride) {
       fmt::format_to(out, " in dimension {}", from->dimension);
     }
   }
@@ -80,6 +91,37 @@ void appendEntryPoint(const Types& types, const EntryPoint& entry, std::string& 
   for (const Argument& argument : entry.arguments) appendArgument(types, argument, text);
 }
 
+void appendResource(const Resource& resource, std::string& text) {
+  constexpr size_t kBytesShown = 16;
+  const auto out = std::back_inserter(text);
+  fmt::format_to(out, "  {:>2}  {}{}{}", resource.binding, printable(resource.name),
+                 resource.name.empty() ? "" : ": ", nameOf(resource.kind));
+  if (resource.kind == Resource::Kind::Sampler) {
+    const SamplerSettings sampler = samplerSettingsOf(resource.samplerBits);
+    fmt::format_to(out, ", {} coordinates, addressing {}, filter {}\n",
+                   sampler.isNormalized ? "normalized" : "unnormalized", sampler.addressing,
+                   sampler.filter);
+    return;
+  }
+  fmt::format_to(out, " of {} bytes, ", resource.size);
+  text +=
+      resource.bytes.empty() ? "zeros" : "starting " + toHex(resource.bytes.substr(0, kBytesShown));
+  text += resource.isExternallyInitialized ? ", which the host may set\n" : "\n";
+}
+
+void appendProgram(const ProgramResources& program, std::string& text) {
+  const auto out = std::back_inserter(text);
+  if (!program.resources.empty()) fmt::format_to(out, "\nset {}, by binding\n", kResourceSet);
+  for (const Resource& resource : program.resources) appendResource(resource, text);
+  if (!program.printfFormats.empty()) text += "\nprintf formats\n";
+  for (size_t index = 0; index < program.printfFormats.size(); ++index) {
+    fmt::format_to(out, "  {:>2}  \"{}\"\n", index, printable(program.printfFormats[index].text));
+  }
+  if (!program.constructors.empty()) text += "\nconstructors, to launch first\n";
+  for (const std::string& name : program.constructors)
+    fmt::format_to(out, "  {}\n", printable(name));
+}
+
 void appendStructs(const Description& description, std::string& text) {
   const Types& types = description.types;
   std::vector<bool> isDrawn(types.size(), true);
@@ -108,8 +150,39 @@ std::string_view nameOf(ArgumentKind kind) {
 }
 
 std::string_view nameOf(Derivation::Kind kind) {
-  constexpr std::string_view kNames[] = {"size", "stride", "offset"};
+  constexpr std::string_view kNames[] = {
+      "size", "stride", "offset", "sampler settings", "channel order", "channel type"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(Resource::Kind kind) {
+  constexpr std::string_view kNames[] = {"variable", "constant", "sampler", "printf buffer"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(LaunchConstant::Kind kind) {
+  constexpr std::string_view kNames[] = {"global offset",  "first global id",
+                                         "first group id", "group count",
+                                         "global size",    "enqueued workgroup size"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(ImageFacts::Texel texel) {
+  constexpr std::string_view kNames[] = {"any", "float", "signed", "unsigned"};
+  return kNames[static_cast<size_t>(texel)];
+}
+
+std::string_view nameOf(AccessQualifier access) {
+  if (access == AccessQualifier::ReadOnly) return "read";
+  return access == AccessQualifier::WriteOnly ? "write" : "read-write";
+}
+
+SamplerSettings samplerSettingsOf(uint32_t bits) {
+  constexpr std::string_view kModes[] = {"none", "clamp to edge", "clamp", "repeat",
+                                         "mirrored repeat"};
+  const uint32_t mode = bits >> 1 & 7;
+  return {(bits & 1) != 0, kModes[mode < std::size(kModes) ? mode : 0],
+          (bits & 0x20) != 0 ? "linear" : "nearest"};
 }
 
 std::string_view nameOf(DeviceNeed::Kind kind) {
@@ -138,6 +211,13 @@ std::vector<uint32_t> widthsIn(uint32_t sum) {
   return widths;
 }
 
+std::string toHex(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes)
+    fmt::format_to(std::back_inserter(text), "{:02x}", static_cast<uint8_t>(byte));
+  return text;
+}
+
 std::string printable(std::string_view name) {
   std::string text;
   for (const char c : name) {
@@ -163,6 +243,7 @@ std::string toText(const Description& description) {
   const HostChoices& choices = description.choices;
   if (choices.indexBits) fmt::format_to(out, "index: {} bits\n", *choices.indexBits);
   if (choices.preservesDenormals) text += "denormals: preserve\n";
+  if (description.usesAddresses) text += "pointers: addresses\n";
   if (choices.workDimSpecId) {
     fmt::format_to(out, "work dimensions: specialization constant {}\n", *choices.workDimSpecId);
   }
@@ -175,6 +256,7 @@ std::string toText(const Description& description) {
   for (const EntryPoint& entry : description.entryPoints) {
     appendEntryPoint(description.types, entry, text);
   }
+  appendProgram(description.program, text);
   if (!description.specConstants.empty()) text += "\nspecialization constants\n";
   for (const SpecConstant& constant : description.specConstants) {
     const Type& type = description.types[constant.type];

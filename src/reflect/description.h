@@ -46,9 +46,21 @@ using Types = std::vector<Type>;
 
 std::string_view nameOf(ArgumentKind kind);
 std::string_view nameOf(Derivation::Kind kind);
+std::string_view nameOf(Resource::Kind kind);
+std::string_view nameOf(LaunchConstant::Kind kind);
+std::string_view nameOf(ImageFacts::Texel texel);
+std::string_view nameOf(AccessQualifier access);
+
+// The parts of `Resource::samplerBits`.
+struct SamplerSettings {
+  bool isNormalized;
+  std::string_view addressing;  // Such as "clamp to edge".
+  std::string_view filter;
+};
+SamplerSettings samplerSettingsOf(uint32_t bits);
 
 struct Argument : KernelArgument {
-  TypeIndex type = kNoType;     // Of the data: for a pointer, its pointee.
+  TypeIndex type = kNoType;     // Of the data: for a pointer or an address, its pointee.
   uint64_t workgroupBytes = 0;  // Of a shader's local memory, by default.
 };
 
@@ -87,6 +99,8 @@ struct Description {
   std::vector<std::string> capabilities;
   std::vector<std::string> extensions;
   HostChoices choices;
+  bool usesAddresses = false;
+  ProgramResources program;
   std::vector<DeviceNeed> deviceNeeds;
   std::vector<EntryPoint> entryPoints;
   std::vector<SpecConstant> specConstants;
@@ -97,6 +111,7 @@ struct Description {
 std::string formatScalar(const Type& type, uint64_t bits);
 // The widths in such a sum as `LaunchRules::specialsPreserved`.
 std::vector<uint32_t> widthsIn(uint32_t sum);
+std::string toHex(std::string_view bytes);
 // Escapes the control characters of a name from the input.
 std::string printable(std::string_view name);
 

@@ -63,6 +63,15 @@ Json argumentJson(const Argument& argument) {
   putIfThere(json, "descriptors", argument.descriptors);
   putIfThere(json, "lengthSpecId", argument.lengthSpecId);
   if (argument.workgroupBytes != 0) json["workgroupBytes"] = argument.workgroupBytes;
+  if (const auto& image = argument.image) {
+    json["image"] = {{"dim", spec::nameOf(image->dim)}, {"arrayed", image->isArrayed},
+                     {"depth", image->isDepth},         {"storage", image->isStorage},
+                     {"access", nameOf(image->access)}, {"texel", nameOf(image->texel)}};
+  }
+  const ArgumentTraits& traits = argument.traits;
+  if (traits.isAddress) json["address"] = true;
+  if (!traits.addressOffsets.empty()) json["addressOffsets"] = traits.addressOffsets;
+  if (traits.isImplicit) json["implicit"] = true;
   if (const auto& from = argument.derivation) {
     json["derivedFrom"] = {
         {"position", from->position}, {"kind", nameOf(from->kind)}, {"dimension", from->dimension}};
@@ -88,8 +97,38 @@ Json entryPointJson(const EntryPoint& entry) {
   return json;
 }
 
-Json choicesJson(const HostChoices& choices) {
+Json resourceJson(const Resource& resource) {
+  Json json{{"kind", nameOf(resource.kind)},
+            {"name", resource.name},
+            {"set", kResourceSet},
+            {"binding", resource.binding}};
+  if (resource.kind == Resource::Kind::Sampler) {
+    const SamplerSettings sampler = samplerSettingsOf(resource.samplerBits);
+    json["normalized"] = sampler.isNormalized;
+    json["addressing"] = sampler.addressing;
+    json["filter"] = sampler.filter;
+  } else {
+    json["size"] = resource.size;
+    json["bytes"] = toHex(resource.bytes);
+    json["externallyInitialized"] = resource.isExternallyInitialized;
+  }
+  return json;
+}
+
+Json formatJson(const PrintfFormat& format) {
+  return {{"text", format.text}, {"argumentBytes", format.argumentBytes}};
+}
+
+Json launchConstantJson(const LaunchConstant& constant) {
+  return {{"kind", nameOf(constant.kind)}, {"axis", constant.axis}, {"specId", constant.specId}};
+}
+
+Json choicesJson(const Description& description) {
+  const HostChoices& choices = description.choices;
   Json json{{"denormals", choices.preservesDenormals ? "preserve" : "device"}};
+  json["pointers"] = description.usesAddresses ? "addresses"
+                     : description.isKernel    ? "physical"
+                                               : "logical";
   putIfThere(json, "indexBits", choices.indexBits);
   putIfThere(json, "workDimSpecId", choices.workDimSpecId);
   return json;
@@ -114,21 +153,26 @@ Json specConstantJson(const Types& types, const SpecConstant& constant) {
 }  // namespace
 
 std::string toJson(const Description& description) {
-  const Json json{{"formatVersion", kFormatVersion},
-                  {"spirvVersion", description.version},
-                  {"api", description.isKernel ? "opencl" : "vulkan"},
-                  {"addressingModel", description.addressingModel},
-                  {"memoryModel", description.memoryModel},
-                  {"capabilities", description.capabilities},
-                  {"extensions", description.extensions},
-                  {"choices", choicesJson(description.choices)},
-                  {"deviceNeeds", listOf(description.deviceNeeds, deviceNeedJson)},
-                  {"entryPoints", listOf(description.entryPoints, entryPointJson)},
-                  {"specConstants", listOf(description.specConstants,
-                                           [&](const SpecConstant& constant) {
-                                             return specConstantJson(description.types, constant);
-                                           })},
-                  {"types", listOf(description.types, typeJson)}};
+  const Json json{
+      {"formatVersion", kFormatVersion},
+      {"spirvVersion", description.version},
+      {"api", description.isKernel ? "opencl" : "vulkan"},
+      {"addressingModel", description.addressingModel},
+      {"memoryModel", description.memoryModel},
+      {"capabilities", description.capabilities},
+      {"extensions", description.extensions},
+      {"choices", choicesJson(description)},
+      {"launchConstants", listOf(description.choices.launchConstants, launchConstantJson)},
+      {"resources", listOf(description.program.resources, resourceJson)},
+      {"printfFormats", listOf(description.program.printfFormats, formatJson)},
+      {"constructors", description.program.constructors},
+      {"deviceNeeds", listOf(description.deviceNeeds, deviceNeedJson)},
+      {"entryPoints", listOf(description.entryPoints, entryPointJson)},
+      {"specConstants", listOf(description.specConstants,
+                               [&](const SpecConstant& constant) {
+                                 return specConstantJson(description.types, constant);
+                               })},
+      {"types", listOf(description.types, typeJson)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

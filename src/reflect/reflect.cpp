@@ -55,15 +55,20 @@ void Describer::fill(Description& description) {
   const ModuleInterface interface =
       readInterface(m_, globals_.insts, [&](Id entryPoint) { return variablesOf(entryPoint); });
   description.choices = interface.choices;
+  description.usesAddresses = m_.addressingModel == AddressingModel::PhysicalStorageBuffer64;
+  description.program = interface.program;
   for (const KernelInterface& kernel : interface.kernels) {
     description.entryPoints.push_back(describeEntryPoint(kernel));
   }
   description.specConstants = describeSpecConstants();
   // The optimiser may have found that nothing asks.
-  if (std::ranges::count(description.specConstants, description.choices.workDimSpecId,
-                         [](const SpecConstant& each) { return std::optional(each.id); }) == 0) {
-    description.choices.workDimSpecId.reset();
-  }
+  const auto isGone = [&](uint32_t id) {
+    return !std::ranges::binary_search(description.specConstants, id, {}, &SpecConstant::id);
+  };
+  HostChoices& choices = description.choices;
+  if (choices.workDimSpecId && isGone(*choices.workDimSpecId)) choices.workDimSpecId.reset();
+  std::erase_if(choices.launchConstants,
+                [&](const LaunchConstant& each) { return isGone(each.specId); });
   description.deviceNeeds = findDeviceNeeds(m_, globals_, description);
   description.types = types_.finish();
 }
@@ -111,6 +116,10 @@ std::vector<Argument> Describer::describeArguments(const KernelInterface& kernel
                          isShaderLocal ? types_.sizeOf(dataTypeOf(m_, argument.holder)) : 0});
     arguments.back().isReadOnly |=
         argument.kind == ArgumentKind::StorageBuffer && isUnwrittenAllTheSame(argument.holder);
+    if (const ArgumentTraits& traits = argument.traits; traits.isAddress) {
+      arguments.back().type = types_.openArrayOf(traits.pointeeBits, traits.pointsToFloats);
+      arguments.back().isReadOnly = traits.pointsToReadOnly;
+    }
   }
   return arguments;
 }

@@ -1,6 +1,7 @@
 #include "reflect/type_table.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/annotations.h"
 #include "ir/declaration_views.h"
@@ -33,6 +34,27 @@ TypeIndex TypeTable::indexOf(Id id) {
   }
   types_.push_back(std::move(type));
   return indices_[id] = static_cast<TypeIndex>(types_.size() - 1);
+}
+
+TypeIndex TypeTable::openArrayOf(uint32_t bits, bool isFloat) {
+  if (!std::has_single_bit(bits) || bits < (isFloat ? 16 : 8) || bits > 64) return kNoType;
+  const auto scalar = static_cast<TypeIndex>(types_.size());
+  const std::string name = fmt::format("{}{}", isFloat ? 'f' : 'i', bits);
+  const uint32_t size = bits / 8;
+  types_.push_back({.kind = isFloat ? TypeKind::Float : TypeKind::Int,
+                    .spelling = name,
+                    .size = size,
+                    .extent = size,
+                    .alignment = size,
+                    .width = bits,
+                    .scalar = scalar});
+  types_.push_back({.kind = TypeKind::Array,
+                    .spelling = fmt::format("array<? x {}>", name),
+                    .alignment = size,
+                    .element = scalar,
+                    .stride = size,
+                    .scalar = scalar});
+  return scalar + 1;
 }
 
 Types TypeTable::finish() {

@@ -12,6 +12,8 @@ class TypeTable {
   TypeTable(const Module& m, LayoutRules rules) : m_(m), layout_(m, rules) {}
 
   TypeIndex indexOf(Id type);
+  // For a type that the module need not have. None unless the scalar is a usual one.
+  TypeIndex openArrayOf(uint32_t bits, bool isFloat);
   const Type& operator[](TypeIndex index) const { return types_[index]; }
   uint64_t sizeOf(Id type) { return layout_.sizeOf(type); }
   // Ends the table's use.

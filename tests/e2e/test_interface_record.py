@@ -180,7 +180,7 @@ KERNEL = [4, 1, ord("k")]
         ([99, 2, 6, 6, *KERNEL, 6, 5, 1, 2, 5, 3, 99], 3),  # What a later release may add.
         ([*KERNEL, 6, 4, 1, 2, 5], 0),  # Cut short.
         ([*KERNEL, 6, 0xFFFFFFFF, 1, 2, 5, 3], 0),
-        ([*KERNEL, 7, 6, 1, 2, 5, 0, 9, 0], 0),  # No such kind of extra argument.
+        ([*KERNEL, 7, 6, 1, 2, 5, 0, 99, 0], 0),  # No such kind of extra argument.
         ([6, 4, 1, 2, 5, 3], 0),  # Of no kernel.
     ],
 )

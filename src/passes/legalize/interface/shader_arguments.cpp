@@ -46,6 +46,12 @@ bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
   return onlyRead;
 }
 
+// An image of OpenCL leaves open whether it is sampled.
+bool isShaderHandle(const Module& m, Id type) {
+  return m.opOf(type) == Op::TypeSampler ||
+         (m.opOf(type) == Op::TypeImage && view::ImageType{m[type]}.sampled != 0);
+}
+
 // A second way to the position, for people and for tools that do not know the record.
 std::string positionalName(const KernelArgument& argument) {
   return argument.derivation ? derivedName(*argument.derivation)
@@ -121,6 +127,7 @@ class ArgumentBinder : public Builder {
     const Id param = parameter.id, type = m.typeOf(param);
     const bool isByValue = hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal);
     if (isUntypedPointer(m, type) && !isByValue) return bindPointer(parameter);
+    if (isShaderHandle(m, type)) return bindHandle(parameter);
     const Id data = isByValue ? hintOf(m, param) : type;
     if (!data || !holdsOnlyNumbers(data)) {
       fail(loc, "argument {} has the type {}, but on {} a kernel takes only buffers and numbers",
@@ -186,14 +193,35 @@ class ArgumentBinder : public Builder {
     const ArgumentKind kind = storage == StorageClass::Uniform ? ArgumentKind::UniformBuffer
                                                                : ArgumentKind::StorageBuffer;
     const Id buffer = addVariable(argument, kind, data, storage);
-    addSourceName(buffer, parameter.id);
+    giveBinding(parameter);
+    if (isApart) decorate(m, buffer, Decoration::Restrict);
+    return buffer;
+  }
+
+  Id bindHandle(const Parameter& parameter) {
+    constexpr StorageClass kStorage = StorageClass::UniformConstant;
+    const Id type = m.typeOf(parameter.id);
+    const Id variable = m.create(Op::Variable, pointerType(m, type, kStorage), {kStorage}, loc);
+    m.globals.push_back(variable);
+    interface_.push_back(variable);
+    parameter.argument.holder = variable;
+    setName(m, variable, positionalName(parameter.argument));
+    giveBinding(parameter);
+    for (const Decoration access :
+         {Decoration::NonWritable, Decoration::NonReadable, Decoration::Coherent}) {
+      if (hasDecoration(m, parameter.id, access)) decorate(m, variable, access);
+    }
+    return load(type, variable);
+  }
+
+  void giveBinding(const Parameter& parameter) {
+    KernelArgument& argument = parameter.argument;
+    addSourceName(argument.holder, parameter.id);
     argument.set = decorationValue(m, parameter.id, Decoration::DescriptorSet).value_or(0);
     argument.binding =
         decorationValue(m, parameter.id, Decoration::Binding).value_or(parameter.index);
-    decorate(m, buffer, Decoration::DescriptorSet, {*argument.set});
-    decorate(m, buffer, Decoration::Binding, {*argument.binding});
-    if (isApart) decorate(m, buffer, Decoration::Restrict);
-    return buffer;
+    decorate(m, argument.holder, Decoration::DescriptorSet, {*argument.set});
+    decorate(m, argument.holder, Decoration::Binding, {*argument.binding});
   }
 
   Id addLocal(KernelArgument& argument, Id data) {
