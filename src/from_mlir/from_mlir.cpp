@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <functional>
 
+#include <mutex>
+#include <shared_mutex>
+#include "from_mlir/input/bytecode.h"
 #include "from_mlir/input/document.h"
 #include "from_mlir/input/spirv_text.h"
 #include "from_mlir/lowering/module_lowering.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/target_env.h"
 
 namespace spirula {
 namespace from_mlir {
@@ -27,6 +31,18 @@ std::string textForParser(std::string_view original, const Outline& outline, Spi
     text += spirv.translateOp(blanked, copied);
   }
   return text.append(blanked, copied);
+}
+
+// What MLIR has printed needs only its depth checked.
+Outline outlineOf(std::string_view text, Encoding encoding) {
+  if (encoding == Encoding::Text) return outline(text);
+  try {
+    outline(text);
+  } catch (Failure& failure) {
+    failure.loc = {};
+    throw;
+  }
+  return {};
 }
 
 bool holdsKernel(Operation container) {
@@ -80,24 +96,12 @@ std::vector<Operation> chooseContainers(Operation top, const Input& input) {
   return containers;
 }
 
-// The nearest `#spirv.target_env`: among the module's targets, or on it or a module around it.
-Attr declaredEnvironment(Operation container) {
-  for (const Attr target : container.attr("targets").elements()) {
-    if (target.string().starts_with("target_env")) return target;
-  }
-  for (Operation op = container; op; op = op.parent()) {
-    if (const Attr environment = op.attr("spirv.target_env")) return environment;
-  }
-  return {};
-}
+// Bytecode is read in a copy of this process, in which none of MLIR's locks may be taken.
+std::shared_mutex usersOfMlir;
 
-Target targetFor(Operation container, const Outline& outline, const Input& input) {
-  const Attr environment = declaredEnvironment(container);
-  std::string problem;
-  const std::optional<Target> declared =
-      parseTarget(environment ? outline.expandAliases(environment.text()) : "vulkan", problem);
-  if (!declared) fail(input.locations.of(container), "in the target of this module: {}", problem);
-  return input.options.chooseTarget(*declared, static_cast<bool>(environment));
+std::string textOfBytecode(const Source& source) {
+  const std::scoped_lock alone(usersOfMlir);
+  return printBytecode(source);
 }
 
 }  // namespace
@@ -106,23 +110,26 @@ Target targetFor(Operation container, const Outline& outline, const Input& input
 std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& options,
                                     Diagnostics& diagnostics) {
   using namespace from_mlir;
-  const Outline parts = isBytecode(source.bytes) ? Outline() : outline(source.bytes);
-  SpirvText spirv(parts);
   Source parsed = source;
+  const Encoding encoding = isBytecode(source.bytes) ? Encoding::Bytecode : Encoding::Text;
+  if (encoding == Encoding::Bytecode) parsed.bytes = diagnostics.keep(textOfBytecode(source));
+  const Outline parts = outlineOf(parsed.bytes, encoding);
+  SpirvText spirv(parts);
   if (!parts.hostOps.empty() || !parts.spirvOps.empty()) {
     parsed.bytes = diagnostics.keep(textForParser(source.bytes, parts, spirv));
   }
+  const std::shared_lock amongOthers(usersOfMlir);
   Document document(diagnostics);
-  const Operation top = document.parse(parsed);
+  const Operation top = document.parse(parsed, encoding);
   Locations locations(parsed, diagnostics);
   const Input input{spirv, options, locations, diagnostics};
 
   std::vector<NamedModule> modules;
   for (const Operation container : chooseContainers(top, input)) {
-    const Target target = targetFor(container, parts, input);
+    const Widths widths = declareTarget(container, parts, input);
     document.verify(container);
     modules.push_back({std::string(container.attr("sym_name").string()), Module()});
-    ModuleLowering(modules.back().module, target, input).run(container);
+    ModuleLowering(modules.back().module, widths, input).run(container);
   }
   if (options.skipTearDown) document.skipTearDown();
   return modules;

@@ -6,7 +6,6 @@
 
 #include "ir/named_module.h"
 #include "target/import_options.h"
-#include "target/layout.h"
 
 namespace spirula {
 
@@ -16,14 +15,16 @@ std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& o
 
 struct ConvertedType {
   Module module;
-  Id type;
-  Id data;  // What a pointer points to, or else the type itself; none if it has no bytes.
-  LayoutRules rules = LayoutRules::OpenClC;
+  Id type;  // For a memref, an untyped pointer.
+  Id data;  // A memref's PointeeHint, or a `!spirv` type once more; else none.
   std::vector<std::string> notes;  // What is emulated.
 };
 
-// The SPIR-V type that stands for an MLIR type on the target. docs/mlir.md has the rules.
-ConvertedType convertMlirType(const Source& text, const Target& target, Diagnostics& diagnostics);
+// The pre-legal type that stands for an MLIR type. Zero `indexBits` means the default.
+ConvertedType importMlirType(const Source& text, uint32_t indexBits, Diagnostics& diagnostics);
+inline ConvertedType convertMlirType(const Source& text, const Target&, Diagnostics& diagnostics) {
+  return importMlirType(text, 0, diagnostics);
+}
 
 // A Markdown page that lists each op as supported, or says why it is not.
 std::string describeMlirOps();

@@ -20,10 +20,9 @@
 #include "from_mlir/input/dialects.h"
 #include "from_mlir/input/line_index.h"
 #include "from_mlir/input/unwrap.h"
-#include "from_mlir/shortcuts/op_filter.h"
-#include "from_mlir/shortcuts/quick_verifier.h"
-#include "from_mlir/shortcuts/text_locations.h"
-#include "support/limits.h"
+#include "platform/memory.h"
+#include "tricks/mlir/quick_verifier.h"
+#include "tricks/mlir/text_locations.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -43,20 +42,22 @@ bool rewordUnknownDialect(std::string& message) {
   return true;
 }
 
-// Bytecode has no brackets to count, and MLIR's verifier and destructors recurse over regions.
-bool nestsTooDeeply(mlir::Block& top) {
-  std::vector<std::pair<mlir::Block*, uint32_t>> pending{{&top, 0}};
-  while (!pending.empty()) {
-    const auto [block, depth] = pending.back();
-    pending.pop_back();
-    if (depth > limits::kNestingDepth) return true;
-    for (mlir::Operation& op : *block) {
-      for (mlir::Region& region : op.getRegions()) {
-        for (mlir::Block& inner : region) pending.emplace_back(&inner, depth + 1);
-      }
-    }
+constexpr std::string_view kPrintedText = "<bytecode>";
+constexpr std::string_view kAttributions = "workgroup_attributions";
+
+// MLIR's verifiers take this count for granted, and read that many arguments of the region.
+mlir::LogicalResult checkAttributions(mlir::Operation* op) {
+  const llvm::StringRef name = op->getName().getStringRef();
+  const mlir::Attribute attr = op->getAttr(kAttributions);
+  if (!attr || (name != "gpu.func" && name != "gpu.launch")) return mlir::success();
+  const auto count = mlir::dyn_cast<mlir::IntegerAttr>(attr);
+  const bool hasBody = op->getNumRegions() != 0 && !op->getRegion(0).empty();
+  if (count && count.getValue().isNonNegative() &&
+      count.getValue().ule(hasBody ? op->getRegion(0).getNumArguments() : 0)) {
+    return mlir::success();
   }
-  return false;
+  return op->emitOpError() << "has '" << kAttributions << " = " << attr
+                           << "', which is not a number of its region's arguments";
 }
 
 }  // namespace
@@ -79,10 +80,10 @@ struct Document::State {
     Position position;
     const Origin origin = originOf(message.getLocation()).value_or(Origin{{}, inputName});
     if (origin.inText) {
-      position = lines.positionOf(origin.inText);
-    } else {
-      position = {std::string(origin.file == inputName ? "" : origin.file), origin.line,
-                  origin.column};
+      if (encoding == Encoding::Text) position = lines.positionOf(origin.inText);
+    } else if (origin.file != kPrintedText) {
+      const bool isInput = origin.file == inputName || origin.file == kParsedText;
+      position = {std::string(isInput ? "" : origin.file), origin.line, origin.column};
     }
     messages.push_back({severity, std::move(position), message.str(), {}});
   }
@@ -98,9 +99,11 @@ struct Document::State {
 
   Diagnostics& diagnostics;
   std::string inputName;
+  Encoding encoding = Encoding::Text;
+  bool mayHaveAttributions = false;
   std::vector<Diagnostic> messages;
   LineIndex lines;
-  TextLocations locations;
+  tricks::TextLocations locations;
   llvm::SourceMgr sources;
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> root;
@@ -111,35 +114,31 @@ std::string unsupportedOpMessage(std::string_view name) {
       "'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists", name);
 }
 
-bool isBytecode(std::string_view bytes) { return bytes.starts_with("ML\xefR"); }
-
 Document::Document(Diagnostics& diagnostics) : state_(std::make_unique<State>(diagnostics)) {}
 
 Document::~Document() = default;
 
-Operation Document::parse(const Source& source) {
+Operation Document::parse(const Source& source, Encoding encoding) {
   State& state = *state_;
   state.inputName = source.name;
   state.lines = LineIndex(source.bytes);
-  // Resources in bytecode need more alignment than the input may have.
+  state.encoding = encoding;
+  // An escape could spell the name.
+  state.mayHaveAttributions =
+      platform::findBytes(source.bytes, kAttributions, 0) != std::string_view::npos ||
+      source.bytes.find('\\') != std::string_view::npos;
   state.sources.AddNewSourceBuffer(
-      isBytecode(source.bytes) ? llvm::MemoryBuffer::getMemBufferCopy(source.bytes, source.name)
-                               : llvm::MemoryBuffer::getMemBuffer(source.bytes, source.name),
+      llvm::MemoryBuffer::getMemBuffer(source.bytes,
+                                       encoding == Encoding::Text ? kParsedText : kPrintedText),
       llvm::SMLoc());
   // Some of MLIR's verifiers take a module around the op for granted.
   state.root = mlir::ModuleOp::create(mlir::FileLineColLoc::get(&state.context, source.name, 1, 1));
   mlir::Block* top = state.root->getBody();
   mlir::FallbackAsmResourceMap otherResources;
   const mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false, &otherResources);
-  std::optional<OpFilter> filter;
-  if (!isBytecode(source.bytes)) filter.emplace(source.bytes);
   state.require(state.locations.during(state.context, source.bytes, [&] {
     return mlir::succeeded(mlir::parseSourceFile(state.sources, top, config));
   }));
-  if (isBytecode(source.bytes) && nestsTooDeeply(*top)) {
-    llvm::BuryPointer(state.root.release().getOperation());
-    fail({}, "regions nest more than {} deep", limits::kNestingDepth);
-  }
   return Operation(state.root->getOperation());
 }
 
@@ -155,7 +154,13 @@ void Document::verify(Operation op) {
   auto* raw = static_cast<mlir::Operation*>(const_cast<void*>(op.raw()));
   if (op.attr("targets"))
     raw->setInherentAttr(mlir::StringAttr::get(&state_->context, "targets"), {});
-  if (isPlainlyValid(*raw)) return;
+  if (state_->mayHaveAttributions) {
+    const auto check = [](mlir::Operation* each) {
+      return mlir::WalkResult(checkAttributions(each));
+    };
+    state_->require(!raw->walk(check).wasInterrupted());
+  }
+  if (tricks::isPlainlyValid(*raw)) return;
   state_->messages.clear();
   state_->require(mlir::succeeded(mlir::verify(raw)));
 }

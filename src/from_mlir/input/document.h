@@ -13,7 +13,8 @@ namespace spirula::from_mlir {
 // What to say of an op that no kernel may hold.
 std::string unsupportedOpMessage(std::string_view name);
 
-bool isBytecode(std::string_view bytes);
+// How the user gave the input. Places in the text that bytecode has become mean nothing to them.
+enum class Encoding : uint8_t { Text, Bytecode };
 
 // Owns all that the view's handles point to. When MLIR refuses something, these functions report
 // its messages and throw `Abandoned`.
@@ -24,9 +25,9 @@ class Document {
   Document& operator=(const Document&) = delete;
   ~Document();
 
-  // Parses text or bytecode, which must outlive the document, and returns a module around it.
+  // Parses text, which must outlive the document, and returns a module around it.
   // Nothing is verified yet.
-  Operation parse(const Source& source);
+  Operation parse(const Source& source, Encoding encoding);
   Type parseType(const Source& source);
   // An op's accessors may be trusted only after this. Drops a `gpu.module`'s list of targets,
   // whose attributes belong to dialects that are not here.

@@ -46,21 +46,21 @@ Loc Locations::of(Operation op) {
 }
 
 Origin Locations::spelledOut(const Origin& origin) {
-  if (!origin.inText) return origin;
-  const Position position = table_->lines.positionOf(origin.inText);
-  return {origin.inText, source_.name, position.line, position.column};
+  const Loc offset = offsetOf(origin);
+  if (!offset) return origin;
+  const Position position = table_->lines.positionOf(offset);
+  return {offset, source_.name, position.line, position.column};
 }
 
 std::string_view Locations::argumentName(Value argument) const {
-  const std::optional<Origin> origin = argument.origin();
-  if (!origin || !origin->inText) return {};
-  return valueName(source_.bytes.substr(origin->inText.raw - 1));
+  const Loc offset = offsetOf(argument.origin().value_or(Origin{}));
+  return offset ? valueName(source_.bytes.substr(offset.raw - 1)) : std::string_view();
 }
 
 std::string_view Locations::resultName(Operation op) const {
-  const std::optional<Origin> origin = op.origin();
-  if (!origin || !origin->inText) return {};
-  const size_t start = source_.bytes.find_last_of("%\n", origin->inText.raw - 1);
+  const Loc offset = offsetOf(op.origin().value_or(Origin{}));
+  const size_t start =
+      offset ? source_.bytes.find_last_of("%\n", offset.raw - 1) : std::string_view::npos;
   return start == std::string_view::npos ? std::string_view()
                                          : valueName(source_.bytes.substr(start));
 }

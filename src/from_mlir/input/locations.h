@@ -18,7 +18,10 @@ class Locations {
   // Becomes the locator of `diagnostics`, which the source's bytes must not end before.
   Locations(const Source& source, Diagnostics& diagnostics);
 
-  Loc add(const Origin& origin) { return origin.inText ? origin.inText : addNamed(origin); }
+  Loc add(const Origin& origin) {
+    const Loc offset = offsetOf(origin);
+    return offset ? offset : addNamed(origin);
+  }
   Loc of(Operation op);  // Or of the nearest op around it that has a place.
   // The same place with its file, line and column.
   Origin spelledOut(const Origin& origin);
@@ -38,6 +41,11 @@ class Locations {
     std::vector<std::string> files{1};  // The first stands for the input itself.
     std::vector<Place> places{};
   };
+  // None for a place that `loc(...)` gives.
+  Loc offsetOf(const Origin& origin) const {
+    return origin.file == kParsedText ? table_->lines.locOf(origin.line, origin.column)
+                                      : origin.inText;
+  }
   Loc addNamed(const Origin& origin);
   uint32_t fileNumber(std::string_view file);
 

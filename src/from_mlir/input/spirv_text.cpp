@@ -139,7 +139,10 @@ Id SpirvText::parseType(std::string_view text, Loc loc) {
 
 Id importInto(Module& m, const Module& from, Id id) {
   const Inst& inst = from[id];
-  if (inst.op == Op::TypeInt) return inst.word(0) == 1 ? boolType(m) : intType(m, inst.word(0));
+  if (inst.op == Op::TypeInt) {
+    const uint32_t width = bitWidth(from, id);
+    return width == 1 ? boolType(m) : intType(m, width);
+  }
   if (isPointer(from, id)) {
     StorageClass storage = storageOf(from, id);
     if (storage == StorageClass::StorageBuffer) storage = StorageClass::CrossWorkgroup;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mlir/IR/Attributes.h>
+#include <mlir/IR/Location.h>
 #include <mlir/IR/Types.h>
 
 #include "from_mlir/input/view.h"
@@ -14,5 +15,8 @@ inline mlir::Attribute unwrap(Attr attr) {
 inline mlir::Type unwrap(Type type) { return mlir::Type::getFromOpaquePointer(type.raw()); }
 inline Attr wrap(mlir::Attribute attr) { return Attr(attr.getAsOpaquePointer()); }
 inline Type wrap(mlir::Type type) { return Type(type.getAsOpaquePointer()); }
+
+// The first place, of either kind, that the location holds.
+std::optional<Origin> originOf(mlir::LocationAttr location);
 
 }  // namespace spirula::from_mlir

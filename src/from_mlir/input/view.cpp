@@ -13,8 +13,8 @@
 
 #include "from_mlir/input/dialects.h"
 #include "from_mlir/input/unwrap.h"
-#include "from_mlir/shortcuts/text_locations.h"
 #include "support/bits.h"
+#include "tricks/mlir/text_locations.h"
 
 namespace spirula::from_mlir {
 
@@ -116,7 +116,24 @@ void addShapedFacts(TypeFacts& facts, mlir::ShapedType shaped) {
   }
 }
 
+std::optional<Origin> ownOrigin(mlir::LocationAttr location) {
+  if (const Loc offset = tricks::offsetOf(location)) return Origin{offset};
+  const auto place = dyn_cast<mlir::FileLineColRange>(location);
+  if (!place) return std::nullopt;
+  return Origin{{}, place.getFilename().getValue(), place.getStartLine(), place.getStartColumn()};
+}
+
 }  // namespace
+
+std::optional<Origin> originOf(mlir::LocationAttr location) {
+  std::optional<Origin> origin = ownOrigin(location);
+  if (origin) return origin;
+  location.walk([&](mlir::Location part) {
+    origin = ownOrigin(part);
+    return origin ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  });
+  return origin;
+}
 
 AffineExpr::Kind AffineExpr::kind() const {
   switch (unwrap(*this).getKind()) {

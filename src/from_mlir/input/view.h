@@ -119,7 +119,10 @@ struct TypeFacts {
   std::vector<Type> inputs, results;  // Of a function.
 };
 
-// A byte of the text that was parsed, or else the place that `loc(...)` or bytecode gives.
+// The file that MLIR's own locations name for the text that it parses.
+inline constexpr std::string_view kParsedText = "<parsed text>";
+
+// A byte of the text that was parsed, or else a line and a column.
 struct Origin {
   Loc inText;
   std::string_view file{};

@@ -7,6 +7,7 @@
 #include "from_mlir/lowering/join.h"
 #include "from_mlir/memrefs/access.h"
 #include "from_mlir/memrefs/descriptors.h"
+#include "ir/views.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -149,19 +150,16 @@ Id addKernelParam(Lowering& l, const TypeInfo& type, Attr attributes) {
   return param;
 }
 
-// Like an `index` argument, each has 64 bits on every target.
+// Each is passed as an `index` is.
 std::vector<Id> addLayoutParams(Lowering& l, const TypeInfo& type, size_t position) {
   std::vector<Id> fields;
   for (const LayoutField field : layoutFields(type)) {
-    const Id param = addParam(l, intType(l.m, 64));
-    using Kind = LayoutField::Kind;
+    const Id param = addParam(l, l.module.types.indexType());
     setName(l.m, param,
-            field.kind == Kind::Offset
-                ? fmt::format("arg{}.offset", position)
-                : fmt::format("arg{}.{}{}", position, field.kind == Kind::Size ? "size" : "stride",
-                              field.dimension));
+            derivedName({field.kind, static_cast<uint32_t>(position),
+                         static_cast<uint32_t>(field.dimension)}));
     l.module.layoutParams.push_back(param);
-    fields.push_back(l.intCast(param, l.module.types.indexType()));
+    fields.push_back(param);
   }
   return fields;
 }
@@ -204,10 +202,10 @@ void declareEntryPoint(Lowering& l, Operation source) {
     for (const int64_t extent : l.workgroupSize) size.emplace_back(static_cast<uint32_t>(extent));
     addExecutionMode(l.m, function, ExecutionMode::LocalSize, size);
   }
-  // A shader's subgroup size is a matter of its pipeline.
+
   const auto subgroup = numbersIn(source.attr("spirv.entry_point_abi"), "subgroup_size", ',');
-  const Target& target = l.module.target;
-  if (!subgroup.empty() && !target.isShader && target.allows(Capability::SubgroupDispatch)) {
+  if (!subgroup.empty()) {
+    if (subgroup[0] == 0) fail(l.loc, "a subgroup size is a positive number");
     addExecutionMode(l.m, function, ExecutionMode::SubgroupSize,
                      {static_cast<uint32_t>(subgroup[0])});
   }
@@ -247,7 +245,8 @@ Function& declareFunction(ModuleLowering& module, Operation source,
   }
   Function& function = addFunction(l.m, resultTypeFor(l.m, results), params, l.loc);
   setName(l.m, function.id, source.attr("sym_name").string());
-  if (source.attr("no_inline")) l.m[function.id].set(0, FunctionControl::DontInline);
+  if (source.attr("no_inline"))
+    l.m[function.id].set(view::Function::kControl, FunctionControl::DontInline);
 
   size_t next = 0;
   for (const Type input : signature.inputs) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "from_mlir/memrefs/descriptors.h"
+#include "ir/views.h"
 
 namespace spirula::from_mlir {
 
@@ -181,7 +182,7 @@ Id lowerConditional(Lowering& l, Operation op, Id condition) {
 }
 
 void appendCase(Module& m, std::vector<Operand>& operands, int64_t value, Id label) {
-  const uint32_t width = bitWidth(m, m.typeOf(operands[0].id()));
+  const uint32_t width = bitWidth(m, m.typeOf(operands[view::Switch::kSelector].id()));
   const uint64_t bits = static_cast<uint64_t>(value) & lowBits(width);
   operands.insert(operands.end(),
                   {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32), label});

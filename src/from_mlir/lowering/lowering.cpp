@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "from_mlir/small_floats.h"
+#include <utility>
+#include "from_mlir/types/small_floats.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -82,8 +83,9 @@ void Lowering::bindArguments(SourceBlock block, const Values& arguments) {
 }
 
 Id Lowering::index(int64_t value) {
-  if (module.target.isShader && (value < INT32_MIN || value > int64_t{UINT32_MAX})) {
-    fail(loc, "{} does not fit in an index, which has 32 bits in a shader; use i64", value);
+  if ((value < INT32_MIN || value > int64_t{UINT32_MAX}) &&
+      bitWidth(m, module.types.indexType()) == 32) {
+    fail(loc, "{} does not fit in an index of 32 bits; use i64", value);
   }
   return intConstant(m, module.types.indexType(), value);
 }
@@ -120,13 +122,18 @@ void Lowering::moveTo(Operation op) {
 void Lowering::lower(Operation op) {
   moveTo(op);
   const OpRule& rule = module.ruleFor(op, loc);
-  if (op.resultCount() != 0) resultType(op);
+  const TypeInfo* scalar = op.resultCount() != 0 ? resultType(op).scalar : nullptr;
+  const bool mayHaveFlags =
+      scalar && (scalar->kind == TypeKind::Float || scalar->width == 1) && op.operandCount() != 0;
+  const Id outerFastMath = std::exchange(
+      fastMath, mayHaveFlags ? module.fastMathFor(op.attr("fastmath").integer()) : Id{});
   if (module.types.hasSmallFloats()) refuseSmallFloatArithmetic(*this, op);
   const uint32_t firstId = m.bound();
   if (const Id result = rule.lower(*this, op)) {
     bind(op.result(), result);
     if (module.input.options.keepNames) nameResult(op, result, firstId);
   }
+  fastMath = outerFastMath;
 }
 
 void Lowering::nameResult(Operation op, Id result, uint32_t firstId) {

@@ -42,6 +42,7 @@ class Lowering : public Builder {
   Id dynamicSharedMemory;
   bool hasUnreachableBlocks = false;
   uint32_t inlinedCalls = 0;  // Around the op at hand.
+  uint32_t mappedAxes = 0;    // Those of the launch that the loops around it are spread over.
 
   const TypeInfo& convert(Type type) { return module.types.convert(type, loc); }
   const TypeInfo& operandType(Operation op, size_t index = 0) {

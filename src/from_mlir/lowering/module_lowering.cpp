@@ -3,6 +3,8 @@
 #include "from_mlir/input/document.h"
 #include "from_mlir/lowering/functions.h"
 #include "from_mlir/ops/rules.h"
+#include "ir/fast_math.h"
+#include "ir/kernel_interface.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -15,9 +17,10 @@ bool isKernel(Operation op) {
   return isFunction(op) && (op.attr("gpu.kernel") || op.attr("spirv.entry_point_abi"));
 }
 
-ModuleLowering::ModuleLowering(Module& module, const Target& chosen, const Input& shared)
-    : m(module), target(chosen), input(shared), types(module, chosen, shared.spirv) {
-  m.addressingModel = target.isShader ? AddressingModel::Physical32 : AddressingModel::Physical64;
+ModuleLowering::ModuleLowering(Module& module, Widths widths, const Input& shared)
+    : m(module), input(shared), types(module, widths.index, shared.spirv) {
+  m.addressingModel =
+      widths.pointer == 32 ? AddressingModel::Physical32 : AddressingModel::Physical64;
   m.memoryModel = MemoryModel::OpenCL;
 }
 
@@ -31,7 +34,7 @@ void ModuleLowering::run(Operation container) {
       exports.push_back(op);
     }
   }
-  if (kernels.empty() && (exports.empty() || target.api == Api::Vulkan)) {
+  if (kernels.empty() && exports.empty()) {
     fail(input.locations.of(container), "this module has no kernel; mark a 'gpu.func' as 'kernel'");
   }
 
@@ -56,6 +59,7 @@ void ModuleLowering::run(Operation container) {
   }
   diagnostics.abandonOnError();
   dropUnneededParams(m, layoutParams);
+  if (!kernels.empty()) recordIndexBits(m, bitWidth(m, types.indexType()));
 }
 
 Operation ModuleLowering::symbol(std::string_view name, Loc loc) const {
@@ -72,15 +76,26 @@ const OpRule& ModuleLowering::ruleFor(Operation op, Loc loc) {
   return *rule;
 }
 
+Id ModuleLowering::fastMathFor(int64_t flags) {
+  using enum FPFastMathMode;
+  // In the order of their bits in `arith::FastMathFlags`.
+  static constexpr FPFastMathMode kFlags[] = {AllowReassoc, NotNaN,        NotInf,      NSZ,
+                                              AllowRecip,   AllowContract, kApproximate};
+  const size_t bits = static_cast<size_t>(flags) % fastMath_.size();
+  if (bits == 0 || fastMath_[bits]) return fastMath_[bits];
+  FastMath freedoms;
+  for (size_t bit = 0; bit < std::size(kFlags); ++bit) {
+    if (bits >> bit & 1) freedoms.flags = freedoms.flags | kFlags[bit];
+  }
+  return fastMath_[bits] = fastMathAnnotations(m, freedoms);
+}
+
 Function& ModuleLowering::callee(Operation source, const std::vector<StorageClass>& storage,
                                  Loc loc) {
   const std::string_view name = source.attr("sym_name").string();
   if (!isFunction(source)) fail(loc, "'@{}' is not a function", name);
   Instance*& instance = instanceOf_[{source.raw(), storage}];
   if (!instance) {
-    if (!source.region() && target.api == Api::Vulkan) {
-      fail(loc, "'@{}' has no body, and Vulkan cannot link modules; define it in this one", name);
-    }
     instance = &instances_.emplace_back(Instance{source, &declareFunction(*this, source, storage)});
     if (!source.region()) setLinkage(m, instance->function->id, name, LinkageType::Import);
   }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <array>
 #include "from_mlir/input/handle_map.h"
 #include "from_mlir/input/locations.h"
 #include "from_mlir/types/type_converter.h"
@@ -26,6 +27,11 @@ struct Input {
   Diagnostics& diagnostics;
 };
 
+// In bits.
+struct Widths {
+  uint32_t pointer, index;
+};
+
 // A function is lowered once for each choice of storage classes for its memref arguments, since a
 // memref without a memory space may be a kernel's argument, a global or an allocation.
 struct Instance {
@@ -35,18 +41,19 @@ struct Instance {
 
 class ModuleLowering {
  public:
-  ModuleLowering(Module& module, const Target& target, const Input& input);
+  ModuleLowering(Module& module, Widths widths, const Input& input);
 
   // Lowers the kernels of the verified module, and all that they use.
   void run(Operation container);
 
   Operation symbol(std::string_view name, Loc loc) const;
   const OpRule& ruleFor(Operation op, Loc loc);
+  // The annotations for the flags of a `fastmath` attribute.
+  Id fastMathFor(int64_t flags);
   // `storage` has the class of each memref argument.
   Function& callee(Operation source, const std::vector<StorageClass>& storage, Loc loc);
 
   Module& m;
-  const Target& target;
   const Input& input;
   TypeConverter types;
   HandleMap<Id> variables;  // For each global, constant tensor and specialization constant.
@@ -54,13 +61,13 @@ class ModuleLowering {
   std::unordered_map<std::string_view, Id> spirvSymbolsByName;
   // Sizes, strides and offsets that a parameter's type leaves open. Those not needed are dropped.
   std::vector<Id> layoutParams;
-  bool hasDroppedAssertion = false;
 
  private:
   void exportFunction(Operation source);
 
   std::unordered_map<std::string_view, Operation> symbols_;
   HandleMap<const OpRule*> rules_{256};
+  std::array<Id, 128> fastMath_{};
   std::deque<Instance> instances_;
   std::map<std::pair<const void*, std::vector<StorageClass>>, Instance*> instanceOf_;
 };

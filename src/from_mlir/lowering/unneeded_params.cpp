@@ -2,6 +2,7 @@
 // so it is settled here, by marking what is live.
 #include "from_mlir/lowering/functions.h"
 #include "ir/rewriter.h"
+#include "ir/views.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -11,7 +12,7 @@ bool isLayoutArithmetic(Op op) {
   switch (op) {
   case Op::Phi:
   case Op::Select:
-  case Op::UConvert:
+
   case Op::IAdd:
   case Op::IMul:
   case Op::IEqual: return true;
@@ -56,7 +57,7 @@ class Liveness {
  private:
   bool isDead(Id id) const { return optional_.contains(id) && !live_.contains(id); }
   const std::vector<Id>& paramsOf(const Inst& call) const {
-    return functions_.get(call.id(0))->params;
+    return functions_.get(view::Call{call}.callee)->params;
   }
 
   void mark(Id id) {
@@ -75,10 +76,11 @@ class Liveness {
     } else {
       const std::vector<Id>& params = paramsOf(inst);
       for (size_t i = 0; i < params.size(); ++i) {
+        const Id argument = view::Call{inst}.arguments[i].id();
         if (optional_.contains(params[i])) {
-          argumentsOf_[params[i]].push_back(inst.id(i + 1));
+          argumentsOf_[params[i]].push_back(argument);
         } else {
-          mark(inst.id(i + 1));
+          mark(argument);
         }
       }
     }
@@ -87,9 +89,10 @@ class Liveness {
   void dropArguments(Id call) {
     const Inst& inst = m_[call];
     const std::vector<Id>& params = paramsOf(inst);
-    std::vector<Operand> kept{inst.id(0)};
+    const view::Call old{inst};
+    std::vector<Operand> kept{old.callee};
     for (size_t i = 0; i < params.size(); ++i) {
-      if (!isDead(params[i])) kept.emplace_back(inst.id(i + 1));
+      if (!isDead(params[i])) kept.push_back(old.arguments[i]);
     }
     if (kept.size() != inst.size) m_.define(call, Op::FunctionCall, inst.type, kept);
   }

@@ -19,9 +19,7 @@ bool isShared(Lowering& l, const Place& place) {
 }
 
 void requireWritable(Lowering& l, const Place& place) {
-  const StorageClass storage = storageAt(l, place);
-  if (storage == StorageClass::UniformConstant || storage == StorageClass::Uniform ||
-      storage == StorageClass::PushConstant) {
+  if (storageAt(l, place) == StorageClass::UniformConstant) {
     fail(l.loc, "this writes to a memref that is constant");
   }
 }
@@ -140,8 +138,8 @@ Id addressOf(Lowering& l, const Place& place) {
 
 Id toStored(Lowering& l, const TypeInfo& scalar, Id value) {
   if (scalar.isStoredAsIs) return value;
-  const Sign sign = scalar.kind == TypeKind::Index ? Sign::Signed : Sign::Unsigned;
-  return l.intCast(value, withScalar(l.m, l.typeOf(value), storedType(l.m, scalar)), sign);
+
+  return l.intCast(value, withScalar(l.m, l.typeOf(value), storedType(l.m, scalar)));
 }
 
 Id fromStored(Lowering& l, const TypeInfo& scalar, Id stored) {

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <bit>
 
-#include "from_mlir/memrefs/value_range.h"
+#include "analysis/integer_facts.h"
 
 namespace spirula::from_mlir {
 namespace {
 
 constexpr uint64_t kMaxAllocationBytes = uint64_t{1} << 31;
+// A larger bound comes from the width of a type, and not from the size of a tile.
+constexpr int64_t kMaxVaryingSize = 1 << 20;
+constexpr int kBoundSteps = 256;
 
 template <typename Descriptor>
 auto& fieldOf(Descriptor& memref, LayoutField field) {
@@ -26,12 +29,12 @@ Id passedType(Lowering& l, const TypeInfo& type) {
 
 uint64_t allocatedElements(Lowering& l, const TypeInfo& type, const MemRef& memref) {
   const auto largest = [&](Id field) {
-    const std::optional<double> bound = upperBound(l.m, field);
-    if (!bound) {
+    const int64_t bound = integerFactsOf(l.m, field, kBoundSteps, Overflow::Excluded).high;
+    if (bound >= kMaxVaryingSize && !isFixedConstant(l.m, field)) {
       fail(l.loc, "a kernel cannot allocate '{}' with a size known only at run time; {}",
            type.source.text(), "bound it with 'affine.min', or pass the memory in");
     }
-    return std::clamp<double>(*bound, 0, 8.0 * kMaxAllocationBytes);
+    return std::clamp(static_cast<double>(bound), 0.0, 8.0 * kMaxAllocationBytes);
   };
   double span = largest(memref.offset) + 1;
   for (size_t i = memref.sizes.size(); i-- > 0;) {

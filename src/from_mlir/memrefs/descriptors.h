@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "from_mlir/lowering/lowering.h"
+#include "ir/kernel_interface.h"
 
 namespace spirula::from_mlir {
 
@@ -12,7 +13,7 @@ std::vector<Id> rowMajorStrides(Lowering& l, const std::vector<Id>& sizes);
 // The numbers that a memref's type leaves open, in the order in which they are passed: sizes, then
 // strides, then the offset. A row-major type has only sizes.
 struct LayoutField {
-  enum class Kind : uint8_t { Size, Stride, Offset };
+  using Kind = Derivation::Kind;
   Kind kind;
   size_t dimension;
 };

@@ -3,13 +3,14 @@
 
 #include "from_mlir/memrefs/descriptors.h"
 #include "from_mlir/ops/rules.h"
-#include "from_mlir/small_floats.h"
+#include "from_mlir/types/small_floats.h"
 
 namespace spirula::from_mlir {
 namespace {
 
 using enum Sign;
 using expand::NanRule;
+using soft_float::Rounding;
 
 Id negate(Lowering& l, Operation op) { return l.unary(Op::FNegate, l.operand(op)); }
 
@@ -99,44 +100,49 @@ Id toInt(Lowering& l, Operation op) {
 }
 
 // The operand, as a float that can be computed with.
-Id floatOperand(Lowering& l, Operation op, size_t index) {
+Expr floatOperand(Lowering& l, Formula& f, Operation op, size_t index) {
   const SmallFloat* format = l.operandType(op, index).scalar->smallFloat;
-  const Id value = l.operand(op, index);
-  return format ? decodeSmallFloat(l, *format, value) : value;
+  const Expr value = f(l.operand(op, index));
+  return format ? soft_float::decode(value, format->encoding) : value;
 }
 
-Id roundToResult(Lowering& l, Operation op, Id value) {
-  enum : int64_t { kNearestEven, kDownward, kUpward, kTowardZero, kNearestAway };
+Expr encodeSmall(Expr value, const SmallFloat& format, Rounding rounding) {
+  return soft_float::encode(value, format.encoding, rounding).toInt(format.encoding.width());
+}
+
+Id roundToResult(Lowering& l, Operation op, Expr value) {
+  using enum Rounding;
+  static constexpr Rounding kModes[] = {NearestEven, Downward, Upward, TowardZero, NearestAway};
   const Attr attr = op.attr("roundingmode");
-  const int64_t mode = attr.integer();
-  const SmallFloat* format = l.resultType(op).scalar->smallFloat;
-  if (mode == kNearestAway || (format && mode != kNearestEven)) {
-    fail(l.loc, "this rounding mode is not supported for '{}'", op.result().type().text());
+  const Rounding rounding = kModes[attr.integer()];
+  if (const SmallFloat* format = l.resultType(op).scalar->smallFloat) {
+    return encodeSmall(value, *format, rounding).id();
   }
-  if (format) return encodeSmallFloat(l, *format, value);
-  if (!attr) return l.floatCast(value, l.valueType(op));
-  static constexpr FPRoundingMode kModes[] = {FPRoundingMode::RTE, FPRoundingMode::RTN,
-                                              FPRoundingMode::RTP, FPRoundingMode::RTZ};
-  const Id result = l.emit(Op::FConvert, l.valueType(op), {value});
-  decorate(l.m, result, Decoration::FPRoundingMode, {kModes[mode]});
+  const Id type = l.valueType(op);
+  if (!attr) return l.floatCast(value.id(), type);
+  if (rounding == NearestAway) return soft_float::convert(value, type, rounding).id();
+  const Id result = l.emit(Op::FConvert, type, {value.id()});
+  decorate(l.m, result, Decoration::FPRoundingMode, {static_cast<FPRoundingMode>(rounding)});
   return result;
 }
 
-Id convertFloat(Lowering& l, Operation op) { return roundToResult(l, op, floatOperand(l, op, 0)); }
+Id convertFloat(Lowering& l, Operation op) {
+  Formula f(l);
+  return roundToResult(l, op, floatOperand(l, f, op, 0));
+}
 
 // Only the exponent of a scale counts.
 template <Op Scale>
 Id convertScaled(Lowering& l, Operation op) {
+  Formula f(l);
   const SmallFloat& exponent = *findSmallFloat("f8E8M0FNU");
-  Id scale = floatOperand(l, op, 1);
-  scale = decodeSmallFloat(l, exponent, encodeSmallFloat(l, exponent, scale));
-  Id value = floatOperand(l, op, 0);
-  const bool isDouble =
-      l.operandType(op).scalar->width == 64 || l.resultType(op).scalar->width == 64;
-  const Id type = withScalar(l.m, l.typeOf(value), floatType(l.m, isDouble ? 64 : 32));
-  value = l.floatCast(value, type);
-  value = l.binary(Scale, value, l.floatCast(scale, type));
-  return type == l.valueType(op) ? value : roundToResult(l, op, value);
+  const Expr scale = soft_float::decode(
+      encodeSmall(floatOperand(l, f, op, 1), exponent, Rounding::TowardZero), exponent.encoding);
+  const uint32_t width =
+      l.operandType(op).scalar->width == 64 || l.resultType(op).scalar->width == 64 ? 64 : 32;
+  const Expr value = floatOperand(l, f, op, 0).toFloat(width);
+  const Expr scaled = f.apply(Scale, value.type(), {value, scale.toFloat(width)});
+  return scaled.type() == l.valueType(op) ? scaled.id() : roundToResult(l, op, scaled);
 }
 
 Id indexConstant(Lowering& l, Operation op) {
@@ -198,8 +204,7 @@ constexpr OpRule kArith[] = {
     {"arith.fptosi", toInt<Signed>},
     {"arith.fptoui", toInt<Unsigned>},
     {"arith.extf", convertFloat},
-    {"arith.truncf", convertFloat,
-     "Not `to_nearest_away`. A float of 8 bits or fewer is rounded to nearest only"},
+    {"arith.truncf", convertFloat},
     {"arith.scaling_extf", convertScaled<Op::FMul>},
     {"arith.scaling_truncf", convertScaled<Op::FDiv>},
 };

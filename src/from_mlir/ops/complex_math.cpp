@@ -2,13 +2,10 @@
 
 #include <cmath>
 
-#include "passes/legalize/math/real.h"
+#include "emit/floats.h"
 
 namespace spirula::from_mlir::complex_math {
 namespace {
-
-using legalize::real::abs, legalize::real::isDouble, legalize::real::kInfinity,
-    legalize::real::kNan;
 
 // Powers of two near the ends of the format's range, which leave room for a few operations.
 double large(Expr x) { return std::ldexp(1.0, isDouble(x) ? 1018 : 122); }
@@ -17,6 +14,7 @@ double small(Expr x) { return 1 / large(x); }
 double largeExponent(Expr x) { return isDouble(x) ? 700 : 85; }
 
 Expr call(ClOp function, Expr x) { return builtin(function, {x}); }
+
 Expr withSign(Expr magnitude, Expr sign) {
   return builtin(ClOp::copysign, {sign.like(magnitude), sign});
 }

@@ -40,7 +40,7 @@ Id indexSwitch(Lowering& l, Operation op) {
   for (const int64_t value : op.attr("cases").integers()) {
     labels.push_back(l.newLabel());
     if (signExtend(static_cast<uint64_t>(value), bitWidth(l.m, l.typeOf(l.operand(op)))) != value) {
-      fail(l.loc, "the case {} does not fit in an index, which has 32 bits in a shader", value);
+      fail(l.loc, "the case {} does not fit in an index of 32 bits", value);
     }
     appendCase(l.m, operands, value, labels.back());
   }
@@ -53,34 +53,6 @@ Id indexSwitch(Lowering& l, Operation op) {
 }
 
 Id executeRegion(Lowering& l, Operation op) { return l.bindResults(op, inlineRegion(l, op, {})); }
-
-Id parallel(Lowering& l, Operation op) {
-  const SourceBlock body = op.region();
-  const size_t rank = body.argumentCount();
-  const auto iteration = [&](const Values& counters, Values totals) {
-    const Values terms = l.lowerBody(body, counters);
-    for (size_t i = 0; i < totals.size(); ++i) {
-      totals[i] = l.lowerBody(body.last().region(i), {totals[i], terms[i]})[0];
-    }
-    return totals;
-  };
-  return l.bindResults(op, loopNest(l, l.operands(op, 0, rank), l.operands(op, rank, rank),
-                                    l.operands(op, 2 * rank, rank), resultTypes(l, op),
-                                    l.values(op, 3 * rank), iteration));
-}
-
-Id forAll(Lowering& l, Operation op) {
-  if (op.resultCount() != 0)
-    fail(l.loc, "'scf.forall' cannot have outputs; bufferize the code first");
-  size_t next = 0;
-  const std::vector<Id> lower = l.mixedList(op, "staticLowerBound", next);
-  const std::vector<Id> upper = l.mixedList(op, "staticUpperBound", next);
-  const std::vector<Id> steps = l.mixedList(op, "staticStep", next);
-  loopNest(l, lower, upper, steps, {}, {}, [&](const Values& counters, const Values&) {
-    return l.lowerBody(op.region(), counters);
-  });
-  return {};
-}
 
 Id callSymbol(Lowering& l, Operation op, std::string_view name, size_t firstArgument) {
   const Operation callee = l.module.symbol(name, l.loc);
@@ -128,8 +100,7 @@ constexpr OpRule kRules[] = {
     {"scf.while", whileLoop},
     {"scf.index_switch", indexSwitch},
     {"scf.execute_region", executeRegion},
-    {"scf.parallel", parallel, kSequential},
-    {"scf.forall", forAll, kSequential},
+
     {"scf.yield", lowerWithParent},
     {"scf.condition", lowerWithParent},
     {"scf.reduce", lowerWithParent},

@@ -1,5 +1,6 @@
 // The gpu ops that ask where an invocation is, and those that have no place in a kernel.
 #include "from_mlir/memrefs/descriptors.h"
+#include "from_mlir/ops/launch.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {
@@ -12,11 +13,7 @@ Id query(Lowering& l, Operation op) {
 
 template <BuiltIn Which>
 Id queryComponent(Lowering& l, Operation op) {
-  const auto dimension = static_cast<uint32_t>(op.attr("dimension").integer());
-  if (Which == BuiltIn::WorkgroupSize && !l.workgroupSize.empty()) {
-    return l.index(l.workgroupSize[dimension]);
-  }
-  return l.readBuiltIn(Which, l.valueType(op), u32Constant(l.m, dimension));
+  return launchValue(l, Which, static_cast<uint32_t>(op.attr("dimension").integer()));
 }
 
 Id dynamicSharedMemory(Lowering& l, Operation op) {
@@ -31,9 +28,9 @@ Id dynamicSharedMemory(Lowering& l, Operation op) {
   if (!l.dynamicSharedMemory) {
     l.dynamicSharedMemory = addParam(untypedPointerType(l.m, StorageClass::Workgroup), "shared");
     annotate(l.m, l.dynamicSharedMemory, Op::PointeeHint, {runtimeArrayType(l.m, intType(l.m, 8))});
-    l.module.layoutParams.push_back(addParam(intType(l.m, 64), "shared.size0"));
+    l.module.layoutParams.push_back(addParam(l.module.types.indexType(), "shared.size0"));
   }
-  const Id size = l.intCast(l.function().params.back(), l.module.types.indexType());
+  const Id size = l.function().params.back();
   return l.bindMemRef(op, describe(l, l.resultType(op), l.dynamicSharedMemory, {size}));
 }
 
@@ -48,7 +45,7 @@ constexpr OpRule kRules[] = {
     {"gpu.grid_dim", queryComponent<BuiltIn::NumWorkgroups>},
     {"gpu.lane_id", query<BuiltIn::SubgroupLocalInvocationId>},
     {"gpu.subgroup_id", query<BuiltIn::SubgroupId>},
-    {"gpu.subgroup_size", query<BuiltIn::SubgroupSize>},
+    {"gpu.subgroup_size", query<BuiltIn::SubgroupMaxSize>},
     {"gpu.num_subgroups", query<BuiltIn::NumSubgroups>},
     {"gpu.dynamic_shared_memory", dynamicSharedMemory,
      "In a kernel, whose last argument it becomes"},

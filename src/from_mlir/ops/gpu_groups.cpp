@@ -4,6 +4,7 @@
 #include "from_mlir/lowering/join.h"
 #include "from_mlir/memrefs/access.h"
 #include "from_mlir/memrefs/descriptors.h"
+#include "from_mlir/ops/launch.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {
@@ -17,14 +18,8 @@ Id laneId(Lowering& l) {
   return l.readBuiltIn(BuiltIn::SubgroupLocalInvocationId, intType(l.m, 32));
 }
 
-void synchronize(Lowering& l, MemorySemantics memory) {
-  const Id scope = scopeId(l, Scope::Workgroup);
-  const auto semantics = static_cast<uint32_t>(MemorySemantics::AcquireRelease | memory);
-  l.emit(Op::ControlBarrier, {}, {scope, scope, u32Constant(l.m, semantics)});
-}
-
 Id barrier(Lowering& l, Operation) {
-  synchronize(l, MemorySemantics::WorkgroupMemory | MemorySemantics::CrossWorkgroupMemory);
+  synchronize(l, kSharedMemory);
   return {};
 }
 
@@ -143,40 +138,33 @@ Id subgroupReduce(Lowering& l, Operation op) {
   });
 }
 
-// For any way of combining, and any size of workgroup: the invocations fold their values into a few
-// slots of workgroup memory, a row of them at a time, and then each one folds the slots.
+// For any combining operation, and any size of workgroup: the invocations fold their values into a
+// few slots of workgroup memory, a row of them at a time, and then each one folds the slots.
 class WorkgroupFold {
  public:
   WorkgroupFold(Lowering& l, const TypeInfo& type, FunctionRef<Id(Id, Id)> combine)
-      : l_(l), type_(type), combine_(combine), own_(l.index(0)), count_(l.index(1)) {
-    const Id index = l.module.types.indexType();
-    for (uint32_t axis = 3; axis-- > 0;) {
-      const Id component = u32Constant(l.m, axis);
-      const Id extent = l.workgroupSize.empty()
-                            ? l.readBuiltIn(BuiltIn::WorkgroupSize, index, component)
-                            : l.index(l.workgroupSize[axis]);
-      own_ = l.multiply(own_, extent);
-      own_ = l.add(own_, l.readBuiltIn(BuiltIn::LocalInvocationId, index, component));
-      count_ = l.multiply(count_, extent);
-    }
+      : l_(l),
+        type_(type),
+        combine_(combine),
+        rank_(linearRank(l, BuiltIn::LocalInvocationId, BuiltIn::WorkgroupSize)) {
     const Units units = unitsFor(l.m, type, kSlots);
     slots_ = addGlobalVariable(l.m, arrayType(l.m, units.type, units.length),
                                StorageClass::Workgroup, {}, l.loc);
   }
 
   Id run(Id value) {
-    const Id slot = l_.binary(Op::BitwiseAnd, own_, kSlots - 1);
-    const Id rowStart = l_.subtract(own_, slot);
+    const Id slot = l_.binary(Op::BitwiseAnd, rank_.own, kSlots - 1);
+    const Id rowStart = l_.subtract(rank_.own, slot);
     l_.ifThen(l_.compare(Op::IEqual, rowStart, 0), [&] { storeLanes(l_, at(slot), value); });
     synchronize(l_, MemorySemantics::WorkgroupMemory);
     countedLoop(
-        l_, {l_.index(kSlots), count_, l_.index(kSlots)}, {}, {}, [&](Id start, Values none) {
+        l_, {l_.index(kSlots), rank_.count, l_.index(kSlots)}, {}, {}, [&](Id start, Values none) {
           l_.ifThen(l_.compare(Op::IEqual, rowStart, start),
                     [&] { storeLanes(l_, at(slot), combine_(loadElement(l_, at(slot)), value)); });
           synchronize(l_, MemorySemantics::WorkgroupMemory);
           return none;
         });
-    const Id used = expand::intMin(l_, count_, l_.index(kSlots), Sign::Unsigned);
+    const Id used = expand::intMin(l_, rank_.count, l_.index(kSlots), Sign::Unsigned);
     const Values total =
         countedLoop(l_, {l_.index(1), used, l_.index(1)}, {&type_},
                     {loadElement(l_, at(l_.index(0)))}, [&](Id next, const Values& sofar) {
@@ -195,7 +183,8 @@ class WorkgroupFold {
   Lowering& l_;
   const TypeInfo& type_;
   FunctionRef<Id(Id, Id)> combine_;
-  Id own_, count_, slots_;
+  Rank rank_;
+  Id slots_;
 };
 
 Id allReduce(Lowering& l, Operation op) {

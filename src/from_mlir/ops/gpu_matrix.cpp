@@ -5,17 +5,9 @@
 namespace spirula::from_mlir {
 namespace {
 
-void requireMatrices(Lowering& l, Operation op) {
-  if (l.module.target.allows(Capability::CooperativeMatrixKHR)) return;
-  fail(l.loc,
-       "'{}' needs the capability CooperativeMatrixKHR; add --ext SPV_KHR_cooperative_matrix",
-       op.name());
-}
-
 // The leading dimension counts elements of the memref, which may be vectors that a shader lacks.
 struct MatrixAccess {
   MatrixAccess(Lowering& l, Operation op, size_t at) {
-    requireMatrices(l, op);
     const Place place = placeOfOperands(l, op, at);
     pointer = l.typedPointer(addressOf(l, place), storedType(l.m, *place.element->scalar));
     using enum CooperativeMatrixLayout;
@@ -43,7 +35,6 @@ Id store(Lowering& l, Operation op) {
 
 // `a_transpose` and `b_transpose` only repeat how the operands were loaded.
 Id compute(Lowering& l, Operation op) {
-  requireMatrices(l, op);
   std::vector<Operand> operands{l.operand(op, 0), l.operand(op, 1), l.operand(op, 2)};
   using enum CooperativeMatrixOperands;
   const auto ifSigned = [&](size_t index, CooperativeMatrixOperands flags) {
@@ -59,7 +50,6 @@ Id compute(Lowering& l, Operation op) {
 }
 
 Id constant(Lowering& l, Operation op) {
-  requireMatrices(l, op);
   return l.emit(Op::CompositeConstruct, l.valueType(op), {l.operand(op)});
 }
 

@@ -112,9 +112,6 @@ Id defineGlobal(Lowering& l, Operation global, const TypeInfo& type) {
 
   const std::string_view name = global.attr("sym_name").string();
   const bool isImport = !initial && storage != StorageClass::Workgroup;
-  if (isImport && l.module.target.api == Api::Vulkan) {
-    fail(l.loc, "'@{}' has no value, and Vulkan cannot link modules; pass it as an argument", name);
-  }
   if (initial.isDense() && storage == StorageClass::Workgroup) {
     fail(l.loc, "workgroup memory cannot have an initial value; make '@{}' uninitialized", name);
   }

@@ -189,8 +189,6 @@ Id metadata(Lowering& l, Operation op) {
 }
 
 Id address(Lowering& l, Operation op) {
-  if (l.module.target.isShader)
-    fail(l.loc, "a shader's memory has no addresses; compile for OpenCL");
   return l.emit(Op::ConvertPtrToU, l.valueType(op), {l.memref(op).pointer});
 }
 
@@ -209,7 +207,8 @@ constexpr OpRule kRules[] = {
     {"memref.dim", dimension},
     {"memref.rank", rank},
     {"memref.extract_strided_metadata", metadata},
-    {"memref.extract_aligned_pointer_as_index", address, "Not for shaders"},
+    {"memref.extract_aligned_pointer_as_index", address,
+     "In a shader, a number that only tells buffers apart"},
     {"vector.type_cast", typeCast},
 };
 

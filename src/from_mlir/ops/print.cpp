@@ -1,7 +1,6 @@
-// gpu.printf, vector.print and cf.assert, as OpenCL's printf.
+// gpu.printf, vector.print and the message of cf.assert, as OpenCL's printf.
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/types/lanes.h"
@@ -108,27 +107,19 @@ Id printVector(Lowering& l, Operation op) {
   return {};
 }
 
-// SPIR-V cannot stop a kernel, and an invocation that left would keep the others at a barrier.
 Id assertion(Lowering& l, Operation op) {
   const Input& input = l.module.input;
-  const Target& target = l.module.target;
-  const bool canPrint = !target.isShader || target.maxVersion >= spirvVersion(6) ||
-                        target.allows(Extension::SPV_KHR_non_semantic_info);
-  if (!input.options.debugLines || !canPrint) {
-    if (std::exchange(l.module.hasDroppedAssertion, true)) return {};
-    input.diagnostics.warning(
-        l.loc, "assertions are not checked; with -g{}, one that fails prints its message",
-        canPrint ? "" : " and --ext SPV_KHR_non_semantic_info");
-    return {};
-  }
   l.ifThen(l.unary(Op::LogicalNot, l.operand(op)), [&] {
-    Message message(l);
-    if (const std::optional<Origin> origin = op.origin()) {
-      const Origin place = input.locations.spelledOut(*origin);
-      message.addText(fmt::format("{}:{}: ", place.file, place.line));
+    if (input.options.debugLines) {
+      Message message(l);
+      if (const std::optional<Origin> origin = op.origin()) {
+        const Origin place = input.locations.spelledOut(*origin);
+        message.addText(fmt::format("{}:{}: ", place.file, place.line));
+      }
+      message.addText(fmt::format("assertion failed: {}\n", op.attr("msg").string()));
+      message.print();
     }
-    message.addText(fmt::format("assertion failed: {}\n", op.attr("msg").string()));
-    message.print();
+    l.emit(Op::Trap, {}, {});
   });
   return {};
 }
@@ -137,8 +128,7 @@ constexpr std::string_view kDebugPrintf = "For Vulkan, as `NonSemantic.DebugPrin
 
 constexpr OpRule kRules[] = {
     {"cf.assert", assertion,
-     "With `-g`, one that fails prints its message and the kernel goes on. Else it is dropped, "
-     "with a warning"},
+     "One that fails ends the invocation. With `-g`, it first prints its message"},
     {"gpu.printf", formatted, kDebugPrintf},
     {"vector.print", printVector, kDebugPrintf},
 };

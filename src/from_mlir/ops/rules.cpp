@@ -10,10 +10,10 @@ namespace spirula::from_mlir {
 namespace {
 
 constexpr Rules (*kTables[])() = {
-    arithRules,        controlRules,      memrefRules,      gpuRules,
-    mathRules,         memrefViewRules,   affineRules,      complexRules,
-    gpuGroupRules,     gpuMatrixRules,    indexRules,       printRules,
-    vectorMemoryRules, vectorReduceRules, vectorShapeRules, spirvRules,
+    arithRules,      controlRules,  memrefRules,       gpuRules,          mathRules,
+    memrefViewRules, affineRules,   complexRules,      gpuGroupRules,     gpuMatrixRules,
+    indexRules,      printRules,    vectorMemoryRules, vectorReduceRules, vectorShapeRules,
+    spirvRules,      parallelRules,
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ Rules indexRules();
 Rules mathRules();
 Rules memrefRules();
 Rules memrefViewRules();
+Rules parallelRules();
 Rules printRules();
 Rules spirvRules();
 Rules vectorMemoryRules();

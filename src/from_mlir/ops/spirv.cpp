@@ -6,30 +6,11 @@
 #include "from_mlir/lowering/spirv_symbols.h"
 #include "from_mlir/memrefs/access.h"
 #include "from_mlir/ops/rules.h"
+#include "ir/views.h"
 #include "target/layout.h"
 
 namespace spirula::from_mlir {
 namespace {
-
-// For a kernel, which has no GLSL.std.450. Most functions have the same name in lower case.
-ClOp openClFunction(Lowering& l, std::string_view glsl) {
-  static constexpr std::pair<std::string_view, ClOp> kRenamed[] = {
-      {"InverseSqrt", ClOp::rsqrt}, {"RoundEven", ClOp::rint}, {"FMix", ClOp::mix},
-      {"FSign", ClOp::sign},        {"SAbs", ClOp::s_abs},     {"SMin", ClOp::s_min},
-      {"SMax", ClOp::s_max},        {"UMin", ClOp::u_min},     {"UMax", ClOp::u_max},
-      {"SClamp", ClOp::s_clamp},    {"UClamp", ClOp::u_clamp}, {"NMin", ClOp::fmin},
-      {"NMax", ClOp::fmax}};
-  for (const auto& [name, function] : kRenamed) {
-    if (name == glsl) return function;
-  }
-  std::string lower(glsl);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  const spec::ExtInstSpec* found = spec::findExtInst(spec::of(ExtSet::OpenClStd), lower);
-  if (!found || lower == "modf" || lower == "frexp") {
-    fail(l.loc, "OpenCL has nothing like 'spirv.GL.{}'; compile for Vulkan", glsl);
-  }
-  return static_cast<ClOp>(found->number);
-}
 
 // Copies the instructions of one op from the module that they were parsed into.
 class Importer {
@@ -48,7 +29,7 @@ class Importer {
     for (const Id inst : parsed->insts) {
       if (isTerminator(from_.opOf(inst)))
         fail(l_.loc, "'{}' cannot end a block of a kernel", op.name());
-      const Id copy = copyInst(from_[inst]);
+      const Id copy = copyInst(inst);
       copies_[inst] = copy;
     }
     return parsed->result ? valueOf(parsed->result) : Id{};
@@ -61,29 +42,30 @@ class Importer {
   }
 
   // A bool in memory is a byte.
-  Id variable(const Inst& inst) {
-    const Id data = valueOf(pointeeOf(from_, inst.type));
+  Id variable(Id id) {
+    const Id data = valueOf(dataTypeOf(from_, id));
     const Id pointer =
         l_.localVariable(isBool(l_.m, data) ? withScalar(l_.m, data, intType(l_.m, 8)) : data);
-    if (inst.size == 2) l_.store(pointer, valueOf(inst.id(1)));
+    if (const Id initializer = initializerOf(from_, id)) l_.store(pointer, valueOf(initializer));
     return pointer;
   }
 
   Id accessChain(const Inst& inst) {
     Layout layout(from_);
-    Id pointer = valueOf(inst.id(0)), type = pointeeOf(from_, from_.typeOf(inst.id(0)));
-    size_t next = 1;
+    const view::AccessChain chain{inst};
+    Id pointer = valueOf(chain.base), type = pointeeOf(from_, from_.typeOf(chain.base));
+    size_t next = 0;
     if (inst.op == Op::PtrAccessChain || inst.op == Op::InBoundsPtrAccessChain) {
-      pointer = l_.offsetPointer(pointer, valueOf(inst.id(next++)),
+      pointer = l_.offsetPointer(pointer, valueOf(chain.indices[next++].id()),
                                  static_cast<uint32_t>(layout.sizeOf(type)));
     }
-    for (; next < inst.size; ++next) {
-      const Id index = valueOf(inst.id(next));
+    for (; next < chain.indices.size(); ++next) {
+      const Id index = valueOf(chain.indices[next].id());
       const bool isStruct = from_.opOf(type) == Op::TypeStruct;
       const std::optional<uint64_t> member = isStruct ? constantBits(l_.m, index) : 0;
       const Id part = member ? partType(from_, type, *member) : Id{};
       if (!part)
-        fail(l_.loc, "index {} does not name a part of {}", next, describeType(from_, type));
+        fail(l_.loc, "index {} does not name a part of {}", next + 1, describeType(from_, type));
       pointer =
           isStruct ? l_.offsetPointer(pointer, static_cast<int64_t>(layout.offsetOf(type, *member)))
                    : l_.offsetPointer(pointer, index, static_cast<uint32_t>(layout.strideOf(type)));
@@ -92,9 +74,10 @@ class Importer {
     return pointer;
   }
 
-  Id copyInst(const Inst& inst) {
+  Id copyInst(Id id) {
+    const Inst& inst = from_[id];
     switch (inst.op) {
-    case Op::Variable: return variable(inst);
+    case Op::Variable: return variable(id);
     case Op::AccessChain:
     case Op::InBoundsAccessChain:
     case Op::PtrAccessChain:
@@ -104,19 +87,11 @@ class Importer {
     const Id type = inst.type ? valueOf(inst.type) : Id{};
     std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
     from_.forEachIdPosition(inst, [&](uint32_t at) { operands[at] = valueOf(inst.id(at)); });
-    if (inst.op == Op::Bitcast) return l_.bitcast(operands[0].id(), type);
+    if (inst.op == Op::Bitcast) return l_.bitcast(operands[view::Unary::kValue].id(), type);
     if (inst.op == Op::ShiftLeftLogical || inst.op == Op::ShiftRightLogical ||
         inst.op == Op::ShiftRightArithmetic) {
-      operands[1] = l_.intCast(operands[1].id(), type);
-    }
-    if (l_.module.target.isShader) return l_.emit(inst.op, type, operands);
-    const spec::ExtSetSpec* set = inst.op == Op::ExtInst ? extSetOf(from_, inst) : nullptr;
-    if (set && set->set == ExtSet::GlslStd450) {
-      if (inst.as<GlslOp>(1) == GlslOp::Fract) {
-        return l_.binary(Op::FSub, operands[2].id(), l_.extInst(ClOp::floor, type, {operands[2]}));
-      }
-      const ClOp function = openClFunction(l_, spec::findExtInst(*set, inst.word(1))->name);
-      return l_.extInst(function, type, std::span(operands).subspan(2));
+      Operand& amount = operands[view::Binary::kRight];
+      amount = l_.intCast(amount.id(), type);
     }
     return l_.emit(inst.op, type, operands);
   }

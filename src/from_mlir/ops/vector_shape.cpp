@@ -138,13 +138,16 @@ Id deinterleave(Lowering& l, Operation op) {
   return {};
 }
 
-// For this op an index has 64 bits, as in memory.
+// MLIR sizes an `index` by the data layout, which `--index-bits` may have overruled.
 Id bitcast(Lowering& l, Operation op) {
   const TypeInfo &from = l.operandType(op), &to = l.resultType(op);
-  Id value = l.operand(op);
-  if (from.scalar->kind == TypeKind::Index) value = toStored(l, *from.scalar, value);
-  if (to.scalar->kind != TypeKind::Index) return l.bitcast(value, to.value);
-  return fromStored(l, *to.scalar, l.bitcast(value, storedType(l.m, to)));
+  const auto bitsOf = [&](const TypeInfo& type) { return bitWidth(l.m, type.value) * type.lanes; };
+  if (bitsOf(from) != bitsOf(to)) {
+    fail(l.loc,
+         "'{}' and '{}' differ in size with this width of 'index'; state it in the data layout",
+         from.source.text(), to.source.text());
+  }
+  return l.bitcast(l.operand(op), to.value);
 }
 
 Id fromElements(Lowering& l, Operation op) { return fromLanes(l, l.operands(op)); }

@@ -5,7 +5,7 @@
 
 #include "from_mlir/input/characters.h"
 #include "from_mlir/input/spirv_text.h"
-#include "from_mlir/small_floats.h"
+#include "from_mlir/types/small_floats.h"
 #include "ir/constants.h"
 #include "ir/types.h"
 
@@ -100,8 +100,8 @@ std::optional<uint64_t> staticSpan(const TypeInfo& buffer) {
   return static_cast<uint64_t>(span);
 }
 
-TypeConverter::TypeConverter(Module& m, const Target& target, SpirvText& spirv)
-    : m_(m), target_(target), spirv_(spirv), indexType_(intType(m, target.isShader ? 32 : 64)) {}
+TypeConverter::TypeConverter(Module& m, uint32_t indexBits, SpirvText& spirv)
+    : m_(m), spirv_(spirv), indexType_(intType(m, indexBits)) {}
 
 const TypeInfo& TypeConverter::add(Type type, Loc loc) {
   TypeInfo& info = infos_.emplace_back();
@@ -112,8 +112,8 @@ const TypeInfo& TypeConverter::add(Type type, Loc loc) {
   case TypeKind::Integer: convertInteger(info, loc); break;
   case TypeKind::Index:
     info.value = indexType_;
-    info.isStoredAsIs = bitWidth(m_, indexType_) == 64;
-    info.storedBits = 64;
+    info.isStoredAsIs = true;
+    info.storedBits = bitWidth(m_, indexType_);
     break;
   case TypeKind::Float: convertFloat(info, loc); break;
   case TypeKind::Complex: convertLanes(info, 2, loc); break;
@@ -230,11 +230,12 @@ StorageClass TypeConverter::storageOf(const TypeInfo& memref, StorageClass fallb
   case StorageClass::Private:
   case StorageClass::Workgroup:
   case StorageClass::CrossWorkgroup:
+  case StorageClass::Uniform:
+  case StorageClass::PushConstant:
   case StorageClass::UniformConstant: return storage;
   case StorageClass::Generic: return fallback;
   case StorageClass::StorageBuffer: return StorageClass::CrossWorkgroup;
-  case StorageClass::Uniform:
-  case StorageClass::PushConstant: return target_.isShader ? storage : StorageClass::CrossWorkgroup;
+
   default: fail(loc, "a memref of a kernel cannot be in {} storage", spec::nameOf(storage));
   }
 }

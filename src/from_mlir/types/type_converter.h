@@ -7,13 +7,14 @@
 #include "from_mlir/input/handle_map.h"
 #include "from_mlir/input/view.h"
 #include "ir/module.h"
-#include "target/target.h"
+#include "ir/types.h"
 
 namespace spirula::from_mlir {
 
 class SpirvText;
 struct SmallFloat;
 
+inline constexpr uint32_t kDefaultIndexBits = 64;
 // All lanes of a vector are worked on one by one, so this bounds the code for one op.
 inline constexpr uint32_t kMaxLanes = 1U << 14;
 
@@ -51,7 +52,7 @@ std::optional<uint64_t> staticSpan(const TypeInfo& buffer);
 
 class TypeConverter {
  public:
-  TypeConverter(Module& m, const Target& target, SpirvText& spirv);
+  TypeConverter(Module& m, uint32_t indexBits, SpirvText& spirv);
 
   // Fails at `loc` if the type has no meaning on a device.
   const TypeInfo& convert(Type type, Loc loc) {
@@ -75,7 +76,7 @@ class TypeConverter {
   void convertMatrix(TypeInfo& info, Loc loc);
 
   Module& m_;
-  const Target& target_;
+
   SpirvText& spirv_;
   Id indexType_;
   bool hasSmallFloats_ = false;

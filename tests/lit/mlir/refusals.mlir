@@ -26,11 +26,6 @@ gpu.module @kernels {
     %m = memref.alloca(%n) : memref<?xf32>
     gpu.return
   }
-  gpu.func @large_index() kernel {
-    // CHECK: :[[@LINE+1]]:10: error: 1099511627776 does not fit in an index
-    %i = arith.constant 1099511627776 : index
-    gpu.return
-  }
   gpu.func @tensors() kernel {
     %t = arith.constant dense<1.0> : tensor<4xf32>
     // CHECK: :[[@LINE+1]]:10: error: 'arith.addf' cannot work on 'tensor<4xf32>' in a kernel; bufferize
@@ -57,12 +52,6 @@ gpu.module @kernels {
     %m = memref.get_global @one : memref<f32>
     // CHECK: :[[@LINE+1]]:5: error: this writes to a memref that is constant
     memref.store %x, %m[] : memref<f32>
-    gpu.return
-  }
-  func.func private @elsewhere()
-  gpu.func @imports() kernel {
-    // CHECK: :[[@LINE+1]]:5: error: '@elsewhere' has no body, and Vulkan cannot link modules
-    func.call @elsewhere() : () -> ()
     gpu.return
   }
   gpu.func @wrong_format(%x: f32) kernel {

@@ -1,4 +1,4 @@
-#include "from_mlir/shortcuts/quick_verifier.h"
+#include "tricks/mlir/quick_verifier.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <mlir/IR/Dialect.h>
@@ -10,7 +10,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace spirula::from_mlir {
+#include "tricks/switch.h"
+
+namespace spirula::tricks {
 namespace {
 
 using mlir::Operation;
@@ -153,6 +155,8 @@ class QuickVerifier {
 
 }  // namespace
 
-bool isPlainlyValid(mlir::Operation& module) { return QuickVerifier().checkModule(module); }
+bool isPlainlyValid(mlir::Operation& module) {
+  return areOn() && QuickVerifier().checkModule(module);
+}
 
-}  // namespace spirula::from_mlir
+}  // namespace spirula::tricks

@@ -1,16 +1,15 @@
 // Byte offsets as the locations of what MLIR's parser reads. Its own are unique triples of file,
-// line and column, whose making is a fifth of the parser's time.
+// line and column, which are slow to make.
 #pragma once
 
 #include <llvm/Support/Allocator.h>
 #include <mlir/IR/Location.h>
 
-#include <optional>
 #include <string_view>
 
-#include "from_mlir/input/view.h"
+#include "support/diagnostics.h"
 
-namespace spirula::from_mlir {
+namespace spirula::tricks {
 
 // Owns the locations, so it must outlive the ops that have them.
 class TextLocations {
@@ -26,7 +25,7 @@ class TextLocations {
   llvm::BumpPtrAllocator storage_;
 };
 
-// The first place, of either kind, that the location holds.
-std::optional<Origin> originOf(mlir::LocationAttr location);
+// None for a location that `TextLocations` has not made.
+Loc offsetOf(mlir::LocationAttr location);
 
-}  // namespace spirula::from_mlir
+}  // namespace spirula::tricks

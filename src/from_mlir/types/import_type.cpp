@@ -1,9 +1,9 @@
 // One MLIR type as a pre-legal one, for `spirula type`.
 #include "from_mlir/from_mlir.h"
 #include "from_mlir/input/document.h"
-#include "from_mlir/small_floats.h"
-#include "from_mlir/spirv_text.h"
-#include "from_mlir/type_converter.h"
+#include "from_mlir/input/spirv_text.h"
+#include "from_mlir/types/small_floats.h"
+#include "from_mlir/types/type_converter.h"
 #include "text/fragments.h"
 
 namespace spirula {
@@ -41,7 +41,7 @@ void importType(ConvertedType& result, const TypeConverter& converter, const Typ
 }  // namespace
 }  // namespace from_mlir
 
-ConvertedType convertMlirType(const Source& text, const Target& target, Diagnostics& diagnostics) {
+ConvertedType importMlirType(const Source& text, uint32_t indexBits, Diagnostics& diagnostics) {
   using namespace from_mlir;
   const Outline parts = outline(text.bytes);
   Document document(diagnostics);
@@ -53,7 +53,7 @@ ConvertedType convertMlirType(const Source& text, const Target& target, Diagnost
     return result;
   }
   SpirvText spirv(parts);
-  TypeConverter converter(result.module, target, spirv);
+  TypeConverter converter(result.module, indexBits != 0 ? indexBits : kDefaultIndexBits, spirv);
   importType(result, converter, converter.convert(parsed, kStart));
   return result;
 }

@@ -1,4 +1,4 @@
-#include "from_mlir/shortcuts/text_locations.h"
+#include "tricks/mlir/text_locations.h"
 
 #include <llvm/Support/SMLoc.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -8,7 +8,9 @@
 
 #include <functional>
 
-namespace spirula::from_mlir {
+#include "tricks/switch.h"
+
+namespace spirula::tricks {
 namespace {
 
 // Not uniqued: nothing compares the locations of two ops.
@@ -43,17 +45,11 @@ class OffsetDialect : public mlir::Dialect {
 // The parser takes no argument that could lead here.
 constinit thread_local TextLocations* active = nullptr;
 
-std::optional<Origin> ownOrigin(mlir::LocationAttr location) {
-  if (const auto offset = mlir::dyn_cast<OffsetLoc>(location)) return Origin{offset.loc()};
-  const auto place = mlir::dyn_cast<mlir::FileLineColRange>(location);
-  if (!place) return std::nullopt;
-  return Origin{{}, place.getFilename().getValue(), place.getStartLine(), place.getStartColumn()};
-}
-
 }  // namespace
 
 bool TextLocations::during(mlir::MLIRContext& context, std::string_view text,
                            llvm::function_ref<bool()> parse) {
+  if (!areOn()) return parse();
   context.loadDialect<OffsetDialect>();
   kind_ = &mlir::AbstractAttribute::lookup(OffsetLoc::getTypeID(), &context);
   text_ = text;
@@ -69,14 +65,9 @@ mlir::LocationAttr TextLocations::at(const char* character) {
   return OffsetLoc(new (storage_.Allocate<OffsetStorage>()) OffsetStorage(*kind_, loc));
 }
 
-std::optional<Origin> originOf(mlir::LocationAttr location) {
-  std::optional<Origin> origin = ownOrigin(location);
-  if (origin) return origin;
-  location.walk([&](mlir::Location part) {
-    origin = ownOrigin(part);
-    return origin ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
-  });
-  return origin;
+Loc offsetOf(mlir::LocationAttr location) {
+  const auto offset = mlir::dyn_cast<OffsetLoc>(location);
+  return offset ? offset.loc() : Loc{};
 }
 
 // cmake/Mlir.cmake has the linker send the calls of mlir::Lexer::getEncodedSourceLocation here.
@@ -90,4 +81,4 @@ mlir::Location locateToken(void* lexer, llvm::SMLoc place) asm(
   return offset ? mlir::Location(offset) : lineAndColumn(lexer, place);
 }
 
-}  // namespace spirula::from_mlir
+}  // namespace spirula::tricks

@@ -6,10 +6,10 @@ namespace mlir {
 class Operation;
 }  // namespace mlir
 
-namespace spirula::from_mlir {
+namespace spirula::tricks {
 
 // True only if `mlir::verify` would succeed. False for an invalid op, and for an unusual one, which
 // is left to `mlir::verify`. It may emit diagnostics.
 bool isPlainlyValid(mlir::Operation& module);
 
-}  // namespace spirula::from_mlir
+}  // namespace spirula::tricks

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "from_mlir/input/spirv_text.h"

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "from_mlir/types/type_converter.h"

@@ -1,0 +1,68 @@
+#include "from_mlir/types/small_floats.h"
+
+#include <algorithm>
+
+#include "from_mlir/lowering/lowering.h"
+
+namespace spirula::from_mlir {
+namespace {
+
+using enum soft_float::Specials;
+
+constexpr SmallFloat kFormats[] = {
+    {"f8E5M2", {{5, 2}, Ieee, 15}},
+    {"f8E4M3", {{4, 3}, Ieee, 7}},
+    {"f8E3M4", {{3, 4}, Ieee, 3}},
+    {"f8E4M3FN", {{4, 3}, NanIsAllOnes, 7}},
+    {"f8E5M2FNUZ", {{5, 2}, NanIsMinusZero, 16}},
+    {"f8E4M3FNUZ", {{4, 3}, NanIsMinusZero, 8}},
+    {"f8E4M3B11FNUZ", {{4, 3}, NanIsMinusZero, 11}},
+    {"f6E2M3FN", {{2, 3}, None, 1}},
+    {"f6E3M2FN", {{3, 2}, None, 3}},
+    {"f4E2M1FN", {{2, 1}, None, 1}},
+    {"f8E8M0FNU", {{8, 0}, PowerOfTwo, 127}},
+};
+
+bool computes(std::string_view name) {
+  static constexpr std::string_view kComputing[] = {"arith.",
+                                                    "math.",
+                                                    "complex.",
+                                                    "vector.fma",
+                                                    "vector.reduction",
+                                                    "vector.scan",
+                                                    "vector.contract",
+                                                    "vector.multi_reduction",
+                                                    "vector.outerproduct",
+                                                    "vector.print",
+                                                    "gpu.printf",
+                                                    "gpu.all_reduce",
+                                                    "gpu.subgroup_reduce",
+                                                    "memref.atomic_rmw",
+                                                    "affine.parallel",
+                                                    "spirv."};
+  static constexpr std::string_view kMoving[] = {
+      "arith.constant", "arith.select",       "arith.bitcast",       "arith.extf",
+      "arith.truncf",   "arith.scaling_extf", "arith.scaling_truncf"};
+  const auto matches = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return std::ranges::any_of(kComputing, matches) && !std::ranges::any_of(kMoving, matches);
+}
+
+}  // namespace
+
+const SmallFloat* findSmallFloat(std::string_view name) {
+  const SmallFloat* found = std::ranges::find(kFormats, name, &SmallFloat::name);
+  return found == std::end(kFormats) ? nullptr : found;
+}
+
+void refuseSmallFloatArithmetic(Lowering& l, Operation op) {
+  const size_t operands = op.operandCount();
+  for (size_t i = 0; i < operands + op.resultCount(); ++i) {
+    const TypeInfo& type = i < operands ? l.operandType(op, i) : l.resultType(op, i - operands);
+    if (type.scalar->smallFloat && computes(op.name())) {
+      fail(l.loc, "'{}' cannot compute with {}; convert with 'arith.extf' and 'arith.truncf'",
+           op.name(), type.scalar->name);
+    }
+  }
+}
+
+}  // namespace spirula::from_mlir
