@@ -120,7 +120,7 @@ def convert(name, value, source, target):
     return f"{name} = arith.{op} {value} : {source} to {target}"
 
 
-def check_integers(setting, t, width, rows):
+def check_integers(setting, t, width, rows, options=()):
     top = 2 ** (width - 1)
     edges = (0, 1, 2, 3, 7, width - 1, -1, -2, -7, top, top - 1, top + 1, 0x5A5A5A5A5A5A5A5A)
     a, b = pairs(sorted({value % 2**width for value in edges}), np.uint64)
@@ -128,7 +128,7 @@ def check_integers(setting, t, width, rows):
     inputs = {"a": a, "b": b, "c": np.where(is_undefined, np.uint64(1), b), "d": np.maximum(b, 1)}
     prelude = "\n".join(convert(f"%{n}", f"%{v}", "i64", t) for n, v in zip("xysu", inputs))
     cases = [f"{text}\n{convert('%r', '%tr', result, 'i64')}" for text, result, _, _ in rows]
-    actual = run_cases(setting, cases, inputs, np.uint64, prelude).tolist()
+    actual = run_cases(setting, cases, inputs, np.uint64, prelude, options).tolist()
 
     expected = []
     for _, result, signed, function in rows:
@@ -152,9 +152,9 @@ def test_integers(setting, width):
     check_integers(setting, f"i{width}", width, rows)
 
 
-@pytest.mark.parametrize("setting, width", [("vulkan", 32), ("opencl", 64)])
+@pytest.mark.parametrize("setting, width", [("vulkan", 32), ("vulkan", 64), ("opencl", 64)])
 def test_index(setting, width):
-    check_integers(setting, "index", width, list(index_cases(width)))
+    check_integers(setting, "index", width, list(index_cases(width)), ["--index-bits", width])
 
 
 def minimum(a, b):

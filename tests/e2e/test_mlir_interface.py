@@ -22,7 +22,7 @@ def test_element_types_keep_their_bytes(setting):
     body = "%id = gpu.global_id x\n%other = affine.apply affine_map<(i) -> (15 - i)>(%id)\n"
     for n, (t, size) in enumerate(sizes.items()):
         bits = rng.integers(0, 2, (16, size), np.uint8)
-        used = {"i1": 1, "i24": 24, "index": 31}.get(t, size)
+        used = {"i1": 1, "i24": 24}.get(t, size)
         bits[:, used:] = 0
         if "f" in t:
             bits[:, 14::16] = 0  # No NaN, whose bits may change.
@@ -270,8 +270,7 @@ def test_assertions_print_only_with_debug_information():
     assert re.findall(r"input.mlir:(.*)", output) == ["10: assertion failed: 100% in range"]
     assert "NonSemantic.DebugPrintf" in build("vulkan", source, "-g").disassemble()
     assert "NonSemantic.DebugPrintf" not in build("vulkan", source).disassemble()
-    warning = spirula("check", write_source(source, ".mlir")).stderr
-    assert ":10:7: warning: assertions are not checked; with -g" in warning
+    assert not spirula("check", write_source(source, ".mlir")).stderr
 
 
 def test_floats_and_places_are_read_as_by_mlir():

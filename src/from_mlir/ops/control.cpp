@@ -87,7 +87,7 @@ Id call(Lowering& l, Operation op) { return callSymbol(l, op, op.attr("callee").
 Id functionConstant(Lowering& l, Operation op) { return stringOf(l.m, op.attr("value").string()); }
 
 Id callIndirect(Lowering& l, Operation op) {
-  return callSymbol(l, op, l.m[l.operand(op)].string(0), 1);
+  return callSymbol(l, op, readString(l.m[l.operand(op)].operands()), 1);
 }
 
 Id poisonValue(Lowering& l, Operation op) {
