@@ -126,10 +126,11 @@ std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& o
 
   std::vector<NamedModule> modules;
   for (const Operation container : chooseContainers(top, input)) {
-    const Widths widths = declareTarget(container, parts, input);
+    declareTarget(container, parts, input);
+    const uint32_t indexBits = indexBitsFor(container, parts, input);
     document.verify(container);
     modules.push_back({std::string(container.attr("sym_name").string()), Module()});
-    ModuleLowering(modules.back().module, widths, input).run(container);
+    ModuleLowering(modules.back().module, indexBits, input).run(container);
   }
   if (options.skipTearDown) document.skipTearDown();
   return modules;

@@ -39,6 +39,8 @@ std::optional<uint32_t> indexEntryIn(std::string_view layout) {
   return std::nullopt;
 }
 
+}  // namespace
+
 uint32_t indexBitsFor(Operation container, const Outline& outline, const Input& input) {
   if (input.options.indexBits != 0) return input.options.indexBits;
   for (Operation op = container; op; op = op.parent()) {
@@ -53,16 +55,13 @@ uint32_t indexBitsFor(Operation container, const Outline& outline, const Input& 
   return kDefaultIndexBits;
 }
 
-}  // namespace
-
-Widths declareTarget(Operation container, const Outline& outline, const Input& input) {
+void declareTarget(Operation container, const Outline& outline, const Input& input) {
   const Attr environment = declaredEnvironment(container);
   std::string problem;
   const std::optional<Target> declared =
       parseTarget(environment ? outline.expandAliases(environment.text()) : "vulkan", problem);
   if (!declared) fail(input.locations.of(container), "in the target of this module: {}", problem);
-  const Target target = input.options.chooseTarget(*declared, static_cast<bool>(environment));
-  return {.pointer = target.isShader ? 32U : 64U, .index = indexBitsFor(container, outline, input)};
+  input.options.chooseTarget(*declared, static_cast<bool>(environment));
 }
 
 }  // namespace spirula::from_mlir

@@ -7,7 +7,9 @@
 
 namespace spirula::from_mlir {
 
-// Tells the driver the target that the module declares, and returns what that means here.
-Widths declareTarget(Operation container, const Outline& outline, const Input& input);
+// Tells the driver the target that the module declares.
+void declareTarget(Operation container, const Outline& outline, const Input& input);
+// From the options, or else from the nearest data layout.
+uint32_t indexBitsFor(Operation container, const Outline& outline, const Input& input);
 
 }  // namespace spirula::from_mlir

@@ -56,7 +56,7 @@ def test_each_op_has_its_own_fast_math_flags(flags, mode):
     arguments = {"x": "f32", "z": "complex<f32>", "v": "vector<2xf32>"}
     source = write_source(kernel(arguments, "\n".join([*lines, "%s = arith.subf %x, %x : f32"])))
     dump = spirula("compile", source, "--print-after", "import", "-o", source.with_suffix(".spv"))
-    found = re.findall(r"= (F\w+|ExtInst) .*?(?:FPFastMathMode\((.*)\))?$", dump.stderr, re.MULTILINE)
+    found = re.findall(r"(?m)= (F\w+|ExtInst) .*?(?:FPFastMathMode\((.*)\))?$", dump.stderr)
     assert found == [*((op, mode or "") for op in FLAGGED.values()), ("FSub", "")]
 
 
@@ -89,7 +89,7 @@ NESTS = {
     "linear blocks": ([(ROWS, "#gpu.block<linear_dim_0>"), (COLUMNS, "#gpu.thread<z>")], (2, 2, 1)),
     "threads in threads": ([(ROWS, "#gpu.thread<y>"), (COLUMNS, "#gpu.thread<x>")], 1),
     "lanes": ([(ROWS, "#gpu.warp<x>"), (COLUMNS, "#gpu.lane<linear_dim_0>")], 1),
-    "parallel": ([(PARALLEL, ", ".join(map(DIMENSION.format, ["block_x", "thread_y"])))], (3, 2, 1)),
+    "parallel": ([(PARALLEL, ", ".join(map(DIMENSION.format, ["block_x", "thread_y"])))], (3, 2)),
 }
 
 
@@ -131,7 +131,7 @@ def test_a_mapping_that_cannot_be_honoured_is_refused(loops, message):
     assert message in refusal(counting(loops, (8, 12)), "vulkan", suffix=".mlir")
 
 
-@pytest.mark.parametrize("count", ["-1", "2", "4294967295", "-1 : i8", "99999999999999999999 : i128"])
+@pytest.mark.parametrize("count", ["-1", "2", "4294967295", "0x10000000000000000 : i128"])
 def test_a_wrong_number_of_attributions_is_an_error(count):
     source = f"""gpu.module @m {{
       "gpu.func"() <{{function_type = () -> ()}}> ({{

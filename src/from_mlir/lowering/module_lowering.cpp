@@ -17,10 +17,9 @@ bool isKernel(Operation op) {
   return isFunction(op) && (op.attr("gpu.kernel") || op.attr("spirv.entry_point_abi"));
 }
 
-ModuleLowering::ModuleLowering(Module& module, Widths widths, const Input& shared)
-    : m(module), input(shared), types(module, widths.index, shared.spirv) {
-  m.addressingModel =
-      widths.pointer == 32 ? AddressingModel::Physical32 : AddressingModel::Physical64;
+ModuleLowering::ModuleLowering(Module& module, uint32_t indexBits, const Input& shared)
+    : m(module), input(shared), types(module, indexBits, shared.spirv) {
+  m.addressingModel = AddressingModel::Physical64;
   m.memoryModel = MemoryModel::OpenCL;
 }
 

@@ -27,11 +27,6 @@ struct Input {
   Diagnostics& diagnostics;
 };
 
-// In bits.
-struct Widths {
-  uint32_t pointer, index;
-};
-
 // A function is lowered once for each choice of storage classes for its memref arguments, since a
 // memref without a memory space may be a kernel's argument, a global or an allocation.
 struct Instance {
@@ -41,7 +36,7 @@ struct Instance {
 
 class ModuleLowering {
  public:
-  ModuleLowering(Module& module, Widths widths, const Input& input);
+  ModuleLowering(Module& module, uint32_t indexBits, const Input& input);
 
   // Lowers the kernels of the verified module, and all that they use.
   void run(Operation container);
