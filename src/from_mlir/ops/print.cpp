@@ -124,13 +124,13 @@ Id assertion(Lowering& l, Operation op) {
   return {};
 }
 
-constexpr std::string_view kDebugPrintf = "For Vulkan, as `NonSemantic.DebugPrintf`";
+constexpr std::string_view kPrintf = "As [printf](emulation.md#printf)";
 
 constexpr OpRule kRules[] = {
     {"cf.assert", assertion,
      "One that fails ends the invocation. With `-g`, it first prints its message"},
-    {"gpu.printf", formatted, kDebugPrintf},
-    {"vector.print", printVector, kDebugPrintf},
+    {"gpu.printf", formatted, kPrintf},
+    {"vector.print", printVector, kPrintf},
 };
 
 }  // namespace
