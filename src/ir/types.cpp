@@ -5,6 +5,7 @@
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/id_map.h"
+#include "ir/type_parts.h"
 
 namespace spirula {
 namespace {
@@ -73,6 +74,23 @@ void describe(const Module& m, Id type, std::string& text) {
     return describe(m, inst.id(0), text);
   default: text += isTypeOp(inst.op) ? spec::nameOf(inst.op).substr(4) : "no type";
   }
+}
+
+bool anyPart(const Module& m, Id type, bool (*matches)(const Module&, Id)) {
+  if (!isAggregate(m, type)) return matches(m, scalarOf(m, type));
+  // A type may occur in another any number of times.
+  IdHashMap<uint8_t> seen;
+  std::vector<Id> work{type};
+  while (!work.empty()) {
+    const Inst& inst = m[work.back()];
+    work.pop_back();
+    for (const Operand part : inst.operands().first(inst.op == Op::TypeStruct ? inst.size : 1)) {
+      if (matches(m, scalarOf(m, part.id()))) return true;
+      if (isAggregate(m, part.id()) && std::exchange(seen[part.id()], uint8_t{1}) == 0)
+        work.push_back(part.id());
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -176,21 +194,14 @@ std::optional<uint64_t> partCount(const Module& m, Id type) {
   }
 }
 
-bool holdsPointer(const Module& m, Id type) {
-  if (!isAggregate(m, type)) return isPointer(m, scalarOf(m, type));
-  // A type may occur in another any number of times.
-  IdHashMap<uint8_t> seen;
-  std::vector<Id> work{type};
-  while (!work.empty()) {
-    const Inst& inst = m[work.back()];
-    work.pop_back();
-    for (const Operand part : inst.operands().first(inst.op == Op::TypeStruct ? inst.size : 1)) {
-      if (isPointer(m, scalarOf(m, part.id()))) return true;
-      if (isAggregate(m, part.id()) && std::exchange(seen[part.id()], uint8_t{1}) == 0)
-        work.push_back(part.id());
-    }
-  }
-  return false;
+bool holdsPointer(const Module& m, Id type) { return anyPart(m, type, isPointer); }
+
+bool holdsPointerOrImage(const Module& m, Id type) {
+  return anyPart(m, type, [](const Module& module, Id part) {
+    const Op op = module.opOf(part);
+    return isPointer(module, part) || op == Op::TypeImage || op == Op::TypeSampler ||
+           op == Op::TypeSampledImage;
+  });
 }
 
 std::string describeType(const Module& m, Id type) {

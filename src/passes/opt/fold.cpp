@@ -1,7 +1,9 @@
 #include "passes/opt/fold.h"
 
 #include <algorithm>
+
 #include "analysis/effects.h"
+#include "analysis/integer_facts.h"
 #include "ir/views.h"
 #include "passes/opt/evaluate.h"
 
@@ -21,22 +23,6 @@ FoldOptions withLegalTypes(FoldOptions options, FunctionRef<bool(Capability)> ha
   options.hasFloat16 = has(Capability::Float16);
   options.hasOtherFloats = false;
   return options;
-}
-
-Op inverseComparison(Op op) {
-  static constexpr std::pair<Op, Op> kPairs[] = {
-      {Op::IEqual, Op::INotEqual},
-      {Op::LogicalEqual, Op::LogicalNotEqual},
-      {Op::ULessThan, Op::UGreaterThanEqual},
-      {Op::ULessThanEqual, Op::UGreaterThan},
-      {Op::SLessThan, Op::SGreaterThanEqual},
-      {Op::SLessThanEqual, Op::SGreaterThan},
-  };
-  for (const auto& [first, second] : kPairs) {
-    if (op == first) return second;
-    if (op == second) return first;
-  }
-  return Op::Nop;
 }
 
 Folder::Folder(Module& m, const FoldOptions& options, Emit emit)
@@ -104,8 +90,7 @@ Id Folder::dispatch(Inst& inst) {
   case Op::UConvert:
   case Op::SConvert: return foldIntegerCast(inst);
   case Op::Bitcast: return foldBitcast(inst);
-  default:
-    return inst.op >= Op::IEqual && inst.op <= Op::SLessThanEqual ? foldComparison(inst) : Id{};
+  default: return isIntegerComparison(inst.op) ? foldComparison(inst) : Id{};
   }
 }
 
@@ -156,9 +141,11 @@ Id Folder::foldInvolution(const Inst& inst) {
 
 Id Folder::foldNot(const Inst& inst) {
   const Inst& inner = m_[view::Unary{inst}.value];
-  const Op inverse = inverseComparison(inner.op);
-  if (inverse != Op::Nop && isTransparent(inner))
-    return emit_(inverse, inst.type, inner.operands());
+  const bool isLogical = inner.op == Op::LogicalEqual || inner.op == Op::LogicalNotEqual;
+  if ((isLogical || isIntegerComparison(inner.op)) && isTransparent(inner)) {
+    const Op other = inner.op == Op::LogicalEqual ? Op::LogicalNotEqual : Op::LogicalEqual;
+    return emit_(isLogical ? other : negatedComparison(inner.op), inst.type, inner.operands());
+  }
   return foldInvolution(inst);
 }
 

@@ -78,16 +78,13 @@ class Folder {
   Id foldPointer(const Inst& inst);
 
   // fold_integer.cpp
-  uint64_t possibleBits(Id value, unsigned depth) const;
+  uint64_t possibleBits(Id value) const;
   Id foldArithmetic(Inst& inst);
   Id foldWithConstant(const Inst& inst, uint64_t right);
   Id foldMask(const Inst& inst, uint64_t mask);
   Id foldShift(const Inst& inst, uint64_t amount);
   Id reassociate(const Inst& inst, uint64_t right);
   Id foldComparison(Inst& inst);
-  std::pair<Id, Id> narrowOperands(const Inst& inst);
-  Id narrowComparison(const Inst& inst);
-  Id narrowArithmetic(const Inst& inst);
   Id foldIntegerCast(const Inst& inst);
   Id convert(Op op, Id type, Id value);
 
@@ -109,8 +106,5 @@ class Folder {
   Emit emit_;
   bool computesAll_;  // Every type of the module has arithmetic.
 };
-
-// The comparison with the opposite result, or OpNop.
-Op inverseComparison(Op op);
 
 }  // namespace spirula::opt

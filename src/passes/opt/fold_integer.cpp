@@ -2,6 +2,8 @@
 #include <bit>
 
 #include "analysis/effects.h"
+#include "analysis/integer_facts.h"
+#include "ir/declaration_views.h"
 #include "ir/views.h"
 #include "passes/opt/evaluate.h"
 #include "passes/opt/fold.h"
@@ -9,70 +11,20 @@
 namespace spirula::opt {
 namespace {
 
-// How many instructions back `possibleBits` looks.
-constexpr unsigned kBitsDepth = 3;
+// How many instructions a question about bits may look at.
+constexpr int kStepsBack = 4;
 
 bool isShift(Op op) { return op >= Op::ShiftRightLogical && op <= Op::ShiftLeftLogical; }
 
-bool isSignedComparison(Op op) {
-  return op == Op::SLessThan || op == Op::SLessThanEqual || op == Op::SGreaterThan ||
-         op == Op::SGreaterThanEqual;
-}
-
-// The comparison for swapped operands.
-Op mirrored(Op op) {
-  switch (op) {
-  case Op::ULessThan: return Op::UGreaterThan;
-  case Op::UGreaterThan: return Op::ULessThan;
-  case Op::ULessThanEqual: return Op::UGreaterThanEqual;
-  case Op::UGreaterThanEqual: return Op::ULessThanEqual;
-  case Op::SLessThan: return Op::SGreaterThan;
-  case Op::SGreaterThan: return Op::SLessThan;
-  case Op::SLessThanEqual: return Op::SGreaterThanEqual;
-  case Op::SGreaterThanEqual: return Op::SLessThanEqual;
-  default: return op;
-  }
-}
-
-// Each signed comparison follows its unsigned twin.
-Op asUnsigned(Op op) {
-  return isSignedComparison(op) ? static_cast<Op>(static_cast<unsigned>(op) - 1) : op;
-}
-
 bool isUnsigned(const Module& m, Id type) {
-  return isInt(m, type) && m[scalarOf(m, type)].word(1) == 0;
+  return isInt(m, type) && view::IntType{m[scalarOf(m, type)]}.signedness == 0;
 }
-
-uint64_t upTo(uint64_t highest) { return lowBits(std::bit_width(highest)); }
 
 }  // namespace
 
 // The bits that may be set in any lane.
-uint64_t Folder::possibleBits(Id value, unsigned depth) const {
-  if (const Bits bits = bitsOf(value)) return *bits;
-  const Inst& inst = m_[value];
-  const uint32_t width = bitWidth(m_, inst.type);
-  const uint64_t all = lowBits(width);
-  if (depth == 0 || width > 64 || (inst.annotations && !isTransparent(inst))) return all;
-  const auto of = [&](size_t operand) { return possibleBits(inst.id(operand), depth - 1); };
-  switch (inst.op) {
-  case Op::UConvert: return of(0) & all;
-  case Op::BitwiseAnd: return of(0) & of(1);
-  case Op::BitwiseOr:
-  case Op::BitwiseXor: return of(0) | of(1);
-  case Op::Select: return of(1) | of(2);
-  case Op::UDiv: return upTo(of(0));
-  case Op::UMod: return bitsOf(inst.id(1)).value_or(0) != 0 ? upTo(of(1) - 1) : all;
-  case Op::ShiftLeftLogical:
-  case Op::ShiftRightLogical: {
-    const Bits amount = bitsOf(inst.id(1));
-    return amount ? evaluateInteger(inst.op, width, of(0), *amount).value_or(all) : all;
-  }
-  case Op::BitFieldUExtract:
-    return lowBits(
-        static_cast<unsigned>(std::min<uint64_t>(bitsOf(inst.id(2)).value_or(64), width)));
-  default: return all;
-  }
+uint64_t Folder::possibleBits(Id value) const {
+  return integerFactsOf(m_, value, kStepsBack).possibleBits;
 }
 
 Id Folder::foldArithmetic(Inst& inst) {
@@ -80,8 +32,6 @@ Id Folder::foldArithmetic(Inst& inst) {
   const auto [operation, left, right] = view::Binary{inst};
   if (m_.typeOf(left) != inst.type || !isInt(m_, inst.type) || bitWidth(m_, inst.type) > 64)
     return {};
-  if (const Id narrow = options_.prefersNarrowIndices ? narrowArithmetic(inst) : Id{})
-    return narrow;
   if (const Bits bits = bitsOf(right)) return foldWithConstant(inst, *bits);
 
   if (left == right) {
@@ -137,19 +87,15 @@ Id Folder::reassociate(const Inst& inst, uint64_t right) {
 
 Id Folder::foldMask(const Inst& inst, uint64_t mask) {
   const Id value = view::Binary{inst}.left;
-  const uint64_t possible = possibleBits(value, kBitsDepth);
+  const uint64_t possible = possibleBits(value);
   if ((possible & mask) == 0) return constant(inst.type, 0);
   if ((possible & ~mask) == 0) return value;
   if (const auto either = match<view::Binary>(value, Op::BitwiseOr)) {
     for (const auto& [masked, kept] :
          {std::pair(either->left, either->right), {either->right, either->left}}) {
-      if ((possibleBits(masked, kBitsDepth) & mask) != 0) continue;
+      if ((possibleBits(masked) & mask) != 0) continue;
       return emit_(Op::BitwiseAnd, inst.type, {kept, view::Binary{inst}.right});
     }
-  }
-  if (options_.prefersNarrowIndices && mask == lowBits(32) && isUnsigned(m_, inst.type)) {
-    const Id narrow = withScalar(m_, inst.type, intType(m_, 32));
-    return convert(Op::UConvert, inst.type, convert(Op::UConvert, narrow, value));
   }
   return reassociate(inst, mask);
 }
@@ -160,7 +106,7 @@ Id Folder::foldShift(const Inst& inst, uint64_t amount) {
   const uint32_t width = bitWidth(m_, type);
   if (amount == 0) return value;
   if (amount >= width) return {};
-  if (evaluateInteger(inst.op, width, possibleBits(value, kBitsDepth), amount) == 0) {
+  if (evaluateInteger(inst.op, width, possibleBits(value), amount) == 0) {
     return constant(type, 0);
   }
   const Inst& inner = m_[value];
@@ -192,7 +138,7 @@ Id Folder::foldComparison(Inst& inst) {
   const uint32_t width = bitWidth(m_, m_.typeOf(left));
   if (width > 64) return {};
   if (isConstant(left) && !isConstant(right))
-    return emit_(mirrored(inst.op), inst.type, {right, left});
+    return emit_(mirroredComparison(inst.op), inst.type, {right, left});
   const auto holds = [&](uint64_t a, uint64_t b) {
     return evaluateInteger(inst.op, width, a, b) == 1;
   };
@@ -208,7 +154,7 @@ Id Folder::foldComparison(Inst& inst) {
                     boolean(inst.type, holds(*ifFalse, *bound))});
     }
     // From zero up to here, the outcome changes only at the bound.
-    const uint64_t highest = possibleBits(left, kBitsDepth);
+    const uint64_t highest = possibleBits(left);
     const bool isOrdered = !isSignedComparison(inst.op) || signExtend(highest, width) >= 0;
     const bool outcome = holds(0, *bound);
     if (isOrdered && holds(highest, *bound) == outcome &&
@@ -216,55 +162,7 @@ Id Folder::foldComparison(Inst& inst) {
       return boolean(inst.type, outcome);
     }
   }
-  return width == 64 ? narrowComparison(inst) : Id{};
-}
-
-// The operands as they were before both were extended from 32 bits alike, or none.
-std::pair<Id, Id> Folder::narrowOperands(const Inst& inst) {
-  const view::Binary operands{inst};
-  const Inst& left = m_[operands.left];
-  if ((left.op != Op::UConvert && left.op != Op::SConvert) || !isTransparent(left)) return {};
-  const Id source = view::Unary{left}.value, narrow = m_.typeOf(source);
-  if (bitWidth(m_, narrow) != 32 || bitWidth(m_, left.type) != 64) return {};
-  if (const Bits bits = bitsOf(operands.right)) {
-    const uint64_t extended = left.op == Op::UConvert ? *bits & lowBits(32) : signExtend(*bits, 32);
-    if (extended == *bits) return {source, constant(narrow, *bits)};
-  } else if (const auto cast = match<view::Unary>(operands.right, left.op)) {
-    if (m_.typeOf(cast->value) == narrow) return {source, cast->value};
-  }
   return {};
-}
-
-Id Folder::narrowComparison(const Inst& inst) {
-  const auto [left, right] = narrowOperands(inst);
-  if (!left) return {};
-  const bool isZeroExtended = m_.opOf(view::Binary{inst}.left) == Op::UConvert;
-  return emit_(isZeroExtended ? asUnsigned(inst.op) : inst.op, inst.type, {left, right});
-}
-
-// A work-item's index is a zero-extended word, and these operations keep it one.
-Id Folder::narrowArithmetic(const Inst& inst) {
-  if (m_.opOf(view::Binary{inst}.left) != Op::UConvert || !isUnsigned(m_, inst.type)) return {};
-  Op op = inst.op;
-  switch (op) {
-  case Op::UDiv:
-  case Op::SDiv: op = Op::UDiv; break;
-  case Op::UMod:
-  case Op::SRem:
-  case Op::SMod: op = Op::UMod; break;
-  case Op::ShiftRightLogical:
-  case Op::ShiftRightArithmetic:
-    if (bitsOf(view::Binary{inst}.right).value_or(32) >= 32) return {};
-    op = Op::ShiftRightLogical;
-    break;
-  case Op::BitwiseAnd:
-  case Op::BitwiseOr:
-  case Op::BitwiseXor: break;
-  default: return {};
-  }
-  const auto [left, right] = narrowOperands(inst);
-  if (!left || !isUnsigned(m_, m_.typeOf(left))) return {};
-  return convert(Op::UConvert, inst.type, emit_(op, m_.typeOf(left), {left, right}));
 }
 
 // `op` says how to extend.
@@ -297,7 +195,7 @@ Id Folder::foldIntegerCast(const Inst& inst) {
                                                                : Id{};
   }
   const uint64_t kept = lowBits(inst.op == Op::UConvert ? middle : middle - 1);
-  const bool losesNothing = from <= 64 && (possibleBits(source, kBitsDepth) & ~kept) == 0;
+  const bool losesNothing = from <= 64 && (possibleBits(source) & ~kept) == 0;
   return losesNothing ? convert(Op::UConvert, type, source) : Id{};
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/cfg.h"
 #include "ir/rewriter.h"
+#include "ir/type_parts.h"
 #include "ir/views.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/memory_parts.h"
@@ -17,7 +18,7 @@ namespace {
 constexpr uint32_t kShortFunction = 16;
 
 bool passesPointer(const Module& m, const Function& function) {
-  const auto hasPointer = [&](Id value) { return holdsPointer(m, m.typeOf(value)); };
+  const auto hasPointer = [&](Id value) { return holdsPointerOrImage(m, m.typeOf(value)); };
   return hasPointer(function.id) || std::ranges::any_of(function.params, hasPointer);
 }
 

@@ -8,7 +8,7 @@ namespace spirula::opt {
 
 struct InlinePolicy {
   CallGraph::Roots roots = CallGraph::Roots::Visible;
-  // Refuse recursion, and inline each function that takes or returns a pointer.
+  // Refuse recursion, and inline each function that takes or returns a pointer or an image.
   bool forLogicalAddressing = false;
   // Also inline functions that are short, called once or marked `Inline`, but not `DontInline`.
   bool wherePaying = false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/views.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/inline.h"
 #include "passes/opt/promote.h"

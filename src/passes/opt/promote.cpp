@@ -5,6 +5,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
+#include "ir/type_parts.h"
 #include "ir/views.h"
 #include "passes/opt/pointer_tables.h"
 #include "passes/opt/ssa.h"
@@ -183,7 +184,7 @@ class Promoter::Round {
   }
 
   bool mustGo(const Variable& variable) const {
-    return owner_.forShader_ && holdsPointer(m_, dataTypeOf(m_, variable.id));
+    return owner_.forShader_ && holdsPointerOrImage(m_, dataTypeOf(m_, variable.id));
   }
 
   void checkWhole(Variable& variable, uint64_t size) {

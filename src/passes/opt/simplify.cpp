@@ -6,6 +6,7 @@
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
 #include "ir/views.h"
+#include "passes/legalize/wide_indices.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/promote.h"
 
@@ -228,17 +229,19 @@ bool Simplifier::hasConditionalJumpTo(Id label) const {
 
 void simplify(Module& m, const PassContext& context) {
   const bool isShader = context.target.isShader;
+  // Folding also spares a shader the emulation of integers, unless only its indices are wide.
+  const bool takesAll = isShader && !legalize::hasWideIndex(m);
   DeadCode deadCode(m);
   Promoter promoter(m, isShader);
   std::optional<Simplifier> simplifier;
   for (Function& function : m.functions) {
-    if (function.blocks.empty() || (!isShader && function.variables.empty())) continue;
+    if (function.blocks.empty() || (!takesAll && function.variables.empty())) continue;
     if (!simplifier) simplifier.emplace(m, foldOptionsFor(m, context), true);
     simplifier->run(function);
     deadCode.run(function);
     if (promoter.run(function, deadCode)) deadCode.run(function);
   }
-  if (isShader) deadCode.removeGlobals();
+  if (takesAll) deadCode.removeGlobals();
 }
 
 void simplifyLegal(Module& m, const PassContext& context) {

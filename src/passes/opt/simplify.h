@@ -85,8 +85,9 @@ class Simplifier {
 // The passes, which drop the dead code too. No float result changes, and no barrier or group
 // operation moves.
 
-// For pre-legal IR. It promotes the variables that folding sets free. Of a kernel, it takes only
-// the functions that have variables, and leaves the rest to `simplifyLegal`.
+// For pre-legal IR. It promotes the variables that folding sets free. Unless it may spare a shader
+// the emulation of integers, it takes only the functions that have variables, and leaves the rest
+// to `simplifyLegal`.
 void simplify(Module& m, const PassContext& context);
 // For legal IR, to which it adds no type or operation that the target lacks.
 void simplifyLegal(Module& m, const PassContext& context);
