@@ -91,6 +91,8 @@ std::string dumpHeader(const PassContext& context, std::string_view stage) {
   add(options.fastMath, "--fast-math");
   add(options.preserveDenormals, "--denormals", "preserve");
   add(options.allowUnknownIntrinsics, "--allow-unknown-intrinsics");
+  add(options.pointers != Pointers::AsNeeded, "--pointers",
+      options.pointers == Pointers::Logical ? "logical" : "addresses");
   add(true, "--after", stage);
   return header + '\n';
 }

@@ -61,6 +61,9 @@ inline constexpr Flag kCompileFlags[] = {
     {"--denormals", "device|preserve",
      "Whether subnormal floats may be flushed as the device likes, which is the default"},
     kIndexBitsFlag,
+    {"--pointers", "logical|addresses",
+     "For Vulkan, bind buffers or pass their device addresses; by default, only a kernel that "
+     "needs addresses gets them"},
     {"--allow-unknown-intrinsics", "", "For OpenCL, import LLVM intrinsics that have no lowering"},
     {"--module", "NAME", "Which of the input's modules to take"},
     {"-D", "NAME[=VALUE]", "For OpenCL C, define a macro"},

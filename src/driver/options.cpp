@@ -86,6 +86,8 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.fastMath = true;
   } else if (name == "--denormals") {
     options.preserveDenormals = value == "preserve";
+  } else if (name == "--pointers") {
+    options.pointers = value == "logical" ? Pointers::Logical : Pointers::Addresses;
   } else if (name == "--index-bits") {
     options.indexBits = value == "32" ? 32 : 64;
   } else if (name == "--allow-unknown-intrinsics") {
@@ -115,7 +117,8 @@ PassOptions passOptions(const CompileOptions& options) {
           .pushConstants = options.pushConstants,
           .fastMath = options.fastMath,
           .preserveDenormals = options.preserveDenormals,
-          .allowUnknownIntrinsics = options.allowUnknownIntrinsics};
+          .allowUnknownIntrinsics = options.allowUnknownIntrinsics,
+          .pointers = options.pointers};
 }
 
 Target withFlags(Target target, const CompileOptions& options) {

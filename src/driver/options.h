@@ -23,6 +23,7 @@ struct CompileOptions {
   bool fastMath = false;
   bool preserveDenormals = false;
   bool allowUnknownIntrinsics = false;
+  Pointers pointers = Pointers::AsNeeded;
   uint32_t indexBits = 0;               // Zero leaves it to the input.
   bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
   std::string moduleName;               // Which one, of several modules in the input.

@@ -6,6 +6,9 @@
 
 namespace spirula {
 
+// How a shader reaches its buffers.
+enum class Pointers : uint8_t { AsNeeded, Logical, Addresses };
+
 // The user's choices that change the code.
 struct PassOptions {
   bool optimize = true;
@@ -13,6 +16,7 @@ struct PassOptions {
   bool fastMath = false;
   bool preserveDenormals = false;
   bool allowUnknownIntrinsics = false;
+  Pointers pointers = Pointers::AsNeeded;
 };
 
 struct PassContext {

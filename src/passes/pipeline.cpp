@@ -23,6 +23,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   run("math");
   // Splitting comes before memory, which then sees no long vector and no vector of pointers.
   run("vectors");
+  if (isShader) run("addresses");
   // Only now are all addresses offsets: `math` makes those of vload and vstore.
   run("shrink-integers");
   // A shader's arguments become the variables that its pointers are resolved to.

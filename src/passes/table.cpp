@@ -10,6 +10,7 @@
 #include "passes/legalize/interface/float_modes.h"
 #include "passes/legalize/interface/kernel_interface.h"
 #include "passes/legalize/math/math.h"
+#include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/bulk.h"
 #include "passes/legalize/memory/logical.h"
 #include "passes/legalize/memory/physical.h"
@@ -70,6 +71,10 @@ constexpr Pass kPasses[] = {
      legalize::vectors,
      {NoMerges},
      {LegalVectors}},
+    {"addresses",
+     "Decide which of a shader's kernels take device addresses",
+     legalize::addresses,
+     {NoPointerCalls, LegalVectors}},
     {"shrink-integers", "Compute in 32 bits what provably fits", opt::shrinkIntegers, {NoMerges}},
     {"kernel-interface",
      "Give kernels their arguments and built-ins as the API does",

@@ -212,7 +212,7 @@ def test_a_function_that_is_called_through_a_pointer_takes_bytes():
     [
         ("*(global int *global *)a = a;", "stores a pointer in a buffer"),
         ("a[2] = **(global int *global *)a;", "loads a pointer from a buffer"),
-        ("a[2] = *(global int *)(size_t)a[0];", "a buffer|made from an integer"),
+        ("a[2] = *(global int *)(size_t)a[0];", "a buffer|made from a plain integer"),
         ("counter += a[0];", "writes to the global variable 'counter'"),
         ("elsewhere(a);", "'elsewhere' has no definition"),
     ],
@@ -223,5 +223,5 @@ def test_what_logical_addressing_cannot_express(body, message):
     kernel void test(global int *a) {{
       {body}
     }}"""
-    messages = refusal(source, "vulkan", "-g", "-cl-std=CL3.0", suffix=".cl")
+    messages = refusal(source, "vulkan", "--pointers", "logical", "-g", "-cl-std=CL3.0", suffix=".cl")
     assert re.search(rf"input\.cl:4:\d+: error: .*({message})", messages), messages

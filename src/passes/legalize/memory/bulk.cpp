@@ -4,8 +4,10 @@
 #include <bit>
 #include <vector>
 
+#include "analysis/integer_facts.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/pieces.h"
 #include "passes/legalize/memory/storage.h"
 
@@ -16,28 +18,9 @@ namespace {
 constexpr uint64_t kMaxUnrolledUnits = 32;
 constexpr uint32_t kMaxChunkBytes = 16;
 
-// A power of two that divides the value, from the few instructions that made it.
-uint32_t knownFactor(const Module& m, Id value, int depth = 4) {
-  if (const std::optional<uint64_t> bits = constantBits(m, value)) {
-    return commonAlignment(*bits, kMaxChunkBytes);
-  }
-  if (depth == 0) return 1;
-  const Inst& inst = m[value];
-  const auto factorOf = [&](size_t index) { return knownFactor(m, inst.id(index), depth - 1); };
-  switch (inst.op) {
-  case Op::UConvert:
-  case Op::SConvert: return factorOf(0);
-  case Op::IAdd:
-  case Op::ISub: return std::min(factorOf(0), factorOf(1));
-  case Op::BitwiseAnd: return std::max(factorOf(0), factorOf(1));
-  case Op::IMul: return std::min(factorOf(0) * factorOf(1), kMaxChunkBytes);
-  case Op::ShiftLeftLogical: {
-    const uint64_t amount =
-        std::min<uint64_t>(constantBits(m, view::Binary{inst}.right).value_or(0), 4);
-    return std::min(factorOf(0) << amount, kMaxChunkBytes);
-  }
-  default: return 1;
-  }
+// A power of two that divides the size.
+uint32_t knownFactor(const Module& m, Id size) {
+  return commonAlignment(integerFactsOf(m, size).possibleBits, kMaxChunkBytes);
 }
 
 class BulkExpander : public Rewriter {
@@ -69,7 +52,8 @@ class BulkExpander : public Rewriter {
   }
 
   Id counterType() {
-    const bool isWide = !target_.isShader && target_.allows(Capability::Int64);
+    const bool isWide =
+        target_.isShader ? usesAddresses(m, function().id) : target_.allows(Capability::Int64);
     return isWide ? sizeType(m) : intType(m, 32);
   }
 

@@ -1,25 +1,24 @@
 // A pointer becomes up to two integers: an index, which counts the varying part of its offset, and
 // a tag, which says which object it points into if that is not known. An access through a pointer
 // with a tag is a switch over the objects. Where a pointer must be one value (in memory, in a
-// struct, as an integer), it is an address: the tag above the offset in bytes.
+// struct, as an integer), it is an address: the tag above the offset in bytes. Device memory is one
+// more object, with null's tag of zero, so its offsets are the device's own addresses.
 #include "passes/legalize/memory/logical.h"
 
 #include <algorithm>
 
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
-#include "passes/legalize/memory/logical_addresses.h"
-#include "support/wording.h"
+#include "passes/legalize/memory/logical_accesses.h"
 
 namespace spirula::legalize {
 namespace {
 
 // A 32-bit address leaves the offset room for the largest buffer that every device allows.
 constexpr uint32_t kNarrowOffsetBits = 27;
-// In a 64-bit address the offset is signed, so that a pointer may stray from its object.
-constexpr uint32_t kWideOffsetBits = 48;
 
 Op signedComparison(Op op) {
   switch (op) {
@@ -44,7 +43,12 @@ class PointerResolver : public Rewriter {
         tags_(trace_.objects.size()),
         values_(trace_.derivations.size()) {}
 
-  void run() {
+  // Says whether any access goes to a device address.
+  bool run() {
+    if (!trace_.addressNeeds.empty()) {
+      fail(trace_.addressNeeds[0].loc, "{}, which logical addressing cannot express",
+           trace_.addressNeeds[0].reason);
+    }
     defineObjects();
     for (Function& function : m.functions) {
       retype(function.id);
@@ -57,7 +61,9 @@ class PointerResolver : public Rewriter {
         return mayUseAddresses || !computesNumber(m.opOf(id)) ? visit(id) : id;
       });
       fillPhis();
+      removeDecoration(m, function.id, Decoration::AliasedPointer);
     }
+    return places_.hasAccessedDevice();
   }
 
  private:
@@ -82,21 +88,29 @@ class PointerResolver : public Rewriter {
     ShapeChooser chooser(m, target_, types_);
     for (const Object& object : trace_.objects) {
       loc = m[object.variable].loc;
-      declaredStorage_.push_back(view::Variable{m[object.variable]}.storage);
-      shapes_.push_back(chooser.choose(object));
-      const Id initializer = initializerOf(m, object.variable);
+      shapes_.push_back(object.variable ? chooser.choose(object) : Shape{object.storage});
+      const Id initializer = object.variable ? initializerOf(m, object.variable) : Id{};
       initializers_.push_back(initializer ? plainValue(initializer) : Id{});
     }
     VariableDefiner definer(m, target_);
     for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
-      definer.define(trace_.objects[index].variable, shapes_[index], initializers_[index]);
+      if (const Id variable = trace_.objects[index].variable) {
+        definer.define(variable, shapes_[index], initializers_[index]);
+      } else {
+        places_.isDeviceCoherent = VariableUses(m).ordersBuffers();
+      }
     }
   }
 
-  // Objects get their tags when they first need one, which keeps them small. Null has zero.
+  // Objects get their tags when they first need one, which keeps them few.
   uint32_t tagOf(ObjectIndex object) {
-    if (tags_[object] == 0) tags_[object] = ++tagCount_;
-    return tags_[object];
+    const Id variable = trace_.objects[object].variable;
+    if (!variable || tags_[object] != 0) return tags_[object];
+    if (addressType_ == word_) return tags_[object] = ++tagCount_;
+    const std::optional<uint32_t> binding = hostBindingOf(m, variable);
+    return tags_[object] = binding && *binding < kTagCount / 2
+                               ? kFirstTag + *binding
+                               : kFirstTag + kTagCount / 2 + tagCount_++;
   }
 
   Value& valueOf(Id pointer) { return values_[trace_.derivationIndices.get(pointer)]; }
@@ -122,14 +136,12 @@ class PointerResolver : public Rewriter {
             origin.needsTag() ? tagValue(pointer) : Id{}};
   }
 
-  uint32_t offsetBits() const {
-    return addressType_ == word_ ? kNarrowOffsetBits : kWideOffsetBits;
-  }
+  uint32_t offsetBits() const { return addressType_ == word_ ? kNarrowOffsetBits : kOffsetBits; }
 
   void checkTagsFit() const {
-    const uint32_t tagBits = bitWidth(m, addressType_) - offsetBits();
-    if (!trace_.recoversPointers || tagCount_ >> tagBits == 0) return;
-    fail(loc, "more than the limit of {} objects have their address kept{}", lowBits(tagBits),
+    const uint32_t limit = addressType_ == word_ ? lowBits(32 - kNarrowOffsetBits) : kTagCount / 2;
+    if (!trace_.recoversPointers || tagCount_ <= limit) return;
+    fail(loc, "more than the limit of {} objects have their address kept{}", limit,
          addressType_ == word_ ? " in 32-bit pointers; compile for spir64" : "");
   }
 
@@ -144,6 +156,7 @@ class PointerResolver : public Rewriter {
       return bitsConstant(m, type, (*knownTag << offsetBits()) + *knownBytes);
     if (bitWidth(m, type) <= offsetBits() && bitWidth(m, type) <= width)
       return intCast(bytes, type);
+    if (knownTag == 0U) return intCast(bytes, type);
     const Id start = knownTag
                          ? bitsConstant(m, addressType_, *knownTag << offsetBits())
                          : binary(Op::ShiftLeftLogical, intCast(tag, addressType_), offsetBits());
@@ -157,12 +170,21 @@ class PointerResolver : public Rewriter {
                           binary(Op::ShiftRightLogical, address, offsetBits())};
       return;
     }
-    const Id rounded = binary(Op::IAdd, address, int64_t{1} << (kWideOffsetBits - 1));
-    const Id tag = binary(Op::ShiftRightLogical, rounded, kWideOffsetBits);
+    const Origin& origin = trace_.originOf(pointer);
+    if (origin.mayBeAddress && !origin.needsTag()) {
+      valueOf(pointer) = {address};
+      return;
+    }
+    const Id rounded = binary(Op::IAdd, address, int64_t{1} << (kOffsetBits - 1));
+    Id tag = binary(Op::ShiftRightLogical, rounded, kOffsetBits);
+    if (origin.mayBeAddress) {
+      const Id isTag = compare(Op::ULessThan, binary(Op::ISub, tag, kFirstTag), kTagCount);
+      tag = select(isTag, tag, nullConstant(m, addressType_));
+    }
     const Id index =
         indexWidth(pointer) == 32
             ? intCast(address, word_)
-            : binary(Op::ISub, address, binary(Op::ShiftLeftLogical, tag, kWideOffsetBits));
+            : binary(Op::ISub, address, binary(Op::ShiftLeftLogical, tag, kOffsetBits));
     valueOf(pointer) = {index, intCast(tag, word_)};
   }
 
@@ -259,7 +281,7 @@ class PointerResolver : public Rewriter {
     const Id tag = tagValue(pointer);
     Id result = boolConstant(m, false);
     for (const ObjectIndex object : trace_.originOf(pointer).objects) {
-      if (!canPointTo(storage, declaredStorage_[object])) continue;
+      if (!canPointTo(storage, trace_.objects[object].storage)) continue;
       result = binary(Op::LogicalOr, result, compare(Op::IEqual, tag, tagOf(object)));
     }
     return result;
@@ -297,6 +319,7 @@ class PointerResolver : public Rewriter {
     const auto constants = static_cast<uint64_t>(std::gcd(first.constant, second.constant));
     uint64_t unit = std::max<uint64_t>(std::gcd(std::gcd(first.scale, second.scale), constants), 1);
     const auto needsAll = [&](Id pointer, const Offset& offset) {
+      if (trace_.originOf(pointer).mayBeAddress) return true;
       return trace_.derivationOf(pointer).isObserved &&
              (trace_.needsWholeOffset(pointer) || offset.constant != int32_t(offset.constant) ||
               (unit == 1 && offset.scale != 0 && trace_.mayBeInBuffer(pointer)));
@@ -332,7 +355,9 @@ class PointerResolver : public Rewriter {
     if (width < 32 || !isTraced(left) || !isTraced(right)) return {};
     const Origin& origin = trace_.originOf(left);
     const Origin& other = trace_.originOf(right);
-    if (origin.needsTag() || other.needsTag() || origin.objects != other.objects) return {};
+    if (origin.needsTag() || other.needsTag() || origin.objects != other.objects ||
+        origin.mayBeAddress)
+      return {};
     if (width < bitWidth(m, addressType_) && inst.op != Op::ISub) return {};
     const auto [first, second, unit] = comparableOffsets(left, right);
     if (inst.op != Op::ISub) return compare(signedComparison(inst.op), first, second);
@@ -374,45 +399,6 @@ class PointerResolver : public Rewriter {
     return type ? emit(Op::Phi, type, results) : Id{};
   }
 
-  // A pointer to an element that is `type` but for the kind of number, or none.
-  Id wholeElement(const Place& place, Id type) {
-    const Id element = place.shape.element;
-    if (place.shape.isOpaque && type != element) {
-      fail(loc, "this accesses {} as {}", withArticle(describeType(m, element)),
-           withArticle(describeType(m, type)));
-    }
-    const bool matches =
-        type == element || (bitWidth(m, type) == bitWidth(m, element) &&
-                            laneCount(m, type) == laneCount(m, element) && bitWidth(m, type) != 0);
-    return matches ? elementAt(*this, place) : Id{};
-  }
-
-  Id loadAt(const Place& place, Id type, MemoryAccess hints) {
-    if (const Id pointer = wholeElement(place, type)) {
-      return bitcast(load(place.shape.element, pointer, 0, hints), type);
-    }
-    if (laneCount(m, type) == 3 && place.shape.element == vectorType(m, scalarOf(m, type), 4)) {
-      if (const Id pointer = elementAt(*this, place)) {
-        const Id all = load(place.shape.element, pointer, 0, hints);
-        return emit(Op::VectorShuffle, type, {all, all, 0U, 1U, 2U});
-      }
-    }
-    const Spans spans = spansAt(*this, place, scalarsOfType(m, layout_, type, loc));
-    return joinPieces(*this, layout_, type, loadSpans(*this, spans, hints));
-  }
-
-  void storeAt(const Place& place, Id value, MemoryAccess hints) {
-    const Id type = m.typeOf(value);
-    if (const Id pointer = wholeElement(place, type)) {
-      store(pointer, bitcast(value, place.shape.element), 0, hints);
-    } else if (type == pointeeOf(m, m.typeOf(place.variable)) && place.known.modulus == 0) {
-      store(place.variable, value, 0, hints);
-    } else {
-      const Spans spans = spansAt(*this, place, scalarsOfType(m, layout_, type, loc));
-      storeSpans(*this, spans, splitValue(*this, layout_, value), hints);
-    }
-  }
-
   // Nontemporal is only a hint, and would raise the version that the module needs.
   static MemoryAccess hintsOf(const Inst& inst) {
     return accessFlagsOf(inst).hints & MemoryAccess::Volatile;
@@ -442,7 +428,7 @@ class PointerResolver : public Rewriter {
     const Id type = types_.map(inst.type);
     const Id value =
         atEachPlace(view::Load{inst}.pointer, promisedAlignment(m, layout_, inst), type,
-                    [&](const Place& at) { return loadAt(at, type, hintsOf(inst)); });
+                    [&](const Place& at) { return places_.load(at, type, hintsOf(inst)); });
     retype(id);
     if (!isTraced(id)) return value;
     recover(id, value);
@@ -454,7 +440,7 @@ class PointerResolver : public Rewriter {
 
     atEachPlace(view::Store{inst}.pointer, promisedAlignment(m, layout_, inst), {},
                 [&](const Place& place) {
-                  storeAt(place, value, hintsOf(inst));
+                  places_.store(place, value, hintsOf(inst));
                   return Id{};
                 });
   }
@@ -472,7 +458,7 @@ class PointerResolver : public Rewriter {
     const Piece all{0, static_cast<uint32_t>(*constantBits(m, bulk.size)), {}};
     const auto writeFrom = [&](ByteSource source) {
       return atEachPlace(bulk.target, alignment, {}, [&](const Place& place) {
-        storeSpans(*this, spansAt(*this, place, {&all, 1}), source, hintsOf(inst));
+        storeSpans(*this, places_.spansOf(place, {&all, 1}, hintsOf(inst)), source, hintsOf(inst));
         return Id{};
       });
     };
@@ -487,7 +473,8 @@ class PointerResolver : public Rewriter {
       return;
     }
     atEachPlace(bulk.source, alignment, {}, [&](const Place& place) {
-      const Pieces pieces = loadSpans(*this, spansAt(*this, place, {&all, 1}), hintsOf(inst));
+      const Pieces pieces =
+          loadSpans(*this, places_.spansOf(place, {&all, 1}, hintsOf(inst)), hintsOf(inst));
       return writeFrom([&](uint64_t offset, uint32_t size, Id type) {
         return slicePieces(*this, pieces, offset, size, type);
       });
@@ -496,12 +483,8 @@ class PointerResolver : public Rewriter {
 
   Id visitAtomic(const Inst& inst) {
     const Atomic atomic = decodeAtomic(m, inst);
-    const Piece all{0, atomicSize(m, target_, atomic, loc), {}};
-    return atEachPlace(atomic.pointer, all.size, inst.type, [&](const Place& place) {
-      const Spans spans = spansAt(*this, place, {&all, 1});
-      if (spans.size() != 1) fail(loc, "this atomic operation is not aligned to its size");
-      return emitAtomic(*this, target_, atomic, spans[0]);
-    });
+    return atEachPlace(atomic.pointer, atomicSize(m, target_, atomic, loc), inst.type,
+                       [&](const Place& place) { return places_.atomic(place, atomic); });
   }
 
   // For an instruction that takes a pointer with a pointee, such as a cooperative matrix load.
@@ -604,10 +587,10 @@ class PointerResolver : public Rewriter {
   PointerTrace trace_;
   // For each object.
   std::vector<Shape> shapes_;
-  std::vector<StorageClass> declaredStorage_;
   std::vector<Id> initializers_;
   std::vector<uint32_t> tags_;
   uint32_t tagCount_ = 0;
+  PlaceAccessor places_{*this, target_};
   std::vector<Value> values_;  // For each derivation.
   std::vector<Incoming> incoming_;
   IdHashMap<std::vector<size_t>> incomingAt_;  // By the predecessor's terminator.
@@ -616,9 +599,10 @@ class PointerResolver : public Rewriter {
 }  // namespace
 
 void logicalPointers(Module& m, const PassContext& context) {
-  PointerResolver(m, context.target).run();
+  const bool accessesDevice = PointerResolver(m, context.target).run();
   // Only now, since layouts were needed up to here and depend on both.
-  m.addressingModel = AddressingModel::Logical;
+  m.addressingModel =
+      accessesDevice ? AddressingModel::PhysicalStorageBuffer64 : AddressingModel::Logical;
   for (const Id type : m.types()) {
     if (hasDecoration(m, type, Decoration::CPacked)) removeDecoration(m, type, Decoration::CPacked);
   }

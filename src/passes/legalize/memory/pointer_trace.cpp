@@ -4,9 +4,12 @@
 #include "passes/legalize/memory/pointer_trace.h"
 
 #include <algorithm>
+#include <set>
 
+#include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
 
@@ -16,6 +19,16 @@ namespace {
 constexpr uint32_t kUndefinedOrigin = 1, kNullOrigin = 2;
 // Holds the module-level objects that every function may find a pointer to.
 constexpr uint32_t kModuleEscapes = 3;
+// Holds the variables to which one kernel may leave a pointer in a buffer, for another to find.
+constexpr uint32_t kLaunchEscapes = 4;
+constexpr uint32_t kDeviceOrigin = 5;
+
+constexpr std::string_view kFromInteger = "this pointer is made from a plain integer";
+
+bool isExternallyInitialized(const Module& m, Id variable) {
+  const Inst* note = findDecoration(m, variable, Decoration::UserSemantic);
+  return note && readString(view::Decorate{*note}.parameters) == "externally_initialized";
+}
 
 uint64_t magnitude(int64_t value) {
   return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
@@ -27,13 +40,16 @@ class Tracer {
       : m_(module), target_(target), types_(types), layout_(module) {
     trace_.derivationIndices = IdMap<uint32_t>(module.bound());
     trace_.derivations.emplace_back();
-    for (uint32_t origin = 0; origin <= kModuleEscapes; ++origin) addOrigin();
+    for (uint32_t origin = 0; origin <= kDeviceOrigin; ++origin) addOrigin();
     trace_.origins[kNullOrigin].mayBeNull = true;
   }
 
   PointerTrace run() {
     escapes_ = kModuleEscapes;
+    const auto hasAddresses = [&](const Function& each) { return usesAddresses(m_, each.id); };
+    if (std::ranges::any_of(m_.functions, hasAddresses)) addDeviceMemory();
     for (const Id global : m_.globals) addObject(global);
+    escapeHostVariables();
     for (const Id global : m_.globals) traceInitializer(global);
     IdSet kernels;
     for (const Id entry : m_.entryPoints) kernels.insert(view::EntryPoint{m_[entry]}.function);
@@ -43,8 +59,9 @@ class Tracer {
     propagate();
     // With 32-bit addresses, the low bits are all that there is.
     if (m_.addressingModel == AddressingModel::Physical64) markObserved();
-    for (const Id recovered : recovered_) checkRecovered(recovered);
+    for (const Recovered& each : recovered_) checkRecovered(each);
     for (const Use& use : uses_) record(use);
+    for (const Use& use : uses_) checkMovedPointer(use);
     trace_.recoversPointers = !recovered_.empty();
     return std::move(trace_);
   }
@@ -61,10 +78,14 @@ class Tracer {
   };
 
   struct Use {
-    Id pointer;
+    Id pointer, function;
     Access access;
     uint32_t alignment;
     bool writes;
+  };
+
+  struct Recovered {
+    Id pointer, function;
   };
 
   uint32_t addOrigin() {
@@ -78,12 +99,56 @@ class Tracer {
     trace_.derivations.push_back(derivation);
   }
 
-  void addObject(Id variable) {
-    if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
+  void addObject(const Object& object) {
     const uint32_t origin = addOrigin();
     trace_.origins[origin].objects = {static_cast<ObjectIndex>(trace_.objects.size())};
-    trace_.objects.push_back({variable, isHostVisible(view::Variable{m_[variable]}.storage)});
-    derive(variable, {origin});
+    trace_.objects.push_back(object);
+    derive(object.variable, {origin});
+  }
+
+  void addObject(Id variable) {
+    if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
+    const StorageClass storage = view::Variable{m_[variable]}.storage;
+    addObject({variable, storage, isHostVisible(storage)});
+  }
+
+  void addParameter(Id param) {
+    if (passesPointersByValue(m_, param)) {
+      needAddresses(function_, m_[param].loc ? param : function_, "an argument holds a pointer");
+    }
+    if (!isUntypedPointer(m_, m_.typeOf(param))) return;
+    const StorageClass storage = storageOf(m_, m_.typeOf(param));
+    // What is passed by value becomes a buffer too.
+    const bool isLocal = storage == StorageClass::Workgroup;
+    addObject({param,
+               isLocal || storage == StorageClass::Function ? storage : StorageClass::StorageBuffer,
+               !isLocal});
+  }
+
+  // It is the first object, and its offsets are the addresses.
+  void addDeviceMemory() {
+    trace_.objects.push_back({{}, StorageClass::PhysicalStorageBuffer, true});
+    trace_.origins[kDeviceOrigin] = {.objects = {0}, .mayBeAddress = true, .unit = 1};
+    nodes_[kLaunchEscapes].edges.push_back({kModuleEscapes, 1});
+  }
+
+  // Their first bytes may point to one another, and are the host's to write.
+  void escapeHostVariables() {
+    const auto isProvided = [&](Id global) {
+      return m_.opOf(global) == Op::UntypedVariableKHR && hostBindingOf(m_, global);
+    };
+    const auto holdsPointers = [&](Id global) {
+      return isProvided(global) && types_.changes(dataTypeOf(m_, global));
+    };
+    if (std::ranges::none_of(m_.globals, holdsPointers)) return;
+    for (const Id global : m_.globals) {
+      if (isProvided(global)) flow(global, kModuleEscapes);
+    }
+  }
+
+  void needAddresses(Id function, Id subject, std::string_view reason) {
+    if (!usesAddresses(m_, function))
+      trace_.addressNeeds.push_back({function, m_[subject].loc, reason});
   }
 
   void traceInitializer(Id variable) {
@@ -166,12 +231,16 @@ class Tracer {
     trace_.origins[origin].unit = 1;
     nodes_[origin].admits = storageOf(m_, m_.typeOf(pointer));
     nodes_[escapes_].edges.push_back({origin, 1});
+    if (usesAddresses(m_, function_)) nodes_[kDeviceOrigin].edges.push_back({origin, 1});
     derive(pointer, {origin});
-    recovered_.push_back(pointer);
+    recovered_.push_back({pointer, function_});
   }
 
   void traceFunction(const Function& function, bool isKernel) {
-    escapes_ = addOrigin();
+    function_ = function.id;
+    escapes_ = functionEscapes_.emplace_back(addOrigin());
+    if (usesAddresses(m_, function_)) nodes_[escapes_].edges.push_back({kLaunchEscapes, 1});
+    for (const Id param : function.params) addParameter(param);
     nodes_[kModuleEscapes].edges.push_back({escapes_, 1});
     if (!isKernel) nodes_[escapes_].edges.push_back({kModuleEscapes, 1});
     for (const Id variable : function.variables) addObject(variable);
@@ -191,7 +260,7 @@ class Tracer {
       }
     }
     if (!isKernel && recovered_.size() > firstRecovered) {
-      ownEscapes_[recovered_[firstRecovered]] = lastEscapes_ == escapes_ ? 1 : 0;
+      ownEscapes_[recovered_[firstRecovered].pointer] = lastEscapes_ == escapes_ ? 1 : 0;
     }
   }
 
@@ -201,7 +270,7 @@ class Tracer {
     derivationOf(pointer);
     const MemoryEffect effect = memoryEffectOf(m_[current_]);
     const bool writes = kind != Access::Kind::Load && (effect.written || !effect.read);
-    uses_.push_back({pointer, {current_, kind, type, size, {}}, alignment, writes});
+    uses_.push_back({pointer, function_, {current_, kind, type, size, {}}, alignment, writes});
   }
 
   void useValue(const Inst& inst, Access::Kind kind) {
@@ -226,7 +295,7 @@ class Tracer {
     case Op::MoveMemory:
     case Op::FillMemory: {
       const view::BulkMemory bulk{inst};
-      const uint64_t size = *constantBits(m_, bulk.size);
+      const uint64_t size = constantBits(m_, bulk.size).value_or(0);
       const uint32_t alignment = promisedAlignment(m_, layout_, inst);
       use(bulk.target, Access::Kind::Store, {}, size, alignment);
       if (inst.op != Op::FillMemory) use(bulk.source, Access::Kind::Load, {}, size, alignment);
@@ -338,14 +407,25 @@ class Tracer {
       recover(id);
       break;
     case Op::ConvertUToPtr:
-      if (!comesFromPointer(view::Unary{inst}.value)) {
-        refuse("this pointer is made from an integer that does not come from a pointer");
+      if (storageOf(m_, inst.type) == StorageClass::PhysicalStorageBuffer) {
+        if (!usesAddresses(m_, function_)) refuse("this is a device address");
+        derive(id, {kDeviceOrigin});
+        break;
       }
+      if (!comesFromPointer(view::Unary{inst}.value)) needInteger({id, function_});
       recover(id);
       break;
     case Op::Undef: derive(id, {kUndefinedOrigin}); break;
     default: refuse(fmt::format("this Op{} makes a pointer", spec::nameOf(inst.op)));
     }
+  }
+
+  void needInteger(const Recovered& recovered) {
+    current_ = recovered.pointer;
+    if (!canPointTo(storageOf(m_, m_.typeOf(current_)), StorageClass::PhysicalStorageBuffer)) {
+      refuse(kFromInteger);
+    }
+    needAddresses(recovered.function, current_, kFromInteger);
   }
 
   // Whether an address, or private memory that may hold one, has a part in the integer.
@@ -369,8 +449,11 @@ class Tracer {
   }
 
   bool admits(uint32_t origin, ObjectIndex object) const {
-    const auto storage = view::Variable{m_[trace_.objects[object].variable]}.storage;
-    if (origin == kModuleEscapes) return storage != StorageClass::Function;
+    const Object& found = trace_.objects[object];
+    const StorageClass storage = found.storage;
+    if (origin == kLaunchEscapes) return found.variable && hostBindingOf(m_, found.variable);
+    // Each function with addresses finds device memory by itself.
+    if (origin == kModuleEscapes) return storage != StorageClass::Function && found.variable;
     return canPointTo(nodes_[origin].admits, storage);
   }
 
@@ -389,6 +472,7 @@ class Tracer {
       const auto place = std::lower_bound(to.objects.begin(), to.objects.end(), object);
       if ((place != to.objects.end() && *place == object) || !admits(edge.to, object)) continue;
       to.objects.insert(place, object);
+      to.mayBeAddress |= !trace_.objects[object].variable;
       changed = true;
     }
     return changed;
@@ -409,14 +493,32 @@ class Tracer {
     }
   }
 
-  void checkRecovered(Id pointer) {
-    current_ = pointer;
+  bool missesEscapedVariable(Id pointer) {
+    if (escapedVariables_.empty()) {
+      for (const uint32_t node : functionEscapes_) {
+        const std::vector<ObjectIndex>& objects = trace_.origins[node].objects;
+        escapedVariables_.insert(objects.begin(), objects.end());
+      }
+    }
+    const uint32_t origin = trace_.derivationOf(pointer).origin;
+    return std::ranges::any_of(escapedVariables_, [&](ObjectIndex object) {
+      return admits(origin, object) &&
+             !std::ranges::binary_search(trace_.origins[origin].objects, object);
+    });
+  }
+
+  void checkRecovered(const Recovered& recovered) {
+    const Id pointer = current_ = recovered.pointer;
     const uint8_t* own = ownEscapes_.find(pointer);
+    constexpr std::string_view kFromAfar =
+        "this pointer may come from another function, inside an integer or a struct";
     if (own && escapingFunctions_ > *own) {
-      refuse("this pointer may come from another function, inside an integer or a struct");
+      if (usesAddresses(m_, recovered.function) && missesEscapedVariable(pointer))
+        refuse(kFromAfar);
+      needAddresses(recovered.function, pointer, kFromAfar);
     }
     if (m_.opOf(pointer) == Op::ConvertUToPtr && trace_.originOf(pointer).objects.empty()) {
-      refuse("this pointer is made from an integer that does not come from a pointer");
+      needInteger(recovered);
     }
   }
 
@@ -435,22 +537,37 @@ class Tracer {
         trace_.originOf(access.kind == Access::Kind::Load ? bulk.target : bulk.source);
     return std::any_of(other.objects.begin(), other.objects.end(), [&](ObjectIndex object) {
       const Object& source = trace_.objects[object];
-      return !source.isBuffer && types_.changes(dataTypeOf(m_, source.variable));
+      return isVariableOp(m_.opOf(source.variable)) && !source.isBuffer &&
+             types_.changes(dataTypeOf(m_, source.variable));
     });
+  }
+
+  // Whether a pointer there may come from the host or from another launch. That was settled for the
+  // host's variables before they became buffers.
+  bool keepsOnlyAddresses(const Object& object) const {
+    if (!object.variable) return false;
+    if (object.isBuffer) return !hostBindingOf(m_, object.variable);
+    return (object.storage == StorageClass::CrossWorkgroup && object.firstWrite) ||
+           isExternallyInitialized(m_, object.variable);
+  }
+
+  void checkMovedPointer(const Use& use) {
+    const auto isOutside = [&](ObjectIndex index) {
+      return keepsOnlyAddresses(trace_.objects[index]);
+    };
+    if (!movesPointer(use.access) ||
+        std::ranges::none_of(trace_.originOf(use.pointer).objects, isOutside))
+      return;
+    needAddresses(
+        use.function, use.access.inst,
+        use.writes ? "this stores a pointer in a buffer" : "this loads a pointer from a buffer");
   }
 
   void record(const Use& use) {
     Access access = use.access;
     access.offset = trace_.offsetOf(use.pointer).alignedTo(use.alignment);
-    const Inst& inst = m_[current_ = access.inst];
     for (const ObjectIndex index : trace_.originOf(use.pointer).objects) {
       Object& object = trace_.objects[index];
-      if (object.isBuffer && movesPointer(access)) {
-        fail(inst.loc,
-             "this {} a buffer, which the logical addressing of {} cannot express; keep an index "
-             "there instead",
-             use.writes ? "stores a pointer in" : "loads a pointer from", target_.name);
-      }
       object.accesses.push_back(access);
       if (use.writes && !object.firstWrite) object.firstWrite = access.inst;
     }
@@ -463,8 +580,12 @@ class Tracer {
   PointerTrace trace_;
   std::vector<Node> nodes_;
   std::vector<Use> uses_;
-  std::vector<Id> phis_, recovered_, observed_;
+  std::vector<Id> phis_, observed_;
+  std::vector<Recovered> recovered_;
+  std::vector<uint32_t> functionEscapes_;
+  std::set<ObjectIndex> escapedVariables_;
   IdSet seen_, fromPointer_;
+  Id function_;
   Id current_;  // The instruction that a message is about.
   uint32_t escapes_ = 0, lastEscapes_ = 0, escapingFunctions_ = 0;
   // For the first pointer that a called function recovers: 1 if pointers escape there too.
@@ -488,6 +609,7 @@ Congruence PointerTrace::offsetOf(Id pointer) const {
 
 bool PointerTrace::needsWholeOffset(Id pointer) const {
   const Derivation& derivation = derivationOf(pointer);
+  if (originOf(pointer).mayBeAddress) return true;
   return derivation.isObserved && (derivation.mayBeFar || originOf(pointer).mayBeFar ||
                                    (scaleOf(pointer) == 1 && mayBeInBuffer(pointer)));
 }
@@ -518,6 +640,13 @@ uint32_t promisedAlignment(const Module& m, Layout& layout, const Inst& inst) {
   const Id type = accessedType(m, inst);
   if (isAggregate(m, type)) return layout.alignmentOf(type);
   return commonAlignment(accessSize(m, layout, type), 16);
+}
+
+bool passesPointersByValue(const Module& m, Id param) {
+  if (!isPointer(m, m.typeOf(param))) return holdsPointer(m, m.typeOf(param));
+  const Inst* hint = findAnnotation(m, param, Op::PointeeHint);
+  return hint && hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal) &&
+         holdsPointer(m, view::Unary{*hint}.value);
 }
 
 PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types) {

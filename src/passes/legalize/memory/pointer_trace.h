@@ -38,9 +38,11 @@ struct Access {
   Congruence offset;
 };
 
+// A variable, a kernel's parameter while it has any, or all the memory at device addresses.
 struct Object {
-  Id variable;
-  bool isBuffer;
+  Id variable;  // None for device memory.
+  StorageClass storage;
+  bool isBuffer;  // The host sees it.
   std::vector<Access> accesses{};
   Id firstWrite{};  // An instruction that writes to it, if any does.
 };
@@ -52,11 +54,12 @@ using ObjectIndex = uint32_t;
 struct Origin {
   std::vector<ObjectIndex> objects{};  // In rising order.
   bool mayBeNull = false;
-  bool mayBeFar = false;  // As in `Derivation`.
-  uint64_t unit = 0;      // Divides the offset; zero if the offset is zero.
+  bool mayBeAddress = false;  // Device memory is among the objects. Null is an address there.
+  bool mayBeFar = false;      // As in `Derivation`.
+  uint64_t unit = 0;          // Divides the offset; zero if the offset is zero.
 
   // Whether only a tag can tell at run time where the pointer points.
-  bool needsTag() const { return objects.size() + (mayBeNull ? 1 : 0) > 1; }
+  bool needsTag() const { return objects.size() + (mayBeNull && !mayBeAddress ? 1 : 0) > 1; }
 };
 
 // A pointer is its origin, plus some multiple of `stride`, plus `constant`.
@@ -69,11 +72,19 @@ struct Derivation {
   bool isObserved = false;  // Its offset has a part in a comparison or an integer.
 };
 
+// A use of pointers that logical addressing cannot express, in a function without addresses.
+struct AddressNeed {
+  Id function;
+  Loc loc;
+  std::string_view reason;
+};
+
 struct PointerTrace {
   std::vector<Object> objects;
   std::vector<Origin> origins;
   IdMap<uint32_t> derivationIndices;
   std::vector<Derivation> derivations;
+  std::vector<AddressNeed> addressNeeds;
   bool recoversPointers = false;  // Some pointer is made from an integer, or read from memory.
 
   const Derivation& derivationOf(Id pointer) const {
@@ -100,7 +111,10 @@ bool canPointTo(StorageClass pointer, StorageClass variable);
 // The alignment that a load, store or bulk operation promises.
 uint32_t promisedAlignment(const Module& m, Layout& layout, const Inst& inst);
 
-// Refuses the uses of pointers that logical addressing cannot express.
+// Whether the parameter is a struct, or stands for a copy of one, with pointers in it.
+bool passesPointersByValue(const Module& m, Id param);
+
+// Refuses the uses of pointers that not even device addresses could express.
 PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types);
 
 }  // namespace spirula::legalize

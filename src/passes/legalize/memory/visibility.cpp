@@ -62,7 +62,9 @@ class ModelConverter {
   void share(Id id, uint32_t maskIndex) {
     const Inst& inst = m_[id];
     const StorageClass storage = storageOf(m_, m_.typeOf(view::Access{inst}.pointer));
-    if (storage != StorageClass::StorageBuffer && storage != StorageClass::Workgroup) return;
+    if (storage != StorageClass::StorageBuffer && storage != StorageClass::Workgroup &&
+        storage != StorageClass::PhysicalStorageBuffer)
+      return;
     if (inst.size < maskIndex) return;
     std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
     if (inst.size == maskIndex) operands.emplace_back(MemoryAccess::None);
@@ -92,9 +94,7 @@ class ModelConverter {
 };
 
 void chooseMemoryModel(Module& m, const Target& target) {
-  if (!m.mayHave(Op::TypeCooperativeMatrixKHR) || !target.allows(Capability::VulkanMemoryModel)) {
-    return;
-  }
+  if (!needsVulkanMemoryModel(m, target)) return;
   m.memoryModel = MemoryModel::Vulkan;
   for (const Id global : m.globals) removeDecoration(m, global, Decoration::Coherent);
   ModelConverter converter(m);
@@ -104,6 +104,10 @@ void chooseMemoryModel(Module& m, const Target& target) {
 }
 
 }  // namespace
+
+bool needsVulkanMemoryModel(const Module& m, const Target& target) {
+  return m.mayHave(Op::TypeCooperativeMatrixKHR) && target.allows(Capability::VulkanMemoryModel);
+}
 
 void visibility(Module& m, const PassContext& context) {
   const VariableUses uses(m);

@@ -6,6 +6,9 @@
 
 namespace spirula::legalize {
 
+// In that model, nothing is Coherent.
+bool needsVulkanMemoryModel(const Module& m, const Target& target);
+
 // Needs: a buffer that overlaps no other is Restrict.
 // Guarantees: the other buffers of an entry point are Aliased if one is written, and NonWritable
 // and Coherent hold whichever of them are the same memory. A shader that needs the Vulkan memory
