@@ -17,6 +17,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
     run(optimize ? "simplify" : "dead-code");
   }
   run("freeze");
+  if (isShader) run("images");
 
   // These may add workgroup memory, read built-ins, and emit integers and vectors of any size.
   run("groups");

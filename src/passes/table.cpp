@@ -7,6 +7,7 @@
 #include "passes/legalize/freeze.h"
 #include "passes/legalize/groups/groups.h"
 #include "passes/legalize/groups/scopes.h"
+#include "passes/legalize/images/images.h"
 #include "passes/legalize/interface/float_modes.h"
 #include "passes/legalize/interface/kernel_interface.h"
 #include "passes/legalize/math/math.h"
@@ -56,6 +57,10 @@ constexpr Pass kPasses[] = {
     {"simplify", "Fold and share pre-legal values, and fold branches", opt::simplify, {NoMerges}},
     {"dead-code", "Drop the instructions and variables that nothing needs", opt::deadCode},
     {"freeze", "Give each frozen value one definition", legalize::freeze, {NoMerges}, {NoFreezes}},
+    {"images",
+     "Give a shader Vulkan's images and samplers, with OpenCL's results",
+     legalize::images,
+     {NoMerges, NoPointerCalls}},
     {"groups",
      "Lower barriers, and group and subgroup operations",
      legalize::groups,
