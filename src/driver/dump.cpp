@@ -90,6 +90,7 @@ std::string dumpHeader(const PassContext& context, std::string_view stage) {
   add(options.pushConstants, "--push-constants");
   add(options.fastMath, "--fast-math");
   add(options.preserveDenormals, "--denormals", "preserve");
+  add(options.debugPrintf, "--printf", "debug");
   add(options.allowUnknownIntrinsics, "--allow-unknown-intrinsics");
   add(options.pointers != Pointers::AsNeeded, "--pointers",
       options.pointers == Pointers::Logical ? "logical" : "addresses");

@@ -60,6 +60,8 @@ inline constexpr Flag kCompileFlags[] = {
     {"--fast-math", "", "Take the device's own float accuracy and freedoms, for the whole module"},
     {"--denormals", "device|preserve",
      "Whether subnormal floats may be flushed as the device likes, which is the default"},
+    {"--printf", "buffer|debug",
+     "For Vulkan, print through a buffer, which is the default, or the validation layer"},
     kIndexBitsFlag,
     {"--pointers", "logical|addresses",
      "For Vulkan, bind buffers or pass their device addresses; by default, only a kernel that "

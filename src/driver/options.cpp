@@ -88,6 +88,8 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.preserveDenormals = value == "preserve";
   } else if (name == "--pointers") {
     options.pointers = value == "logical" ? Pointers::Logical : Pointers::Addresses;
+  } else if (name == "--printf") {
+    options.debugPrintf = value == "debug";
   } else if (name == "--index-bits") {
     options.indexBits = value == "32" ? 32 : 64;
   } else if (name == "--allow-unknown-intrinsics") {
@@ -117,6 +119,7 @@ PassOptions passOptions(const CompileOptions& options) {
           .pushConstants = options.pushConstants,
           .fastMath = options.fastMath,
           .preserveDenormals = options.preserveDenormals,
+          .debugPrintf = options.debugPrintf,
           .allowUnknownIntrinsics = options.allowUnknownIntrinsics,
           .pointers = options.pointers};
 }

@@ -22,6 +22,7 @@ struct CompileOptions {
   bool pushConstants = false;
   bool fastMath = false;
   bool preserveDenormals = false;
+  bool debugPrintf = false;
   bool allowUnknownIntrinsics = false;
   Pointers pointers = Pointers::AsNeeded;
   uint32_t indexBits = 0;               // Zero leaves it to the input.

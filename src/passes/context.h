@@ -15,6 +15,7 @@ struct PassOptions {
   bool pushConstants = false;
   bool fastMath = false;
   bool preserveDenormals = false;
+  bool debugPrintf = false;
   bool allowUnknownIntrinsics = false;
   Pointers pointers = Pointers::AsNeeded;
 };

@@ -20,6 +20,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   if (isShader) run("images");
 
   // These may add workgroup memory, read built-ins, and emit integers and vectors of any size.
+  if (isShader) run("printf");
   run("groups");
   run("math");
   // Splitting comes before memory, which then sees no long vector and no vector of pointers.

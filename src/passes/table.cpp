@@ -16,6 +16,7 @@
 #include "passes/legalize/memory/logical.h"
 #include "passes/legalize/memory/physical.h"
 #include "passes/legalize/memory/visibility.h"
+#include "passes/legalize/printf/printf.h"
 #include "passes/legalize/shader_forms.h"
 #include "passes/legalize/traps.h"
 #include "passes/legalize/vectors/vectors.h"
@@ -60,6 +61,10 @@ constexpr Pass kPasses[] = {
     {"images",
      "Give a shader Vulkan's images and samplers, with OpenCL's results",
      legalize::images,
+     {NoMerges, NoPointerCalls}},
+    {"printf",
+     "Make a shader's printf write to a buffer",
+     legalize::printfCalls,
      {NoMerges, NoPointerCalls}},
     {"groups",
      "Lower barriers, and group and subgroup operations",

@@ -7,23 +7,27 @@
 namespace spirula::legalize {
 namespace {
 
+// `memory` is the use of all that may be the same memory.
+void markBuffer(Module& m, const VariableUses& uses, Id buffer, VariableUses::Use memory) {
+  const VariableUses::Use own = uses.of(buffer);
+  // What is read as volatile may be written from outside.
+  if (!memory.isWritten && !memory.isVolatile) decorate(m, buffer, Decoration::NonWritable);
+  const bool isExchanged = uses.ordersBuffers() && memory.isRead && memory.isWritten;
+  if ((own.isRead || own.isWritten) && (memory.isVolatile || isExchanged)) {
+    decorate(m, buffer, Decoration::Coherent);
+  }
+}
+
 // A shader's variables are taken to be apart, but a kernel's arguments only if they say so. Drivers
 // take NonWritable and Coherent as facts about the memory, so buffers that may overlap share them.
-void markBuffers(Module& m, const VariableUses& uses, const view::EntryPoint& entryPoint) {
-  const auto mark = [&](Id buffer, VariableUses::Use memory) {
-    const VariableUses::Use own = uses.of(buffer);
-    // What is read as volatile may be written from outside.
-    if (!memory.isWritten && !memory.isVolatile) decorate(m, buffer, Decoration::NonWritable);
-    const bool isExchanged = uses.ordersBuffers() && memory.isRead && memory.isWritten;
-    if ((own.isRead || own.isWritten) && (memory.isVolatile || isExchanged)) {
-      decorate(m, buffer, Decoration::Coherent);
-    }
-  };
+void markArguments(Module& m, const VariableUses& uses, const view::EntryPoint& entryPoint,
+                   IdSet& isArgument) {
   std::vector<Id> overlapping;
   VariableUses::Use shared;
   for (const Operand operand : entryPoint.interface()) {
     const Id variable = operand.id();
     if (!hasDecoration(m, variable, Decoration::Binding)) continue;
+    isArgument.insert(variable);
     const VariableUses::Use use = uses.of(variable);
     if (isStorageBuffer(m, variable) && !hasDecoration(m, variable, Decoration::Restrict)) {
       overlapping.push_back(variable);
@@ -32,10 +36,10 @@ void markBuffers(Module& m, const VariableUses& uses, const view::EntryPoint& en
       continue;
     }
     removeDecoration(m, variable, Decoration::Restrict);
-    if (isStorageBuffer(m, variable)) mark(variable, use);
+    if (isStorageBuffer(m, variable)) markBuffer(m, uses, variable, use);
   }
   for (const Id buffer : overlapping) {
-    mark(buffer, shared);
+    markBuffer(m, uses, buffer, shared);
     if (shared.isWritten && overlapping.size() > 1) decorate(m, buffer, Decoration::Aliased);
   }
 }
@@ -111,7 +115,14 @@ bool needsVulkanMemoryModel(const Module& m, const Target& target) {
 
 void visibility(Module& m, const PassContext& context) {
   const VariableUses uses(m);
-  for (const Id entryPoint : m.entryPoints) markBuffers(m, uses, {m[entryPoint]});
+  IdSet isArgument;
+  for (const Id entryPoint : m.entryPoints) markArguments(m, uses, {m[entryPoint]}, isArgument);
+  for (const Id global : m.globals) {
+    if (m.opOf(global) == Op::Variable && !isArgument.contains(global) &&
+        isStorageBuffer(m, global)) {
+      markBuffer(m, uses, global, uses.of(global));
+    }
+  }
   chooseMemoryModel(m, context.target);
 }
 
