@@ -419,7 +419,7 @@ Id becomeGlsl(Module& m, Id inst, GlslOp glslOp) {
 Id lowerBuiltin(InstLowering& pass, Id id) {
   const Inst& inst = pass.m[id];
   const ClOp op = view::ExtInst{inst}.clOp();
-  if (op == ClOp::printf) return lowerPrintf(pass, inst);
+  if (op == ClOp::printf) fail(pass.loc, "{} cannot print a value of this type", pass.target.name);
   if (const std::optional<Id> result = lowerIntegerBuiltin(pass, op, inst)) return *result;
   if (const std::optional<Id> result = lowerAccessBuiltin(pass, op, inst)) return *result;
   return FloatBuiltin(pass, op, id).lower();

@@ -24,8 +24,6 @@ std::optional<Id> lowerAccessBuiltin(InstLowering& pass, ClOp op, const Inst& in
 // Makes it an instruction of GLSL.std.450 with the same operands, in place.
 Id becomeGlsl(Module& m, Id inst, GlslOp glslOp);
 
-Id lowerPrintf(InstLowering& pass, const Inst& inst);
-
 // OpBitCount or OpBitReverse, from instructions on 32 bits.
 Id lowerBitCount(InstLowering& pass, const Inst& inst);
 Id lowerBitReverse(InstLowering& pass, const Inst& inst);
