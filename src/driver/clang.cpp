@@ -62,6 +62,7 @@ std::vector<std::string> argumentsFor(const Source& source, const CompileOptions
   if (!isCpp(options)) {
     arguments.insert(arguments.end(), std::begin(kWithoutInline), std::end(kWithoutInline));
   }
+  if (options.warnings == Warnings::Hidden) arguments.emplace_back("-w");  // And their notes.
   // Without the driver's own -H, this leaves out system headers.
   if (options.onHeader) arguments.insert(arguments.end(), {"-Xclang", "-H"});
 

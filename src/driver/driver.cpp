@@ -173,6 +173,7 @@ std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& 
     results.push_back(compileDump(source, options, diagnostics));
     return results;
   }
+  diagnostics.setWarnings(options.warnings);
   const InputKind kind = detectInput(source.bytes);
   if (kind == InputKind::SpirvBinary || kind == InputKind::SpirvDialect) {
     const Undeclared undeclared =

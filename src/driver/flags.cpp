@@ -47,7 +47,9 @@ void store(const Flag& flag, std::string_view given, Arguments& arguments) {
 bool readFlag(std::string word, const char* next, std::initializer_list<FlagList> known,
               Arguments& arguments) {
   const std::string given = word;
-  if (word.starts_with("-cl-std")) word.insert(0, "-");  // As clang spells it.
+  // As OpenCL spells them.
+  if (word.starts_with("-cl-std") || word == "-Werror") word.insert(0, "-");
+  if (word.starts_with("-cl-")) word.replace(0, 4, "--cl=");
   const bool isLong = word.starts_with("--");
   for (;; word.erase(1, 1)) {
     const std::string name = word.substr(0, isLong ? word.find('=') : 2);

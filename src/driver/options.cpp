@@ -31,6 +31,32 @@ std::vector<std::string> addPrintAfter(CompileOptions& options, std::string_view
   });
 }
 
+// `name` follows "-cl-". Most reach the code through clang, as macros and fast-math flags.
+bool applyBuildOption(CompileOptions& options, std::string_view name) {
+  constexpr std::string_view kForClang[] = {"denorms-are-zero",
+                                            "fast-relaxed-math",
+                                            "finite-math-only",
+                                            "fp32-correctly-rounded-divide-sqrt",
+                                            "mad-enable",
+                                            "no-signed-zeros",
+                                            "single-precision-constant",
+                                            "uniform-work-group-size",
+                                            "unsafe-math-optimizations"};
+  if (name == "no-signed-zeroes") name = "no-signed-zeros";  // As it is spelt for linking.
+  if (name == "opt-disable") options.optimize = false;
+  if (name == "denorms-are-zero") options.preserveDenormals = false;
+  if (name == "fast-relaxed-math") options.fastMath = true;
+  if (name == "fp32-correctly-rounded-divide-sqrt") options.roundDivideAndSqrt = true;
+  if (name == "mad-enable") options.clangFlags.emplace_back("-ffp-contract=fast");
+  if (std::ranges::find(kForClang, name) != std::end(kForClang)) {
+    options.clangFlags.push_back(fmt::format("-cl-{}", name));
+    return true;
+  }
+  // Names of arguments are always kept, and the last two only permit what is never done.
+  return name == "opt-disable" || name == "kernel-arg-info" || name == "no-subgroup-ifp" ||
+         name == "strict-aliasing";
+}
+
 }  // namespace
 
 std::vector<std::string_view> splitList(std::string_view list) {
@@ -110,6 +136,14 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.clangFlags.insert(options.clangFlags.end(), {std::string(name), value});
   } else if (name == "--cl-std") {
     options.clangFlags.push_back("-cl-std=" + value);
+  } else if (name == "--cl") {
+    if (!applyBuildOption(options, value)) {
+      return error(fmt::format("OpenCL has no build option '-cl-{}'", value));
+    }
+  } else if (name == "-w") {
+    options.warnings = Warnings::Hidden;
+  } else if (name == "--Werror" && options.warnings != Warnings::Hidden) {
+    options.warnings = Warnings::Errors;
   }
   return std::nullopt;
 }
@@ -121,7 +155,8 @@ PassOptions passOptions(const CompileOptions& options) {
           .preserveDenormals = options.preserveDenormals,
           .debugPrintf = options.debugPrintf,
           .allowUnknownIntrinsics = options.allowUnknownIntrinsics,
-          .pointers = options.pointers};
+          .pointers = options.pointers,
+          .roundDivideAndSqrt = options.roundDivideAndSqrt};
 }
 
 Target withFlags(Target target, const CompileOptions& options) {

@@ -25,6 +25,8 @@ struct CompileOptions {
   bool debugPrintf = false;
   bool allowUnknownIntrinsics = false;
   Pointers pointers = Pointers::AsNeeded;
+  bool roundDivideAndSqrt = false;
+  Warnings warnings = Warnings::Shown;
   uint32_t indexBits = 0;               // Zero leaves it to the input.
   bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
   std::string moduleName;               // Which one, of several modules in the input.

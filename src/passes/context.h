@@ -18,6 +18,7 @@ struct PassOptions {
   bool debugPrintf = false;
   bool allowUnknownIntrinsics = false;
   Pointers pointers = Pointers::AsNeeded;
+  bool roundDivideAndSqrt = false;  // Correctly, for f32.
 };
 
 struct PassContext {

@@ -64,6 +64,7 @@ void Diagnostics::report(Severity severity, Loc loc, std::string message) {
 
 void Diagnostics::report(Severity severity, Position position, std::string message) {
   if (drops(severity)) return;
+  if (severity == Severity::Warning && warnings_ == Warnings::Errors) severity = Severity::Error;
   record(severity, std::move(position), std::move(message));
   if (drops(severity)) record(Severity::Note, {}, "further warnings are left out");
   if (errorCount_ >= kMaxErrors) throw Abandoned{};

@@ -29,6 +29,8 @@ struct Position {
 
 enum class Severity : uint8_t { Note, Warning, Error };
 
+enum class Warnings : uint8_t { Shown, Hidden, Errors };
+
 struct Diagnostic {
   Severity severity = Severity::Error;
   Position position;
@@ -75,6 +77,7 @@ class Diagnostics {
   // Without a locator, a `Loc` is a byte offset into the source, plus one.
   void setLocator(Locator locator) { locator_ = std::move(locator); }
   void setSource(Source source) { source_ = std::move(source); }
+  void setWarnings(Warnings warnings) { warnings_ = warnings; }
   // Keeps bytes alive for as long as a locator may look at them.
   const std::string& keep(std::string bytes) { return kept_.emplace_front(std::move(bytes)); }
 
@@ -100,7 +103,8 @@ class Diagnostics {
 
   bool hasErrors() const { return errorCount_ != 0; }
   bool drops(Severity severity) const {
-    return severity == Severity::Warning && warningCount_ >= kMaxWarnings;
+    return severity == Severity::Warning &&
+           (warnings_ == Warnings::Hidden || warningCount_ >= kMaxWarnings);
   }
   const std::vector<Diagnostic>& all() const { return all_; }
   Position locate(Loc loc) const;
@@ -110,6 +114,7 @@ class Diagnostics {
 
   Source source_;
   Locator locator_;
+  Warnings warnings_ = Warnings::Shown;
   std::forward_list<std::string> kept_;
   std::vector<Diagnostic> all_;
   size_t errorCount_ = 0;

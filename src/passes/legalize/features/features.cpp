@@ -9,11 +9,13 @@ void features(Module& m, const PassContext& context) {
   settleLinkage(m, context);
   checkCalls(m, context.target);
   checkMatrices(m, context.target);
+  checkDeviceQueues(m, context.target);
   dropAssertionMessages(m, context);
   lowerAllocations(m, context.target);
   filterExecutionModes(m, context);
   filterDecorations(m, context.target);
   filterHints(m, context.target);
+  if (context.options.roundDivideAndSqrt) roundDivideAndSqrt(m, context.target);
 }
 
 }  // namespace spirula::legalize

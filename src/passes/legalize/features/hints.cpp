@@ -75,7 +75,7 @@ void filterHints(Module& m, const Target& target) {
       !kernelHas(target, Capability::ExpectAssumeKHR)) {
     dropAssumptions(m);
   }
-  if (m.mayHave(Op::TypeImage) && target.maxVersion < spirvVersion(4)) {
+  if (!target.isShader && m.mayHave(Op::TypeImage) && target.maxVersion < spirvVersion(4)) {
     for (const Function& function : m.functions) {
       forEachInst(function, [&](Id id) { dropZeroExtend(m, id); });
     }

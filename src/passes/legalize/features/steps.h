@@ -15,6 +15,8 @@ void settleLinkage(Module& m, const PassContext& context);
 // Refuses function pointers without their extension, and recursion in an OpenCL kernel.
 void checkCalls(Module& m, const Target& target);
 void checkMatrices(const Module& m, const Target& target);
+// Refuses pipes and device-side enqueue in a shader.
+void checkDeviceQueues(const Module& m, const Target& target);
 // Where a printf would be refused, drops one that comes right before a trap.
 void dropAssertionMessages(Module& m, const PassContext& context);
 // An OpVariableLengthArrayINTEL of constant size becomes a variable, if no two of its results are
@@ -25,6 +27,8 @@ void filterExecutionModes(Module& m, const PassContext& context);
 void filterDecorations(Module& m, const Target& target);
 // Assumptions, expected values, loop and function controls, texels' signs and the source language.
 void filterHints(Module& m, const Target& target);
+// Makes f32 division and square roots correctly rounded, but for those whose flags allow less.
+void roundDivideAndSqrt(Module& m, const Target& target);
 
 // Whether to keep something that the module would be right without. A device may lack the latest
 // SPIR-V version of its API, so a hint never raises the version there.
