@@ -94,6 +94,9 @@ std::string dumpHeader(const PassContext& context, std::string_view stage) {
   add(options.allowUnknownIntrinsics, "--allow-unknown-intrinsics");
   add(options.pointers != Pointers::AsNeeded, "--pointers",
       options.pointers == Pointers::Logical ? "logical" : "addresses");
+  add(options.roundDivideAndSqrt, "--cl", "fp32-correctly-rounded-divide-sqrt");
+  add(options.constantBufferBytes != 0, "--constant-buffers",
+      std::to_string(options.constantBufferBytes));
   add(true, "--after", stage);
   return header + '\n';
 }

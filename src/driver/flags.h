@@ -66,6 +66,9 @@ inline constexpr Flag kCompileFlags[] = {
     {"--pointers", "logical|addresses",
      "For Vulkan, bind buffers or pass their device addresses; by default, only a kernel that "
      "needs addresses gets them"},
+    {"--constant-buffers", "BYTES",
+     "For Vulkan, have the host provide each constant table of at least this size; by default, "
+     "only one that a shader cannot hold"},
     {"--allow-unknown-intrinsics", "", "For OpenCL, import LLVM intrinsics that have no lowering"},
     {"--module", "NAME", "Which of the input's modules to take"},
     {"-D", "NAME[=VALUE]", "For OpenCL C, define a macro"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/pass_runner.h"
+#include "support/numbers.h"
 
 namespace spirula {
 namespace {
@@ -114,6 +115,9 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
     options.preserveDenormals = value == "preserve";
   } else if (name == "--pointers") {
     options.pointers = value == "logical" ? Pointers::Logical : Pointers::Addresses;
+  } else if (name == "--constant-buffers") {
+    options.constantBufferBytes = parseNumber<uint32_t>(value).value_or(0);
+    if (options.constantBufferBytes == 0) return error("--constant-buffers takes a size from 1 up");
   } else if (name == "--printf") {
     options.debugPrintf = value == "debug";
   } else if (name == "--index-bits") {
@@ -156,7 +160,9 @@ PassOptions passOptions(const CompileOptions& options) {
           .debugPrintf = options.debugPrintf,
           .allowUnknownIntrinsics = options.allowUnknownIntrinsics,
           .pointers = options.pointers,
-          .roundDivideAndSqrt = options.roundDivideAndSqrt};
+          .roundDivideAndSqrt = options.roundDivideAndSqrt,
+          .constantBufferBytes = options.constantBufferBytes,
+          .clspv = options.clspv};
 }
 
 Target withFlags(Target target, const CompileOptions& options) {

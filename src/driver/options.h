@@ -26,6 +26,8 @@ struct CompileOptions {
   bool allowUnknownIntrinsics = false;
   Pointers pointers = Pointers::AsNeeded;
   bool roundDivideAndSqrt = false;
+  uint32_t constantBufferBytes = 0;
+  const ClspvLayout* clspv = nullptr;
   Warnings warnings = Warnings::Shown;
   uint32_t indexBits = 0;               // Zero leaves it to the input.
   bool skipTearDown = false;            // The process ends soon, so memory may be left to it.

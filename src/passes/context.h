@@ -6,6 +6,8 @@
 
 namespace spirula {
 
+struct ClspvLayout;
+
 // How a shader reaches its buffers.
 enum class Pointers : uint8_t { AsNeeded, Logical, Addresses };
 
@@ -19,6 +21,9 @@ struct PassOptions {
   bool allowUnknownIntrinsics = false;
   Pointers pointers = Pointers::AsNeeded;
   bool roundDivideAndSqrt = false;  // Correctly, for f32.
+  // A shader's constants of this size go to buffers, unless it is 0.
+  uint32_t constantBufferBytes = 0;
+  const ClspvLayout* clspv = nullptr;  // For a host of clspv's modules, in place of our interface.
 };
 
 struct PassContext {
