@@ -30,6 +30,10 @@ ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
 BRIDGES = {"tricks", "from_mlir", "from_llvm", "to_llvm"}
 # The runner takes words and reflection data, never IR.
 FOR_THE_RUNNER = {"platform", "support", "spec", "reflect"}
+FRONT_ENDS = ["from_llvm", "from_mlir", "opencl/lower"]
+# These tell the driver which target the input suggests, and drop its answer.
+SUGGEST_A_TARGET = {"from_llvm/from_llvm.cpp", "from_mlir/target_env.cpp"}
+COMMENT_OR_STRING = re.compile(r'//.*|(?<!#include )"(?:\\.|[^"\\\n])*"')
 UPSTREAM_SPIRV = re.compile(r"(mlir|llvm)/.*SPIRV|LLVMSPIRVLib")
 
 
@@ -81,3 +85,29 @@ def test_includes_point_down():
 )
 def test_a_wrong_include_is_caught(layer, header):
     assert problem_with(layer, header)
+
+
+def questions_about_the_target(path, text):
+    pattern = r'\bisShader\b|\ballows\(|#include "passes/'
+    if path not in SUGGEST_A_TARGET:
+        pattern += r"|\bTarget\b|\bchooseTarget\b"
+    return re.findall(pattern, COMMENT_OR_STRING.sub("", text))
+
+
+def test_no_front_end_asks_what_the_target_is():
+    paths = [path for folder in FRONT_ENDS for path in sorted((SOURCE / folder).rglob("*.*"))]
+    assert len(paths) > 100
+    texts = {str(path.relative_to(SOURCE)): path.read_text() for path in paths}
+    assert not [name for name, text in texts.items() if questions_about_the_target(name, text)]
+
+
+@pytest.mark.parametrize(
+    "path, code",
+    [
+        ("from_llvm/from_llvm.cpp", "if (chosen.isShader) return;"),
+        ("from_mlir/ops/math.cpp", "void lower(const Target& target);"),
+        ("from_mlir/ops/math.cpp", '#include "passes/opt/promote.h"'),
+    ],
+)
+def test_a_question_about_the_target_is_caught(path, code):
+    assert questions_about_the_target(path, code)
