@@ -34,10 +34,6 @@ uint32_t ResourceRecorder::add(PrintfFormat format) {
   return static_cast<uint32_t>(program_.printfFormats.size() - 1);
 }
 
-void ResourceRecorder::addConstructor(std::string kernel) {
-  program_.constructors.push_back(std::move(kernel));
-}
-
 void ResourceRecorder::finish() {
   InterfaceConstant content = readInterfaceConstant(m_, m_.globals);
   content.program = program_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,10 @@ struct Resource {
   bool isExternallyInitialized = false;  // The host may put other bytes there.
   uint32_t samplerBits = 0;              // The CLK_* flags of OpenCL C.
   uint32_t binding = 0;
+  // These differ only in a module for a host of clspv's.
+  uint32_t set = kResourceSet;
+  bool isUniformBuffer = false;
+  std::optional<uint32_t> pushOffset;  // Of its device address; it then has no descriptor.
 };
 
 struct PrintfFormat {
@@ -47,13 +52,13 @@ class ResourceRecorder {
  public:
   explicit ResourceRecorder(Module& m);
 
+  bool hasResources() const { return !program_.resources.empty(); }
   // Gives the variable the next free binding of the set, and returns that.
   uint32_t bind(Id variable);
   // Needs: its binding is one from `bind`.
   void add(Resource resource);
   // Returns its index.
   uint32_t add(PrintfFormat format);
-  void addConstructor(std::string kernel);
   // Writes what was added.
   void finish();
 

@@ -132,6 +132,9 @@ class InterfaceReader {
                              ? readParameters(*functions_.get(entry.function), recorded)
                              : readVariables(variablesOf(id), recorded);
       interface.choices.preservesDenormals |= kernel.denormalsPreserved != 0;
+      if (constant_.program.constructors.empty() && initializers_.contains(entry.function)) {
+        interface.program.constructors.push_back(kernel.name);
+      }
       interface.kernels.push_back(std::move(kernel));
     }
     return interface;
@@ -164,6 +167,7 @@ class InterfaceReader {
       rules.workgroup = WorkgroupShape{{{words[0].word}, {words[1].word}, {words[2].word}}};
       break;
     case ExecutionMode::LocalSizeId: rules.workgroup = shapeOf(words); break;
+    case ExecutionMode::Initializer: initializers_[mode.function] = 1; break;
     case ExecutionMode::SubgroupSize:
       rules.subgroupSize = words[0].word;
       rules.hasSubgroupSizeMode = true;
@@ -363,6 +367,7 @@ class InterfaceReader {
   InterfaceConstant constant_;
   RecordedKernel noRecord_;
   IdHashMap<LaunchRules> rules_;
+  IdHashMap<uint8_t> initializers_;
   std::optional<WorkgroupShape> builtInWorkgroup_;  // It overrides the execution modes.
 };
 

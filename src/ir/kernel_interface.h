@@ -89,8 +89,8 @@ struct KernelArgument {
   bool isPositionGuessed = false;  // From the order of the bindings alone.
   std::optional<Derivation> derivation;
   std::optional<uint32_t> set, binding, location;
-  std::optional<uint64_t> offset;        // Of a push constant.
-  std::optional<uint64_t> descriptors;   // In an array of them; zero if that is left open.
+  std::optional<uint64_t> offset;       // Of a push constant, or of a value that shares its buffer.
+  std::optional<uint64_t> descriptors;  // In an array of them; zero if that is left open.
   std::optional<uint32_t> lengthSpecId;  // Of a shader's local memory.
   bool isReadOnly = false;               // As declared.
   std::optional<ImageFacts> image;
@@ -136,6 +136,7 @@ struct LaunchConstant {
   Kind kind = Kind::GlobalOffset;
   uint32_t axis = 0;
   uint32_t specId = 0;
+  std::optional<uint32_t> pushOffset;  // Then it is a push constant instead, and has no default.
 };
 
 // What was chosen for a whole module, and a host must agree with.
@@ -144,6 +145,10 @@ struct HostChoices {
   bool preservesDenormals = false;
   std::optional<uint32_t> workDimSpecId;  // The constant that a shader's `get_work_dim` gives.
   std::vector<LaunchConstant> launchConstants;  // Those that some kernel needs.
+  // The module follows clspv's conventions. A sampler without `SamplerBits` beside it then takes
+  // unnormalised coordinates if its settings say so.
+  bool isForClspvHost = false;
+  std::optional<uint32_t> subgroupSizeSpecId;  // To be set to the size of a full subgroup.
 };
 
 struct ModuleInterface {
