@@ -15,7 +15,7 @@ int runType(const Arguments& arguments) {
                   });
 }
 
-constexpr Flag kFlags[] = {kTargetFlag, kExtFlag, kWithoutFlag};
+constexpr Flag kFlags[] = {kTargetFlag, kExtFlag, kWithoutFlag, kIndexBitsFlag};
 
 }  // namespace
 

@@ -128,7 +128,7 @@ std::string convertType(const Source& text, const CompileOptions& options,
                         Diagnostics& diagnostics) {
   std::string problem;
   const Target target = chooseTarget(*parseTarget("vulkan", problem), false, options);
-  ConvertedType imported = convertMlirType(text, target, diagnostics);
+  auto imported = importMlirType(text, options.indexBits, diagnostics);
   Module& m = imported.module;
   const PassContext context{target, passOptions(options), diagnostics};
   TypeProbe probe(m, context, imported.notes);
