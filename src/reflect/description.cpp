@@ -18,6 +18,7 @@ std::string placeOf(const Argument& argument) {
   if (argument.binding) fmt::format_to(out, ", binding {}", *argument.binding);
   if (argument.location) fmt::format_to(out, ", location {}", *argument.location);
   if (argument.offset) fmt::format_to(out, ", offset {}", *argument.offset);
+  if (argument.size) fmt::format_to(out, ", size {}", *argument.size);
   if (argument.descriptors) {
     text += *argument.descriptors == 0 ? ", any number of descriptors"
                                        : fmt::format(", {} descriptors", *argument.descriptors);
@@ -28,7 +29,7 @@ std::string placeOf(const Argument& argument) {
   if (const auto& image = argument.image) {
     fmt::format_to(out, ", {}{}{}, {}, {} texels", spec::nameOf(image->dim),
                    image->isArrayed ? " array" : "", image->isStorage ? ", storage" : "",
-                   nameOf(image->access), nameOf(image->texel));
+                   nameOf(image->access), texelNameOf(argument));
   }
   const ArgumentTraits& traits = argument.traits;
   if (traits.isAddress) text += ", as its 64-bit address";
@@ -94,8 +95,12 @@ void appendEntryPoint(const Types& types, const EntryPoint& entry, std::string& 
 void appendResource(const Resource& resource, std::string& text) {
   constexpr size_t kBytesShown = 16;
   const auto out = std::back_inserter(text);
-  fmt::format_to(out, "  {:>2}  {}{}{}", resource.binding, printable(resource.name),
-                 resource.name.empty() ? "" : ": ", nameOf(resource.kind));
+  text += resource.pushOffset ? fmt::format("  address pushed at {}", *resource.pushOffset)
+                              : fmt::format("  set {}, binding {}", resource.set, resource.binding);
+  fmt::format_to(out, ": {}{}{}{}", resource.isUniformBuffer ? "uniform " : "",
+                 nameOf(resource.kind),
+                 resource.name.empty() || resource.kind == Resource::Kind::Printf ? "" : " ",
+                 resource.kind == Resource::Kind::Printf ? "" : printable(resource.name));
   if (resource.kind == Resource::Kind::Sampler) {
     const SamplerSettings sampler = samplerSettingsOf(resource.samplerBits);
     fmt::format_to(out, ", {} coordinates, addressing {}, filter {}\n",
@@ -111,7 +116,7 @@ void appendResource(const Resource& resource, std::string& text) {
 
 void appendProgram(const ProgramResources& program, std::string& text) {
   const auto out = std::back_inserter(text);
-  if (!program.resources.empty()) fmt::format_to(out, "\nset {}, by binding\n", kResourceSet);
+  if (!program.resources.empty()) text += "\nthe host provides\n";
   for (const Resource& resource : program.resources) appendResource(resource, text);
   if (!program.printfFormats.empty()) text += "\nprintf formats\n";
   for (size_t index = 0; index < program.printfFormats.size(); ++index) {
@@ -167,9 +172,12 @@ std::string_view nameOf(LaunchConstant::Kind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-std::string_view nameOf(ImageFacts::Texel texel) {
-  constexpr std::string_view kNames[] = {"any", "float", "signed", "unsigned"};
-  return kNames[static_cast<size_t>(texel)];
+std::string_view texelNameOf(const Argument& argument) {
+  constexpr std::string_view kByType[] = {"", "float", "signed", "unsigned"};
+  constexpr std::string_view kByUse[] = {"any", "float", "integer"};
+  const ImageFacts::Texel texel = argument.image->texel;
+  return texel == ImageFacts::Texel::Unknown ? kByUse[static_cast<size_t>(argument.texelUse)]
+                                             : kByType[static_cast<size_t>(texel)];
 }
 
 std::string_view nameOf(AccessQualifier access) {
@@ -246,6 +254,14 @@ std::string toText(const Description& description) {
   if (description.usesAddresses) text += "pointers: addresses\n";
   if (choices.workDimSpecId) {
     fmt::format_to(out, "work dimensions: specialization constant {}\n", *choices.workDimSpecId);
+  }
+  if (choices.subgroupSizeSpecId) {
+    fmt::format_to(out, "subgroup size: specialization constant {}\n", *choices.subgroupSizeSpecId);
+  }
+  for (const LaunchConstant& constant : choices.launchConstants) {
+    if (!constant.pushOffset) continue;  // The others are among the specialization constants.
+    fmt::format_to(out, "{} along {}: push constant at {}\n", nameOf(constant.kind),
+                   "xyz"[constant.axis], *constant.pushOffset);
   }
   if (!description.deviceNeeds.empty()) text += "the device needs:\n";
   for (const DeviceNeed& need : description.deviceNeeds) {

@@ -48,7 +48,6 @@ std::string_view nameOf(ArgumentKind kind);
 std::string_view nameOf(Derivation::Kind kind);
 std::string_view nameOf(Resource::Kind kind);
 std::string_view nameOf(LaunchConstant::Kind kind);
-std::string_view nameOf(ImageFacts::Texel texel);
 std::string_view nameOf(AccessQualifier access);
 
 // The parts of `Resource::samplerBits`.
@@ -59,10 +58,19 @@ struct SamplerSettings {
 };
 SamplerSettings samplerSettingsOf(uint32_t bits);
 
+enum class TexelUse : uint8_t { Unknown, Floats, Integers };
+
+// A storage or uniform buffer with an `offset` is a value, and shares its binding with other
+// values.
 struct Argument : KernelArgument {
   TypeIndex type = kNoType;     // Of the data: for a pointer or an address, its pointee.
   uint64_t workgroupBytes = 0;  // Of a shader's local memory, by default.
+  // Of a value, or of an element of local memory, where the module states it apart from the type.
+  std::optional<uint64_t> size;
+  TexelUse texelUse = TexelUse::Unknown;
 };
+// Such as "unsigned". Needs: the argument is an image.
+std::string_view texelNameOf(const Argument& argument);
 
 struct EntryPoint : LaunchRules {
   std::string name;
@@ -72,6 +80,16 @@ struct EntryPoint : LaunchRules {
   bool needsFullSubgroups = false;
   // A kernel's are its parameters. A shader's are by position, and then the rest.
   std::vector<Argument> arguments;
+  uint64_t pushConstantBytes = 0;  // Of its whole block.
+  bool readsGrid = false;          // Whether it asks Vulkan where in a dispatch it is.
+};
+
+// The host adds the address of one resource to the 64 bits at an offset in another. Both are places
+// in `ProgramResources::resources`.
+struct ResourcePointer {
+  uint32_t holder = 0;
+  uint64_t offset = 0;
+  uint32_t target = 0;
 };
 
 struct SpecConstant {
@@ -101,6 +119,7 @@ struct Description {
   HostChoices choices;
   bool usesAddresses = false;
   ProgramResources program;
+  std::vector<ResourcePointer> relocations;
   std::vector<DeviceNeed> deviceNeeds;
   std::vector<EntryPoint> entryPoints;
   std::vector<SpecConstant> specConstants;

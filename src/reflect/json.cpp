@@ -60,13 +60,14 @@ Json argumentJson(const Argument& argument) {
   putIfThere(json, "binding", argument.binding);
   putIfThere(json, "location", argument.location);
   putIfThere(json, "offset", argument.offset);
+  putIfThere(json, "size", argument.size);
   putIfThere(json, "descriptors", argument.descriptors);
   putIfThere(json, "lengthSpecId", argument.lengthSpecId);
   if (argument.workgroupBytes != 0) json["workgroupBytes"] = argument.workgroupBytes;
   if (const auto& image = argument.image) {
     json["image"] = {{"dim", spec::nameOf(image->dim)}, {"arrayed", image->isArrayed},
                      {"depth", image->isDepth},         {"storage", image->isStorage},
-                     {"access", nameOf(image->access)}, {"texel", nameOf(image->texel)}};
+                     {"access", nameOf(image->access)}, {"texel", texelNameOf(argument)}};
   }
   const ArgumentTraits& traits = argument.traits;
   if (traits.isAddress) json["address"] = true;
@@ -89,6 +90,7 @@ Json entryPointJson(const EntryPoint& entry) {
     });
   }
   json["workgroupBytes"] = entry.workgroupBytes;
+  json["pushConstantBytes"] = entry.pushConstantBytes;
   putIfThere(json, "subgroupSize", entry.subgroupSize);
   json["fullSubgroups"] = entry.needsFullSubgroups;
   json["signedZeroInfNanPreserve"] = widthsIn(entry.specialsPreserved);
@@ -97,11 +99,20 @@ Json entryPointJson(const EntryPoint& entry) {
   return json;
 }
 
+Json relocationJson(const ResourcePointer& relocation) {
+  return {
+      {"holder", relocation.holder}, {"offset", relocation.offset}, {"target", relocation.target}};
+}
+
 Json resourceJson(const Resource& resource) {
-  Json json{{"kind", nameOf(resource.kind)},
-            {"name", resource.name},
-            {"set", kResourceSet},
-            {"binding", resource.binding}};
+  Json json{{"kind", nameOf(resource.kind)}, {"name", resource.name}};
+  if (resource.pushOffset) {
+    json["pushOffset"] = *resource.pushOffset;
+  } else {
+    json["set"] = resource.set;
+    json["binding"] = resource.binding;
+  }
+  if (resource.isUniformBuffer) json["uniform"] = true;
   if (resource.kind == Resource::Kind::Sampler) {
     const SamplerSettings sampler = samplerSettingsOf(resource.samplerBits);
     json["normalized"] = sampler.isNormalized;
@@ -120,7 +131,10 @@ Json formatJson(const PrintfFormat& format) {
 }
 
 Json launchConstantJson(const LaunchConstant& constant) {
-  return {{"kind", nameOf(constant.kind)}, {"axis", constant.axis}, {"specId", constant.specId}};
+  Json json{{"kind", nameOf(constant.kind)}, {"axis", constant.axis}};
+  json[constant.pushOffset ? "pushOffset" : "specId"] =
+      constant.pushOffset.value_or(constant.specId);
+  return json;
 }
 
 Json choicesJson(const Description& description) {
@@ -131,6 +145,8 @@ Json choicesJson(const Description& description) {
                                                : "logical";
   putIfThere(json, "indexBits", choices.indexBits);
   putIfThere(json, "workDimSpecId", choices.workDimSpecId);
+  putIfThere(json, "subgroupSizeSpecId", choices.subgroupSizeSpecId);
+  if (choices.isForClspvHost) json["host"] = "clspv";
   return json;
 }
 
@@ -164,6 +180,7 @@ std::string toJson(const Description& description) {
       {"choices", choicesJson(description)},
       {"launchConstants", listOf(description.choices.launchConstants, launchConstantJson)},
       {"resources", listOf(description.program.resources, resourceJson)},
+      {"relocations", listOf(description.relocations, relocationJson)},
       {"printfFormats", listOf(description.program.printfFormats, formatJson)},
       {"constructors", description.program.constructors},
       {"deviceNeeds", listOf(description.deviceNeeds, deviceNeedJson)},

@@ -8,6 +8,7 @@
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "reflect/device_needs.h"
+#include "reflect/image_uses.h"
 #include "reflect/type_table.h"
 
 namespace spirula::reflect {
@@ -30,6 +31,7 @@ class Describer {
         globals_(orderGlobals(m)),
         functions_(indexFunctions(m)),
         uses_(StaticUses::of(m)),
+        texelUses_(findTexelUses(m)),
         types_(m, isKernel ? LayoutRules::OpenClC : LayoutRules::Std430) {}
 
   void fill(Description& description);
@@ -41,6 +43,8 @@ class Describer {
   std::vector<SpecConstant> describeSpecConstants();
   std::vector<Id> variablesOf(Id entryPoint) const;
   uint64_t workgroupBytesOf(Id entryPoint);
+  uint64_t pushConstantBytesOf(Id entryPoint);
+  bool readsGrid(Id function) const;
   bool usesCooperativeMatrices(Id function) const;
 
   const Module& m_;
@@ -48,6 +52,7 @@ class Describer {
   IdHashMap<const Function*> functions_;
   StaticUses uses_;
   std::optional<VariableUses> accesses_;
+  IdHashMap<TexelUse> texelUses_;
   TypeTable types_;
 };
 
@@ -67,8 +72,9 @@ void Describer::fill(Description& description) {
   };
   HostChoices& choices = description.choices;
   if (choices.workDimSpecId && isGone(*choices.workDimSpecId)) choices.workDimSpecId.reset();
-  std::erase_if(choices.launchConstants,
-                [&](const LaunchConstant& each) { return isGone(each.specId); });
+  std::erase_if(choices.launchConstants, [&](const LaunchConstant& each) {
+    return !each.pushOffset && isGone(each.specId);
+  });
   description.deviceNeeds = findDeviceNeeds(m_, globals_, description);
   description.types = types_.finish();
 }
@@ -95,7 +101,9 @@ EntryPoint Describer::describeEntryPoint(const KernelInterface& kernel) {
           spec::nameOf(entry.model),
           workgroupBytesOf(kernel.entryPoint),
           entry.model == ExecutionModel::GLCompute && usesCooperativeMatrices(entry.function),
-          describeArguments(kernel)};
+          describeArguments(kernel),
+          pushConstantBytesOf(kernel.entryPoint),
+          readsGrid(entry.function)};
 }
 
 std::vector<Argument> Describer::describeArguments(const KernelInterface& kernel) {
@@ -116,6 +124,7 @@ std::vector<Argument> Describer::describeArguments(const KernelInterface& kernel
                          isShaderLocal ? types_.sizeOf(dataTypeOf(m_, argument.holder)) : 0});
     arguments.back().isReadOnly |=
         argument.kind == ArgumentKind::StorageBuffer && isUnwrittenAllTheSame(argument.holder);
+    arguments.back().texelUse = texelUses_.get(argument.holder);
     if (const ArgumentTraits& traits = argument.traits; traits.isAddress) {
       arguments.back().type = types_.openArrayOf(traits.pointeeBits, traits.pointsToFloats);
       arguments.back().isReadOnly = traits.pointsToReadOnly;
@@ -163,6 +172,25 @@ uint64_t Describer::workgroupBytesOf(Id entryPoint) {
     }
   }
   return total + largestBlock;
+}
+
+uint64_t Describer::pushConstantBytesOf(Id entryPoint) {
+  for (const Id variable : variablesOf(entryPoint)) {
+    const Id type = dataTypeOf(m_, variable);
+    if (type && storageOf(m_, m_.typeOf(variable)) == StorageClass::PushConstant) {
+      return types_[types_.indexOf(type)].extent;
+    }
+  }
+  return 0;
+}
+
+bool Describer::readsGrid(Id function) const {
+  return std::ranges::any_of(uses_.reachFrom(function).variables, [&](Id variable) {
+    const std::optional<uint32_t> word = decorationValue(m_, variable, Decoration::BuiltIn);
+    const auto is = [&](BuiltIn builtIn) { return word == Operand(builtIn).word; };
+    return is(BuiltIn::GlobalInvocationId) || is(BuiltIn::WorkgroupId) ||
+           is(BuiltIn::NumWorkgroups);
+  });
 }
 
 bool Describer::usesCooperativeMatrices(Id function) const {
