@@ -4,15 +4,22 @@
 file(GLOB spirula_run_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/run/*.cpp)
 add_library(spirula_run STATIC ${spirula_run_sources})
 target_link_libraries(spirula_run PUBLIC spirula_core)
+# By name, so that a static program gets the archives.
+find_path(SPIRULA_PNG_HEADERS png.h REQUIRED)
+target_include_directories(spirula_run SYSTEM PRIVATE ${SPIRULA_PNG_HEADERS})
+target_link_libraries(spirula_run PRIVATE png z)
 
 find_path(SPIRULA_VULKAN_HEADERS vulkan/vulkan_core.h)
 find_path(SPIRULA_OPENCL_HEADERS CL/cl.h)
 if(SPIRULA_VULKAN_HEADERS AND SPIRULA_OPENCL_HEADERS)
-  file(GLOB spirula_launcher_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/run/launcher/*.cpp)
-  add_executable(spirula-launcher ${spirula_launcher_sources})
-  target_include_directories(spirula-launcher SYSTEM PRIVATE
+  file(GLOB spirula_device_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/run/device/*.cpp)
+  add_library(spirula_devices STATIC ${spirula_device_sources})
+  target_include_directories(spirula_devices SYSTEM PRIVATE
     ${SPIRULA_VULKAN_HEADERS} ${SPIRULA_OPENCL_HEADERS})
-  target_link_libraries(spirula-launcher PRIVATE spirula_run ${CMAKE_DL_LIBS})
+  target_link_libraries(spirula_devices PUBLIC spirula_run PRIVATE ${CMAKE_DL_LIBS})
+  add_executable(spirula-launcher ${PROJECT_SOURCE_DIR}/src/run/launcher/main.cpp)
+  target_link_libraries(spirula-launcher PRIVATE spirula_devices)
+  target_link_options(spirula-launcher PRIVATE LINKER:--as-needed)
 else()
   message(STATUS "Without the Vulkan and OpenCL headers, `spirula run` cannot run kernels")
 endif()

@@ -9,8 +9,10 @@
 #include "driver/input.h"
 #include "platform/file.h"
 #include "reflect/reflect.h"
+#include "run/image.h"
 #include "run/npy.h"
 #include "run/plan.h"
+#include "run/png.h"
 #include "support/files.h"
 #include "support/numbers.h"
 #include "support/output_file.h"
@@ -20,25 +22,34 @@ namespace {
 
 using Assignments = std::vector<std::pair<std::string, std::string>>;
 
-std::optional<run::Extent> extentOption(const Arguments& arguments, std::string_view option) {
-  if (!arguments.has(option)) return std::nullopt;
-  const std::string text = arguments.value(option);
-  run::Extent extent{1, 1, 1};
-  for (size_t start = 0, axis = 0; start <= text.size(); ++axis) {
-    if (axis == extent.size()) throw UsageError{fmt::format("{} takes X, X,Y or X,Y,Z", option)};
-    const size_t end = std::min(text.find(',', start), text.size());
-    extent[axis] = parseCount(text.substr(start, end - start), option);
-    start = end + 1;
-  }
-  return extent;
+uint32_t parseOffset(std::string_view text, std::string_view option) {
+  const std::optional<uint32_t> offset = parseNumber<uint32_t>(text);
+  if (!offset) throw UsageError{fmt::format("{} takes numbers from 0 up, not '{}'", option, text)};
+  return *offset;
 }
 
-uint32_t givenDimensions(const Arguments& arguments) {
-  ptrdiff_t commas = 0;
-  for (const std::string_view option : {"--groups", "--global", "--local"}) {
-    commas = std::max(commas, std::ranges::count(arguments.value(option), ','));
-  }
-  return static_cast<uint32_t>(commas + 1);
+run::Range rangeOptions(const Arguments& arguments) {
+  run::Range range;
+  const auto read = [&](std::string_view option, uint32_t rest, auto parse) {
+    std::optional<run::Extent> extent;
+    if (!arguments.has(option)) return extent;
+    const std::string text = arguments.value(option);
+    extent = {rest, rest, rest};
+    for (uint32_t start = 0, axis = 0; start <= text.size(); ++axis) {
+      if (axis == 3) throw UsageError{fmt::format("{} takes X, X,Y or X,Y,Z", option)};
+      const std::string number = text.substr(start, text.find(',', start) - start);
+      (*extent)[axis] = parse(number, option);
+      range.dimensions = std::max(range.dimensions, axis + 1);
+      start += number.size() + 1;
+    }
+    return extent;
+  };
+  range.groups = read("--groups", 1, parseCount);
+  range.global = read("--global", 1, parseCount);
+  range.local = read("--local", 1, parseCount);
+  range.offset = read("--offset", 0, parseOffset).value_or(run::Extent{});
+  if (range.groups && range.global) throw UsageError{"give --groups or --global, not both"};
+  return range;
 }
 
 Assignments assignments(const Arguments& arguments, std::string_view option,
@@ -59,33 +70,60 @@ bool isMeantAsNumbers(const std::string& text) {
   const std::string_view first = std::string_view(text).substr(0, text.find(','));
   if (first == "true" || first == "false" || parseNumber<double>(first)) return true;
   return text.find_first_of("+-[0123456789") == 0 && text != "-" && !text.ends_with(".npy") &&
-         !platform::statusOf(text);
+         !text.ends_with(".png") && !platform::statusOf(text);
+}
+
+run::Value parseValue(const std::string& text);
+
+run::Array parseArray(const std::string& text) {
+  run::Value value = parseValue(text);
+  auto* array = std::get_if<run::Array>(&value);
+  if (array == nullptr) fail({}, "expected a file, or numbers with a type, as in f32:1.5,2");
+  return std::move(*array);
 }
 
 run::Value parseValue(const std::string& text) {
   if (text == "zeros") return run::Zeros{};
+  if (text == "null") return run::NullPointer{};
   if (isMeantAsNumbers(text)) return run::Numbers{text};
   if (const size_t colon = text.find(':'); colon != std::string::npos) {
     const std::string kind = text.substr(0, colon), rest = text.substr(colon + 1);
     if (kind == "zeros") return run::parseZeros(rest);
     if (kind == "local") return run::LocalBytes{parseCount(rest, "local:")};
+    if (kind == "same") return run::SameAs{parseOffset(rest, "same:")};
+    if (kind == "sampler") return run::SamplerBits{run::parseSampler(rest)};
     if (const auto element = run::findElementType(kind)) return run::parseNumbers(rest, *element);
-  }
-  declareInput(text);
-  return run::readNpy(InputFile(text).bytes());
-}
-
-std::vector<run::Value> readValues(const Arguments& arguments, Diagnostics& diagnostics) {
-  std::vector<run::Value> values;
-  for (const std::string& text : std::span(arguments.positionals).subspan(1)) {
-    try {
-      values.push_back(parseValue(text));
-    } catch (const Failure& failure) {
-      diagnostics.report(Severity::Error, Position{text}, failure.message);
+    if (const auto order = run::findChannelOrder(kind)) {
+      return run::OrderedImage{*order, parseArray(rest)};
     }
   }
+  declareInput(text);
+  const InputFile file(text);
+  return run::isPng(file.bytes()) ? run::readPng(file.bytes()) : run::readNpy(file.bytes());
+}
+
+void readValues(const Arguments& arguments, run::Request& request, Diagnostics& diagnostics) {
+  const auto read = [&](const std::string& text, auto parse) {
+    try {
+      return parse(text);
+    } catch (const Failure& failure) {
+      diagnostics.report(Severity::Error, Position{text}, failure.message);
+      return decltype(parse(text)){};
+    }
+  };
+  for (const std::string& text : std::span(arguments.positionals).subspan(1)) {
+    request.values.push_back(read(text, parseValue));
+  }
+  for (const auto& [key, text] : assignments(arguments, "--address", "ARG+OFFSET=ARRAY")) {
+    const size_t plus = std::min(key.find('+'), key.size());
+    const uint32_t position = parseOffset(key.substr(0, plus), "--address");
+    const uint32_t offset = plus < key.size() ? parseOffset(key.substr(plus + 1), "--address") : 0;
+    request.pointees.push_back({position, offset, read(text, parseValue)});
+  }
+  for (const auto& [name, text] : assignments(arguments, "--variable", "NAME=ARRAY")) {
+    request.variables.emplace_back(name, read(text, parseArray));
+  }
   diagnostics.abandonOnError();
-  return values;
 }
 
 reflect::Description compileForApi(const Source& source, CompileOptions options,
@@ -105,35 +143,53 @@ reflect::Description compileForApi(const Source& source, CompileOptions options,
   return description;
 }
 
-// For each result, the files that it goes to.
-std::vector<std::vector<std::string>> destinations(const run::Plan& plan,
-                                                   const Assignments& outputs,
-                                                   const std::string& folder) {
-  std::vector<std::vector<std::string>> paths(plan.results.size());
-  for (const auto& output : outputs) {
-    const auto found = std::find_if(plan.results.begin(), plan.results.end(), [&](const auto& r) {
-      const std::string position = std::to_string(r.position);
-      return output.first == r.name || output.first == position || output.first == "arg" + position;
-    });
-    if (found == plan.results.end()) {
-      fail({}, "the kernel has no buffer '{}'; `spirula info` lists its arguments", output.first);
-    }
-    paths[found - plan.results.begin()].push_back(output.second);
+// The word that gave a result its array, which may go back to the file that it came from.
+std::string originOf(const run::Result& result, const Arguments& arguments) {
+  if (result.position && !result.offset) return arguments.positionals[1 + *result.position];
+  const std::string start = (result.position ? result.label() : result.name) + '=';
+  for (const std::string& text : arguments.values(result.position ? "--address" : "--variable")) {
+    if (text.starts_with(start)) return text.substr(start.size());
   }
-  for (size_t index = 0; index < paths.size() && !folder.empty(); ++index) {
-    paths[index].push_back(fmt::format("{}/arg{}.npy", folder, plan.results[index].position));
-  }
-  return paths;
+  return {};
 }
 
-void printResults(const run::Plan& plan) {
+struct Destination {
+  const run::Result& result;
+  std::string path;
+
+  bool isPng() const { return path.ends_with(".png") || path.ends_with(".PNG"); }
+};
+
+// An argument hides a variable of the same name.
+const run::Result& findResult(const run::Plan& plan, const std::string& key) {
+  const auto found = std::find_if(plan.results.rbegin(), plan.results.rend(), [&](const auto& r) {
+    return key == r.name || (r.position && (key == r.label() || key == "arg" + r.label()));
+  });
+  if (found == plan.results.rend()) {
+    fail({}, "the kernel has no buffer '{}'; `spirula info` lists its arguments", key);
+  }
+  return *found;
+}
+
+std::vector<Destination> destinations(const run::Plan& plan, const Assignments& outputs,
+                                      const std::string& folder) {
+  std::vector<Destination> all;
+  for (const auto& [key, path] : outputs) all.push_back({findResult(plan, key), path});
+  for (const run::Result& result : plan.results) {
+    if (folder.empty() || !result.position) continue;
+    all.push_back({result, fmt::format("{}/arg{}.npy", folder, result.label())});
+  }
+  return all;
+}
+
+std::string formatResults(const run::Plan& plan) {
   std::string text;
   for (const run::Result& result : plan.results) {
-    if (result.isReadOnly) continue;
-    text += fmt::format("arg{} = {}\n{}", result.position, describeShape(result.array),
+    if (result.isReadOnly || !result.position) continue;
+    text += fmt::format("arg{} = {}\n{}", result.label(), describeShape(result.array),
                         formatElements(result.array));
   }
-  writeOutput("-", text);
+  return text;
 }
 
 std::string describeTimes(run::Outcome& outcome) {
@@ -172,44 +228,44 @@ int runRun(const Arguments& arguments) {
   if (arguments.has("--list-devices")) return listDevices(api);
   if (arguments.positionals.empty()) throw UsageError{"name a kernel's source or binary to run"};
   run::Request request{.entryPoint = arguments.value("--entry"),
-                       .groups = extentOption(arguments, "--groups"),
-                       .global = extentOption(arguments, "--global"),
-                       .local = extentOption(arguments, "--local"),
-                       .dimensions = givenDimensions(arguments),
+                       .range = rangeOptions(arguments),
                        .specializations = assignments(arguments, "--spec", "ID=VALUE"),
                        .checksArrays = !arguments.has("--unchecked")};
-  if (request.groups && request.global) throw UsageError{"give --groups or --global, not both"};
   const uint32_t timedRuns =
       arguments.has("--repeat") ? parseCount(arguments.value("--repeat"), "--repeat") : 0;
   const Assignments outputs = assignments(arguments, "--output", "ARG=FILE, such as 2=out.npy");
   const std::string folder = arguments.value("--output-dir");
-  const CompileOptions options = compileOptions(arguments);
+  CompileOptions options = compileOptions(arguments);
+  // A shader's buffer cannot be null.
+  if (options.pointers == Pointers::AsNeeded &&
+      std::ranges::count(std::span(arguments.positionals).subspan(1), "null") != 0) {
+    options.pointers = Pointers::Addresses;
+  }
 
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
     std::vector<uint32_t> words;
     const reflect::Description description =
         compileForApi(source, options, api, diagnostics, words);
-    request.values = readValues(arguments, diagnostics);
+    readValues(arguments, request, diagnostics);
     run::Plan plan = run::makePlan(description, std::move(request), diagnostics);
-    const auto paths = destinations(plan, outputs, folder);
-    for (size_t index = 0; index < paths.size(); ++index) {
-      // An array may go back to the file that it came from.
-      const std::string& own = arguments.positionals[1 + plan.results[index].position];
-      for (const std::string& path : paths[index]) declareOutput(path, own);
+    const std::vector<Destination> files = destinations(plan, outputs, folder);
+    for (const Destination& file : files) {
+      if (file.isPng()) run::checkFitsPng(file.result.array);
+      declareOutput(file.path, originOf(file.result, arguments));
     }
     plan.launch.words = std::move(words);
     plan.launch.device = arguments.value("--device");
     plan.launch.timedRuns = timedRuns;
 
     run::Outcome outcome = run::execute(plan.launch);
-    plan.collect(outcome);
+    run::Printed printed = plan.collect(outcome);
+    if (outputs.empty() && folder.empty()) printed.text += formatResults(plan);
+    if (!printed.text.empty()) writeOutput("-", printed.text);
+    if (printed.isCutOff) diagnostics.warning({}, "the kernel printed more than its buffer holds");
     if (!folder.empty()) platform::makeFolder(folder);
-    for (size_t index = 0; index < paths.size(); ++index) {
-      for (const std::string& path : paths[index]) {
-        writeOutput(path, run::writeNpy(plan.results[index].array));
-      }
+    for (const Destination& file : files) {
+      writeOutput(file.path, (file.isPng() ? run::writePng : run::writeNpy)(file.result.array));
     }
-    if (outputs.empty() && folder.empty()) printResults(plan);
     if (timedRuns != 0) std::fputs(describeTimes(outcome).c_str(), stderr);
   });
 }
@@ -220,8 +276,12 @@ constexpr Flag kFlags[] = {
     {"--groups", "X[,Y,Z]", "The number of workgroups; by default 1"},
     {"--global", "X[,Y,Z]", "The number of work-items, in place of --groups"},
     {"--local", "X[,Y,Z]", "The size of a workgroup, if the kernel leaves it open"},
+    {"--offset", "X[,Y,Z]", "The global id of the first work-item"},
+    {"--address", "ARG+OFFSET=ARRAY", "Put an array's address at that byte of an argument"},
+    {"--variable", "NAME=ARRAY", "Set a program-scope variable that the host provides"},
     {"--spec", "ID=VALUE", "Set a specialization constant, by id or by name"},
-    {"-o,--output", "ARG=FILE", "Write an array after the run, by position or by name"},
+    {"-o,--output", "ARG=FILE",
+     "Write an array after the run, as .npy or PNG, by position or by name"},
     {"--output-dir", "FOLDER", "Write each array after the run, as argN.npy"},
     {"--device", "DEVICE", "An index from --list-devices, or a part of a name"},
     {"--list-devices", "", "List the devices, and run nothing"},
@@ -233,7 +293,7 @@ constexpr Flag kFlags[] = {
 
 constexpr Command kRunCommand{
     .name = "run",
-    .summary = "Run a kernel on .npy files, numbers, zeros[:4x8xf32] or local:BYTES",
+    .summary = "Run a kernel on .npy and PNG files, numbers, zeros[:4x8xf32] or local:BYTES",
     .positional = "IN ARG",
     .minPositionals = 0,
     .maxPositionals = kAnyNumber,
@@ -242,6 +302,8 @@ constexpr Command kRunCommand{
     .examples =
         "spirula run saxpy.cl 2.5 x.npy y.npy --global 1024 --local 64 -o 2=result.npy\n"
         "spirula run fft.mlir --api opencl signal.npy zeros\n"
+        "spirula run blur.cl in.png sampler:linear zeros:256x256x3xu8 --global 256,256 -o "
+        "2=out.png\n"
         "spirula run square.spv 1,2,3,4 --groups 4 --repeat 100\n"
         "spirula run --list-devices",
     .run = runRun,

@@ -126,7 +126,7 @@ uint64_t byteCount(const ElementType& element, const std::vector<uint64_t>& shap
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return 0;
   uint64_t bytes = element.size;
   for (const uint64_t size : shape) {
-    if (bytes > kMaxArrayBytes / size) fail({}, "an array may have 4 GiB at most");
+    if (bytes > kMaxArrayBytes / size) fail({}, "an array may have 16 GiB at most");
     bytes *= size;
   }
   return bytes;

@@ -30,7 +30,7 @@ struct Array {
   std::string bytes;
 };
 
-inline constexpr uint64_t kMaxArrayBytes = uint64_t{1} << 32;
+inline constexpr uint64_t kMaxArrayBytes = uint64_t{1} << 34;
 
 // These refuse with `fail`.
 uint64_t byteCount(const ElementType& element, const std::vector<uint64_t>& shape);

@@ -2,47 +2,53 @@
 #pragma once
 
 #include <utility>
-#include <variant>
 
-#include "run/array.h"
+#include "run/grid.h"
 #include "run/launch.h"
+#include "run/printf.h"
+#include "run/values.h"
 #include "support/diagnostics.h"
 
 namespace spirula::run {
 
-// These take their type, and `Zeros` its size too, from the kernel.
-struct Numbers {
-  std::string text;
+// An array whose address goes into an argument's bytes.
+struct Pointee {
+  uint32_t position;
+  uint64_t offset;
+  Value value;
 };
-struct Zeros {};
-struct LocalBytes {
-  uint64_t count;
-};
-using Value = std::variant<Array, Numbers, Zeros, LocalBytes>;
 
 struct Request {
   std::string entryPoint;  // May be empty if there is only one.
   std::vector<Value> values;
-  std::optional<Extent> groups, global, local;
-  uint32_t dimensions = 1;  // The most axes that one of those was given with.
+  std::vector<Pointee> pointees;
+  std::vector<std::pair<std::string, Array>> variables;  // Of the program's scope, by name.
+  Range range;
   std::vector<std::pair<std::string, std::string>> specializations;  // An id or a name; a number.
   bool checksArrays = true;
 };
 
-// An argument that is a buffer.
+// A buffer or an image that the user may want back.
 struct Result {
-  uint32_t position;
+  std::optional<uint32_t> position;  // Of its argument; none for a program-scope variable.
+  std::optional<uint64_t> offset;    // Of a pointee's address in that argument.
   std::string name;
-  bool isReadOnly;
-  size_t slot;
+  bool isReadOnly = false;
+  uint32_t memory = 0;
   Array array;  // Without its bytes until `collect`.
+
+  // Such as "2", or "0+8" for a pointee. Needs: it has a position.
+  std::string label() const;
 };
 
 struct Plan {
   Launch launch;  // All but the words, the device and the number of timed runs.
   std::vector<Result> results;
+  std::optional<uint32_t> printfMemory;
+  std::vector<PrintfFormat> printfFormats;
 
-  void collect(Outcome& outcome);
+  // Fills the results in. Returns what a shader has printed; OpenCL's drivers print by themselves.
+  Printed collect(Outcome& outcome);
 };
 
 // Refuses with `fail`.

@@ -7,7 +7,7 @@
 namespace spirula::run {
 namespace {
 
-constexpr uint32_t kProtocol = 2;
+constexpr uint32_t kProtocol = 3;
 
 // Moves values in one direction, so that one list of fields serves both.
 class Wire {
@@ -40,7 +40,19 @@ class Wire {
       }
     }
   }
-  void move(Slot& slot) { (*this)(slot.kind, slot.set, slot.binding, slot.localBytes, slot.bytes); }
+  void move(Data& data) { (*this)(data.bytes, data.relocations); }
+  void move(Launch::Memory& memory) {
+    (*this)(memory.size, memory.isAddressed, memory.image, memory.contents);
+  }
+  void move(Slot& slot) {
+    (*this)(slot.kind, slot.set, slot.binding, slot.memory, slot.samplerBits, slot.localBytes,
+            slot.value);
+  }
+  void move(Dispatch& dispatch) {
+    (*this)(dispatch.entryPoint, dispatch.grid, dispatch.subgroupSize, dispatch.hasSubgroupSizeMode,
+            dispatch.needsFullSubgroups, dispatch.workgroupBytes, dispatch.slots,
+            dispatch.pushConstants, dispatch.specializations, dispatch.subgroupSizeSpecId);
+  }
   void move(Specialization& constant) { (*this)(constant.id, constant.bytes); }
   void move(reflect::DeviceNeed& need) {
     (*this)(need.kind, need.name, need.neededBy, need.coreSince);
@@ -64,14 +76,13 @@ class Wire {
 };
 
 void transfer(Wire wire, Launch& launch) {
-  wire(launch.isOpenCl, launch.onlyListsDevices, launch.device, launch.words, launch.entryPoint,
-       launch.needs, launch.groups, launch.local, launch.dimensions, launch.subgroupSize,
-       launch.hasSubgroupSizeMode, launch.needsFullSubgroups, launch.workgroupBytes, launch.slots,
-       launch.pushConstants, launch.specializations, launch.timedRuns);
+  wire(launch.isOpenCl, launch.onlyListsDevices, launch.device, launch.words, launch.needs,
+       launch.specializations, launch.memories, launch.constructors, launch.dispatches,
+       launch.timedRuns);
 }
 
 void transfer(Wire wire, Outcome& outcome) {
-  wire(outcome.error, outcome.devices, outcome.buffers, outcome.microseconds,
+  wire(outcome.error, outcome.devices, outcome.memories, outcome.microseconds,
        outcome.firstRunCpuMicroseconds);
 }
 

@@ -201,7 +201,7 @@ def npy_bytes(array):
         (b"1 2 3 4 5 6 7 8", "not a .npy file"),
         (npy_bytes(np.zeros(4))[:-1], "it has 31 bytes of data, but 4xf64 takes 32"),
         (npy_bytes(np.array(["text"])), "'<U4', which no kernel takes"),
-        (npy_bytes(np.zeros(4)).replace(b"(4,), }     ", b"(999999999)}"), "4 GiB at most"),
+        (npy_bytes(np.zeros(4)).replace(b"(4,), }      ", b"(9999999999)}"), "16 GiB at most"),
         (npy_bytes(np.zeros(4)).replace(b"<f8", b"?f8"), "'?f8', which no kernel takes"),
     ],
     ids=["text", "short", "strings", "huge", "order"],

@@ -1,67 +1,83 @@
 // spirula-launcher: takes a launch from `run::execute`, and runs it on a driver.
-#include <fmt/format.h>
-
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 
 #include "platform/process.h"
-#include "run/launcher/session.h"
+#include "run/device/device.h"
 #include "run/wire.h"
+#include "support/diagnostics.h"
 
 namespace spirula::run {
 namespace {
 
-size_t chooseDevice(const std::vector<std::string>& names, const std::string& wish) {
-  const bool isIndex = !wish.empty() && wish.find_first_not_of("0123456789") == std::string::npos;
-  for (size_t index = 0; index < names.size(); ++index) {
-    if (isIndex ? wish == std::to_string(index) : names[index].find(wish) != std::string::npos) {
-      return index;
+class Runner {
+ public:
+  Runner(Device& device, const Launch& launch)
+      : launch_(launch), program_(device.load(launch.words, launch.specializations)) {
+    for (const Allocation& allocation : launch.memories) {
+      memories_.push_back(owned_.emplace_back(device.allocate(allocation)).get());
     }
+    constructors_ = prepare(launch.constructors);
+    dispatches_ = prepare(launch.dispatches);
   }
-  fail({}, "there is no device '{}'; `spirula run --list-devices` lists them", wish);
-}
 
-bool isBuffer(const Slot& slot) {
-  return slot.kind == Slot::Kind::Buffer || slot.kind == Slot::Kind::UniformBuffer;
-}
-
-// Returns the microseconds from submission to completion.
-double runOnce(Session& session, const Launch& launch) {
-  for (size_t slot = 0; slot < launch.slots.size(); ++slot) {
-    if (isBuffer(launch.slots[slot])) session.upload(slot, launch.slots[slot].bytes);
+  // Returns the microseconds from submission to completion.
+  double runOnce() {
+    for (size_t index = 0; index < memories_.size(); ++index) {
+      const Data& data = launch_.memories[index].contents;
+      if (data.relocations.empty()) {
+        memories_[index]->write(0, data.bytes);
+      } else {
+        memories_[index]->write(0, resolve(data, memories_));
+      }
+    }
+    for (const auto& task : constructors_) task->runAndWait();
+    const auto start = std::chrono::steady_clock::now();
+    for (const auto& task : dispatches_) task->runAndWait();
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+        .count();
   }
-  const auto start = std::chrono::steady_clock::now();
-  session.dispatchAndWait();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-      .count();
-}
+
+  std::vector<Bytes> download() const {
+    std::vector<Bytes> contents;
+    for (size_t index = 0; index < memories_.size(); ++index) {
+      memories_[index]->read(0, contents.emplace_back(launch_.memories[index].size, '\0'));
+    }
+    return contents;
+  }
+
+ private:
+  using Tasks = std::vector<std::unique_ptr<Task>>;
+
+  Tasks prepare(const std::vector<Dispatch>& dispatches) const {
+    Tasks tasks;
+    for (const Dispatch& each : dispatches) tasks.push_back(program_->prepare(each, memories_));
+    return tasks;
+  }
+
+  const Launch& launch_;
+  std::unique_ptr<Program> program_;
+  std::vector<std::unique_ptr<Memory>> owned_;
+  std::vector<Memory*> memories_;
+  Tasks constructors_, dispatches_;
+};
 
 void perform(const Launch& launch, Outcome& outcome) {
-  const std::unique_ptr<Session> session = launch.isOpenCl ? openOpenCl() : openVulkan();
-  outcome.devices = session->deviceNames();
-  if (outcome.devices.empty()) {
-    fail({}, launch.isOpenCl ? fmt::runtime("there is no OpenCL device; install a driver that "
-                                            "takes SPIR-V, such as PoCL")
-                             : fmt::runtime("there is no Vulkan device; install a driver, such as "
-                                            "lavapipe (on Debian it is in mesa-vulkan-drivers)"));
-  }
+  const std::unique_ptr<Driver> driver = openDriver(launch.isOpenCl);
+  outcome.devices = driver->deviceNames();
   if (launch.onlyListsDevices) return;
-  const size_t device = chooseDevice(outcome.devices, launch.device);
-  outcome.devices = {outcome.devices[device]};
+  const size_t chosen = chooseDevice(outcome.devices, launch.device);
+  outcome.devices = {outcome.devices[chosen]};
   // A driver may start programs to compile with, and those count too.
   const double start = platform::cpuMicroseconds();
-  session->prepare(device, launch);
-  runOnce(*session, launch);
+  const std::unique_ptr<Device> device = driver->open(chosen, launch.needs);
+  Runner runner(*device, launch);
+  runner.runOnce();
   outcome.firstRunCpuMicroseconds = platform::cpuMicroseconds() - start;
-  outcome.buffers.resize(launch.slots.size());
-  for (size_t slot = 0; slot < launch.slots.size(); ++slot) {
-    if (!isBuffer(launch.slots[slot])) continue;
-    outcome.buffers[slot].resize(launch.slots[slot].bytes.size());
-    session->download(slot, outcome.buffers[slot]);
-  }
+  outcome.memories = runner.download();
   for (uint32_t run = 0; run < launch.timedRuns; ++run) {
-    outcome.microseconds.push_back(runOnce(*session, launch));
+    outcome.microseconds.push_back(runner.runOnce());
   }
 }
 

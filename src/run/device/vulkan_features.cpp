@@ -1,12 +1,11 @@
-#include "run/launcher/vulkan_device.h"
-
+// Opens a Vulkan device with just the features and extensions that a module needs.
 #include <algorithm>
 #include <cstddef>
 #include <deque>
 
-#include "spec/spec.h"
+#include "run/device/vulkan.h"
 
-namespace spirula::run {
+namespace spirula::run::vulkan {
 namespace {
 
 using reflect::DeviceNeed;
@@ -119,22 +118,20 @@ static_assert(indexOfWord(kFeatureGroups[0].members, "shaderInt16") ==
 
 class DeviceOpener {
  public:
-  DeviceOpener(const Library& library, VkPhysicalDevice physical)
-      : library_(library), physical_(physical) {
+  explicit DeviceOpener(VkPhysicalDevice physical) : physical_(physical) {
     VK(vkGetPhysicalDeviceProperties)(physical, &properties_);
-    version_ = 10 + VK_API_VERSION_MINOR(std::min(properties_.apiVersion, kNewestVulkan));
+    version_ = versionOf(properties_);
     uint32_t count = 0;
     CHECKED(vkEnumerateDeviceExtensionProperties, physical, nullptr, &count, nullptr);
     offered_.resize(count);
     CHECKED(vkEnumerateDeviceExtensionProperties, physical, nullptr, &count, offered_.data());
   }
 
-  VkDevice open(uint32_t queueFamily, const Launch& launch) {
-    checkVersion(launch.words[1]);
+  VkDevice open(uint32_t queueFamily, std::span<const DeviceNeed> needs) {
     // With this, a stray access is harmless.
     enableFeature("robustBufferAccess");
     std::string lacks;
-    for (const DeviceNeed& need : launch.needs) {
+    for (const DeviceNeed& need : needs) {
       if (meet(need)) continue;
       lacks += fmt::format("{} the {} {}, for {}", lacks.empty() ? "" : ";", nameOf(need.kind),
                            need.name, need.neededBy);
@@ -161,13 +158,6 @@ class DeviceOpener {
   }
 
  private:
-  void checkVersion(Version version) const {
-    if (version_ < 11) fail({}, "the device '{}' is older than Vulkan 1.1", properties_.deviceName);
-    if (version <= spirvVersion(version_ == 11 ? 3 : version_ == 12 ? 5 : 6)) return;
-    fail({}, "the device '{0}' has Vulkan 1.{1}, which lacks SPIR-V {2}; try --target vulkan1.{1}",
-         properties_.deviceName, version_ % 10, versionName(version));
-  }
-
   bool meet(const DeviceNeed& need) {
     switch (need.kind) {
     case DeviceNeed::Kind::Feature: return enableFeature(need.name);
@@ -234,7 +224,6 @@ class DeviceOpener {
     return controls.flags[2 + 3 * *control + *width] != VK_FALSE;
   }
 
-  const Library& library_;
   VkPhysicalDevice physical_;
   VkPhysicalDeviceProperties properties_{};
   uint32_t version_;
@@ -245,19 +234,9 @@ class DeviceOpener {
 
 }  // namespace
 
-void check(VkResult result, const char* call) {
-  if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) {
-    fail({}, "the Vulkan driver ran out of memory in {}", call);
-  }
-  if (result == VK_ERROR_DEVICE_LOST) {
-    fail({}, "the Vulkan device was lost; the kernel may have run for too long");
-  }
-  if (result < 0) fail({}, "{} failed with Vulkan error {}", call, static_cast<int>(result));
+VkDevice createDevice(VkPhysicalDevice physical, uint32_t queueFamily,
+                      std::span<const DeviceNeed> needs) {
+  return DeviceOpener(physical).open(queueFamily, needs);
 }
 
-VkDevice openDevice(const Library& library, VkPhysicalDevice physical, uint32_t queueFamily,
-                    const Launch& launch) {
-  return DeviceOpener(library, physical).open(queueFamily, launch);
-}
-
-}  // namespace spirula::run
+}  // namespace spirula::run::vulkan

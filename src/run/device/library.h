@@ -1,30 +1,20 @@
-// What Vulkan and OpenCL have in common. All here refuse with `fail`.
+// What the code for both APIs shares. All here refuse with `fail`.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string_view>
+#include <vector>
 
-#include "run/launch.h"
+#include "run/device/device.h"
 #include "support/diagnostics.h"
 
 namespace spirula::run {
 
-// A kernel that is ready to run. The launcher makes one launch and exits, so it leaves the
-// release of the driver's objects to the system.
-class Session {
- public:
-  virtual ~Session() = default;
+std::unique_ptr<Driver> openVulkan();
+std::unique_ptr<Driver> openOpenCl();
 
-  virtual std::vector<std::string> deviceNames() = 0;
-  virtual void prepare(size_t device, const Launch& launch) = 0;
-  virtual void upload(size_t slot, const Bytes& bytes) = 0;
-  virtual void dispatchAndWait() = 0;
-  virtual void download(size_t slot, Bytes& bytes) = 0;
-};
-
-std::unique_ptr<Session> openVulkan();
-std::unique_ptr<Session> openOpenCl();
-
-// An API's loader, opened at run time so that a machine may lack either.
+// An API's loader, opened at run time so that a machine may lack either. It stays open.
 class Library {
  public:
   Library(const char* file, std::string_view api, std::string_view package);
@@ -43,7 +33,22 @@ class Library {
 // The function of this name in a library, with the type that the API's header gives it.
 #define SPIRULA_IMPORT(library, name) (library).find<decltype(name)>(#name)
 
+// Releases a driver's objects, the last one first.
+class Cleanup {
+ public:
+  Cleanup() = default;
+  Cleanup(const Cleanup&) = delete;
+  Cleanup& operator=(const Cleanup&) = delete;
+  ~Cleanup();
+
+  void add(std::function<void()> release) { releases_.push_back(std::move(release)); }
+
+ private:
+  std::vector<std::function<void()>> releases_;
+};
+
 // Refuses a launch that asks for more than the device has.
 void checkLimit(std::string_view what, uint64_t wanted, uint64_t most);
+[[noreturn]] void refuseFormat(const ImageLayout& image);
 
 }  // namespace spirula::run

@@ -1,6 +1,7 @@
-#include "run/launcher/session.h"
+#include "run/device/library.h"
 
 #include "platform/shared_library.h"
+#include "run/image.h"
 
 namespace spirula::run {
 
@@ -17,8 +18,17 @@ void* Library::findSymbol(const char* name) const {
   return symbol;
 }
 
+Cleanup::~Cleanup() {
+  for (; !releases_.empty(); releases_.pop_back()) releases_.back()();
+}
+
 void checkLimit(std::string_view what, uint64_t wanted, uint64_t most) {
   if (wanted > most) fail({}, "{} is {}, but the device allows {} at most", what, wanted, most);
+}
+
+void refuseFormat(const ImageLayout& image) {
+  fail({}, "the device cannot {} an image of {}; try four channels, or another type",
+       image.isStorage ? "write" : "read", formatNameOf(image));
 }
 
 }  // namespace spirula::run
