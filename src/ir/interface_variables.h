@@ -17,6 +17,14 @@ inline bool saysExternallyInitialized(const view::Decorate& note) {
 void markExternallyInitialized(Module& m, Id variable);
 bool isExternallyInitialized(const Module& m, Id variable);
 
+// A program-scope variable that has become a shader's buffer, as against one that is an argument.
+inline void markHostVariable(Module& m, Id variable) {
+  decorate(m, variable, Decoration::AliasedPointer);
+}
+inline bool isHostVariable(const Module& m, Id variable) {
+  return hasDecoration(m, variable, Decoration::AliasedPointer);
+}
+
 // Lists the kernels with the mode Initializer in the interface record. Most targets lack the mode.
 void recordConstructors(Module& m);
 

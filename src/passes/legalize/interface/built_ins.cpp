@@ -37,6 +37,19 @@ int64_t valueBeyond(BuiltIn builtIn) {
   return isSize ? 1 : 0;
 }
 
+std::optional<LaunchConstant::Kind> launchKindOf(BuiltIn builtIn) {
+  using Kind = LaunchConstant::Kind;
+  switch (builtIn) {
+  case BuiltIn::GlobalOffset: return Kind::GlobalOffset;
+  case BuiltIn::GlobalInvocationId: return Kind::FirstGlobalId;
+  case BuiltIn::WorkgroupId: return Kind::FirstGroupId;
+  case BuiltIn::NumWorkgroups: return Kind::GroupCount;
+  case BuiltIn::GlobalSize: return Kind::GlobalSize;
+  case BuiltIn::EnqueuedWorkgroupSize: return Kind::EnqueuedWorkgroupSize;
+  default: return std::nullopt;
+  }
+}
+
 Id addPrivateVariable(Module& m, Id type) {
   constexpr StorageClass kPrivate = StorageClass::Private;
   return m.globals.emplace_back(m.create(Op::Variable, pointerType(m, type, kPrivate), {kPrivate}));
@@ -145,8 +158,12 @@ class WorkgroupSizes {
 class BuiltInLowering : public Builder {
  public:
   // `sizes` is null for OpenCL.
-  BuiltInLowering(Module& module, const Target& target, WorkgroupSizes* sizes)
-      : Builder(module), target_(target), sizes_(sizes), word_(intType(module, 32)) {}
+  BuiltInLowering(Module& module, const Target& target, WorkgroupSizes* sizes, bool hasRegions)
+      : Builder(module),
+        target_(target),
+        sizes_(sizes),
+        hasRegions_(hasRegions),
+        word_(intType(module, 32)) {}
 
   // Few blocks have a query, so this touches no other.
   void run(Function& function) {
@@ -170,7 +187,7 @@ class BuiltInLowering : public Builder {
     if (replacements_.size() != replaced) replacements_.apply(m, function);
   }
 
-  Id workDim() const { return workDim_; }
+  const LaunchValues& launchValues() const { return launch_; }
 
   // All invocations are active at the start of a kernel, so a ballot there counts them.
   void storeSubgroupSizes(const std::vector<Kernel>& kernels) {
@@ -224,6 +241,33 @@ class BuiltInLowering : public Builder {
 
   Id read(BuiltIn builtIn, uint32_t component) {
     if (!sizes_) return part(loadVariable(builtIn), component);
+    const std::optional<LaunchConstant::Kind> kind =
+        hasRegions_ ? launchKindOf(builtIn) : std::nullopt;
+    if (!kind) return readInDispatch(builtIn, component);
+    if (component != kWhole) return readInLaunch(builtIn, component, *kind);
+    std::vector<Id> parts;
+    for (uint32_t axis = 0; axis < 3; ++axis) parts.push_back(readInLaunch(builtIn, axis, *kind));
+    return construct(vectorType(m, word_, 3), parts);
+  }
+
+  // A launch with a smaller last workgroup takes a dispatch for each size of workgroup.
+  Id readInLaunch(BuiltIn builtIn, uint32_t axis, LaunchConstant::Kind kind) {
+    using enum LaunchConstant::Kind;
+    Id& given = launch_.byAxis[{kind, axis}];
+    if (!given) {
+      constexpr std::string_view kNames[] = {"global_offset",  "first_global_id",
+                                             "first_group_id", "group_count",
+                                             "global_size",    "enqueued_local_size"};
+      given = m.create(Op::SpecConstant, word_, {0U}, loc);
+      setName(m, given, fmt::format("{}.{}", kNames[static_cast<size_t>(kind)], "xyz"[axis]));
+    }
+    if (kind == GlobalOffset) return given;
+    const Id own = readInDispatch(builtIn, axis);
+    if (kind == FirstGlobalId || kind == FirstGroupId) return binary(Op::IAdd, own, given);
+    return select(compare(Op::IEqual, given, 0), own, given);
+  }
+
+  Id readInDispatch(BuiltIn builtIn, uint32_t component) {
     switch (builtIn) {
     case BuiltIn::WorkgroupSize:
     case BuiltIn::EnqueuedWorkgroupSize: {
@@ -231,16 +275,20 @@ class BuiltInLowering : public Builder {
       return part(known ? known : load(vectorType(m, word_, 3), sizes_->variable()), component);
     }
     case BuiltIn::GlobalSize: {
-      const Id groups = read(BuiltIn::NumWorkgroups, component);
+      const Id groups = readInDispatch(BuiltIn::NumWorkgroups, component);
       return binary(Op::IMul, groups, read(BuiltIn::WorkgroupSize, component));
     }
     case BuiltIn::GlobalOffset: return part(nullConstant(m, vectorType(m, word_, 3)), component);
     case BuiltIn::WorkDim: return readWorkDim();
     case BuiltIn::GlobalLinearId: {
-      Id result = read(BuiltIn::GlobalInvocationId, 2);
+      const auto position = [&](uint32_t axis) {
+        const Id id = read(BuiltIn::GlobalInvocationId, axis);
+        return hasRegions_ ? binary(Op::ISub, id, read(BuiltIn::GlobalOffset, axis)) : id;
+      };
+      Id result = position(2);
       for (const uint32_t axis : {1U, 0U}) {
         const Id scaled = binary(Op::IMul, result, read(BuiltIn::GlobalSize, axis));
-        result = binary(Op::IAdd, scaled, read(BuiltIn::GlobalInvocationId, axis));
+        result = binary(Op::IAdd, scaled, position(axis));
       }
       return result;
     }
@@ -253,11 +301,11 @@ class BuiltInLowering : public Builder {
 
   // A Vulkan dispatch always has three dimensions, so it is for the host to say otherwise.
   Id readWorkDim() {
-    if (!workDim_) {
-      workDim_ = m.create(Op::SpecConstant, word_, {3U}, loc);
-      setName(m, workDim_, "work_dim");
+    if (!launch_.workDim) {
+      launch_.workDim = m.create(Op::SpecConstant, word_, {3U}, loc);
+      setName(m, launch_.workDim, "work_dim");
     }
-    return workDim_;
+    return launch_.workDim;
   }
 
   // A shader's own variable has the size of a full subgroup.
@@ -305,7 +353,9 @@ class BuiltInLowering : public Builder {
 
   const Target& target_;
   WorkgroupSizes* sizes_;
-  Id word_, workDim_, subgroupSize_;
+  bool hasRegions_;
+  Id word_, subgroupSize_;
+  LaunchValues launch_;
   std::vector<std::pair<BuiltIn, Id>> variables_;
   std::vector<Id> pending_;
   Replacements replacements_;
@@ -313,16 +363,16 @@ class BuiltInLowering : public Builder {
 
 }  // namespace
 
-Id lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
-                 SpecIds used) {
+LaunchValues lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
+                           SpecIds used, bool hasRegions) {
   std::optional<WorkgroupSizes> sizes;
   if (target.isShader) sizes.emplace(m, target, kernels, used);
   if (!m.mayHave(Op::ReadBuiltIn)) return {};
-  BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr);
+  BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr, hasRegions);
   for (Function& function : m.functions) lowering.run(function);
   lowering.storeSubgroupSizes(kernels);
   if (sizes) sizes->storeSizes(lowering);
-  return lowering.workDim();
+  return lowering.launchValues();
 }
 
 }  // namespace spirula::legalize

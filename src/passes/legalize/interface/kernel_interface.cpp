@@ -132,14 +132,42 @@ std::vector<uint32_t> usedSpecIds(const Module& m) {
 }
 
 // After those of the `local` arguments, whose numbers a host may count on.
-uint32_t specIdForWorkDim(const ModuleInterface& interface, SpecIds used) {
+void numberLaunchValues(Module& m, const LaunchValues& values, SpecIds used,
+                        ModuleInterface& interface) {
   uint32_t next = kFirstFreeSpecId;
   for (const KernelInterface& kernel : interface.kernels) {
     for (const KernelArgument& argument : kernel.arguments) {
       if (argument.lengthSpecId) next = std::max(next, *argument.lengthSpecId + 1);
     }
   }
-  return unusedSpecId(used, next);
+  const auto number = [&](Id constant) {
+    next = unusedSpecId(used, next);
+    decorate(m, constant, Decoration::SpecId, {next});
+    return next++;
+  };
+  HostChoices& choices = interface.choices;
+  if (values.workDim) choices.workDimSpecId = number(values.workDim);
+  for (const auto& [key, constant] : values.byAxis) {
+    choices.launchConstants.push_back({key.first, key.second, number(constant)});
+  }
+}
+
+// One work-item runs a constructor. Beside kernels whose size is open, the host says so.
+void sizeConstructors(Module& m, ModuleInterface& interface) {
+  const std::vector<std::string>& names = interface.program.constructors;
+  const auto isConstructor = [&](const KernelInterface& kernel) {
+    return std::ranges::find(names, kernel.name) != names.end();
+  };
+  const auto isOpen = [&](const KernelInterface& kernel) {
+    return !kernel.workgroup && !isConstructor(kernel);
+  };
+  if (names.empty() || std::ranges::any_of(interface.kernels, isOpen)) return;
+  for (KernelInterface& kernel : interface.kernels) {
+    if (kernel.workgroup) continue;
+    kernel.workgroup.emplace();
+    addExecutionMode(m, view::EntryPoint{m[kernel.entryPoint]}.function, ExecutionMode::LocalSize,
+                     {1U, 1U, 1U});
+  }
 }
 
 // A Vulkan host asks for the size when it makes the pipeline, but an OpenCL host cannot.
@@ -160,10 +188,13 @@ void kernelInterface(Module& m, const PassContext& context) {
   const Target& target = context.target;
   if (target.isShader || !target.allows(Capability::SubgroupDispatch)) moveSubgroupSizesToRecord(m);
   ModuleInterface interface = readInterface(m);
+  if (target.isShader) sizeConstructors(m, interface);
   interface.choices.preservesDenormals = context.options.preserveDenormals;
   const std::vector<Kernel> kernels = findKernels(m, interface);
   const std::vector<uint32_t> specIds = usedSpecIds(m);
-  const Id workDim = lowerBuiltIns(m, target, kernels, specIds);
+  // MLIR's launches, which are those that record an index width, have whole workgroups from zero.
+  const LaunchValues launch =
+      lowerBuiltIns(m, target, kernels, specIds, !interface.choices.indexBits);
   if (target.isShader) {
     bindShaderArguments(m, target, kernels, specIds, context.options.pushConstants);
     makeShader(m, target);
@@ -172,10 +203,7 @@ void kernelInterface(Module& m, const PassContext& context) {
     widenKernelArguments(m, target, kernels);
     warnOfSubgroupSizes(m, context, kernels);
   }
-  if (workDim) {
-    interface.choices.workDimSpecId = specIdForWorkDim(interface, specIds);
-    decorate(m, workDim, Decoration::SpecId, {*interface.choices.workDimSpecId});
-  }
+  numberLaunchValues(m, launch, specIds, interface);
   writeInterface(m, interface);
 }
 

@@ -8,6 +8,7 @@
 #include "ir/views.h"
 #include "passes/legalize/interface/prologue.h"
 #include "passes/legalize/interface/steps.h"
+#include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/pieces.h"
 #include "passes/legalize/memory/storage.h"
 
@@ -73,6 +74,8 @@ class ArgumentBinder : public Builder {
     if (function.params.empty()) return;
     interface_.clear();
     pushed_.clear();
+    addresses_.clear();
+    takesAddresses_ = usesAddresses(m, function.id);
     nextSpecId_ = kFirstFreeSpecId;
     std::vector<KernelArgument>& arguments = kernel.record->arguments;
     localCount_ = static_cast<uint32_t>(
@@ -81,9 +84,15 @@ class ArgumentBinder : public Builder {
       for (uint32_t index = 0; index < arguments.size(); ++index) {
         const Id param = function.params[index];
         loc = m[param].loc ? m[param].loc : m[function.id].loc;
-        if (const Id value = bindOne({param, index, arguments[index]})) replaceParam(param, value);
+        const Id passed = isAddress(param) ? addressFor(param, arguments[index].traits) : param;
+        if (const Id value = bindOne({passed, index, arguments[index]}))
+          replaceParam(passed, value);
       }
       if (!pushed_.empty()) bindPushConstants();
+      for (const auto& [param, address] : addresses_) {
+        const Id type = untypedPointerType(m, StorageClass::PhysicalStorageBuffer);
+        replaceParam(param, emit(Op::ConvertUToPtr, type, {address}));
+      }
     });
     checkPlaces(arguments);
     function.params.clear();
@@ -115,7 +124,46 @@ class ArgumentBinder : public Builder {
     m[param].annotations = {};
   }
 
+  bool isAddress(Id param) const {
+    if (!takesAddresses_ || !isUntypedPointer(m, m.typeOf(param)) ||
+        hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal)) {
+      return false;
+    }
+    const StorageClass storage = storageOf(m, m.typeOf(param));
+    return storage == StorageClass::CrossWorkgroup || storage == StorageClass::UniformConstant ||
+           storage == StorageClass::Generic || storage == StorageClass::StorageBuffer;
+  }
+
+  // An integer parameter to bind in place of the pointer.
+  Id addressFor(Id param, ArgumentTraits& traits) {
+    traits.isAddress = true;
+    traits.pointsToReadOnly =
+        storageOf(m, m.typeOf(param)) == StorageClass::UniformConstant ||
+        hasParameterAttribute(m, param, FunctionParameterAttribute::NoWrite) ||
+        hasParameterAttribute(m, param, FunctionParameterAttribute::NoReadWrite);
+    Id element = hintOf(m, param);
+    while (isArray(m, element)) element = partType(m, element);
+    if (isInt(m, element) || (isFloat(m, element) && !isBFloat16(m, element))) {
+      traits.pointeeBits = bitWidth(m, element);
+      traits.pointsToFloats = isFloat(m, element);
+    }
+    const Id address = m.create(Op::FunctionParameter, intType(m, 64), {}, loc);
+    m[address].annotations = m[param].annotations;
+    addresses_.emplace_back(param, address);
+    return address;
+  }
+
+  void noteAddresses(Id type, uint64_t offset, ArgumentTraits& traits) {
+    if (isPointer(m, type)) traits.addressOffsets.push_back(static_cast<uint32_t>(offset));
+    if (!isAggregate(m, type) || !holdsPointer(m, type)) return;
+    for (uint64_t index = 0; index < partCount(m, type).value_or(0); ++index) {
+      noteAddresses(partType(m, type, index), offset + layout_.offsetOf(type, index), traits);
+    }
+  }
+
+  // An address counts as one.
   bool holdsOnlyNumbers(Id type) const {
+    if (isPointer(m, type)) return takesAddresses_;
     if (isArray(m, type)) return holdsOnlyNumbers(partType(m, type));
     if (m.opOf(type) != Op::TypeStruct) return isNumber(m, type);
     const auto members = m[type].operands();
@@ -133,6 +181,7 @@ class ArgumentBinder : public Builder {
       fail(loc, "argument {} has the type {}, but on {} a kernel takes only buffers and numbers",
            parameter.index, describeType(m, data ? data : type), target_.name);
     }
+    noteAddresses(data, 0, parameter.argument.traits);
     if (pushConstants_ && !hasDecoration(m, param, Decoration::Binding)) {
       pushed_.push_back({param, &parameter.argument, data});
       return {};
@@ -335,6 +384,8 @@ class ArgumentBinder : public Builder {
   // Of the kernel at hand.
   std::vector<Id> interface_;
   std::vector<Pushed> pushed_;
+  std::vector<std::pair<Id, Id>> addresses_;  // A pointer parameter, and its integer.
+  bool takesAddresses_ = false;
   uint32_t nextSpecId_ = 0, localCount_ = 0;
 };
 

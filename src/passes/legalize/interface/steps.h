@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "ir/id_map.h"
@@ -26,9 +27,17 @@ inline uint32_t unusedSpecId(SpecIds used, uint32_t from) {
   return from;
 }
 
-// Replaces each ReadBuiltIn. For a shader, also settles where each workgroup size comes from, and
-// returns the specialization constant for `get_work_dim`, if that is asked. It has no SpecId yet.
-Id lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels, SpecIds used);
+// The specialization constants that stand for what a Vulkan dispatch cannot say. They have no
+// SpecIds yet.
+struct LaunchValues {
+  Id workDim;
+  std::map<std::pair<LaunchConstant::Kind, uint32_t>, Id> byAxis;
+};
+
+// Replaces each ReadBuiltIn. For a shader, also settles where each workgroup size comes from.
+// `hasRegions` says that a launch may have an offset, and a smaller last workgroup.
+LaunchValues lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
+                           SpecIds used, bool hasRegions);
 
 // Gives each parameter a type that the host can pass.
 void widenKernelArguments(Module& m, const Target& target, const std::vector<Kernel>& kernels);

@@ -1,4 +1,4 @@
-// `printf` in a shader. docs/emulation.md has the layout of the buffer.
+// `printf` in a shader. docs/kernel-interface.md has the layout of the buffer.
 #pragma once
 
 #include "ir/module.h"
