@@ -55,7 +55,6 @@ void importSymbols(Context& context) {
       initializers.initialize(*number);
     }
   }
-  initializers.checkForCycles();
   readBuiltInVariables(context, symbols.builtInVariables());
   applyModuleMetadata(context, symbols);
   opencl::recoverHandles(m);

@@ -149,7 +149,8 @@ class ModuleReader {
 
   void readVariable(Record record) {
     Symbol& symbol = addSymbol(Symbol::Kind::Variable, record);
-    symbol.isConstant = (record[3] & 1) != 0;
+    symbol.isExternallyInitialized = record.orZero(11) != 0;
+    symbol.isConstant = (record[3] & 1) != 0 && !symbol.isExternallyInitialized;
     symbol.addressSpace = record[3] >> 2;
     symbol.isDefined = record[4] != 0;
     symbol.value = record[4] - 1;

@@ -50,6 +50,7 @@ struct Symbol {
   bool isDefined = false;
   bool isKernel = false;
   bool isConstant = false;
+  bool isExternallyInitialized = false;  // The host may overwrite its initializer.
   bool isMetadata = false;  // It is in the section "llvm.metadata", so only tools read it.
   std::string_view name;
   uint64_t type = 0;  // What it holds, or its function type.

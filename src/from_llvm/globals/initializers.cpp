@@ -55,7 +55,6 @@ void Initializers::initialize(size_t variable) {
     if (isUndefined && storage != StorageClass::UniformConstant) return;
     const bool isEmpty = isUndefined || context_.layout.sizeOf(m.typeOf(value)) == 0;
     value = isEmpty ? nullConstant(m, dataType) : toStorage(value);
-    if (!isFixedConstant(m, value)) holdersOfAddresses_.push_back(id);
     m.define(id, Op::UntypedVariableKHR, m.typeOf(id), {storage, m.typeOf(value), value});
   });
 }
@@ -134,39 +133,6 @@ Id Initializers::toWords(Id value, Id stored) {
     words.push_back(bitsConstant(m, word, bits));
   }
   return word == stored ? words[0] : compositeConstant(m, stored, words);
-}
-
-void Initializers::checkForCycles() const {
-  enum class State : uint8_t { New, Open, Closed };
-  struct Step {
-    Id value;
-    Id variable;  // The one whose initializer holds the value.
-    bool isLeaving;
-  };
-  const Module& m = context_.m;
-  IdHashMap<State> states;
-  std::vector<Step> stack;
-  stack.reserve(holdersOfAddresses_.size());
-  for (const Id variable : holdersOfAddresses_) stack.push_back({variable, variable, false});
-  while (!stack.empty()) {
-    const Step step = stack.back();
-    stack.pop_back();
-    State& state = states[step.value];
-    if (step.isLeaving) state = State::Closed;
-    if (state == State::Closed) continue;
-    if (state == State::Open) {
-      fail(m[step.variable].loc,
-           "SPIR-V cannot express an initializer that leads back to its own variable; store the "
-           "address in a kernel");
-    }
-    state = State::Open;
-    const Id holder = isVariableOp(m.opOf(step.value)) ? step.value : step.variable;
-    stack.push_back({step.value, holder, true});
-    m.forEachId(m[step.value], [&](Id part) {
-      if (isModuleLevel(m, part) && !isFixedConstant(m, part))
-        stack.push_back({part, holder, false});
-    });
-  }
 }
 
 }  // namespace spirula::from_llvm

@@ -11,8 +11,6 @@ class Initializers {
       : context_(context), symbols_(symbols), constants_(constants) {}
 
   void initialize(size_t variable);
-  // SPIR-V defines a variable after all that its initializer names, so none may lead back to it.
-  void checkForCycles() const;
 
  private:
   Id toModuleLevel(Id value);
@@ -24,7 +22,6 @@ class Initializers {
   Symbols& symbols_;
   Constants& constants_;
   IdHashMap<Id> moduleLevel_, stored_;
-  std::vector<Id> holdersOfAddresses_;
 };
 
 }  // namespace spirula::from_llvm

@@ -217,8 +217,11 @@ Id Symbols::declareVariable(size_t number) {
   // needs now.
   const bool isWord = symbol.isDefined && symbol.isConstant && type == intType(m, 32);
   const auto word = isWord ? context_.bitcode.integerValue(symbol.value) : std::nullopt;
+  // An array that is declared without a length still says what its elements are.
+  const Id element = symbol.isDefined ? Id{} : context_.layout.elementOf(type);
+  const Id held = element && context_.layout.sizeOf(type) == 0 ? element : type;
   const Id variable =
-      addGlobalVariable(m, variableType(context_.layout, type), storageOfVariable(context_, symbol),
+      addGlobalVariable(m, variableType(context_.layout, held), storageOfVariable(context_, symbol),
                         word ? intConstant(m, type, *word) : Id{}, locOfSymbol(number));
   if (symbol.alignment != 0) {
     decorate(m, variable, Decoration::Alignment, {static_cast<uint32_t>(symbol.alignment)});
@@ -226,6 +229,11 @@ Id Symbols::declareVariable(size_t number) {
   if (symbol.isConstant) decorate(m, variable, Decoration::Constant);
   applyDecorations(context_, variable,
                    findAttachment(symbol.attachments, MetadataKind::Decorations));
+  if (symbol.isExternallyInitialized) {
+    std::vector<Operand> text;
+    appendString(text, "externally_initialized");
+    decorate(m, variable, Decoration::UserSemantic, text);
+  }
   return variable;
 }
 

@@ -30,6 +30,11 @@ bool isPreLegal(const view::Decorate& note, Holder holder) {
 }
 
 bool keeps(const Target& target, const view::Decorate& note, Holder holder) {
+  // A kernel's variables are all the host's to write, so only a shader needs to be told.
+  if (note.decoration == Decoration::UserSemantic &&
+      readString(note.parameters) == "externally_initialized") {
+    return target.isShader;
+  }
   switch (note.decoration) {
   case Decoration::NoSignedWrap:
   case Decoration::NoUnsignedWrap:

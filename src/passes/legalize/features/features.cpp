@@ -8,6 +8,7 @@ void features(Module& m, const PassContext& context) {
   // First, so that nothing is refused in a function that goes anyway.
   settleLinkage(m, context);
   checkCalls(m, context.target);
+  checkInitializers(m, context.target);
   checkMatrices(m, context.target);
   checkDeviceQueues(m, context.target);
   dropAssertionMessages(m, context);

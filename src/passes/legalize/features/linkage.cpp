@@ -2,6 +2,7 @@
 
 #include "analysis/call_graph.h"
 #include "ir/annotations.h"
+#include "ir/types.h"
 #include "ir/views.h"
 #include "passes/legalize/features/steps.h"
 
@@ -34,13 +35,19 @@ void internalize(Module& m) {
   std::erase_if(m.functions, [&](const Function& each) { return !graph.find(each.id)->isReached; });
 }
 
+// For an import. As `extern __shared__` does, it becomes an argument of the kernels.
+bool isSizedByLaunch(const Module& m, Id id) {
+  return !m.entryPoints.empty() && isVariableOp(m.opOf(id)) &&
+         view::Variable{m[id]}.storage == StorageClass::Workgroup;
+}
+
 void checkImports(Module& m, const PassContext& context) {
   const Target& target = context.target;
   const bool takesIntrinsics = context.options.allowUnknownIntrinsics && !target.isShader;
   const auto isIntrinsic = [&](Id id) { return linkageName(m, id).starts_with("llvm."); };
   IdHashMap<bool> refused;
   forEachLinked(m, [&](Id id, LinkageType linkage) {
-    if (linkage != LinkageType::Import) return;
+    if (linkage != LinkageType::Import || isSizedByLaunch(m, id)) return;
     if (!target.allows(Capability::Linkage) || (!takesIntrinsics && isIntrinsic(id))) {
       refused[id] = true;
     }

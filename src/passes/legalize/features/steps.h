@@ -14,6 +14,8 @@ namespace spirula::legalize {
 void settleLinkage(Module& m, const PassContext& context);
 // Refuses function pointers without their extension, and recursion in an OpenCL kernel.
 void checkCalls(Module& m, const Target& target);
+// Refuses a variable whose initializer leads back to it, but in a shader.
+void checkInitializers(const Module& m, const Target& target);
 void checkMatrices(const Module& m, const Target& target);
 // Refuses pipes and device-side enqueue in a shader.
 void checkDeviceQueues(const Module& m, const Target& target);
