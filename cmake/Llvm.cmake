@@ -17,8 +17,8 @@ function(spirula_llvm_archives name)
 endfunction()
 
 spirula_llvm_archives(spirula_llvm_ir
-  LLVMAsmParser LLVMBitWriter LLVMBitstreamReader LLVMCore LLVMMC LLVMProfileData LLVMBinaryFormat
-  LLVMRemarks LLVMTargetParser LLVMDebugInfoDWARFLowLevel)
+  LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMBitstreamReader LLVMCore LLVMMC LLVMProfileData
+  LLVMBinaryFormat LLVMRemarks LLVMTargetParser LLVMDebugInfoDWARFLowLevel)
 
 spirula_layers(spirula_llvm from_llvm to_llvm)
 target_link_libraries(spirula_llvm PUBLIC spirula_core PRIVATE spirula_llvm_ir)
