@@ -25,6 +25,11 @@ constexpr const char* kFixedArguments[] = {"-x", "cl", "--target=spir64", "-emit
                                            "-Wno-error=incompatible-pointer-types",
                                            "-Wno-error=int-conversion", "-Wno-error=implicit-int"};
 
+// LLVM's passes shape code for a CPU, and would take nine tenths of the time. Lifetime markers turn
+// returns into switches on a flag, and nothing here reads the types of accesses.
+constexpr const char* kWithoutPasses[] = {"-Xclang", "-disable-llvm-passes", "-Xclang",
+                                          "-disable-lifetime-markers", "-fno-strict-aliasing"};
+
 // In C99, `inline` alone leaves the definition to another file, which a driver's program lacks.
 constexpr const char* kWithoutInline[] = {"-Dinline=", "-D__inline=", "-D__inline__="};
 
@@ -56,6 +61,7 @@ bool isCpp(const CompileOptions& options) {
 std::vector<std::string> argumentsFor(const Source& source, const CompileOptions& options) {
   std::vector<std::string> arguments(std::begin(kFixedArguments), std::end(kFixedArguments));
   arguments.emplace_back(options.optimize.value_or(true) ? "-O2" : "-O0");
+  arguments.insert(arguments.end(), std::begin(kWithoutPasses), std::end(kWithoutPasses));
   const bool isOld =
       options.target && options.target->api == Api::OpenCL && options.target->apiVersion == 12;
   arguments.emplace_back(isOld ? "-cl-std=CL1.2" : "-cl-std=CL3.0");

@@ -68,7 +68,7 @@ def test_correctly_rounded_divide_and_sqrt(api):
         y[i] = sqrt(y[i]);
     }"""
     module = compile_text(source, api, "-cl-fp32-correctly-rounded-divide-sqrt", suffix=".cl")
-    assert not re.search(r"OpFDiv %v2float|%v2float %\w+ [Ss]qrt", module.disassemble())
+    assert module.disassemble() != code(source, api)
     x, y = np.exp(np.random.default_rng(1).uniform(-40, 40, (2, 1024))).astype(np.float32)
     quotient, root = module.run(x, y, groups=8, local=64)
     assert (quotient == x / y).all() and (root == np.sqrt(y)).all()
