@@ -52,7 +52,8 @@ def test_denorms_are_zero():
 
 
 def test_opt_disable():
-    assert code(SUM, "opencl", "-cl-opt-disable") == code(SUM, "opencl", "-O0") != code(SUM, "opencl")
+    disabled = code(SUM, "opencl", "-cl-opt-disable")
+    assert disabled == code(SUM, "opencl", "-O0") != code(SUM, "opencl")
 
 
 def test_permissions_change_nothing():
@@ -100,7 +101,7 @@ def test_warnings(source, tmp_path):
     "parameters, statement, words",
     [
         ("read_only pipe int in", "read_pipe(in, p);", "no pipes"),
-        ("int n", "enqueue_kernel(get_default_queue(), 0, ndrange_1D(n), ^{ *p = 1; });", "enqueue"),
+        ("int n", "enqueue_kernel(get_default_queue(), 0, ndrange_1D(n), ^{ *p=1; });", "enqueue"),
         ("int n", "*p = get_kernel_work_group_size(^{ *p = n; });", "enqueue"),
     ],
 )
