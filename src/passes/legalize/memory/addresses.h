@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/annotations.h"
+#include "ir/interface_variables.h"
 #include "ir/module.h"
 #include "passes/context.h"
 
@@ -21,12 +22,10 @@ inline bool usesAddresses(const Module& m, Id function) {
 // As a 64-bit number, a pointer into a shader's variable has a tag above a signed offset. The tags
 // have top bits that differ, as those of no device address do.
 inline constexpr uint32_t kOffsetBits = 48, kFirstTag = 0x4000, kTagCount = 0x8000;
-// The set of the variables that the host provides. Their tags come first, by binding.
-inline constexpr uint32_t kHostVariableSet = 1;
 
+// The variables that the host provides have the first tags, by binding, in whichever set they are.
 inline std::optional<uint32_t> hostBindingOf(const Module& m, Id variable) {
-  if (decorationValue(m, variable, Decoration::DescriptorSet) != kHostVariableSet)
-    return std::nullopt;
+  if (!isHostVariable(m, variable)) return std::nullopt;
   return decorationValue(m, variable, Decoration::Binding);
 }
 

@@ -49,6 +49,7 @@ class PointerResolver : public Rewriter {
       fail(trace_.addressNeeds[0].loc, "{}, which logical addressing cannot express",
            trace_.addressNeeds[0].reason);
     }
+    tagHostVariables();
     defineObjects();
     for (Function& function : m.functions) {
       retype(function.id);
@@ -84,6 +85,13 @@ class PointerResolver : public Rewriter {
     return id;
   }
 
+  void tagHostVariables() {
+    for (ObjectIndex index = 0; index < trace_.objects.size() && addressType_ != word_; ++index) {
+      const std::optional<uint32_t> binding = hostBindingOf(m, trace_.objects[index].variable);
+      if (binding && *binding < kTagCount / 2) tags_[index] = kFirstTag + *binding;
+    }
+  }
+
   void defineObjects() {
     ShapeChooser chooser(m, target_, types_);
     for (const Object& object : trace_.objects) {
@@ -107,10 +115,7 @@ class PointerResolver : public Rewriter {
     const Id variable = trace_.objects[object].variable;
     if (!variable || tags_[object] != 0) return tags_[object];
     if (addressType_ == word_) return tags_[object] = ++tagCount_;
-    const std::optional<uint32_t> binding = hostBindingOf(m, variable);
-    return tags_[object] = binding && *binding < kTagCount / 2
-                               ? kFirstTag + *binding
-                               : kFirstTag + kTagCount / 2 + tagCount_++;
+    return tags_[object] = kFirstTag + kTagCount / 2 + tagCount_++;
   }
 
   Value& valueOf(Id pointer) { return values_[trace_.derivationIndices.get(pointer)]; }

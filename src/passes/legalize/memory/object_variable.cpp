@@ -19,6 +19,23 @@ Id specializedArray(Module& m, Id length, const Shape& shape) {
   return m.intern(Op::TypeArray, {}, {shape.element, length});
 }
 
+// The same where the host counts elements of its own, so that the bytes are a product.
+Id rescaledArray(Module& m, Id bytes, const Shape& shape) {
+  const Id word = m.typeOf(bytes);
+  const Operands factors = view::SpecConstantOp{m[bytes]}.operands;
+  const auto apply = [&](Op op, Id left, uint32_t right) {
+    return m.create(Op::SpecConstantOp, word, {op, left, u32Constant(m, right)});
+  };
+  const Id length = constantBits(m, factors[1].id()) == shape.stride
+                        ? factors[0].id()
+                        : apply(Op::UDiv, apply(Op::IAdd, bytes, shape.stride - 1), shape.stride);
+  return m.intern(Op::TypeArray, {}, {shape.element, length});
+}
+
+bool isProduct(const Module& m, Id length) {
+  return m.opOf(length) == Op::SpecConstantOp && view::SpecConstantOp{m[length]}.op == Op::IMul;
+}
+
 Id shapedType(Module& m, Layout& layout, Id variable, const Shape& shape) {
   if (!shape.isArray) return shape.element;
   const Id declared = dataTypeOf(m, variable);
@@ -32,6 +49,9 @@ Id shapedType(Module& m, Layout& layout, Id variable, const Shape& shape) {
   } else if (m.opOf(declared) == Op::TypeArray &&
              m.opOf(view::ArrayType{m[declared]}.length) == Op::SpecConstant) {
     return specializedArray(m, view::ArrayType{m[declared]}.length, shape);
+  } else if (m.opOf(declared) == Op::TypeArray &&
+             isProduct(m, view::ArrayType{m[declared]}.length)) {
+    return rescaledArray(m, view::ArrayType{m[declared]}.length, shape);
   } else {
     bytes = objectSize(m, layout, declared, shape);
   }

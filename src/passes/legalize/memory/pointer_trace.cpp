@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/interface_variables.h"
 #include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
@@ -24,11 +25,6 @@ constexpr uint32_t kLaunchEscapes = 4;
 constexpr uint32_t kDeviceOrigin = 5;
 
 constexpr std::string_view kFromInteger = "this pointer is made from a plain integer";
-
-bool isExternallyInitialized(const Module& m, Id variable) {
-  const Inst* note = findDecoration(m, variable, Decoration::UserSemantic);
-  return note && readString(view::Decorate{*note}.parameters) == "externally_initialized";
-}
 
 uint64_t magnitude(int64_t value) {
   return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
@@ -542,12 +538,11 @@ class Tracer {
     });
   }
 
-  // Whether a pointer there may come from the host or from another launch. That was settled for the
-  // host's variables before they became buffers.
+  // Whether a pointer there may come from the host or from another launch.
   bool keepsOnlyAddresses(const Object& object) const {
     if (!object.variable) return false;
-    if (object.isBuffer) return !hostBindingOf(m_, object.variable);
-    return (object.storage == StorageClass::CrossWorkgroup && object.firstWrite) ||
+    return object.isBuffer ||
+           (object.storage == StorageClass::CrossWorkgroup && object.firstWrite) ||
            isExternallyInitialized(m_, object.variable);
   }
 
