@@ -8,6 +8,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
 
   run("shader-forms");
   run("features");
+  run("dynamic-shared");
   run("traps");
   // Logical addressing cannot pass a pointer to a function, so those calls go first. Promotion
   // then removes most pointers in memory, and -O1 shrinks what all later passes must read.
@@ -26,6 +27,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   // Splitting comes before memory, which then sees no long vector and no vector of pointers.
   run("vectors");
   if (isShader) run("addresses");
+  if (isShader) run("program-memory");
   // Only now are all addresses offsets: `math` makes those of vload and vstore.
   run("shrink-integers");
   // A shader's arguments become the variables that its pointers are resolved to.

@@ -8,8 +8,10 @@
 #include "passes/legalize/groups/groups.h"
 #include "passes/legalize/groups/scopes.h"
 #include "passes/legalize/images/images.h"
+#include "passes/legalize/interface/dynamic_shared.h"
 #include "passes/legalize/interface/float_modes.h"
 #include "passes/legalize/interface/kernel_interface.h"
+#include "passes/legalize/interface/program_memory.h"
 #include "passes/legalize/math/math.h"
 #include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/bulk.h"
@@ -44,6 +46,8 @@ constexpr Pass kPasses[] = {
      "Keep, lower, drop or refuse what only some targets have",
      legalize::features,
      {NoMerges}},
+    {"dynamic-shared", "Make workgroup memory that the launch sizes a last argument",
+     legalize::dynamicShared},
     {"traps",
      "Make a trap return from every function up to the kernel",
      legalize::traps,
@@ -84,6 +88,10 @@ constexpr Pass kPasses[] = {
     {"addresses",
      "Decide which of a shader's kernels take device addresses",
      legalize::addresses,
+     {NoPointerCalls, LegalVectors}},
+    {"program-memory",
+     "Have a shader's host provide its variables, large tables and samplers",
+     legalize::programMemory,
      {NoPointerCalls, LegalVectors}},
     {"shrink-integers", "Compute in 32 bits what provably fits", opt::shrinkIntegers, {NoMerges}},
     {"kernel-interface",
