@@ -41,7 +41,7 @@ spirula_install_printed(fish/vendor_completions.d spirula.fish completion fish)
 
 install(FILES README.md LICENSE TYPE DOC)
 # The programs hold code of these Debian packages, so their notices go with them.
-foreach(package llvm-22-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libzstd-dev libc6-dev)
+foreach(package llvm-22-dev libfmt-dev nlohmann-json3-dev libpng-dev zlib1g-dev libzstd-dev libc6-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package} OPTIONAL)
 endforeach()

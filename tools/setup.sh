@@ -2,7 +2,7 @@
 
 build_packages=(
   cmake ninja-build g++ clang-22 lld-22 ccache llvm-22-dev libmlir-22-dev zlib1g-dev libzstd-dev
-  libfmt-dev nlohmann-json3-dev libgtest-dev libvulkan-dev
+  libfmt-dev nlohmann-json3-dev libpng-dev libgtest-dev libvulkan-dev
   ocl-icd-opencl-dev python3 libclang-rt-22-dev
 )
 test_packages=(
