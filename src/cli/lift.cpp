@@ -11,15 +11,14 @@ namespace {
 
 int runLiftToLlvm(const Arguments& arguments, const CompileOptions& options,
                   const std::string& output, bool asBitcode) {
-  const auto builtins = parseBuiltinNames(arguments.value("--builtins", "cl2.0"));
+  LlvmOptions llvm = llvmOptions(arguments, asBitcode);
+  llvm.skipTearDown = options.skipTearDown;
   if (arguments.has("--plain")) throw UsageError{"--plain is for --to mlir"};
-  return withInput(
-      arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
-        VerifiedModule verified = loadForLlvm(source, options, diagnostics);
-        writeOutput(output, liftToLlvm(verified, {.builtins = *builtins,
-                                                  .bitcode = asBitcode,
-                                                  .skipTearDown = options.skipTearDown}));
-      });
+  return withInput(arguments.positionals[0], output,
+                   [&](const Source& source, Diagnostics& diagnostics) {
+                     VerifiedModule verified = loadForLlvm(source, options, diagnostics);
+                     writeOutput(output, liftToLlvm(verified, llvm));
+                   });
 }
 
 int runLift(const Arguments& arguments) {
@@ -30,7 +29,9 @@ int runLift(const Arguments& arguments) {
   if (form != "mlir") {
     return runLiftToLlvm(arguments, options, output, form == "bitcode" || output.ends_with(".bc"));
   }
-  if (arguments.has("--builtins")) throw UsageError{"--builtins is for --to llvm"};
+  for (const Flag& flag : {kBuiltinsFlag, kLlvmVersionFlag}) {
+    if (arguments.has(flag.names)) throw UsageError{fmt::format("{} is for --to llvm", flag.names)};
+  }
   return withInput(
       arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
         VerifiedModule verified = compileOne(source, options, diagnostics);
@@ -44,7 +45,7 @@ int runLift(const Arguments& arguments) {
       });
 }
 
-constexpr Flag kFlags[] = {kOutputFlag, kToFlag, kBuiltinsFlag, kPlainFlag};
+constexpr Flag kFlags[] = {kOutputFlag, kToFlag, kBuiltinsFlag, kLlvmVersionFlag, kPlainFlag};
 
 }  // namespace
 

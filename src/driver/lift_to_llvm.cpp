@@ -3,6 +3,7 @@
 #include "analysis/cfg.h"
 #include "binary/binary.h"
 #include "ir/declaration_views.h"
+#include "support/numbers.h"
 #include "target/interfaces.h"
 
 namespace spirula {
@@ -54,6 +55,19 @@ void mendTranslatorsFaults(Module& m) {
 }
 
 }  // namespace
+
+LlvmOptions llvmOptions(const Arguments& arguments, bool asBitcode) {
+  LlvmOptions options{.builtins = *parseBuiltinNames(arguments.value("--builtins", "cl2.0")),
+                      .bitcode = asBitcode};
+  if (!arguments.has("--llvm-version")) return options;
+  const std::string given = arguments.value("--llvm-version");
+  options.version = parseNumber<unsigned>(given).value_or(0);
+  if (options.version < kOldestLlvm) {
+    throw UsageError{fmt::format("--llvm-version takes a major version from {} on, not '{}'",
+                                 kOldestLlvm, given)};
+  }
+  return options;
+}
 
 VerifiedModule loadForLlvm(const Source& source, const CompileOptions& options,
                            Diagnostics& diagnostics) {

@@ -6,9 +6,16 @@
 #include <string_view>
 
 #include "driver/driver.h"
+#include "driver/flags.h"
 #include "to_llvm/to_llvm.h"
 
 namespace spirula {
+
+inline constexpr Flag kLlvmVersionFlag{"--llvm-version", "N",
+                                       "The oldest LLVM that must read the bitcode; by default 15"};
+
+// From `kBuiltinsFlag` and `kLlvmVersionFlag`. Throws `UsageError`.
+LlvmOptions llvmOptions(const Arguments& arguments, bool asBitcode);
 
 // Like `compileOne`. The Khronos translator's binaries often break three rules that mean nothing to
 // LLVM, so these are mended first: the entry points' interfaces, the order of blocks, and phis that

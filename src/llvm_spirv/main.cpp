@@ -88,6 +88,7 @@ void readSpirv(const Source& source, const Options& options, Diagnostics& diagno
       liftToLlvm(verified, {.builtins = options.builtins,
                             .handlesArePointers = options.builtins != opencl::BuiltinNames::Spirv,
                             .bitcode = !options.asText,
+                            .version = options.llvmVersion,
                             .skipTearDown = tricks::areOn()}));
 }
 
@@ -104,8 +105,8 @@ int translate(const Options& options) {
   return status == cli::kSuccess ? kSuccess : failure;
 }
 
-int run(std::span<const std::string_view> words) {
-  const Options options = parseOptions(words);
+int run(std::string_view program, std::span<const std::string_view> words) {
+  const Options options = parseOptions(program, words);
   if (options.action == Action::Help) {
     fmt::print("{}", usage());
     return kSuccess;
@@ -126,7 +127,8 @@ int main(int argc, char** argv) {
   using namespace spirula::llvm_spirv;
   spirula::platform::surviveFileSizeLimit();
   try {
-    return run(std::vector<std::string_view>(argv + std::min(argc, 1), argv + argc));
+    return run(argc > 0 ? argv[0] : "",
+               std::vector<std::string_view>(argv + std::min(argc, 1), argv + argc));
   } catch (const Exit& exit) {
     std::fprintf(stderr, "llvm-spirv: error: %s\n", exit.message.c_str());
     return exit.status;

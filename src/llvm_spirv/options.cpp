@@ -6,6 +6,7 @@
 #include <array>
 
 #include "driver/lift_to_llvm.h"
+#include "support/numbers.h"
 
 namespace spirula::llvm_spirv {
 namespace {
@@ -195,6 +196,11 @@ std::string defaultOutput(const std::string& input, std::string_view suffix) {
       .append(suffix);
 }
 
+// Each LLVM has a translator of its own, such as llvm-spirv-19. Zero if the name does not say.
+unsigned versionInName(std::string_view program) {
+  return parseNumber<unsigned>(program.substr(program.rfind('-') + 1)).value_or(0);
+}
+
 void noteUnused(Options& options, bool isUnused, std::string_view option) {
   if (isUnused) options.notes.push_back(fmt::format("{} has no effect in this direction", option));
 }
@@ -210,9 +216,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
-Options parseOptions(std::span<const std::string_view> words) {
+Options parseOptions(std::string_view program, std::span<const std::string_view> words) {
   Given given;
   Options& options = given.options;
+  options.llvmVersion = versionInName(program);
   while (!words.empty()) {
     if (words[0].size() > 1 && words[0][0] == '-') {
       words = words.subspan(readOption(given, words));

@@ -30,6 +30,7 @@ struct Options {
   Version maxVersion = kLatestVersion;
   std::bitset<spec::kExtensionCount> extensions;
   opencl::BuiltinNames builtins = opencl::BuiltinNames::OpenCl12;
+  unsigned llvmVersion = 0;  // As in `LlvmOptions`.
   std::string specializations;
   // What the names of the intrinsics that may stay as imports start with.
   std::vector<std::string> intrinsicPrefixes;
@@ -37,8 +38,8 @@ struct Options {
   std::vector<std::string> notes;  // About options that are taken but not honoured.
 };
 
-// Without the program's name. Throws `Exit`.
-Options parseOptions(std::span<const std::string_view> words);
+// Throws `Exit`.
+Options parseOptions(std::string_view program, std::span<const std::string_view> words);
 
 std::string usage();
 

@@ -7,6 +7,8 @@
 #include "ir/annotations.h"
 #include "ir/types.h"
 #include "llvm_spirv/options.h"
+#include "passes/link/spec_values.h"
+#include "passes/link/specialize.h"
 #include "support/numbers.h"
 #include "support/wording.h"
 
@@ -43,35 +45,6 @@ constexpr std::array kValueTypes{ValueType{"i1", 1},
                                  ValueType{"f32", 32, kSingle},
                                  ValueType{"f64", 64, kDouble}};
 
-// A hexadecimal value gives the bits themselves, for a float too.
-std::optional<uint64_t> parseBits(std::string_view text, const ValueType& type) {
-  const bool isHex = text.starts_with("0x") || text.starts_with("0X");
-  if (type.format && !isHex) {
-    const std::optional<double> value = parseNumber<double>(text);
-    return value ? std::optional(encodeFloat(*value, *type.format)) : std::nullopt;
-  }
-  if (text.starts_with('-')) {
-    const std::optional<int64_t> value = parseNumber<int64_t>(text);
-    const bool fits = value && signExtend(*value, type.bits) == *value;
-    return fits ? std::optional(*value & lowBits(type.bits)) : std::nullopt;
-  }
-  const std::optional<uint64_t> bits =
-      isHex ? parseNumber<uint64_t>(text.substr(2), 16) : parseNumber<uint64_t>(text);
-  return bits && *bits <= lowBits(type.bits) ? bits : std::nullopt;
-}
-
-void assign(Module& m, Id constant, uint64_t bits) {
-  Inst& inst = m[constant];
-  if (inst.op != Op::SpecConstant) {
-    m.define(constant, bits != 0 ? Op::SpecConstantTrue : Op::SpecConstantFalse, inst.type, {});
-    return;
-  }
-  for (Operand& word : inst.operands()) {
-    word = static_cast<uint32_t>(bits);
-    bits >>= 32;
-  }
-}
-
 }  // namespace
 
 std::string listSpecConstants(const VerifiedModule& verified) {
@@ -89,6 +62,8 @@ std::string listSpecConstants(const VerifiedModule& verified) {
 
 void specialize(VerifiedModule& verified, std::string_view settings) {
   if (settings.empty()) return;
+  Module& m = verified.module;
+  std::vector<FrozenConstant> frozen;
   std::multimap<uint32_t, SpecConstant> constants;
   for (const SpecConstant& constant : specConstantsOf(verified))
     constants.emplace(constant.number, constant);
@@ -104,7 +79,7 @@ void specialize(VerifiedModule& verified, std::string_view settings) {
                                     [&](const ValueType& each) { return each.name == fields[1]; });
     if (type == kValueTypes.end())
       throw problem("the types are i1, i8, i16, i32, i64, f16, f32 and f64");
-    const std::optional<uint64_t> bits = parseBits(fields[2], *type);
+    const std::optional<uint64_t> bits = parseSpecBits(fields[2], type->bits, type->format);
     if (!bits) throw problem(fmt::format("the value is not {}", withArticle(type->name)));
     const auto [first, last] = constants.equal_range(*number);
     if (first == last) throw problem("the module has no specialization constant with this id");
@@ -112,9 +87,11 @@ void specialize(VerifiedModule& verified, std::string_view settings) {
       const SpecConstant& constant = each->second;
       if (constant.bytes != ceilDiv(type->bits, 8))
         throw problem(fmt::format("the constant has {} bytes", constant.bytes));
-      assign(verified.module, constant.id, *bits);
+      frozen.push_back(
+          {constant.id, isBool(m, m.typeOf(constant.id)) ? uint64_t{*bits != 0} : *bits});
     }
   }
+  freezeSpecConstants(m, frozen);
 }
 
 }  // namespace spirula::llvm_spirv

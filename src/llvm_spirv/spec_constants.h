@@ -11,7 +11,7 @@ namespace spirula::llvm_spirv {
 // In the translator's exact words, which PoCL parses.
 std::string listSpecConstants(const VerifiedModule& verified);
 
-// Gives constants new defaults, from "ID:TYPE:VALUE ...". Throws `Exit`.
+// Freezes constants, from "ID:TYPE:VALUE ...". Throws `Exit`.
 void specialize(VerifiedModule& verified, std::string_view settings);
 
 }  // namespace spirula::llvm_spirv

@@ -1,17 +1,16 @@
-// What OpenCL's tools read from metadata, and source lines.
-#include <llvm/IR/DIBuilder.h>
+// What OpenCL's tools read from metadata.
+#include <llvm/ADT/SmallVector.h>
 
+#include <array>
 #include <unordered_map>
 
-#include "ir/operand_walk.h"
-#include "ir/rewriter.h"
 #include "opencl/builtins/ir_types.h"
 #include "to_llvm/translator.h"
 
 namespace spirula::to_llvm {
 namespace {
 
-using Nodes = llvm::SmallVector<llvm::Metadata*, 8>;
+using Nodes = llvm::SmallVector<bc::MetadataOperand, 8>;
 
 bool hasAttribute(const Module& m, Id parameter, FunctionParameterAttribute attribute) {
   for (Id each = m[parameter].annotations; each; each = m[each].annotations) {
@@ -40,7 +39,7 @@ std::vector<std::string_view> splitList(std::string_view list) {
 
 class MetadataWriter {
  public:
-  explicit MetadataWriter(Translator& t) : t_(t), m_(t.m) {}
+  explicit MetadataWriter(Translator& t) : t_(t), m_(t.m), table_(t.out.metadata) {}
 
   void run(std::span<const Kernel> kernels) {
     for (const Id global : m_.globals) noteGlobal(m_[global]);
@@ -52,19 +51,19 @@ class MetadataWriter {
       for (const Inst* mode : modes[kernel.function->id]) addMode(*kernel.target, *mode);
     }
     addVersions();
-    if (mayContract_) t_.out.getOrInsertNamedMetadata("opencl.enable.FP_CONTRACT");
+    if (mayContract_) table_.named("opencl.enable.FP_CONTRACT");
   }
 
  private:
-  llvm::Metadata* number(uint64_t value) {
-    return llvm::ConstantAsMetadata::get(t_.builder.getInt32(value));
+  using Items = bc::MetadataTable::Operands;
+
+  Metadata number(uint32_t value) { return t_.number(value); }
+  Metadata text(std::string_view value) { return table_.string(value); }
+  void attach(bc::Global& kernel, std::string_view kind, Items items) {
+    kernel.attachments.push_back({table_.kind(kind), table_.tuple(items)});
   }
-  llvm::Metadata* text(std::string_view value) { return llvm::MDString::get(t_.context, value); }
-  llvm::MDNode* tuple(llvm::ArrayRef<llvm::Metadata*> items) {
-    return llvm::MDNode::get(t_.context, items);
-  }
-  void addNamed(std::string_view name, llvm::ArrayRef<llvm::Metadata*> items) {
-    t_.out.getOrInsertNamedMetadata(name)->addOperand(tuple(items));
+  void addNamed(std::string_view name, Items items) {
+    table_.named(name).push_back(table_.tuple(items));
   }
 
   // A compiler can keep the source's own words in strings, such as "kernel_arg_type.k.uint*,S,".
@@ -79,8 +78,7 @@ class MetadataWriter {
 
   void useDeclared(std::string_view kind, const Kernel& kernel, Nodes& nodes) {
     if (declared_.empty()) return;
-    const auto found =
-        declared_.find(fmt::format("{}.{}", kind, std::string_view(kernel.target->getName())));
+    const auto found = declared_.find(fmt::format("{}.{}", kind, kernel.target->name));
     if (found == declared_.end()) return;
     const std::vector<std::string_view> items = splitList(found->second);
     if (items.size() != nodes.size()) return;
@@ -102,13 +100,13 @@ class MetadataWriter {
     return kNames[static_cast<size_t>(opencl::imageOf(m_, type).access)];
   }
 
-  llvm::Metadata* typeNameOf(Id parameter) {
+  Metadata typeNameOf(Id parameter) {
     Id type = m_.typeOf(parameter);
     if (hasAttribute(m_, parameter, FunctionParameterAttribute::ByVal)) type = pointeeOf(m_, type);
     if (hasAttribute(m_, parameter, FunctionParameterAttribute::Zext)) {
       return text(opencl::sourceTypeName(m_, type, true));
     }
-    llvm::Metadata*& name = typeNames_[type];
+    Metadata& name = typeNames_[type];
     if (!name) name = text(opencl::sourceTypeName(m_, type));
     return name;
   }
@@ -131,34 +129,34 @@ class MetadataWriter {
       accesses.push_back(text(accessOf(m_.typeOf(parameter))));
       types.push_back(typeNameOf(parameter));
       qualifiers.push_back(text(qualifiersOf(parameter)));
-      names.push_back(text(kernel.target->getArg(names.size())->getName()));
+      names.push_back(text(kernel.parameterNames[names.size()]));
     }
-    llvm::Function& target = *kernel.target;
-    target.setMetadata("kernel_arg_addr_space", tuple(spaces));
-    target.setMetadata("kernel_arg_access_qual", tuple(accesses));
-    llvm::MDNode* baseTypes = tuple(types);
+    bc::Global& target = *kernel.target;
+    const Nodes baseTypes = types;
     useDeclared("kernel_arg_type", kernel, types);
     useDeclared("kernel_arg_type_qual", kernel, qualifiers);
-    target.setMetadata("kernel_arg_type", tuple(types));
-    target.setMetadata("kernel_arg_base_type", baseTypes);
-    target.setMetadata("kernel_arg_type_qual", tuple(qualifiers));
-    target.setMetadata("kernel_arg_name", tuple(names));
+    attach(target, "kernel_arg_addr_space", spaces);
+    attach(target, "kernel_arg_access_qual", accesses);
+    attach(target, "kernel_arg_type", types);
+    attach(target, "kernel_arg_base_type", baseTypes);
+    attach(target, "kernel_arg_type_qual", qualifiers);
+    attach(target, "kernel_arg_name", names);
   }
 
-  // The low half names the element, and the high half counts the lanes.
-  llvm::MDNode* vectorHint(uint32_t code) {
-    llvm::IRBuilder<>& b = t_.builder;
-    const std::array<llvm::Type*, 7> elements{b.getInt8Ty(),  b.getInt16Ty(), b.getInt32Ty(),
-                                              b.getInt64Ty(), b.getHalfTy(),  b.getFloatTy(),
-                                              b.getDoubleTy()};
-    if ((code & 0xffff) >= elements.size()) return nullptr;
-    llvm::Type* element = elements[code & 0xffff];
-    llvm::Type* type = code >> 16 > 1 ? llvm::FixedVectorType::get(element, code >> 16) : element;
-    return tuple({llvm::ConstantAsMetadata::get(llvm::PoisonValue::get(type)),
-                  number(element->isIntegerTy() ? 1 : 0)});
+  // The low half names the element: four integers and then three floats. The high half counts the
+  // lanes.
+  void addVectorHint(bc::Global& kernel, uint32_t code) {
+    constexpr uint32_t kIntegers = 4, kElements = 7;
+    bc::TypeTable& types = t_.out.types;
+    const uint32_t element = code & 0xffff, lanes = code >> 16;
+    if (element >= kElements) return;
+    const Type* scalar = element < kIntegers ? types.integer(8U << element)
+                                             : types.ieee(16U << (element - kIntegers));
+    const Value sample = t_.out.constants.poison(lanes > 1 ? types.vector(scalar, lanes) : scalar);
+    attach(kernel, "vec_type_hint", {table_.value(sample), number(scalar->isInteger() ? 1 : 0)});
   }
 
-  void addMode(llvm::Function& kernel, const Inst& inst) {
+  void addMode(bc::Global& kernel, const Inst& inst) {
     const view::Mode given{inst};
     const ExecutionMode mode = given.mode;
     if (mode == ExecutionMode::FPFastMathDefault) return;  // It only allows more than is assumed.
@@ -169,15 +167,11 @@ class MetadataWriter {
     }
     switch (mode) {
     case ExecutionMode::LocalSize:
-    case ExecutionMode::LocalSizeId:
-      return kernel.setMetadata("reqd_work_group_size", tuple(values));
+    case ExecutionMode::LocalSizeId: return attach(kernel, "reqd_work_group_size", values);
     case ExecutionMode::LocalSizeHint:
-    case ExecutionMode::LocalSizeHintId:
-      return kernel.setMetadata("work_group_size_hint", tuple(values));
-    case ExecutionMode::SubgroupSize:
-      return kernel.setMetadata("intel_reqd_sub_group_size", tuple(values));
-    case ExecutionMode::VecTypeHint:
-      return kernel.setMetadata("vec_type_hint", vectorHint(given.parameters.front().word));
+    case ExecutionMode::LocalSizeHintId: return attach(kernel, "work_group_size_hint", values);
+    case ExecutionMode::SubgroupSize: return attach(kernel, "intel_reqd_sub_group_size", values);
+    case ExecutionMode::VecTypeHint: return addVectorHint(kernel, given.parameters.front().word);
     case ExecutionMode::ContractionOff: mayContract_ = false; break;
     default: break;
     }
@@ -185,7 +179,7 @@ class MetadataWriter {
                                       ? ExecutionMode::SubgroupsPerWorkgroup
                                       : mode;
     values.insert(values.begin(),
-                  {llvm::ConstantAsMetadata::get(&kernel), number(static_cast<uint32_t>(literal))});
+                  {table_.value(kernel.address), number(static_cast<uint32_t>(literal))});
     addNamed("spirv.ExecutionMode", values);
   }
 
@@ -210,81 +204,15 @@ class MetadataWriter {
 
   Translator& t_;
   const Module& m_;
+  bc::MetadataTable& table_;
   const Inst* source_ = nullptr;
   std::unordered_map<std::string_view, std::string_view> declared_;
-  IdHashMap<llvm::Metadata*> typeNames_;
+  IdHashMap<Metadata> typeNames_;
   bool mayContract_ = true;
 };
 
 }  // namespace
 
 void addMetadata(Translator& t, std::span<const Kernel> kernels) { MetadataWriter(t).run(kernels); }
-
-struct Lines::State {
-  explicit State(llvm::Module& out) : builder(out) {}
-
-  llvm::DIFile* fileOf(const Module& m, Id line) {
-    const Id name = view::Line{m[line]}.file;
-    llvm::DIFile*& file = files[name];
-    if (!file) file = builder.createFile(view::Text{m[name]}.text, "");
-    return file;
-  }
-
-  llvm::DIBuilder builder;
-  llvm::DICompileUnit* unit = nullptr;
-  llvm::DISubprogram* function = nullptr;  // Null in a function without lines.
-  IdHashMap<llvm::DIFile*> files;
-  Id line;
-};
-
-Lines::Lines(Translator& t)
-    : t_(t), state_(t.m.mayHave(Op::Line) ? std::make_unique<State>(t.out) : nullptr) {}
-
-Lines::~Lines() = default;
-
-void Lines::enter(const Function& function, llvm::Function& target) {
-  if (!state_) return;
-  const Module& m = t_.m;
-  Id first = m[function.id].line;
-  forEachInst(function, [&](Id id) { first = first ? first : m[id].line; });
-  state_->function = nullptr;
-  state_->line = {};
-  t_.builder.SetCurrentDebugLocation({});
-  if (!first) return;
-  llvm::DIBuilder& builder = state_->builder;
-  llvm::DIFile* file = state_->fileOf(m, first);
-  if (!state_->unit) {
-    state_->unit =
-        builder.createCompileUnit(llvm::DISourceLanguageName(llvm::dwarf::DW_LANG_OpenCL), file,
-                                  "spirula", false, "", 0, "", llvm::DICompileUnit::LineTablesOnly);
-  }
-  const uint32_t number = view::Line{m[first]}.line;
-  state_->function =
-      builder.createFunction(file, target.getName(), "", file, number,
-                             builder.createSubroutineType(builder.getOrCreateTypeArray({})), number,
-                             llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
-  target.setSubprogram(state_->function);
-  t_.builder.SetCurrentDebugLocation(llvm::DILocation::get(t_.context, 0, 0, state_->function));
-}
-
-// In a function with lines, LLVM wants one on each call, so "none" is line zero.
-void Lines::moveTo(Id line) {
-  if (!state_ || !state_->function || line == state_->line) return;
-  state_->line = line;
-  llvm::DILocalScope* scope = state_->function;
-  if (line && state_->fileOf(t_.m, line) != scope->getFile()) {
-    scope = state_->builder.createLexicalBlockFile(scope, state_->fileOf(t_.m, line));
-  }
-  t_.builder.SetCurrentDebugLocation(
-      llvm::DILocation::get(t_.context, line ? view::Line{t_.m[line]}.line : 0,
-                            line ? view::Line{t_.m[line]}.column : 0, scope));
-}
-
-void Lines::finish() {
-  t_.builder.SetCurrentDebugLocation({});
-  if (!state_ || !state_->unit) return;
-  state_->builder.finalize();
-  t_.out.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
-}
 
 }  // namespace spirula::to_llvm

@@ -1,22 +1,27 @@
 // Variables, functions and kernels, and the output.
 #include "to_llvm/to_llvm.h"
 
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "ir/rewriter.h"
+#include "passes/link/specialize.h"
+#include "passes/link/strength.h"
 #include "support/wording.h"
+#include "to_llvm/attributes.h"
+#include "to_llvm/lines.h"
+#include "to_llvm/text.h"
 #include "to_llvm/translator.h"
 
 namespace spirula::to_llvm {
 namespace {
 
-using llvm::Attribute;
-using llvm::GlobalValue;
+using bc::Convention;
+using bc::Global;
+using bc::Linkage;
 
 void refuseShaders(const Module& m) {
   constexpr std::string_view kHelp =
@@ -38,15 +43,6 @@ std::string_view symbolOf(const Module& m, Id global) {
   return linkage ? view::Linkage{*linkage}.name() : nameOf(m, global);
 }
 
-GlobalValue::LinkageTypes linkageFor(const Module& m, Id global) {
-  const std::optional<LinkageType> linkage = linkageOf(m, global);
-  if (!linkage) return GlobalValue::InternalLinkage;
-  if (linkage == LinkageType::Export || linkage == LinkageType::Import)
-    return GlobalValue::ExternalLinkage;
-  return linkage == LinkageType::LinkOnceODR ? GlobalValue::LinkOnceODRLinkage
-                                             : GlobalValue::WeakAnyLinkage;
-}
-
 // LLVM keeps names that start with "llvm." for itself.
 std::string definableName(std::string_view name) {
   return name.starts_with("llvm.") ? fmt::format("spirv.{}", name) : std::string(name);
@@ -56,7 +52,11 @@ class ModuleTranslator {
  public:
   // The functions from `firstBuiltin` on are those that raising declared.
   ModuleTranslator(Translator& t, size_t firstBuiltin)
-      : t_(t), m_(t.m), firstBuiltin_(firstBuiltin), functions_(indexFunctions(t.m)) {}
+      : t_(t),
+        m_(t.m),
+        firstBuiltin_(firstBuiltin),
+        strengths_(t.m),
+        functions_(indexFunctions(t.m)) {}
 
   void run() {
     countUses();
@@ -73,14 +73,15 @@ class ModuleTranslator {
     translateVariables();
     Lines lines(t_);
     for (const auto& [function, target] : bodies_) {
-      for (size_t index = 0; index < function->params.size(); ++index) {
-        t_.bind(function->params[index], target->getArg(index));
-      }
       translateBody(t_, lines, *function, *target);
+      if (target->convention == Convention::SpirKernel) continue;
+      for (uint32_t index = 0; index < function->params.size(); ++index)
+        target->nameParameter(index, nameOf(m_, function->params[index]));
     }
-    lines.finish();
     for (const Kernel& kernel : kernels_) {
-      if (kernel.target->empty()) callFromKernel(kernel);
+      if (kernel.target->body.blockCount == 0) callFromKernel(kernel);
+      for (uint32_t index = 0; index < kernel.parameterNames.size(); ++index)
+        kernel.target->nameParameter(index, kernel.parameterNames[index]);
     }
     addMetadata(t_, kernels_);
   }
@@ -114,206 +115,127 @@ class ModuleTranslator {
                : nullptr;
   }
 
-  llvm::FunctionType* typeOf(const Function& function) {
-    return llvm::cast<llvm::FunctionType>(t_.type(view::Function{m_[function.id]}.type));
+  Linkage linkageOfExport(Id definition, std::string_view name) const {
+    switch (strengths_.of(definition, name)) {
+    case Strength::LinkOnce: return Linkage::LinkOnceOdr;
+    case Strength::Weak: return Linkage::Weak;
+    default: return Linkage::External;
+    }
   }
 
-  void adopt(const Function& function, llvm::Function* target) {
-    targets_[function.id] = target;
-    t_.bind(function.id, target);
+  Linkage linkageFor(Id global) const {
+    const std::optional<LinkageType> linkage = linkageOf(m_, global);
+    if (!linkage) return Linkage::Internal;
+    if (linkage == LinkageType::Import) return Linkage::External;
+    return linkageOfExport(global, symbolOf(m_, global));
+  }
+
+  const Type* typeOf(const Function& function) {
+    return t_.type(view::Function{m_[function.id]}.type);
+  }
+
+  void adopt(const Function& function, Global& target) {
+    targets_[function.id] = &target;
+    t_.bind(function.id, target.address);
   }
 
   // LLVM cannot call a kernel, so a function with other uses gets a kernel that calls it.
   void declareKernel(view::EntryPoint entry) {
     const Function& function = *functions_.get(entry.function);
     if (function.blocks.empty()) fail(entry.inst->loc, "the kernel '{}' has no body", entry.name());
-    llvm::Function* kernel = llvm::Function::Create(typeOf(function), GlobalValue::ExternalLinkage,
-                                                    definableName(entry.name()), t_.out);
-    kernel->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
-    kernels_.push_back({&function, kernel});
-    addAttributes(function, *kernel, false);
-    if (uses_.get(function.id) != 1) return;
-    adopt(function, kernel);
-    const Function* wrapped = wrappedBy(function, entry.name());
-    if (wrapped) {
-      adopt(*wrapped, kernel);
-      addAttributes(*wrapped, *kernel, false);
+    // Nothing calls a kernel, so an optimiser would drop one that is `linkonce_odr`.
+    const Linkage linkage = linkageOfExport(function.id, entry.name());
+    Global& target = t_.out.addGlobal(definableName(entry.name()), typeOf(function),
+                                      linkage == Linkage::LinkOnceOdr ? Linkage::WeakOdr : linkage);
+    target.convention = Convention::SpirKernel;
+    const bool isOnlyUse = uses_.get(function.id) == 1;
+    const Function* wrapped = isOnlyUse ? wrappedBy(function, entry.name()) : nullptr;
+    Kernel& kernel = kernels_.emplace_back(Kernel{&function, &target, {}});
+    for (size_t index = 0; index < function.params.size(); ++index) {
+      const std::string_view name = nameOf(m_, function.params[index]);
+      kernel.parameterNames.push_back(name.empty() && wrapped ? nameOf(m_, wrapped->params[index])
+                                                              : name);
     }
-    bodies_.push_back({wrapped ? wrapped : &function, kernel});
+    bc::AttributeList attributes;
+    addAttributes(t_, function, target.type, /*isBuiltin=*/false, attributes);
+    if (wrapped) addAttributes(t_, *wrapped, target.type, /*isBuiltin=*/false, attributes);
+    target.attributes = t_.out.attributes.numberOf(attributes);
+    if (!isOnlyUse) return;
+    adopt(function, target);
+    if (wrapped) adopt(*wrapped, target);
+    bodies_.emplace_back(wrapped ? wrapped : &function, &target);
   }
 
   void callFromKernel(const Kernel& kernel) {
-    llvm::IRBuilder<>& b = t_.builder;
-    b.SetInsertPoint(llvm::BasicBlock::Create(t_.context, "", kernel.target));
-    llvm::Function* callee = targets_.get(kernel.function->id);
-    llvm::SmallVector<llvm::Value*> arguments;
-    for (llvm::Argument& argument : kernel.target->args()) arguments.push_back(&argument);
-    llvm::CallInst* call = b.CreateCall(callee, arguments);
-    call->setCallingConv(callee->getCallingConv());
-    call->setAttributes(callee->getAttributes());
-    b.CreateRetVoid();
+    t_.builder.enter(*kernel.target, 1);
+    const Global& callee = *targets_.get(kernel.function->id);
+    std::vector<Value> arguments;
+    for (uint32_t index = 0; index < callee.parameterCount(); ++index)
+      arguments.push_back(kernel.target->parameter(index));
+    t_.builder.call(callee.type, callee.address, arguments, callee.convention, callee.attributes);
+    t_.builder.leave();
   }
 
   void declare(const Function& function, bool isBuiltin) {
     const std::string_view symbol = symbolOf(m_, function.id);
     const bool isImport = function.blocks.empty();
-    llvm::Function* known = isImport ? t_.out.getFunction(symbol) : nullptr;
-    if (known && known->getCallingConv() != llvm::CallingConv::SPIR_KERNEL)
-      return adopt(function, known);
-    llvm::FunctionType* type = typeOf(function);
-    if (isImport && opencl::isVariadic(symbol) && type->getNumParams() != 0) {
-      type = llvm::FunctionType::get(type->getReturnType(), type->params().take_front(), true);
-    }
-    llvm::Function* target = llvm::Function::Create(
-        type, isImport ? GlobalValue::ExternalLinkage : linkageFor(m_, function.id),
-        isImport ? std::string(symbol) : definableName(symbol), t_.out);
+    Global* known = isImport ? t_.out.findFunction(symbol) : nullptr;
+    if (known && known->convention != Convention::SpirKernel) return adopt(function, *known);
+    const Type* type = typeOf(function);
+    if (isImport && opencl::isVariadic(symbol) && !function.params.empty())
+      type = t_.out.types.function({type->parts[0], type->parts[1]}, /*isVariadic=*/true);
+    Global& target = isImport
+                         ? t_.out.addGlobal(symbol, type, Linkage::External)
+                         : t_.out.addGlobal(definableName(symbol), type, linkageFor(function.id));
     adopt(function, target);
-    if (!isImport) bodies_.push_back({&function, target});
-    if (target->isIntrinsic()) return;
-    target->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-    addAttributes(function, *target, isBuiltin);
-  }
-
-  void addAttributes(const Function& function, llvm::Function& target, bool isBuiltin) {
-    const FunctionControl control = view::Function{m_[function.id]}.control;
-    llvm::AttrBuilder attributes(t_.context);
-    attributes.addAttribute(Attribute::NoUnwind);
-    const bool isConst = hasBits(control, FunctionControl::Const);
-    if (isBuiltin && isConst) {
-      attributes.addAttribute(Attribute::WillReturn).addMemoryAttr(llvm::MemoryEffects::none());
-    } else {
-      // As in clang, any function may hold a barrier until the optimiser finds that it does not.
-      attributes.addAttribute(Attribute::Convergent);
-      // Compilers have had Pure and Const swapped, so both mean only "does not write".
-      if (isConst || hasBits(control, FunctionControl::Pure))
-        attributes.addMemoryAttr(llvm::MemoryEffects::readOnly());
-    }
-    if (hasBits(control, FunctionControl::DontInline) ||
-        hasBits(control, FunctionControl::OptNoneEXT)) {
-      target.removeFnAttr(Attribute::AlwaysInline);
-      attributes.addAttribute(Attribute::NoInline);
-      if (hasBits(control, FunctionControl::OptNoneEXT))
-        attributes.addAttribute(Attribute::OptimizeNone);
-    } else if (hasBits(control, FunctionControl::Inline) &&
-               !target.hasFnAttribute(Attribute::NoInline)) {
-      attributes.addAttribute(Attribute::AlwaysInline);
-    }
-    target.addFnAttrs(attributes);
-    if (target.getReturnType()->isIntegerTy())
-      target.addRetAttrs(attributesOf(function.id, target.getReturnType()));
-    for (llvm::Argument& argument : target.args()) {
-      const Id param = function.params[argument.getArgNo()];
-      if (!m_[param].annotations) continue;
-      llvm::AttrBuilder own = attributesOf(param, argument.getType());
-      const bool mayBeResult = argument.getArgNo() < 2 && target.getReturnType()->isVoidTy();
-      if (!mayBeResult) own.removeAttribute(Attribute::StructRet);
-      if (own.contains(Attribute::ReadNone) || argument.hasAttribute(Attribute::ReadNone)) {
-        own.removeAttribute(Attribute::ReadOnly);
-        argument.removeAttr(Attribute::ReadOnly);
-      }
-      if (own.hasAttributes()) argument.addAttrs(own);
-      if (!argument.hasName() && !function.blocks.empty()) argument.setName(nameOf(m_, param));
-    }
-  }
-
-  llvm::AttrBuilder attributesOf(Id id, const llvm::Type* type) {
-    llvm::AttrBuilder attributes(t_.context);
-    const bool isData = isPointer(m_, m_.typeOf(id));
-    for (Id each = m_[id].annotations; each; each = m_[each].annotations) {
-      if (m_.opOf(each) != Op::Decorate) continue;
-      const view::AnyDecorate annotation{m_[each]};
-      if (annotation.decoration != Decoration::FuncParamAttr) continue;
-      const auto attribute = annotation.value<FunctionParameterAttribute>();
-      if (isData) addPointerAttribute(attributes, id, attribute);
-      if (!type->isIntegerTy() || attributes.hasAttributes()) continue;
-      if (attribute == FunctionParameterAttribute::Zext) attributes.addAttribute(Attribute::ZExt);
-      if (attribute == FunctionParameterAttribute::Sext) attributes.addAttribute(Attribute::SExt);
-    }
-    if (isData) {
-      attributes.addAlignmentAttr(t_.alignmentOf(id));
-      attributes.addDereferenceableAttr(
-          t_.decorationOf(id, Decoration::MaxByteOffset, Decoration::MaxByteOffsetId).value_or(0));
-    }
-    return attributes;
-  }
-
-  void addPointerAttribute(llvm::AttrBuilder& attributes, Id param,
-                           FunctionParameterAttribute attribute) {
-    const auto pointee = [&] {
-      const Id type = pointeeOf(m_, m_.typeOf(param));
-      if (!type || !t_.type(type)->isSized()) {
-        fail(m_[param].loc, "{} parameter must point to a type with a size",
-             withArticle(spec::nameOf(attribute)));
-      }
-      return t_.type(type);
-    };
-    switch (attribute) {
-    case FunctionParameterAttribute::ByVal: attributes.addByValAttr(pointee()); break;
-    case FunctionParameterAttribute::Sret: attributes.addStructRetAttr(pointee()); break;
-    case FunctionParameterAttribute::NoAlias: attributes.addAttribute(Attribute::NoAlias); break;
-    case FunctionParameterAttribute::NoCapture:
-      attributes.addCapturesAttr(llvm::CaptureInfo::none());
-      break;
-    case FunctionParameterAttribute::NoWrite: attributes.addAttribute(Attribute::ReadOnly); break;
-    case FunctionParameterAttribute::NoReadWrite:
-      attributes.addAttribute(Attribute::ReadNone);
-      break;
-    default: break;
-    }
+    if (!isImport) bodies_.emplace_back(&function, &target);
+    if (target.name.starts_with("llvm.")) return;
+    target.convention = Convention::SpirFunction;
+    bc::AttributeList attributes;
+    addAttributes(t_, function, type, isBuiltin, attributes);
+    target.attributes = t_.out.attributes.numberOf(attributes);
   }
 
   void translateVariables() {
-    std::vector<std::pair<Id, llvm::GlobalVariable*>> defined;
+    std::vector<std::pair<Id, Global*>> defined;
     for (const Id id : m_.globals) {
       if (!isVariableOp(m_.opOf(id)) || hasDecoration(m_, id, Decoration::BuiltIn)) continue;
       const StorageClass storage = storageOf(m_, m_.typeOf(id));
       const Id data = dataTypeOf(m_, id);
-      const bool isConstant =
+      const Type* type = data ? t_.type(data) : t_.out.types.integer(8);
+      if (type->isVoid() || type->code == bitc::TYPE_CODE_FUNCTION)
+        fail(m_[id].loc, "a variable needs a type of data");
+      Global& variable = t_.out.addGlobal(definableName(symbolOf(m_, id)), type, linkageFor(id),
+                                          addressSpaceOf(storage));
+      variable.isConstant =
           storage == StorageClass::UniformConstant || hasDecoration(m_, id, Decoration::Constant);
-      auto* variable = new llvm::GlobalVariable(
-          t_.out, data ? t_.type(data) : t_.builder.getInt8Ty(), isConstant, linkageFor(m_, id),
-          nullptr, definableName(symbolOf(m_, id)), nullptr, GlobalValue::NotThreadLocal,
-          addressSpaceOf(storage));
-      variable->setAlignment(t_.alignmentOf(id));
-      t_.bind(id, variable);
-      if (linkageOf(m_, id) != LinkageType::Import) defined.emplace_back(id, variable);
+      variable.alignment = t_.alignmentOf(id);
+      t_.bind(id, variable.address);
+      if (linkageOf(m_, id) != LinkageType::Import) defined.emplace_back(id, &variable);
     }
     for (const auto& [id, variable] : defined) {
-      llvm::Type* type = variable->getValueType();
+      const Type* type = variable->type;
       if (!type->isSized()) fail(m_[id].loc, "a variable needs a type with a size");
       // OpenCL C starts global memory at zero.
       const bool isZero =
-          storageOf(m_, m_.typeOf(id)) == StorageClass::CrossWorkgroup && !type->isTargetExtTy();
+          storageOf(m_, m_.typeOf(id)) == StorageClass::CrossWorkgroup && !type->isTarget();
       const Id initializer = initializerOf(m_, id);
-      variable->setInitializer(initializer ? t_.constant(initializer)
-                               : isZero    ? llvm::Constant::getNullValue(type)
-                                           : llvm::UndefValue::get(type));
+      variable->initializer = initializer ? t_.constant(initializer)
+                              : isZero    ? t_.out.constants.null(type)
+                                          : t_.out.constants.undef(type);
     }
   }
 
   Translator& t_;
   const Module& m_;
   size_t firstBuiltin_;
+  Strengths strengths_;
   IdHashMap<const Function*> functions_;
   IdHashMap<uint32_t> uses_;
-  IdHashMap<llvm::Function*> targets_;
+  IdHashMap<Global*> targets_;
   std::vector<Kernel> kernels_;
-  std::vector<std::pair<const Function*, llvm::Function*>> bodies_;
+  std::vector<std::pair<const Function*, Global*>> bodies_;
 };
-
-std::string serialize(const llvm::Module& module, bool bitcode) {
-  if (bitcode) {
-    llvm::SmallVector<char, 0> bytes;
-    llvm::BitcodeWriter writer(bytes);
-    writer.writeModule(module);
-    writer.writeStrtab();
-    return {bytes.begin(), bytes.end()};
-  }
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  module.print(stream, nullptr);
-  return text;
-}
 
 }  // namespace
 }  // namespace spirula::to_llvm
@@ -325,13 +247,18 @@ std::string_view llvmVersion() { return LLVM_VERSION_STRING; }
 std::string toLlvm(Module& m, const LlvmOptions& options) {
   to_llvm::refuseShaders(m);
   const size_t firstBuiltin = m.functions.size();
+  if (options.keepsSpecConstants) opencl::raiseSpecConstants(m);
+  freezeAllSpecConstants(m);
   opencl::raiseBuiltins(m, options.builtins,
                         [&](const Inst& inst) { return to_llvm::hasLlvmForm(m, inst); });
-  auto translator = std::make_unique<to_llvm::Translator>(m, options);
+  LlvmOptions settled = options;
+  if (settled.version == 0) settled.version = options.bitcode ? kOldestLlvm : kNewestLlvm;
+  auto translator = std::make_unique<to_llvm::Translator>(m, settled);
   to_llvm::ModuleTranslator(*translator, firstBuiltin).run();
-  std::string result = to_llvm::serialize(translator->out, options.bitcode);
+  std::string bitcode = to_llvm::bc::write(translator->out);
   if (options.skipTearDown) llvm::BuryPointer(std::move(translator));
-  return result;
+  if (options.bitcode) return bitcode;
+  return to_llvm::printBitcode(bitcode, options.skipTearDown);
 }
 
 }  // namespace spirula

@@ -9,20 +9,24 @@
 
 namespace spirula {
 
+inline constexpr unsigned kOldestLlvm = 15, kNewestLlvm = 22;
+
 struct LlvmOptions {
   opencl::BuiltinNames builtins = opencl::BuiltinNames::OpenCl20;
   // Images, samplers, events and the like are plain pointers, as drivers' libraries take them,
-  // rather than the `target("spirv.*")` types that clang makes.
+  // rather than the `target("spirv.*")` types that clang makes. Before LLVM 16 they always are.
   bool handlesArePointers = false;
   bool bitcode = false;
-  bool skipTearDown = false;  // The process ends soon, so memory may be left to it.
+  // The oldest LLVM that must read the bitcode. Zero is `kOldestLlvm`, or for text the newest.
+  unsigned version = 0;
+  bool keepsSpecConstants = false;  // As calls. Otherwise each gets its default value.
+  bool skipTearDown = false;        // The process ends soon, so memory may be left to it.
 };
 
-// Needs: a verified module, which is of no more use afterwards. A shader is refused. Each
-// specialization constant gets its default value.
+// Needs: a verified module, which is of no more use afterwards. A shader is refused.
 std::string toLlvm(Module& m, const LlvmOptions& options);
 
-// Such as "22.1.0". Only this version of LLVM and later ones read what `toLlvm` writes.
+// Such as "22.1.0": the LLVM whose syntax text has.
 std::string_view llvmVersion();
 
 }  // namespace spirula

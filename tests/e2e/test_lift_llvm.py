@@ -16,10 +16,16 @@ from harness import (
 from test_kernels import check, each_kernel
 
 
+def verify(bitcode, *versions):
+    for version in versions:
+        done = execute(tool(f"opt-{version}"), "-passes=verify", "-disable-output", bitcode)
+        assert "invalid debug info" not in done.stderr
+
+
 def lifted(binary, *options):
     output = new_folder() / "lifted.bc"
     spirula("lift", binary, "--to", "llvm", *options, "-o", output)
-    execute(tool("opt"), "-passes=verify", "-disable-output", output)
+    verify(output, 15, 22)
     return output
 
 
@@ -119,3 +125,70 @@ def test_instructions_that_llvm_lacks(api, suffix):
     module = compile_file(folder / f"out{suffix}", api)
     out = module.run(np.zeros(len(CASES), np.int32), *map(np.int32, (A, B, C)), local=1)[0]
     assert list(out) == [expected for _, expected in CASES]
+
+
+EVERYTHING = """
+typedef struct { int a[9]; } Big;
+constant Big table = {{1, 2, 3}};
+constant int* constant pointer = &table.a[2];
+__attribute__((noinline)) int pick(Big big, int i) { return big.a[i]; }
+__attribute__((reqd_work_group_size(2, 1, 1), vec_type_hint(float4)))
+kernel void k(read_only image2d_t image, sampler_t sampler, global float4* out, int n) {
+  Big copy = table;
+  copy.a[n] = *pointer;
+  #pragma unroll 2
+  for (int i = 0; i < n; ++i) out[i] = read_imagef(image, sampler, (int2)(i, pick(copy, i)));
+  printf("%d\\n", n);
+}
+"""
+
+
+@pytest.mark.parametrize("version", [15, 19, 22])
+def test_each_llvm_reads_the_same_bitcode(version):
+    binary = compile_file(write_source(EVERYTHING, ".cl"), "opencl", "-g").path
+    bitcode = lifted(binary)
+    verify(bitcode, version)
+    text = execute(tool(f"llvm-dis-{version}"), bitcode, "-o", "-").stdout
+    assert re.search(r"@k\(ptr addrspace\(1\) %\w+, ptr addrspace\(2\) %\w+, ", text)
+    for piece in ("byval(", "!DILocation(line: 11,", '"image2d_t"', "<4 x float> poison"):
+        assert piece in text
+
+
+def test_a_later_llvm_gets_types_for_handles():
+    binary = compile_file(write_source(EVERYTHING, ".cl"), "opencl").path
+    output = binary.with_suffix(".bc")
+    spirula("lift", binary, "--llvm-version", "19", "-o", output)
+    verify(output, 19)
+    assert 'target("spirv.Image", void, 1,' in execute(tool("llvm-dis-19"), output, "-o=-").stdout
+    assert "target(" not in spirula("lift", binary, "--to=llvm", "--llvm-version=15").stdout
+    for wrong in ("14", "19.1"):
+        done = spirula("lift", binary, "--llvm-version", wrong, "-o", output, status=2)
+        assert wrong in done.stderr
+
+
+SPECIALIZED = [
+    ("%r = OpSpecConstantOp %int SDiv %special %three", -2),
+    ("%r = OpSpecConstantOp %int UDiv %special %zero", 0),
+    ("%t = OpSpecConstantOp %bool SLessThan %special %zero\n"
+     "%r = OpSpecConstantOp %int Select %t %three %zero", 3),
+    ("%u = OpSpecConstantComposite %int2 %special %three\n%v = OpSpecConstantOp %int2 IMul %u %u\n"
+     "%w = OpSpecConstantOp %int2 VectorShuffle %u %v 3 2\n"
+     "%r = OpSpecConstantOp %int CompositeExtract %w 1", 49),
+    ("%s = OpSpecConstantOp %nest CompositeInsert %special %empty 1 1\n"
+     "%r = OpSpecConstantOp %int CompositeExtract %s 1 1", -7),
+    ("%x = OpSpecConstantOp %long SConvert %special\n%u = OpSpecConstantOp %int2 Bitcast %x\n"
+     "%r = OpSpecConstantOp %int CompositeExtract %u 1", -1),
+    ("%x = OpSpecConstantOp %float ConvertSToF %special\n%y = OpSpecConstantOp %float FSub %x %x\n"
+     "%z = OpSpecConstantOp %float FDiv %x %y\n%r = OpSpecConstantOp %int Bitcast %z", -(2**23)),
+]
+
+
+def test_specialization_constants_are_folded():
+    constants = "%bool = OpTypeBool\n%three = OpConstant %int 3\n"
+    for i, (code, _) in enumerate(SPECIALIZED):
+        constants += re.sub(r"%([r-z])\b", rf"%spec_\g<1>{i}", code) + "\n"
+    copies = [(f"%r = OpCopyObject %int %spec_r{i}", None) for i in range(len(SPECIALIZED))]
+    source = write_source(assembly_of(copies).replace("%k = OpF", constants + "%k = OpF"))
+    execute(tool("spirv-as"), "--target-env", "spv1.4", source, "-o", source.with_suffix(".spv"))
+    text = spirula("lift", source.with_suffix(".spv"), "--to", "llvm").stdout
+    assert list(map(int, re.findall(r"store i32 (-?\d+)", text))) == [x for _, x in SPECIALIZED]

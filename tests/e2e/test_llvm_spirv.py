@@ -9,12 +9,14 @@ from harness import (
     SPIRULA,
     Module,
     clang_bitcode,
+    compile_file,
     execute,
     new_folder,
     tool,
     validate,
     write_source,
 )
+from test_kernels import check, each_kernel
 
 PROGRAM = SPIRULA.parents[1] / "compat/llvm-spirv"
 KERNEL = "kernel void k(global uint* x) { atomic_max(x, 7u); x[1] = get_global_size(0); }"
@@ -187,3 +189,31 @@ def test_clang_calls_it(monkeypatch):
     validate(folder / "k.spv", "opencl")
     result = Module(folder / "k.spv", "opencl").run(np.array([3, 0], np.uint32), groups=2, local=3)
     assert list(result[0]) == [7, 6]
+
+
+@pytest.fixture
+def pocl_uses_it(monkeypatch):
+    """Gives a file that exists once PoCL has called the stand-in."""
+    folder = new_folder()
+    script = folder / "llvm-spirv"
+    script.write_text(f"#!/bin/sh\n: > '{folder}/called'\nexec '{PROGRAM}' \"$@\"\n")
+    script.chmod(0o755)
+    monkeypatch.setenv("POCL_PATH_LLVM_SPIRV", str(script))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(folder))
+    return folder / "called"
+
+
+@each_kernel("opencl")
+def test_pocl_calls_it(case, pocl_uses_it):
+    check(case, compile_file(clang_bitcode(case.file), "opencl"))
+    assert pocl_uses_it.exists()
+
+
+def test_its_name_gives_the_version_of_llvm():
+    source = clang_bitcode("kernel void k(sampler_t s) {}")
+    translate(source)
+    named = new_folder() / "llvm-spirv-19"
+    named.symlink_to(PROGRAM)
+    for program, parameter in [(PROGRAM, "ptr addrspace(2)"), (named, 'target("spirv.Sampler")')]:
+        execute(program, "-r", "--spirv-target-env=SPV-IR", source.with_suffix(".spv"))
+        assert f"@k({parameter}" in execute(tool("llvm-dis-19"), source, "-o=-").stdout

@@ -19,6 +19,11 @@ enum class BuiltinNames : uint8_t { OpenCl12, OpenCl20, Spirv };
 // convergent. The result is for translating, and is not valid SPIR-V: it ignores pointee types.
 void raiseBuiltins(Module& m, BuiltinNames names, FunctionRef<bool(const Inst&)> stays);
 
+// Needs: a verified kernel module.
+// Guarantees: no instruction uses a constant that can be specialized: it is a call. One that sizes
+// a type or initializes a variable is refused.
+void raiseSpecConstants(Module& m);
+
 // Whether a conversion between numbers neither saturates nor names a rounding mode.
 bool isPlainConversion(const Module& m, const Inst& conversion);
 
