@@ -142,7 +142,7 @@ class KernelImages {
     const TexelAccess access(m_, inst);
     return choices_.forEachSource(access.image, [&](Id image) {
       if (access.value) {
-        writeTexel(b_, access, image);
+        writeTexel(b_, access, image, [&] { return extra(image, Derivation::Kind::ChannelType); });
         return Id{};
       }
       if (!access.sampler) return readTexel(b_, access, image);

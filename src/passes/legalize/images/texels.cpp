@@ -19,6 +19,9 @@ constexpr uint32_t kNormalized = 1, kAddressing = 0xe, kClampToBorder = 4, kLine
 // A bit for each channel order whose border is opaque: R, RG, RGB, LUMINANCE and sRGB.
 constexpr uint32_t kOpaqueBorders = 1 << 0 | 1 << 2 | 1 << 4 | 1 << 9 | 1 << 15;
 
+// Two channel types. Those of 16 and 32 bits follow each.
+constexpr uint32_t kSignedInt8 = 0x10D7, kUnsignedInt8 = 0x10DA;
+
 struct TexelInstruction {
   view::Of<Op::ImageRead, Op::ImageWrite, Op::ImageSampleExplicitLod> inst;
   bool writes = inst->op == Op::ImageWrite;
@@ -60,10 +63,11 @@ class Accessor {
 
   Id read() { return result(fetch(integerCoordinates())); }
 
-  void write() {
+  void write(FunctionRef<Id()> channelType) {
     const Id coordinate = join(integerCoordinates());
     const Expr given = f_(access_.value, sign());
-    const Expr wide = given.to(given.isFloat() ? single_ : word_);
+    const Expr wide =
+        given.isFloat() ? given.to(single_) : saturate(given.to(word_), channelType());
     const Id four = vectorType(m_, scalarOf(m_, wide.type()), 4);
     const Id value = wide.lanes() == 4 ? wide.id() : f_.fromLanes(four, [&](uint32_t lane) {
                                                          return lane < wide.lanes()
@@ -201,6 +205,16 @@ class Accessor {
     return operands;
   }
 
+  // Vulkan leaves it undefined what becomes of an integer that a channel cannot hold.
+  Expr saturate(Expr value, Id channelType) {
+    const Expr step = f_(channelType) - (access_.isUnsigned ? kUnsignedInt8 : kSignedInt8);
+    const Expr spare = step.like(32) - (step.like(8) << step);
+    const Expr last = step.like(access_.isUnsigned ? UINT32_MAX : INT32_MAX) >> spare;
+    const Expr most = f_.fromLanes(value.type(), [&](uint32_t) { return last; });
+    return access_.isUnsigned ? builtin(ClOp::u_min, {value, most})
+                              : builtin(ClOp::s_clamp, {value, ~most, most});
+  }
+
   Id withoutSign(Id texel) {
     return holdsFloats() ? texel : b_.bitcast(texel, vectorType(m_, word_, 4));
   }
@@ -305,8 +319,8 @@ Id sampleTexel(Builder& b, const TexelAccess& access, Id image, Id sampler, cons
   return Accessor(b, access, image).sample(sampler, host);
 }
 
-void writeTexel(Builder& b, const TexelAccess& access, Id image) {
-  Accessor(b, access, image).write();
+void writeTexel(Builder& b, const TexelAccess& access, Id image, FunctionRef<Id()> channelType) {
+  Accessor(b, access, image).write(channelType);
 }
 
 Id querySize(Builder& b, Id image, Id level) {

@@ -31,7 +31,8 @@ inline constexpr uint32_t kFirstChannelOrder = 0x10B0, kFirstChannelType = 0x10D
 // `image` has its Vulkan type, and stands for the access's own.
 Id readTexel(Builder& b, const TexelAccess& access, Id image);
 Id sampleTexel(Builder& b, const TexelAccess& access, Id image, Id sampler, const HostFacts& host);
-void writeTexel(Builder& b, const TexelAccess& access, Id image);
+// `channelType` is like those of `HostFacts`.
+void writeTexel(Builder& b, const TexelAccess& access, Id image, FunctionRef<Id()> channelType);
 // The extent along each axis, and then the number of layers. `level` may be none.
 Id querySize(Builder& b, Id image, Id level = {});
 
