@@ -93,8 +93,8 @@ run::Value parseValue(const std::string& text) {
     if (kind == "same") return run::SameAs{parseOffset(rest, "same:")};
     if (kind == "sampler") return run::SamplerBits{run::parseSampler(rest)};
     if (const auto element = run::findElementType(kind)) return run::parseNumbers(rest, *element);
-    if (const auto order = run::findChannelOrder(kind)) {
-      return run::OrderedImage{*order, parseArray(rest)};
+    if (const auto hint = run::findImageHint(kind)) {
+      return run::HintedImage{*hint, parseArray(rest)};
     }
   }
   declareInput(text);

@@ -7,7 +7,7 @@ namespace spirula::reflect {
 namespace {
 
 struct TexelAccess {
-  view::Of<Op::ImageRead, Op::ImageWrite, Op::ImageSampleExplicitLod> inst;
+  view::Of<Op::ImageRead, Op::ImageFetch, Op::ImageWrite, Op::ImageSampleExplicitLod> inst;
   Id image = inst.id(0);
   Id written = inst->op == Op::ImageWrite ? inst.id(2) : Id{};
 };
@@ -39,6 +39,7 @@ class TexelTracer {
   void study(Id id, const Inst& inst) {
     switch (inst.op) {
     case Op::ImageRead:
+    case Op::ImageFetch:
     case Op::ImageWrite:
     case Op::ImageSampleExplicitLod: {
       const TexelAccess access{inst};

@@ -322,13 +322,13 @@ class Binder {
   }
 
   Result& addImage(const Argument& argument) {
-    auto* ordered = std::get_if<OrderedImage>(&valueOf(argument));
-    Array* array = ordered != nullptr ? &ordered->array : std::get_if<Array>(&valueOf(argument));
+    auto* hinted = std::get_if<HintedImage>(&valueOf(argument));
+    Array* array = hinted != nullptr ? &hinted->array : std::get_if<Array>(&valueOf(argument));
     if (array == nullptr) {
       fail({}, "it is an image, so give a PNG or .npy file, or zeros such as zeros:480x640x4xu8");
     }
     const ImageLayout layout =
-        layoutOf(argument, *array, ordered ? std::optional(ordered->order) : std::nullopt);
+        layoutOf(argument, *array, hinted != nullptr ? hinted->hint : ImageHint::None);
     Data texels{toTexels(std::exchange(array->bytes, {}), *array, layout)};
     const Allocation allocation{texels.bytes.size(), false, layout};
     launch_.memories.push_back({allocation, std::move(texels)});
@@ -340,11 +340,10 @@ class Binder {
     Result& result = earlier != nullptr ? *earlier : addImage(argument);
     const ImageFacts& facts = *argument.image;
     ImageLayout* image = imageAt(*argument.position);
-    if (image == nullptr || image->dim != facts.dim || image->isArrayed != facts.isArrayed ||
-        image->type != layoutOf(argument, result.array, std::nullopt).type) {
+    if (image == nullptr || image->dim != facts.dim || image->isArrayed != facts.isArrayed) {
       fail({}, "argument {} is no image of its kind", *result.position);
     }
-    if (request_.checksArrays) checkTexels(argument, result.array);
+    if (request_.checksArrays) checkTexels(argument, *image);
     const bool isWritten = facts.access != AccessQualifier::ReadOnly;
     const bool isStorage = facts.isStorage || isWritten;
     (isStorage ? image->isStorage : image->isSampled) = true;

@@ -46,11 +46,11 @@ bool wantsIntegers(const reflect::Argument& image) {
          image.texelUse == reflect::TexelUse::Integers;
 }
 
-const TypeRow& rowFor(const reflect::Argument& image, const ElementType& element) {
+const TypeRow& rowFor(const ElementType& element, bool prefersIntegers) {
   const TypeRow* found = nullptr;
   for (const TypeRow& row : kTypes) {
     if (row.kind != element.kind || row.size != element.size) continue;
-    if (found == nullptr || wantsIntegers(image)) found = &row;
+    if (found == nullptr || prefersIntegers) found = &row;
   }
   if (found == nullptr) {
     fail({}, "an image cannot hold {}; it takes f32, f16, or integers of up to 32 bits",
@@ -86,9 +86,10 @@ std::string repack(std::string_view bytes, size_t channelSize, size_t channels,
 
 }  // namespace
 
-std::optional<ChannelOrder> findChannelOrder(std::string_view name) {
-  if (name == "bgra") return ChannelOrder::Bgra;
-  return name == "srgba" ? std::optional(ChannelOrder::Srgba) : std::nullopt;
+std::optional<ImageHint> findImageHint(std::string_view name) {
+  if (name == "bgra") return ImageHint::Bgra;
+  if (name == "srgba") return ImageHint::Srgba;
+  return name == "integer" ? std::optional(ImageHint::Integer) : std::nullopt;
 }
 
 std::string formatNameOf(const ImageLayout& image) {
@@ -96,8 +97,7 @@ std::string formatNameOf(const ImageLayout& image) {
   return fmt::format("{} {}", std::ranges::find_if(kOrders, isIt)->first, rowOf(image.type).name);
 }
 
-ImageLayout layoutOf(const reflect::Argument& image, const Array& array,
-                     std::optional<ChannelOrder> order) {
+ImageLayout layoutOf(const reflect::Argument& image, const Array& array, ImageHint hint) {
   const ImageFacts& facts = *image.image;
   const bool isLine = facts.dim == Dim::Dim1D || facts.dim == Dim::Buffer;
   if (!isLine && facts.dim != Dim::Dim2D && (facts.dim != Dim::Dim3D || facts.isArrayed)) {
@@ -119,24 +119,26 @@ ImageLayout layoutOf(const reflect::Argument& image, const Array& array,
     layout.extent[axis] = static_cast<uint32_t>(shape[axes.size() - 1 - axis]);
   }
   layout.order = orderFor(facts, shape.size() == axes.size() ? 1 : shape.back());
-  layout.type = rowFor(image, array.element).type;
-  if (order && (layout.order != ChannelOrder::Rgba || layout.type != ChannelType::Unorm8)) {
+  layout.type = rowFor(array.element, hint == ImageHint::Integer || wantsIntegers(image)).type;
+  if (hint != ImageHint::Bgra && hint != ImageHint::Srgba) return layout;
+  if (layout.order != ChannelOrder::Rgba || layout.type != ChannelType::Unorm8) {
     fail({},
          "bgra and srgba are for three or four channels of u8, which the kernel takes as floats");
   }
-  layout.order = order.value_or(layout.order);
+  layout.order = hint == ImageHint::Bgra ? ChannelOrder::Bgra : ChannelOrder::Srgba;
   return layout;
 }
 
-void checkTexels(const reflect::Argument& image, const Array& array) {
+void checkTexels(const reflect::Argument& image, const ImageLayout& layout) {
+  if (image.texelUse == reflect::TexelUse::Unknown) return;
   const std::string_view wanted = reflect::texelNameOf(image);
-  const TypeRow& row = rowFor(image, array.element);
+  const TypeRow& row = rowOf(layout.type);
   const std::string_view given = row.givesFloats            ? "float"
                                  : row.kind == Kind::Signed ? "signed"
                                                             : "unsigned";
-  if (wanted == given || wanted == "any" || (wanted == "integer" && !row.givesFloats)) return;
+  if (wanted == given || (wanted == "integer" && !row.givesFloats)) return;
   fail({}, "the kernel takes {} texels, but the array holds {}; convert it, or pass --unchecked",
-       wanted, nameOf(array.element));
+       wanted, row.name);
 }
 
 std::string toTexels(std::string bytes, const Array& array, const ImageLayout& image) {

@@ -10,17 +10,19 @@
 
 namespace spirula::run {
 
-// Of the orders that an array's shape does not imply: "bgra" and "srgba".
-std::optional<ChannelOrder> findChannelOrder(std::string_view name);
+// What neither an array nor the kernel need tell of an image's format.
+enum class ImageHint : uint8_t { None, Bgra, Srgba, Integer };
+// By its name in lower case.
+std::optional<ImageHint> findImageHint(std::string_view name);
+
 // Such as "rgba unorm8".
 std::string formatNameOf(const ImageLayout& image);
 
 // The array's axes are layers or depth, height and width, as far as the image has them, and then
 // the channels, unless there is one.
-ImageLayout layoutOf(const reflect::Argument& image, const Array& array,
-                     std::optional<ChannelOrder> order);
-// Whether the array's numbers are of the kind that the kernel reads or writes.
-void checkTexels(const reflect::Argument& image, const Array& array);
+ImageLayout layoutOf(const reflect::Argument& image, const Array& array, ImageHint hint);
+// Refuses texels of another kind than the kernel reads or writes.
+void checkTexels(const reflect::Argument& image, const ImageLayout& layout);
 
 // Few devices have images of three channels, so those get an opaque fourth. Both take the array
 // without its bytes.

@@ -29,10 +29,10 @@ Array& ValueTyper::arrayFor(const Argument& argument, Value& value) const {
   }
   if (auto* array = std::get_if<Array>(&value)) return *array;
   fail({}, "it is not {}",
-       std::holds_alternative<LocalBytes>(value)     ? "local memory"
-       : std::holds_alternative<SamplerBits>(value)  ? "a sampler"
-       : std::holds_alternative<OrderedImage>(value) ? "an image"
-                                                     : "a pointer");
+       std::holds_alternative<LocalBytes>(value)    ? "local memory"
+       : std::holds_alternative<SamplerBits>(value) ? "a sampler"
+       : std::holds_alternative<HintedImage>(value) ? "an image"
+                                                    : "a pointer");
 }
 
 uint64_t ValueTyper::measure(const Derivation& what, const Argument& source,

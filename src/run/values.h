@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "run/array.h"
-#include "run/image_layout.h"
+#include "run/image.h"
 #include "support/diagnostics.h"
 
 namespace spirula::run {
@@ -26,13 +26,12 @@ struct NullPointer {};
 struct SameAs {
   uint32_t position;
 };
-// An image whose channels are not simply red, green, blue and alpha.
-struct OrderedImage {
-  ChannelOrder order;
+struct HintedImage {
+  ImageHint hint;
   Array array;
 };
 using Value =
-    std::variant<Array, Numbers, Zeros, LocalBytes, SamplerBits, NullPointer, SameAs, OrderedImage>;
+    std::variant<Array, Numbers, Zeros, LocalBytes, SamplerBits, NullPointer, SameAs, HintedImage>;
 
 // Such as "argument 1 (x)".
 std::string titleOf(const reflect::Argument& argument);

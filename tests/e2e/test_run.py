@@ -1,7 +1,6 @@
 """`spirula run`: its arguments, its files and its messages."""
 
 import io
-import os
 import re
 from pathlib import Path
 
@@ -17,10 +16,10 @@ from harness import (
     require_driver,
     spirula,
     tool,
-    unavailable,
     write_source,
 )
 from kernels.cases import CASES
+from validation_layer import enable_validation
 
 SCALE = """kernel void scale(global const float* x, float factor, long bias, global float* y,
                              local float* scratch) {
@@ -283,14 +282,7 @@ def test_a_crash_of_the_driver_is_an_error(tmp_path, monkeypatch):
 @pytest.fixture
 def validation_layers(monkeypatch):
     """Makes each run fail if the layers are not loaded, or if they say anything."""
-    require_driver("vulkan")
-    folder = Path(os.environ.get("VK_DRIVER_FILES", "/")).parents[1:2]
-    layers = [path for share in folder for path in share.glob("explicit_layer.d/*validation.json")]
-    if not layers:
-        unavailable("needs Vulkan's validation layers, from conda-forge through micromamba")
-    monkeypatch.setenv("VK_LAYER_PATH", str(layers[0].parent))
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(layers[0].parents[3] / "lib"))
-    monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
+    enable_validation(monkeypatch)
     monkeypatch.setenv("VK_LOADER_DEBUG", "layer")
 
     def run_cleanly(*arguments):
