@@ -14,7 +14,7 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from . import _native
 from ._native import Diagnostic, Error
@@ -22,7 +22,7 @@ from ._native import Diagnostic, Error
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-__all__ = ["Diagnostic", "Error", "check", "compile", "info", "lift", "run", "version"]
+__all__ = ["Diagnostic", "Error", "Image", "check", "compile", "info", "lift", "run", "version"]
 
 _Source = str | bytes | os.PathLike[str]
 _Extent = int | Sequence[int]
@@ -105,54 +105,91 @@ def _run_command(words: Sequence[str], scratch: str) -> None:
     print(done.stdout, end="")  # What the kernel printed.
 
 
+class Image(NamedTuple):
+    """For `run`: an image's array, with a format that its shape and type do not tell."""
+
+    texels: NDArray[Any]
+    format: Literal["bgra", "srgba", "integer"]
+
+
+class _Arrays:
+    """Takes arrays to the command and back, through files."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.sent: list[tuple[NDArray[Any], NDArray[Any], Path]] = []
+
+    def word_for(self, value: object, result: str) -> str:
+        """`result` is the name of the file that the command writes it to."""
+        import numpy
+
+        if isinstance(value, Image):
+            return f"{value.format}:{self.word_for(value.texels, result)}"
+        if not isinstance(value, numpy.ndarray):
+            return "null" if value is None else _numbers(value)
+        path, before = self.folder / f"in{len(self.sent)}.npy", numpy.array(value, order="C")
+        numpy.save(path, before)
+        self.sent.append((value, before, self.folder / f"{result}.npy"))
+        return str(path)
+
+    def update(self) -> None:
+        import numpy
+
+        for array, before, path in self.sent:
+            if array.flags.writeable and path.exists():
+                after = numpy.load(path).ravel()[: before.size].reshape(before.shape)
+                # An array that is passed twice must not get its old contents back.
+                if after.tobytes() != before.astype(after.dtype, copy=False).tobytes():
+                    array[...] = after
+
+
 def run(
     source: _Source,
-    *arguments: NDArray[Any] | float | Sequence[float] | str,
-    groups: _Extent = 1,
+    *arguments: NDArray[Any] | Image | float | Sequence[float] | str | None,
+    groups: _Extent | None = None,
     local: _Extent | None = None,
+    global_size: _Extent | None = None,
+    offset: _Extent | None = None,
     entry: str | None = None,
     target: str | None = None,
     device: int | str | None = None,
     specialize: Mapping[int, float] | Mapping[str, float] | None = None,
+    addresses: Mapping[tuple[int, int], NDArray[Any] | str | None] | None = None,
+    variables: Mapping[str, NDArray[Any]] | None = None,
     flags: Sequence[str] = (),
 ) -> None:
-    """Runs a kernel, and updates the numpy arrays among its arguments in place.
+    """Runs a kernel, and updates the numpy arrays that it is given in place.
 
-    A number, or a sequence of them, takes the type of its parameter. A string is an argument of
-    `spirula run`, such as "local:256". The target decides the API, and is as for `compile`. Among
-    the flags may be "--unchecked".
+    An array is a buffer or an image, and `None` a null pointer. A number, or a sequence of them,
+    takes the type of its parameter. A string is an argument of `spirula run`, such as "local:256"
+    or "sampler:clamp,linear". The target decides the API, and is as for `compile`. Among the flags
+    may be "--unchecked".
+
+    `addresses` puts the address of an array into an argument: a key is the argument's position and
+    a byte offset. `variables` gives program-scope variables their values, by name.
 
     The driver runs in a process of its own, so its crash is only an `Error`. It gets a copy of each
-    array, so two that overlap here do not overlap there.
+    array, so two that overlap here do not overlap there; "same:0" passes argument 0 again.
     """
-    import numpy
-
-    words = [f"--groups={_numbers(groups)}"]
-    for name, value in {"local": local, "entry": entry, "device": device}.items():
-        words += [f"--{name}={_numbers(value)}"] if value is not None else []
+    grid = [("groups", groups), ("global", global_size), ("local", local), ("offset", offset)]
+    named: list[tuple[str, object]] = [*grid, ("entry", entry), ("device", device)]
+    words = [f"--{name}={_numbers(value)}" for name, value in named if value is not None]
     words += [f"--spec={key}={_numbers(value)}" for key, value in (specialize or {}).items()]
-    if not isinstance(flags, str) and "--unchecked" in flags:
-        words.append("--unchecked")
+    if not isinstance(flags, str):
+        words += [flag for flag in flags if flag == "--unchecked"]
         flags = [flag for flag in flags if flag != "--unchecked"]
+        if any(argument is None for argument in arguments):  # A shader's buffer cannot be null.
+            flags = ["--pointers=addresses", *flags]
 
     with tempfile.TemporaryDirectory(prefix="spirula-") as scratch:
-        folder = Path(scratch)
-        (folder / "kernel.spv").write_bytes(compile(source, target, flags=flags))
-        words += ["--output-dir", scratch, "--", str(folder / "kernel.spv")]
-        arrays = {}
-        for index, argument in enumerate(arguments):
-            if isinstance(argument, numpy.ndarray):
-                arrays[index] = argument, numpy.array(argument, order="C")
-                words.append(str(folder / f"in{index}.npy"))
-                numpy.save(words[-1], arrays[index][1])
-            else:
-                words.append(_numbers(argument))
-        _run_command(words, scratch)
-
-        for index, (array, before) in arrays.items():
-            path = folder / f"arg{index}.npy"
-            if array.flags.writeable and path.exists():
-                after = numpy.load(path)
-                # An array that is passed twice must not get its old contents back.
-                if after.tobytes() != before.astype(after.dtype, copy=False).tobytes():
-                    array[...] = after
+        module, arrays = Path(scratch) / "kernel.spv", _Arrays(Path(scratch))
+        module.write_bytes(compile(source, target, flags=flags))
+        given = [arrays.word_for(value, f"arg{index}") for index, value in enumerate(arguments)]
+        for (position, byte), pointee in (addresses or {}).items():
+            place = f"{position}+{byte}"
+            words.append(f"--address={place}={arrays.word_for(pointee, f'arg{place}')}")
+        for index, (name, array) in enumerate((variables or {}).items()):
+            words.append(f"--variable={name}={arrays.word_for(array, f'variable{index}')}")
+            words.append(f"--output={name}={scratch}/variable{index}.npy")
+        _run_command([*words, "--output-dir", scratch, "--", str(module), *given], scratch)
+        arrays.update()
