@@ -1,0 +1,29 @@
+#include "analysis/natural_loops.h"
+
+#include <utility>
+
+namespace spirula {
+
+std::optional<NaturalLoops> NaturalLoops::find(const Graph& graph) {
+  std::optional<Dominators> dominators;
+  for (const BlockIndex from : graph.reversePostorder()) {
+    for (const BlockIndex to : graph.successors(from)) {
+      if (!isRetreating(graph, from, to)) continue;
+      if (!dominators) dominators.emplace(graph);
+      if (!dominators->dominates(to, from)) return std::nullopt;
+    }
+  }
+  if (!dominators) return std::nullopt;
+  return NaturalLoops(graph, std::move(*dominators));
+}
+
+NaturalLoops::NaturalLoops(const Graph& graph, Dominators dominators)
+    : LoopForest(graph), dominators_(std::move(dominators)), entries_(graph.size(), kNoBlock) {
+  for (BlockIndex header = 0; header < graph.size(); ++header) {
+    if (isHeader(header) && graph.predecessors(header).size() == backEdgeCount[header] + 1) {
+      entries_[header] = dominators_.parent(header);
+    }
+  }
+}
+
+}  // namespace spirula
