@@ -9,6 +9,7 @@
 
 #include "ir/builder.h"
 #include "ir/views.h"
+#include "target/layout.h"
 
 namespace spirula::opt {
 
@@ -41,6 +42,9 @@ class Folder {
     if (!result) result = dispatch(inst);
     return result && canStandFor(result, inst) ? result : Id{};
   }
+
+  // The constant that a plain load reads from a pre-legal table, or none.
+  Id foldLoad(const Inst& inst);
 
   bool canCompute(Id type) const { return computesAll_ || hasArithmetic(type); }
 
@@ -101,7 +105,11 @@ class Folder {
   Id foldDynamicIndex(const Inst& inst);
   Lane shuffledLane(const view::VectorShuffle& shuffle, uint32_t index) const;
 
+  // fold_load.cpp
+  Id constantAt(Id value, uint64_t offset, Id type);
+
   Module& m_;
+  Layout layout_{m_};
   FoldOptions options_;
   Emit emit_;
   bool computesAll_;  // Every type of the module has arithmetic.

@@ -8,7 +8,6 @@
 #include "ir/views.h"
 #include "passes/legalize/wide_indices.h"
 #include "passes/opt/branches.h"
-#include "passes/opt/promote.h"
 
 namespace spirula::opt {
 namespace {
@@ -166,7 +165,11 @@ Id Simplifier::simplifyAccess(Id id) {
   if (isStore || !isPlain) memory_ = ++lastMemory_;
   const Id type = accessedType(m_, inst);
   if (!sharesLoads_ || !isPlain || !folder_.canCompute(type)) return id;
-  const bool isInvariant = pointsToInvariant(m_, view::Access{inst}.pointer);
+  const Id pointer = view::Access{inst}.pointer;
+  if (!isStore && isUntypedPointer(m_, m_.typeOf(pointer))) {
+    if (const Id constant = folder_.foldLoad(inst)) return constant;
+  }
+  const bool isInvariant = pointsToInvariant(m_, pointer);
   const Id value = values_.numberAccess(id, isInvariant ? kFixedMemory : memory_);
   return isStore ? id : value;
 }
@@ -227,33 +230,36 @@ bool Simplifier::hasConditionalJumpTo(Id label) const {
   });
 }
 
-void simplify(Module& m, const PassContext& context) {
-  const bool isShader = context.target.isShader;
-  // Folding also spares a shader the emulation of integers, unless only its indices are wide.
-  const bool takesAll = isShader && !legalize::hasWideIndex(m);
-  DeadCode deadCode(m);
-  Promoter promoter(m, isShader);
-  std::optional<Simplifier> simplifier;
-  for (Function& function : m.functions) {
-    if (function.blocks.empty() || (!takesAll && function.variables.empty())) continue;
-    if (!simplifier) simplifier.emplace(m, foldOptionsFor(m, context), true);
-    simplifier->run(function);
-    deadCode.run(function);
-    if (promoter.run(function, deadCode)) deadCode.run(function);
+void Cleanup::run(Function& function) {
+  if (!simplifier_) {
+    const auto allows = [&](Capability each) { return context_.target.allows(each); };
+    const FoldOptions options = foldOptionsFor(m_, context_);
+    simplifier_.emplace(m_, stage_ == Stage::Legal ? withLegalTypes(options, allows) : options,
+                        true);
+    if (stage_ == Stage::PreLegal) promoter_.emplace(m_, context_.target.isShader);
   }
-  if (takesAll) deadCode.removeGlobals();
+  simplifier_->run(function);
+  deadCode_.run(function);
+  if (promoter_ && promoter_->run(function, deadCode_)) deadCode_.run(function);
+}
+
+void simplify(Module& m, const PassContext& context) {
+  // Folding also spares a shader the emulation of integers, unless only its indices are wide.
+  const bool takesAll = context.target.isShader && !legalize::hasWideIndex(m);
+  Cleanup cleanup(m, context, Cleanup::Stage::PreLegal);
+  for (Function& function : m.functions) {
+    if (!function.blocks.empty() && (takesAll || !function.variables.empty()))
+      cleanup.run(function);
+  }
+  if (takesAll) cleanup.removeGlobals();
 }
 
 void simplifyLegal(Module& m, const PassContext& context) {
-  const auto allows = [&](Capability each) { return context.target.allows(each); };
-  DeadCode deadCode(m);
-  Simplifier simplifier(m, withLegalTypes(foldOptionsFor(m, context), allows), true);
+  Cleanup cleanup(m, context, Cleanup::Stage::Legal);
   for (Function& function : m.functions) {
-    if (function.blocks.empty()) continue;
-    simplifier.run(function);
-    deadCode.run(function);
+    if (!function.blocks.empty()) cleanup.run(function);
   }
-  deadCode.removeGlobals();
+  cleanup.removeGlobals();
 }
 
 }  // namespace spirula::opt

@@ -6,6 +6,7 @@
 #include "ir/rewriter.h"
 #include "passes/context.h"
 #include "passes/opt/fold.h"
+#include "passes/opt/promote.h"
 #include "passes/opt/value_table.h"
 
 namespace spirula::opt {
@@ -80,6 +81,28 @@ class Simplifier {
   unsigned emitDepth_ = 0;
   // Names the state of memory: it changes at each possible write, and at each join.
   uint32_t memory_ = 0, lastMemory_ = 0;
+};
+
+// Simplifies a function and drops its dead code. In pre-legal IR, it then promotes the variables
+// that this has set free. Make one for a pass; it costs nothing until it is used.
+class Cleanup {
+ public:
+  enum class Stage : uint8_t { PreLegal, Legal };
+
+  Cleanup(Module& m, const PassContext& context, Stage stage)
+      : m_(m), context_(context), stage_(stage), deadCode_(m) {}
+
+  void run(Function& function);
+  // Needs: `run` has seen every function.
+  void removeGlobals() { deadCode_.removeGlobals(); }
+
+ private:
+  Module& m_;
+  const PassContext& context_;
+  Stage stage_;
+  DeadCode deadCode_;
+  std::optional<Simplifier> simplifier_;
+  std::optional<Promoter> promoter_;
 };
 
 // The passes, which drop the dead code too. No float result changes, and no barrier or group
