@@ -17,6 +17,9 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
     run("promote");
     run(optimize ? "simplify" : "dead-code");
   }
+  // OpenCL's drivers bring a whole optimiser, and Vulkan's leave more to the producer.
+  const bool tunes = optimize && isShader;
+  if (tunes) run("unroll");
   run("freeze");
   if (isShader) run("images");
 
@@ -41,8 +44,14 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
 
   if (optimize) run("inline-helpers");
   // Legalisation turns a math function's pointer argument into a store.
-  if (optimize && isShader) run("promote-typed");
+  if (tunes) run("promote-typed");
   run(optimize ? "simplify-legal" : "dead-code");
+  // Only now do all pointers name their variables, and all operations show their cost.
+  if (tunes) {
+    run("hoist");
+    run("forward-memory");
+    run("if-convert");
+  }
   run("float-controls");
   run("float-modes");
   run("structurize");

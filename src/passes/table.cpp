@@ -24,11 +24,15 @@
 #include "passes/legalize/vectors/vectors.h"
 #include "passes/legalize/widths/widths.h"
 #include "passes/opt/dead_code.h"
+#include "passes/opt/forward_memory.h"
+#include "passes/opt/hoist.h"
+#include "passes/opt/if_convert.h"
 #include "passes/opt/inline.h"
 #include "passes/opt/optimize_spirv.h"
 #include "passes/opt/promote.h"
 #include "passes/opt/shrink_integers.h"
 #include "passes/opt/simplify.h"
+#include "passes/opt/unroll.h"
 #include "passes/structurize/structurize.h"
 
 namespace spirula {
@@ -60,6 +64,7 @@ constexpr Pass kPasses[] = {
      {NoPointerCalls}},
     {"promote", "Turn local variables into values", opt::promote, {NoMerges}},
     {"simplify", "Fold and share pre-legal values, and fold branches", opt::simplify, {NoMerges}},
+    {"unroll", "Unroll short loops that index a private array or a table", opt::unroll, {NoMerges}},
     {"dead-code", "Drop the instructions and variables that nothing needs", opt::deadCode},
     {"freeze", "Give each frozen value one definition", legalize::freeze, {NoMerges}, {NoFreezes}},
     {"images",
@@ -133,6 +138,15 @@ constexpr Pass kPasses[] = {
     {"simplify-legal",
      "Like simplify, and bring in nothing that the target lacks",
      opt::simplifyLegal,
+     {NoMerges, LegalWidths}},
+    {"hoist", "Move a shader's invariants out of loops", opt::hoist, {NoMerges, TypedPointers}},
+    {"forward-memory",
+     "Share a shader's loads across blocks, and drop its dead stores",
+     opt::forwardMemory,
+     {NoMerges, TypedPointers}},
+    {"if-convert",
+     "Turn a shader's short branches into selects",
+     opt::ifConvert,
      {NoMerges, LegalWidths}},
     {"float-controls",
      "Say in the target's terms how strict each float operation is",

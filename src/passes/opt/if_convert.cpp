@@ -1,0 +1,238 @@
+#include "passes/opt/if_convert.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "analysis/loop_forest.h"
+#include "analysis/speculation.h"
+#include "passes/opt/phis.h"
+#include "passes/opt/simplify.h"
+
+namespace spirula::opt {
+namespace {
+
+// In operations on one lane: what an arm may cost, and the selects after it.
+constexpr uint32_t kMaxArmCost = 8, kMaxSelects = 8;
+constexpr uint32_t kSlowOperation = 4;
+// These keep the time linear.
+constexpr size_t kMaxInstructions = 24, kMaxPredecessors = 16, kMaxPhis = 32;
+
+uint32_t costOf(const Module& m, const Inst& inst) {
+  const uint32_t lanes = laneCount(m, inst.type) * (bitWidth(m, inst.type) == 64 ? 2 : 1);
+  switch (inst.op) {
+  case Op::Bitcast:
+  case Op::CompositeConstruct:
+  case Op::CompositeExtract:
+  case Op::CompositeInsert:
+  case Op::VectorShuffle: return 0;
+  case Op::ExtInst:
+  case Op::FDiv:
+  case Op::FRem:
+  case Op::FMod:
+  case Op::UDiv:
+  case Op::SDiv:
+  case Op::UMod:
+  case Op::SRem:
+  case Op::SMod: return kSlowOperation * lanes;
+  default: return lanes;
+  }
+}
+
+class IfConverter : Builder {
+ public:
+  using Builder::Builder;
+
+  // Says whether it changed anything.
+  bool run(Function& function) {
+    if (!std::ranges::any_of(function.blocks, [&](const Block& each) { return isCheap(each); })) {
+      return false;
+    }
+    const Cfg cfg(m, function);
+    const LoopForest loops(cfg);
+    cfg_ = &cfg;
+    loops_ = &loops;
+    enter(function);
+    predecessorCounts_.clear();
+    for (BlockIndex index = 0; index < cfg.size(); ++index) {
+      predecessorCounts_.push_back(cfg.predecessors(index).size());
+    }
+    bool hasChanged = false;
+    for (const BlockIndex index : std::views::reverse(cfg.reversePostorder())) {
+      resumeBlock(index);
+      while (convertBranch()) {
+        hasChanged = true;
+        absorbSuccessor();
+      }
+    }
+    if (!hasChanged) return false;
+    std::erase_if(function.blocks, [](const Block& each) { return each.insts.empty(); });
+    replacements_.apply(m, function);
+    return true;
+  }
+
+ private:
+  // An edge from the current block or from an arm, which is yet to be joined with another.
+  struct Edge {
+    Id from;
+    Id to;
+  };
+
+  Block& blockOf(Id label) const { return function().blocks[cfg_->indexOf(label)]; }
+  size_t& predecessorsOf(Id label) { return predecessorCounts_[cfg_->indexOf(label)]; }
+
+  bool isCheap(const Block& arm) const {
+    if (arm.insts.size() > kMaxInstructions) return false;
+    const Op end = m.opOf(arm.terminator());
+    if (end != Op::Branch && end != Op::BranchConditional) return false;
+    uint32_t cost = 0;
+    for (const Id id : std::span(arm.insts).first(arm.insts.size() - 1)) {
+      if (!isSpeculatable(m, id)) return false;
+      cost += costOf(m, m[id]);
+    }
+    return cost <= kMaxArmCost;
+  }
+
+  bool isInThisLoop(Id label) const {
+    return loops_->loopOf(cfg_->indexOf(label)) == loops_->loopOf(blockIndex());
+  }
+  bool isArm(Id label) {
+    return predecessorsOf(label) == 1 && isInThisLoop(label) && isCheap(blockOf(label));
+  }
+  // The block to which an arm always goes on, or none.
+  Id successorOf(Id arm) const {
+    const Inst& end = m[blockOf(arm).terminator()];
+    return end.op == Op::Branch ? view::Branch{end}.target : Id{};
+  }
+
+  bool convertBranch() {
+    const Inst& terminator = m[block().terminator()];
+    if (terminator.op != Op::BranchConditional) return false;
+    const auto [branch, condition, ifTrue, ifFalse, weights] = view::BranchConditional{terminator};
+    if (ifTrue == ifFalse) return false;
+    loc = terminator.loc;
+    line = terminator.line;
+    const bool isTrueArm = isArm(ifTrue), isFalseArm = isArm(ifFalse);
+    const Id here = currentLabel();
+    const Edge onTrue = isTrueArm ? Edge{ifTrue, successorOf(ifTrue)} : Edge{};
+    const Edge onFalse = isFalseArm ? Edge{ifFalse, successorOf(ifFalse)} : Edge{};
+    return convertToSelects(condition, onTrue, onFalse) ||
+           convertToSelects(condition, onTrue, {here, ifFalse}) ||
+           convertToSelects(condition, {here, ifTrue}, onFalse) ||
+           (isTrueArm && joinConditions(condition, true, ifTrue, ifFalse)) ||
+           (isFalseArm && joinConditions(condition, false, ifFalse, ifTrue));
+  }
+
+  // Both edges lead to one block.
+  bool convertToSelects(Id condition, Edge onTrue, Edge onFalse) {
+    if (!onTrue.to || onTrue.to != onFalse.to || !canSelect(onTrue, onFalse)) return false;
+    block().insts.pop_back();
+    for (const Id from : {onTrue.from, onFalse.from}) {
+      if (from != currentLabel()) takeOver(from);
+    }
+    selectIncoming(condition, onTrue, onFalse);
+    branch(onTrue.to);
+    return true;
+  }
+
+  // The arm, which runs if the condition has the value `when`, branches to `common` too.
+  bool joinConditions(Id condition, bool when, Id arm, Id common) {
+    const Inst& end = m[blockOf(arm).terminator()];
+    if (end.op != Op::BranchConditional) return false;
+    const view::BranchConditional inner{end};
+    if ((inner.ifTrue == common) == (inner.ifFalse == common)) return false;
+    const bool isOtherIfTrue = inner.ifFalse == common;
+    const Id other = isOtherIfTrue ? inner.ifTrue : inner.ifFalse;
+    const Edge viaArm{arm, common}, direct{currentLabel(), common};
+    if (!isInThisLoop(other) || !canRename(other) || !canSelect(viaArm, direct)) return false;
+
+    block().insts.pop_back();
+    takeOver(arm);
+    selectIncoming(condition, when ? viaArm : direct, when ? direct : viaArm);
+    rename(other, arm);
+    // By De Morgan's rule, the arm's own condition keeps its sense.
+    const Id outer = when == isOtherIfTrue ? condition : unary(Op::LogicalNot, condition);
+    const Op op = isOtherIfTrue ? Op::LogicalAnd : Op::LogicalOr;
+    branchIf(emit(op, m.typeOf(condition), {outer, inner.condition}), inner.ifTrue, inner.ifFalse);
+    return true;
+  }
+
+  bool canRename(Id label) {
+    return predecessorsOf(label) <= kMaxPredecessors &&
+           m.opOf(blockOf(label).insts[std::min(kMaxPhis, blockOf(label).insts.size() - 1)]) !=
+               Op::Phi;
+  }
+
+  bool canSelect(Edge one, Edge other) {
+    if (!isInThisLoop(one.to) || !canRename(one.to)) return false;
+    uint32_t selects = 0;
+    for (const Id phi : phisOf(m, blockOf(one.to))) {
+      if (incomingValue({m[phi]}, one.from) == incomingValue({m[phi]}, other.from)) continue;
+      const Id type = m.typeOf(phi);
+      if (!isInt(m, type) && !isFloat(m, type) && !isBool(m, type)) return false;
+      selects += laneCount(m, type);
+    }
+    return selects <= kMaxSelects;
+  }
+
+  // Moves a block's instructions, but for its terminator, to the current one.
+  void takeOver(Id label) {
+    std::vector<Id> insts = std::exchange(blockOf(label).insts, {});
+    block().insts.insert(block().insts.end(), insts.begin(), insts.end() - 1);
+  }
+
+  void selectIncoming(Id condition, Edge onTrue, Edge onFalse) {
+    for (const Id phi : phisOf(m, blockOf(onTrue.to))) {
+      const Id type = m.typeOf(phi);
+      const Id ifFalse = incomingValue({m[phi]}, onFalse.from);
+      Id value = incomingValue({m[phi]}, onTrue.from);
+      if (value != ifFalse) {
+        // Before SPIR-V 1.4, a select has a condition for each lane.
+        const Id conditions = splat(condition, withScalar(m, type, m.typeOf(condition)));
+        value = emit(Op::Select, type, {conditions, value, ifFalse});
+      }
+      editIncoming(m, phi, {onTrue.from, onFalse.from}, {value, currentLabel()});
+    }
+    --predecessorsOf(onTrue.to);
+  }
+
+  void rename(Id label, Id gone) {
+    renamePredecessors(m, blockOf(label),
+                       [&](Id each) { return each == gone ? currentLabel() : each; });
+  }
+
+  // So that the current block can be an arm in its turn.
+  void absorbSuccessor() {
+    const Id label = successorOf(currentLabel());
+    if (!label || predecessorsOf(label) != 1) return;
+    Block& next = blockOf(label);
+    const Id end = next.terminator();
+    bool isSmall = next.insts.size() <= kMaxInstructions && m.opOf(end) != Op::Switch;
+    if (isSmall) forEachTarget(m[end], [&](Operand target) { isSmall &= canRename(target.id()); });
+    if (!isSmall) return;
+
+    const Ids phis = phisOf(m, next);
+    for (const Id phi : phis) replacements_.add(phi, view::Phi{m[phi]}.value(0));
+    next.insts.erase(next.insts.begin(), next.insts.begin() + std::ssize(phis));
+    block().insts.pop_back();
+    takeOver(label);
+    append(end);
+    forEachTarget(m[end], [&](Operand target) { rename(target.id(), label); });
+  }
+
+  const Cfg* cfg_ = nullptr;
+  const LoopForest* loops_ = nullptr;
+  std::vector<size_t> predecessorCounts_;
+  Replacements replacements_;
+};
+
+}  // namespace
+
+void ifConvert(Module& m, const PassContext& context) {
+  IfConverter converter(m);
+  Cleanup cleanup(m, context, Cleanup::Stage::Legal);
+  for (Function& function : m.functions) {
+    if (function.blocks.size() > 2 && converter.run(function)) cleanup.run(function);
+  }
+}
+
+}  // namespace spirula::opt

@@ -1,0 +1,15 @@
+// Runs a short arm of a shader's branch always, and selects its results. That also turns `a && b`
+// into one condition where `b` is cheap, which spares the structurizer a flag. A loop's exits stay
+// as they are, since drivers count iterations by them.
+//
+// Needs: a legal shader without merges.
+#pragma once
+
+#include "ir/module.h"
+#include "passes/context.h"
+
+namespace spirula::opt {
+
+void ifConvert(Module& m, const PassContext& context);
+
+}  // namespace spirula::opt
