@@ -209,7 +209,7 @@ class Binder {
       if (image == nullptr) fail({}, "argument {} must be an image", what.position);
       return bytesOf(what.kind == Derivation::Kind::ChannelOrder
                          ? static_cast<uint32_t>(image->order)
-                         : static_cast<uint32_t>(image->type));
+                         : static_cast<uint32_t>(channelTypes_[resultAt(what.position)->memory]));
     }
     const Result* result = resultAt(what.position);
     const Array* array = result != nullptr ? &result->array : std::get_if<Array>(&value);
@@ -327,9 +327,11 @@ class Binder {
     if (array == nullptr) {
       fail({}, "it is an image, so give a PNG or .npy file, or zeros such as zeros:480x640x4xu8");
     }
-    const ImageLayout layout =
+    ImageLayout layout =
         layoutOf(argument, *array, hinted != nullptr ? hinted->hint : ImageHint::None);
     Data texels{toTexels(std::exchange(array->bytes, {}), *array, layout)};
+    channelTypes_[static_cast<uint32_t>(launch_.memories.size())] = layout.type;
+    layout.type = typeToBind(argument, layout.type);
     const Allocation allocation{texels.bytes.size(), false, layout};
     launch_.memories.push_back({allocation, std::move(texels)});
     return addResult(argument, static_cast<uint32_t>(launch_.memories.size() - 1), *array);
@@ -361,7 +363,8 @@ class Binder {
   Launch& launch_;
   ValueTyper typer_;
   Diagnostics& diagnostics_;
-  std::map<uint32_t, size_t> results_;  // By position.
+  std::map<uint32_t, size_t> results_;            // By position.
+  std::map<uint32_t, ChannelType> channelTypes_;  // What a kernel is told of each image's memory.
 };
 
 }  // namespace

@@ -129,6 +129,16 @@ ImageLayout layoutOf(const reflect::Argument& image, const Array& array, ImageHi
   return layout;
 }
 
+ChannelType typeToBind(const reflect::Argument& image, ChannelType given) {
+  const TypeRow& own = rowOf(given);
+  if (own.givesFloats || image.image->texel != Texel::Float ||
+      image.texelUse != reflect::TexelUse::Unknown) {
+    return given;
+  }
+  const auto suits = [&](const TypeRow& row) { return row.givesFloats && row.size == own.size; };
+  return std::ranges::find_if(kTypes, suits)->type;
+}
+
 void checkTexels(const reflect::Argument& image, const ImageLayout& layout) {
   if (image.texelUse == reflect::TexelUse::Unknown) return;
   const std::string_view wanted = reflect::texelNameOf(image);

@@ -21,6 +21,9 @@ std::string formatNameOf(const ImageLayout& image);
 // The array's axes are layers or depth, height and width, as far as the image has them, and then
 // the channels, unless there is one.
 ImageLayout layoutOf(const reflect::Argument& image, const Array& array, ImageHint hint);
+// A shader declares a kind of texel even for an image that it only asks about, and Vulkan holds the
+// host to that. This is a type of the same size as the given one, and of that kind.
+ChannelType typeToBind(const reflect::Argument& image, ChannelType given);
 // Refuses texels of another kind than the kernel reads or writes.
 void checkTexels(const reflect::Argument& image, const ImageLayout& layout);
 

@@ -105,7 +105,7 @@ def test_bytes_are_integers_if_the_kernel_or_a_prefix_says_so(api, run):
     kernel void k(global uint* out, image1d_t a, image1d_t b, image1d_t c) {
       out[0] = first(a);
       out[1] = get_image_channel_data_type(b) == CLK_UNORM_INT8;
-      out[2] = get_image_channel_data_type(c) == CLK_UNSIGNED_INT8;
+      out[2] = get_image_channel_data_type(c) == CLK_UNSIGNED_INT8 && get_image_width(c) == 1;
     }"""
     done = run(source, "0,0,0", "u8:200", "u8:1", "integer:u8:1", "-O0", api=api)
     assert done.stdout == "arg0 = 3xi32\n  200 1 1\n"
