@@ -7,6 +7,7 @@
 #include "cli/file_guard.h"
 #include "driver/driver.h"
 #include "driver/input.h"
+#include "passes/entry_points.h"
 #include "platform/file.h"
 #include "reflect/reflect.h"
 #include "run/image.h"
@@ -126,21 +127,36 @@ void readValues(const Arguments& arguments, run::Request& request, Diagnostics& 
   diagnostics.abandonOnError();
 }
 
-reflect::Description compileForApi(const Source& source, CompileOptions options,
-                                   const std::string& api, Diagnostics& diagnostics,
-                                   std::vector<uint32_t>& words) {
+VerifiedModule compileForApi(const Source& source, CompileOptions options, const std::string& api,
+                             Diagnostics& diagnostics) {
   const InputKind kind = detectInput(source.bytes);
   if (!options.target && kind != InputKind::SpirvBinary && kind != InputKind::SpirvDialect) {
     std::string problem;
     options.target = parseTarget(api.empty() ? "vulkan" : api, problem);
   }
-  const VerifiedModule verified = compileOne(source, options, diagnostics);
-  reflect::Description description = reflect::describe(verified.module);
-  if (const char* own = description.isKernel ? "opencl" : "vulkan"; !api.empty() && api != own) {
+  VerifiedModule verified = compileOne(source, options, diagnostics);
+  const bool isKernel = verified.module.memoryModel == MemoryModel::OpenCL;
+  if (const char* own = isKernel ? "opencl" : "vulkan"; !api.empty() && api != own) {
     fail({}, "this module is for --api {}; compile its source with --target {}", own, api);
   }
-  words = toWords(verified);
-  return description;
+  return verified;
+}
+
+// Vulkan's validation layer charges a pipeline with the workgroup memory of every kernel in its
+// module, so the others go if they have any.
+std::vector<uint32_t> wordsToLaunch(VerifiedModule verified,
+                                    const reflect::Description& description,
+                                    const run::Launch& launch) {
+  std::vector<std::string> names = description.program.constructors;
+  names.push_back(launch.dispatches[0].entryPoint);
+  const auto isCharged = [&](const reflect::EntryPoint& entry) {
+    return entry.name != names.back() && entry.workgroupBytes != 0;
+  };
+  if (!launch.isOpenCl && std::ranges::any_of(description.entryPoints, isCharged)) {
+    keepEntryPoints(verified.module, names);
+    verified.globals = orderGlobals(verified.module);
+  }
+  return toWords(verified);
 }
 
 // The word that gave a result its array, which may go back to the file that it came from.
@@ -243,9 +259,8 @@ int runRun(const Arguments& arguments) {
   }
 
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
-    std::vector<uint32_t> words;
-    const reflect::Description description =
-        compileForApi(source, options, api, diagnostics, words);
+    VerifiedModule verified = compileForApi(source, options, api, diagnostics);
+    const reflect::Description description = reflect::describe(verified.module);
     readValues(arguments, request, diagnostics);
     run::Plan plan = run::makePlan(description, std::move(request), diagnostics);
     const std::vector<Destination> files = destinations(plan, outputs, folder);
@@ -253,7 +268,7 @@ int runRun(const Arguments& arguments) {
       if (file.isPng()) run::checkFitsPng(file.result.array);
       declareOutput(file.path, originOf(file.result, arguments));
     }
-    plan.launch.words = std::move(words);
+    plan.launch.words = wordsToLaunch(std::move(verified), description, plan.launch);
     plan.launch.device = arguments.value("--device");
     plan.launch.timedRuns = timedRuns;
 

@@ -274,6 +274,13 @@ def test_workgroup_memory_that_the_launch_sizes_has_a_default(api, size, run):
     assert "  9\n" in run(write_source(source, ".ll"), "i32:0", last, *size, api=api).stdout
 
 
+def test_a_kernel_is_not_charged_for_the_workgroup_memory_of_others(run):
+    kernel = "kernel void {}(global int* x, volatile local int* y) {{ y[*x] = {}; *x = y[*x]; }}"
+    source = "".join(kernel.format(name, value) for value, name in enumerate("abc"))
+    module = compile_text(source, "vulkan", suffix=".cl")
+    assert run(module.path, "--entry=b", "7", "local:20000").stdout.endswith("  1\n")
+
+
 def test_python_passes_all_of_these(monkeypatch):
     require_driver("vulkan")
     monkeypatch.setenv("PYTHONPATH", str(SPIRULA.parents[1] / "python"))
