@@ -60,6 +60,7 @@ class Codec {
 
 std::vector<png_bytep> rowsOf(std::string& bytes, uint64_t height) {
   std::vector<png_bytep> rows;
+  rows.reserve(height);
   for (uint64_t row = 0; row < height; ++row) {
     rows.push_back(reinterpret_cast<png_bytep>(&bytes[bytes.size() / height * row]));
   }

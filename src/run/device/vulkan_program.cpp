@@ -114,6 +114,7 @@ class VulkanTask final : public Task {
       : context_(context) {
     checkLimits(context.properties.limits, dispatch);
     std::vector<Descriptor> descriptors;
+    descriptors.reserve(dispatch.slots.size());
     for (const Slot& slot : dispatch.slots) descriptors.push_back(describe(slot, memories));
     const std::vector<VkDescriptorSetLayout> setLayouts = createSetLayouts(descriptors);
     const std::vector<VkDescriptorSet> sets = createSets(descriptors, setLayouts);
