@@ -11,6 +11,8 @@
 #include "analysis/integer_flow.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/memory/addresses.h"
+#include "passes/legalize/memory/pointer_trace.h"
 #include "passes/legalize/wide_indices.h"
 
 namespace spirula::opt {
@@ -223,13 +225,13 @@ class Shrinker : Builder {
   }
 
   // A shader's offsets have 32 bits. The upper ones of an index count only for a pointer that has
-  // left its object, and is compared.
+  // left its object and is compared, and for a device address.
   bool needsOnlyLowIndex(Inst& inst) {
     const view::PtrOffset offset{inst};
     if (!isWideValue(offset.index) || isFixedConstant(m, offset.index)) return false;
-    if (!offset.inBounds && functionShowsAddresses() && !facts().of(offset.index).fitsSigned32()) {
-      return false;
-    }
+    const bool mayCountWhole =
+        (!offset.inBounds && functionShowsAddresses()) || mayBeDeviceAddress(inst.type);
+    if (mayCountWhole && !facts().of(offset.index).fitsSigned32()) return false;
     // A count of bytes that is a shifted value says more as that value with a stride, which is the
     // same only as long as the shift has 64 bits.
     if (offset.stride == 1 && m.opOf(offset.index) == Op::ShiftLeftLogical) {
@@ -241,6 +243,11 @@ class Shrinker : Builder {
       }
     }
     return true;
+  }
+
+  bool mayBeDeviceAddress(Id pointer) const {
+    return legalize::usesAddresses(m, function().id) &&
+           legalize::canPointTo(storageOf(m, pointer), StorageClass::PhysicalStorageBuffer);
   }
 
   bool functionShowsAddresses() {
