@@ -10,6 +10,7 @@ enum class InputKind : uint8_t {
   SpirvBinary,
   SpirvDialect,
   MlirKernels,
+  GpuBinary,  // MLIR that holds SPIR-V.
   LlvmIr,
   OpenClC,
 };

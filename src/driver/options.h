@@ -31,6 +31,7 @@ struct CompileOptions {
   Warnings warnings = Warnings::Shown;
   uint32_t indexBits = 0;               // Zero leaves it to the input.
   bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
+  bool recordSignatures = false;        // For a `gpu.binary`; see reflect/mlir_signature.h.
   std::string moduleName;               // Which one, of several modules in the input.
   std::vector<std::string> clangFlags;  // For OpenCL C.
   std::function<void(const std::string& path)> onHeader;  // Told of each that OpenCL C includes.

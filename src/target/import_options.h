@@ -20,6 +20,9 @@ struct ImportOptions {
   uint32_t indexBits = 0;     // Of MLIR's `index`; zero leaves it to the input.
   std::string moduleName;     // If not empty, only the module of this name.
   bool skipTearDown = false;  // The process ends soon, so a parser's memory may be left to it.
+  bool recordSignatures = false;  // See reflect/mlir_signature.h.
+  // Takes each module of an MLIR input that is in the llvm dialect, as the text of LLVM IR.
+  std::function<void(const std::string& name, std::string text)> takeLlvmIr;
 };
 
 }  // namespace spirula
