@@ -57,8 +57,8 @@ int withText(const Source& text, FunctionRef<void(const Source&, Diagnostics&)> 
 int writeText(const std::string& path, std::string_view text);
 
 // Each is defined in the file of its name.
-extern const Command kCompileCommand, kLiftCommand, kFmtCommand, kCheckCommand, kInfoCommand,
-    kTypeCommand, kOpsCommand, kMangleCommand, kDemangleCommand, kRunCommand, kGraphCommand,
-    kOptCommand, kManualCommand, kCompletionCommand;
+extern const Command kCompileCommand, kLinkCommand, kLiftCommand, kFmtCommand, kCheckCommand,
+    kInfoCommand, kTypeCommand, kOpsCommand, kMangleCommand, kDemangleCommand, kRunCommand,
+    kGraphCommand, kOptCommand, kManualCommand, kCompletionCommand;
 
 }  // namespace spirula::cli

@@ -143,7 +143,8 @@ void Job::write(Diagnostics& diagnostics) const {
 }
 
 int runCompile(const Arguments& arguments) {
-  const CompileOptions options = compileOptions(arguments);
+  CompileOptions options = compileOptions(arguments);
+  options.specializations = arguments.values("--spec");
   const std::vector<std::string> outputs = outputPaths(arguments);
   const std::string depfile = arguments.value("--depfile");
   if (outputs[0] == "-" && platform::kStandardOutput.isTerminal()) {
@@ -181,6 +182,7 @@ constexpr Flag kFlags[] = {
      "A file, a folder (made if it ends in /), or - for standard output; by default beside the "
      "input"},
     {"--depfile", "FILE", "List the input and the headers that it includes, as rules for make"},
+    kFreezeFlag,
     kBigEndianFlag,
     kJobsFlag,
 };

@@ -4,12 +4,14 @@
 
 #include "analysis/cfg.h"
 #include "binary/binary.h"
+#include "driver/assembly.h"
 #include "driver/clang.h"
 #include "driver/dump.h"
 #include "driver/input.h"
 #include "driver/pass_runner.h"
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
+#include "passes/link/spec_values.h"
 #include "passes/structurize/structurize.h"
 #include "target/requirements.h"
 #include "text/text.h"
@@ -91,6 +93,13 @@ std::vector<NamedModule> readDialect(const Source& source, const std::string& wa
   return modules;
 }
 
+std::vector<NamedModule> readSpirv(InputKind kind, const Source& source,
+                                   const CompileOptions& options, Diagnostics& diagnostics) {
+  if (kind == InputKind::SpirvBinary) return single(binary::read(source, diagnostics));
+  if (kind == InputKind::SpirvAssembly) return single(readAssembly(source, options, diagnostics));
+  return readDialect(source, options.moduleName, diagnostics);
+}
+
 #ifdef SPIRULA_WITH_LLVM
 std::vector<NamedModule> importKernels(InputKind kind, const Source& source,
                                        const CompileOptions& options, const ImportOptions& import,
@@ -115,21 +124,13 @@ VerifiedModule finishKernels(NamedModule named, const PassContext& context, Stag
 }
 
 std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
-                                           const CompileOptions& options,
+                                           const CompileOptions& options, SpecValues& values,
                                            Diagnostics& diagnostics) {
-  const bool optimize = options.optimize.value_or(true);
   std::vector<Target> targets;
-  const ImportOptions import{
-      .chooseTarget =
-          [&](const Target& declared, bool isBinding) {
-            return targets.emplace_back(chooseTarget(declared, isBinding, options));
-          },
-      .keepNames = !optimize,
-      .debugLines = options.debugLines,
-      .kernelsOnly = options.target && chooseTarget({}, false, options).isShader,
-      .indexBits = options.indexBits,
-      .moduleName = options.moduleName,
-      .skipTearDown = options.skipTearDown};
+  ImportOptions import = importOptions(options);
+  import.chooseTarget = [&](const Target& declared, bool isBinding) {
+    return targets.emplace_back(chooseTarget(declared, isBinding, options));
+  };
   StageTimer timer(options);
   std::vector<NamedModule> modules = importKernels(kind, source, options, import, diagnostics);
   diagnostics.abandonOnError();
@@ -138,9 +139,8 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
   std::vector<VerifiedModule> results;
   for (NamedModule& named : modules) {
     const Target& target = targets.at(results.size());
-    const PassContext context{target, passOptions(options), diagnostics};
-    PassRunner(named.module, context, options, timer).runPipeline();
-    results.push_back(finishKernels(std::move(named), context, timer));
+    results.push_back(
+        compilePreLegal(std::move(named), target, options, values, timer, diagnostics));
   }
   timer.print();
   return results;
@@ -166,6 +166,41 @@ void VerifiedModule::requireWellTyped(std::string_view action) const {
   if (!isWellTyped) fail({}, "the module cannot be {} until the warnings above are mended", action);
 }
 
+ImportOptions importOptions(const CompileOptions& options) {
+  return {.chooseTarget = {},
+          .keepNames = !options.optimize.value_or(true),
+          .debugLines = options.debugLines,
+          .kernelsOnly = options.target && chooseTarget({}, false, options).isShader,
+          .indexBits = options.indexBits,
+          .moduleName = options.moduleName,
+          .skipTearDown = options.skipTearDown,
+          .keepsArgumentTypes = options.keepsArgumentTypes,
+          .splitsMultiplyAdd = options.splitsMultiplyAdd};
+}
+
+VerifiedModule compilePreLegal(NamedModule named, const Target& target,
+                               const CompileOptions& options, SpecValues& values, StageTimer& timer,
+                               Diagnostics& diagnostics) {
+  values.apply(named.module);
+  const PassContext context{target, passOptions(options), diagnostics};
+  PassRunner(named.module, context, options, timer).runPipeline();
+  return finishKernels(std::move(named), context, timer);
+}
+
+void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
+                        const CompileOptions& options, Diagnostics& diagnostics) {
+  if (values.areAllUsed()) return;
+  CompileOptions folding = options;
+  folding.optimize = options.optimize.value_or(true);
+  for (VerifiedModule& verified : modules) {
+    verified.requireWellTyped("specialized");
+    if (!values.apply(verified.module)) continue;
+    verified = finishSpirv({std::move(verified.name), std::move(verified.module)}, folding,
+                           Undeclared::Repair, Strictness::Validator, diagnostics);
+  }
+  values.checkAllUsed();
+}
+
 std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
                                     Diagnostics& diagnostics, Repairs repairs) {
   std::vector<VerifiedModule> results;
@@ -175,24 +210,24 @@ std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& 
   }
   diagnostics.setWarnings(options.warnings);
   const InputKind kind = detectInput(source.bytes);
-  if (kind == InputKind::SpirvBinary || kind == InputKind::SpirvDialect) {
+  SpecValues values(options.specializations);
+  if (isSpirv(kind)) {
     const Undeclared undeclared =
         repairs == Repairs::Allowed ? Undeclared::Repair : Undeclared::Reject;
-    for (NamedModule& named : kind == InputKind::SpirvBinary
-                                  ? single(binary::read(source, diagnostics))
-                                  : readDialect(source, options.moduleName, diagnostics)) {
+    for (NamedModule& named : readSpirv(kind, source, options, diagnostics)) {
       if (kind == InputKind::SpirvDialect && repairs == Repairs::Allowed) {
         addMissingStructure(named.module, options, diagnostics);
       }
       // Lifted text must come back as the binary was, so both are held to the validator's rules.
       results.push_back(finishSpirv(std::move(named), options, undeclared, Strictness::Validator,
                                     diagnostics,
-                                    kind == InputKind::SpirvBinary ? Listed::All : Listed::Some));
+                                    kind == InputKind::SpirvDialect ? Listed::Some : Listed::All));
     }
   } else {
-    results = compileKernels(kind, source, options, diagnostics);
+    results = compileKernels(kind, source, options, values, diagnostics);
   }
   if (results.empty()) fail({}, "the input has no gpu.module or spirv.module to compile");
+  finishSpecializing(results, values, options, diagnostics);
   return results;
 }
 

@@ -8,9 +8,14 @@
 #include "driver/options.h"
 #include "ir/global_order.h"
 #include "ir/module.h"
+#include "ir/named_module.h"
 #include "passes/table.h"
+#include "target/import_options.h"
 
 namespace spirula {
+
+class SpecValues;
+class StageTimer;
 
 // A legal module that declares what it needs, and has passed the verifier.
 struct VerifiedModule {
@@ -42,6 +47,15 @@ VerifiedModule finishModule(Module module, const CompileOptions& options, Diagno
 
 // For SPIR-V that another tool made: it keeps what it declares, and gains what it lacks.
 VerifiedModule repairModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
+
+// The steps of `compile` for kernels, between which `link` works. The first leaves `chooseTarget`.
+ImportOptions importOptions(const CompileOptions& options);
+VerifiedModule compilePreLegal(NamedModule named, const Target& target,
+                               const CompileOptions& options, SpecValues& values, StageTimer& timer,
+                               Diagnostics& diagnostics);
+// For the values that are still unused: those for SPIR-V, and for what legalisation has added.
+void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
+                        const CompileOptions& options, Diagnostics& diagnostics);
 
 // From one dump (dump.h) to another, with a check before and after each pass.
 std::string runPasses(const Source& source, std::span<const Pass* const> passes,

@@ -85,6 +85,9 @@ inline constexpr Flag kCompileFlags[] = {
 inline constexpr Flag kBigEndianFlag{"--big-endian", "",
                                      "Write words with their highest byte first"};
 inline constexpr Flag kJsonFlag{"--json", "", "Write versioned JSON, for programs"};
+// Not among `kCompileFlags`, since `run` gives its own --spec to the driver.
+inline constexpr Flag kFreezeFlag{"--spec", "ID=VALUE",
+                                  "Freeze a specialization constant, and fold it"};
 inline constexpr Flag kToFlag{
     "--to", "mlir|llvm|bitcode",
     "By default mlir, unless the output is named .ll or .bc; in a .bc, llvm means bitcode"};

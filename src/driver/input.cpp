@@ -7,6 +7,7 @@
 #include <locale>
 
 #include "binary/binary.h"
+#include "driver/link_archive.h"
 #include "platform/memory.h"
 #include "support/diagnostics.h"
 
@@ -79,14 +80,10 @@ InputKind classifyMlir(std::string_view text) {
   return isDialect ? InputKind::SpirvDialect : InputKind::MlirKernels;
 }
 
-[[noreturn]] void refuseAssembly() {
-  fail({}, "this is SPIR-V assembly; turn it into a binary with spirv-as first");
-}
-
 // Text that starts like `%name = ...`, `!name = ...` or `#name = ...`.
 InputKind classifyDefinition(std::string_view text, std::string_view code) {
   const std::string_view value = skipSpace(after(code, "="));
-  if (code.starts_with('%') && value.starts_with("Op")) refuseAssembly();
+  if (code.starts_with('%') && value.starts_with("Op")) return InputKind::SpirvAssembly;
   const bool isLlvm = startsWithAny(value, {"!{", "!DI", "distinct"}) || firstWord(value) == "type";
   return isLlvm ? InputKind::LlvmIr : classifyMlir(text);
 }
@@ -128,7 +125,7 @@ InputKind classifyText(std::string_view text) {
     fail({}, "the input has only white space and comments; there is nothing to compile");
   }
   if (startsWithMacro(code)) return classifyC(text, code);
-  if (word.starts_with("Op") && spec::findOp(word.substr(2))) refuseAssembly();
+  if (word.starts_with("Op") && spec::findOp(word.substr(2))) return InputKind::SpirvAssembly;
   for (const auto keyword :
        {"target"sv, "source_filename"sv, "define"sv, "declare"sv, "attributes"sv}) {
     if (word == keyword) return InputKind::LlvmIr;
@@ -168,6 +165,7 @@ InputKind detectInput(std::string_view bytes) {
   if (bytes.empty()) fail({}, "the input is empty; give it MLIR, LLVM IR, OpenCL C or SPIR-V");
   if (binary::hasMagic(bytes)) return InputKind::SpirvBinary;
   if (isBitcode(bytes)) return InputKind::LlvmIr;
+  if (isArchive(bytes)) fail({}, "this is an archive, which only `spirula link` takes");
   if (bytes.starts_with("ML\xefR")) return InputKind::MlirKernels;
   requireText(bytes);
   return classifyText(bytes);

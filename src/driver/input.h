@@ -8,12 +8,15 @@ namespace spirula {
 
 enum class InputKind : uint8_t {
   SpirvBinary,
+  SpirvAssembly,
   SpirvDialect,
   MlirKernels,
   GpuBinary,  // MLIR that holds SPIR-V.
   LlvmIr,
   OpenClC,
 };
+
+inline bool isSpirv(InputKind kind) { return kind <= InputKind::SpirvDialect; }
 
 // Text that starts with a byte-order mark as UTF-8 without one, and anything else as it is. The
 // result is `bytes`, a part of it, or `storage`.

@@ -29,11 +29,13 @@ struct CompileOptions {
   uint32_t constantBufferBytes = 0;
   const ClspvLayout* clspv = nullptr;
   Warnings warnings = Warnings::Shown;
-  uint32_t indexBits = 0;               // Zero leaves it to the input.
-  bool skipTearDown = false;            // The process ends soon, so memory may be left to it.
-  bool recordSignatures = false;        // For a `gpu.binary`; see reflect/mlir_signature.h.
-  std::string moduleName;               // Which one, of several modules in the input.
-  std::vector<std::string> clangFlags;  // For OpenCL C.
+  uint32_t indexBits = 0;                    // Zero leaves it to the input.
+  bool skipTearDown = false;                 // The process ends soon, so memory may be left to it.
+  std::string moduleName;                    // Which one, of several modules in the input.
+  std::vector<std::string> clangFlags;       // For OpenCL C.
+  std::vector<std::string> specializations;  // Each is "ID=VALUE"; see `kFreezeFlag`.
+  bool keepsArgumentTypes = false, splitsMultiplyAdd = false;  // As in `ImportOptions`.
+  bool recordSignatures = false;  // For a `gpu.binary`; see reflect/mlir_signature.h.
   std::function<void(const std::string& path)> onHeader;  // Told of each that OpenCL C includes.
 
   bool verifyEach = false;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "target/target.h"
 
@@ -23,6 +24,10 @@ struct ImportOptions {
   bool recordSignatures = false;  // See reflect/mlir_signature.h.
   // Takes each module of an MLIR input that is in the llvm dialect, as the text of LLVM IR.
   std::function<void(const std::string& name, std::string text)> takeLlvmIr;
+  bool keepsArgumentTypes = false;  // In OpStrings, as the Khronos translator can.
+  bool splitsMultiplyAdd = false;   // `llvm.fmuladd` is two instructions, and not `mad`.
+  // When linking, whether another module defines a declared name. If so, it is not a builtin.
+  std::function<bool(std::string_view name)> isDefinedElsewhere{};
 };
 
 }  // namespace spirula

@@ -88,8 +88,6 @@ def test_either_byte_order_is_read_and_written(tmp_path):
         ("// later\n", "only white space and comments"),
         ("#version 450\nvoid main() {}\n", "GLSL source; compile it to SPIR-V with glslang"),
         ("[numthreads(1, 1, 1)] void main() {}\n", "HLSL source"),
-        ("; SPIR-V\nOpCapability Shader\n", "SPIR-V assembly; turn it into a binary with spirv-as"),
-        ("%void = OpTypeVoid\n", "SPIR-V assembly"),
         ("\x7fELF\0\0\0\0", "a binary file, but not SPIR-V"),
         ("Dear reader,\n", "this is not MLIR, LLVM IR, OpenCL C or SPIR-V"),
         (
