@@ -151,30 +151,50 @@ class Rewirer {
 
   // Selectors and guards.
 
-  void passSelectors() {
-    std::vector<uint8_t> handsOn(nodes_.size());
-    std::vector<uint8_t> receives(nodes_.size());
-    for (const Skeleton::Link& link : skeleton_.links) {
-      if (link.selector == kNone) handsOn[link.from] = receives[link.to] = 1;
+  // By node: the one limit with which guards compare its selector, there or further on; zero if
+  // there is none, and kNone if there are several.
+  std::vector<uint32_t> findLimits() const {
+    std::vector<uint32_t> limits(nodes_.size());
+    for (size_t node = nodes_.size(); node-- > 0;) {
+      uint32_t& limit = limits[node] = nodes_[node].limit;
+      for (uint32_t index = 0; index < nodes_[node].outCount; ++index) {
+        const Skeleton::Link& link = skeleton_.links[nodes_[node].firstOut + index];
+        const uint32_t later = link.selector == kNone ? limits[link.to] : 0;
+        if (later != 0) limit = limit == 0 || limit == later ? later : kNone;
+      }
     }
+    return limits;
+  }
+
+  // With one limit, the outcome of the comparison travels in place of the selector. A GPU keeps
+  // that in one bit for each invocation.
+  void passSelectors() {
+    const std::vector<uint32_t> limits = findLimits();
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       if (!nodes_[node].isShared) continue;
-      const uint32_t limit = nodes_[node].limit;
-      Id condition;
-      if (handsOn[node] || receives[node]) {
+      const uint32_t limit = limits[node];
+      if (limit == kNone) {
         values_[node] = join(node, intType(m_, 32), [&](const Skeleton::Link& link) {
           return link.selector == kNone ? values_[link.from] : u32Constant(m_, link.selector);
         });
-        if (limit == 0) continue;
-        const Id bound = u32Constant(m_, limit);
-        condition = append(node, Op::ULessThan, boolType(m_), {values_[node], bound});
       } else {
-        condition = join(node, boolType(m_), [&](const Skeleton::Link& link) {
-          return boolConstant(m_, link.selector < limit);
+        values_[node] = join(node, boolType(m_), [&](const Skeleton::Link& link) {
+          if (link.selector != kNone) return boolConstant(m_, link.selector < limit);
+          return limits[link.from] == kNone ? isBelow(link.from, limit) : values_[link.from];
         });
       }
+    }
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
+      if (!nodes_[node].isShared || nodes_[node].limit == 0) continue;
+      const Id condition =
+          limits[node] == kNone ? isBelow(node, nodes_[node].limit) : values_[node];
       append(node, Op::BranchConditional, {}, {condition, targetOf(node, 0), targetOf(node, 1)});
     }
+  }
+
+  Id isBelow(uint32_t node, uint32_t limit) {
+    const Id bound = u32Constant(m_, limit);
+    return append(node, Op::ULessThan, boolType(m_), {values_[node], bound});
   }
 
   // Terminators and merges.
