@@ -1,6 +1,7 @@
 // Which types a target has.
 #pragma once
 
+#include "ir/types.h"
 #include "target/target.h"
 
 namespace spirula {
@@ -18,6 +19,14 @@ inline bool hasIntWidth(const Target& target, uint32_t width) {
   case 64: return target.allows(Capability::Int64);
   default: return width == 32;
   }
+}
+
+// A narrow type that the target can only load, convert and store. Its values stay beside the
+// instructions that do so.
+inline bool isStorageOnly(const Module& m, const Target& target, Id type) {
+  const uint32_t width = bitWidth(m, type);
+  if (width != 8 && width != 16) return false;
+  return isInt(m, type) ? !hasIntWidth(target, width) : !target.allows(Capability::Float16);
 }
 
 }  // namespace spirula

@@ -10,6 +10,7 @@
 #include "analysis/memory_effects.h"
 #include "analysis/natural_loops.h"
 #include "passes/opt/simplify.h"
+#include "target/types.h"
 
 namespace spirula::opt {
 namespace {
@@ -27,7 +28,7 @@ struct Event {
 
 class Forwarder {
  public:
-  explicit Forwarder(Module& m) : m_(m), aliasing_(m) {}
+  Forwarder(Module& m, const Target& target) : m_(m), target_(target), aliasing_(m) {}
 
   // Says whether it changed anything.
   bool run(Function& function) {
@@ -121,7 +122,8 @@ class Forwarder {
                        .inst = id,
                        .pointer = pointer,
                        .value = isLoad ? id : replacements_.resolve(view::Store{inst}.value)};
-    const Id known = knownValue(access);
+    const Id known =
+        isStorageOnly(m_, target_, m_.typeOf(access.value)) ? Id{} : knownValue(access);
     if (known && (isLoad || known == access.value)) {
       if (isLoad) replacements_.add(id, known);
       return drop(id);
@@ -158,6 +160,7 @@ class Forwarder {
   }
 
   Module& m_;
+  const Target& target_;
   Aliasing aliasing_;
   Replacements replacements_;
   IdSet dropped_;
@@ -173,7 +176,7 @@ class Forwarder {
 }  // namespace
 
 void forwardMemory(Module& m, const PassContext& context) {
-  Forwarder forwarder(m);
+  Forwarder forwarder(m, context.target);
   Cleanup cleanup(m, context, Cleanup::Stage::Legal);
   for (Function& function : m.functions) {
     if (forwarder.run(function)) cleanup.run(function);

@@ -9,6 +9,7 @@
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/opt/loop_counter.h"
+#include "target/types.h"
 
 namespace spirula::opt {
 namespace {
@@ -18,7 +19,7 @@ constexpr uint32_t kMaxLevels = 4;
 
 class Hoister {
  public:
-  explicit Hoister(Module& m) : m_(m) {}
+  Hoister(Module& m, const Target& target) : m_(m), target_(target) {}
 
   void run(Function& function) {
     const Cfg cfg(m_, function);
@@ -65,6 +66,7 @@ class Hoister {
     if (!isInvariant || nest_->entryOf(loop) == kNoBlock || !nest_->runsEachTime(loop, place)) {
       return false;
     }
+    if (isStorageOnly(m_, target_, inst.type)) return false;
     if (inst.op == Op::AccessChain) return isAlwaysInBounds(m_, id) || isCertain(loop, place);
     if (inst.op != Op::Load) return isSpeculatable(m_, id);
     const Id pointer = view::Load{inst}.pointer;
@@ -123,6 +125,7 @@ class Hoister {
   }
 
   Module& m_;
+  const Target& target_;
   std::optional<Aliasing> aliasing_;
   IdMap<BlockIndex> homes_;
 
@@ -136,8 +139,8 @@ class Hoister {
 
 }  // namespace
 
-void hoist(Module& m, const PassContext&) {
-  Hoister hoister(m);
+void hoist(Module& m, const PassContext& context) {
+  Hoister hoister(m, context.target);
   for (Function& function : m.functions) {
     if (function.blocks.size() > 1) hoister.run(function);
   }

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
+#include "analysis/effects.h"
 #include "analysis/loop_forest.h"
 #include "analysis/speculation.h"
 #include "passes/opt/phis.h"
 #include "passes/opt/simplify.h"
+#include "target/types.h"
 
 namespace spirula::opt {
 namespace {
@@ -40,13 +43,10 @@ uint32_t costOf(const Module& m, const Inst& inst) {
 
 class IfConverter : Builder {
  public:
-  using Builder::Builder;
+  IfConverter(Module& module, const Target& target) : Builder(module), target_(target) {}
 
   // Says whether it changed anything.
   bool run(Function& function) {
-    if (!std::ranges::any_of(function.blocks, [&](const Block& each) { return isCheap(each); })) {
-      return false;
-    }
     const Cfg cfg(m, function);
     const LoopForest loops(cfg);
     cfg_ = &cfg;
@@ -59,6 +59,7 @@ class IfConverter : Builder {
     bool hasChanged = false;
     for (const BlockIndex index : std::views::reverse(cfg.reversePostorder())) {
       resumeBlock(index);
+      hasChanged |= hoistCommonStart();
       while (convertBranch()) {
         hasChanged = true;
         absorbSuccessor();
@@ -102,6 +103,38 @@ class IfConverter : Builder {
   Id successorOf(Id arm) const {
     const Inst& end = m[blockOf(arm).terminator()];
     return end.op == Op::Branch ? view::Branch{end}.target : Id{};
+  }
+
+  bool areTwins(Id first, Id second) {
+    Inst &one = m[first], &other = m[second];
+    if (one.op != other.op || one.type != other.type) return false;
+    const bool isLoad = one.op == Op::Load && isPlainAccess(one);
+    if (!isLoad && effectOf(m, one) != Effect::Pure) return false;
+    if (one.op == Op::SampledImage || isStorageOnly(m, target_, one.type)) return false;
+    replacements_.apply(m, one);
+    replacements_.apply(m, other);
+    return std::ranges::equal(one.operands(), other.operands()) &&
+           haveSameDecorations(m, one, other);
+  }
+
+  // What both arms begin with goes before the branch.
+  bool hoistCommonStart() {
+    const Inst& terminator = m[block().terminator()];
+    if (terminator.op != Op::BranchConditional) return false;
+    const view::BranchConditional branch{terminator};
+    if (branch.ifTrue == branch.ifFalse) return false;
+    for (const Id arm : {branch.ifTrue, branch.ifFalse}) {
+      if (predecessorsOf(arm) != 1 || !isInThisLoop(arm)) return false;
+    }
+    std::vector<Id>&one = blockOf(branch.ifTrue).insts, &other = blockOf(branch.ifFalse).insts;
+    int count = 0;
+    for (; areTwins(one[count], other[count]); ++count) {
+      replacements_.add(other[count], one[count]);
+    }
+    block().insts.insert(block().insts.end() - 1, one.begin(), one.begin() + count);
+    one.erase(one.begin(), one.begin() + count);
+    other.erase(other.begin(), other.begin() + count);
+    return count != 0;
   }
 
   bool convertBranch() {
@@ -219,6 +252,7 @@ class IfConverter : Builder {
     forEachTarget(m[end], [&](Operand target) { rename(target.id(), label); });
   }
 
+  const Target& target_;
   const Cfg* cfg_ = nullptr;
   const LoopForest* loops_ = nullptr;
   std::vector<size_t> predecessorCounts_;
@@ -228,7 +262,7 @@ class IfConverter : Builder {
 }  // namespace
 
 void ifConvert(Module& m, const PassContext& context) {
-  IfConverter converter(m);
+  IfConverter converter(m, context.target);
   Cleanup cleanup(m, context, Cleanup::Stage::Legal);
   for (Function& function : m.functions) {
     if (function.blocks.size() > 2 && converter.run(function)) cleanup.run(function);
