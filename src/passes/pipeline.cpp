@@ -51,6 +51,7 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
     run("hoist");
     run("forward-memory");
     run("if-convert");
+    run("idioms");
   }
   run("float-controls");
   run("float-modes");

@@ -26,6 +26,7 @@
 #include "passes/opt/dead_code.h"
 #include "passes/opt/forward_memory.h"
 #include "passes/opt/hoist.h"
+#include "passes/opt/idioms.h"
 #include "passes/opt/if_convert.h"
 #include "passes/opt/inline.h"
 #include "passes/opt/optimize_spirv.h"
@@ -148,6 +149,7 @@ constexpr Pass kPasses[] = {
      "Turn a shader's short branches into selects",
      opt::ifConvert,
      {NoMerges, LegalWidths}},
+    {"idioms", "Write a shader's selects as minima, maxima and clamps", opt::idioms, {LegalWidths}},
     {"float-controls",
      "Say in the target's terms how strict each float operation is",
      legalize::floatControls,
