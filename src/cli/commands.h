@@ -9,9 +9,9 @@ inline constexpr std::string_view kTagline =
     "Compiles MLIR, LLVM IR and OpenCL C to SPIR-V, and lifts SPIR-V back.";
 
 inline constexpr const Command* kCommands[] = {
-    &kCompileCommand, &kLiftCommand, &kFmtCommand,    &kCheckCommand,      &kInfoCommand,
-    &kTypeCommand,    &kOpsCommand,  &kMangleCommand, &kDemangleCommand,   &kRunCommand,
-    &kGraphCommand,   &kOptCommand,  &kManualCommand, &kCompletionCommand,
+    &kCompileCommand, &kLinkCommand,  &kLiftCommand, &kFmtCommand,    &kCheckCommand,
+    &kInfoCommand,    &kTypeCommand,  &kOpsCommand,  &kMangleCommand, &kDemangleCommand,
+    &kRunCommand,     &kGraphCommand, &kOptCommand,  &kManualCommand, &kCompletionCommand,
 };
 
 }  // namespace spirula::cli

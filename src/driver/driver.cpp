@@ -8,6 +8,7 @@
 #include "driver/clang.h"
 #include "driver/dump.h"
 #include "driver/input.h"
+#include "driver/link.h"
 #include "driver/pass_runner.h"
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
@@ -146,6 +147,13 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
   return results;
 }
 
+std::vector<VerifiedModule> recompile(const Source& source, const CompileOptions& options,
+                                      Diagnostics& diagnostics) {
+  std::vector<VerifiedModule> results;
+  results.push_back(link({&source, 1}, /*makesLibrary=*/false, options, diagnostics));
+  return results;
+}
+
 VerifiedModule compileDump(const Source& source, const CompileOptions& options,
                            Diagnostics& diagnostics) {
   StageTimer timer(options);
@@ -215,6 +223,9 @@ std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& 
     const Undeclared undeclared =
         repairs == Repairs::Allowed ? Undeclared::Repair : Undeclared::Reject;
     for (NamedModule& named : readSpirv(kind, source, options, diagnostics)) {
+      if (repairs == Repairs::Allowed && needsRecompiling(named.module, options)) {
+        return recompile(source, options, diagnostics);
+      }
       if (kind == InputKind::SpirvDialect && repairs == Repairs::Allowed) {
         addMissingStructure(named.module, options, diagnostics);
       }
