@@ -77,6 +77,16 @@ SPIRULA_API void spirula_result_free(spirula_result* result);
 /* One SPIR-V binary for each module of the input. */
 SPIRULA_API spirula_result* spirula_compile(const void* input, size_t size,
                                             const char* const* flags);
+
+typedef struct spirula_input {
+  const char* name; /* What diagnostics call it; may be null. */
+  const void* data;
+  size_t size;
+} spirula_input;
+
+/* One SPIR-V binary from `count` inputs, which may also be `ar` archives. */
+SPIRULA_API spirula_result* spirula_link(const spirula_input* inputs, size_t count,
+                                         const char* const* flags);
 /* Dialect text; with `--to=llvm` LLVM IR as text, and with `--to=bitcode` as bitcode. */
 SPIRULA_API spirula_result* spirula_lift(const void* input, size_t size, const char* const* flags);
 /* No output. */

@@ -87,6 +87,13 @@ Result call(Function function, const Flags& flags, Arguments... arguments) {
 inline Result compile(Input input, const Flags& flags = {}) {
   return detail::call(spirula_compile, flags, input.data, input.size);
 }
+// Diagnostics call the inputs "<input 1>" and so on.
+inline Result link(const std::vector<Input>& inputs, const Flags& flags = {}) {
+  std::vector<spirula_input> list;
+  list.reserve(inputs.size());
+  for (const Input& input : inputs) list.push_back({nullptr, input.data, input.size});
+  return detail::call(spirula_link, flags, list.data(), list.size());
+}
 inline Result lift(Input input, const Flags& flags = {}) {
   return detail::call(spirula_lift, flags, input.data, input.size);
 }

@@ -22,23 +22,36 @@ from ._native import Diagnostic, Error
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-__all__ = ["Diagnostic", "Error", "Image", "check", "compile", "info", "lift", "run", "version"]
+__all__ = [
+    "Diagnostic", "Error", "Image", "check", "compile", "info", "lift", "link", "run", "version"
+]
 
 _Source = str | bytes | os.PathLike[str]
 _Extent = int | Sequence[int]
 
 
-def _call(name: str, source: _Source, target: str | None, flags: Sequence[str]) -> list[bytes]:
-    if isinstance(flags, str):
-        raise ValueError(f"flags are a list of words, such as {flags.split()}")
+def _read(source: _Source) -> tuple[str | None, bytes]:
+    """The name, if it is a file, and the contents."""
     if isinstance(source, str) and "\n" not in source and os.path.isfile(source):
         raise Error(f"a str is the source itself; for a file, pass pathlib.Path({source!r})")
-    words = [f"--target={target}"] if target else []
     if isinstance(source, os.PathLike):
-        words.append(f"--name={os.fspath(source)}")
-        source = Path(source).read_bytes()
-    data = source.encode() if isinstance(source, str) else bytes(source)
-    outputs, diagnostics = _native.call(name, data, [*words, *flags])
+        return os.fspath(source), Path(source).read_bytes()
+    return None, source.encode() if isinstance(source, str) else bytes(source)
+
+
+def _call(
+    name: str, source: _Source | list[_Source], target: str | None, flags: Sequence[str]
+) -> list[bytes]:
+    if isinstance(flags, str):
+        raise ValueError(f"flags are a list of words, such as {flags.split()}")
+    words = [f"--target={target}"] if target else []
+    if isinstance(source, list):
+        files = _native.inputs(list(map(_read, source)))
+        outputs, diagnostics = _native.call(name, files, [*words, *flags])
+    else:
+        file, data = _read(source)
+        words += [f"--name={file}"] if file else []
+        outputs, diagnostics = _native.call(name, data, [*words, *flags])
     for diagnostic in diagnostics:
         if diagnostic.severity == "warning":
             warnings.warn(diagnostic.text.rstrip(), stacklevel=3)
@@ -54,6 +67,15 @@ def version() -> str:
 def compile(source: _Source, target: str | None = None, *, flags: Sequence[str] = ()) -> bytes:
     """A SPIR-V binary, for a target such as "vulkan" or "opencl"."""
     return _call("compile", source, target, flags)[0]
+
+
+def link(
+    sources: Iterable[_Source], target: str | None = None, *, flags: Sequence[str] = ()
+) -> bytes:
+    """One SPIR-V binary from several sources, which may also be `ar` archives."""
+    if isinstance(sources, (str, bytes, os.PathLike)):
+        raise ValueError("link takes a list of sources")
+    return _call("link", list(sources), target, flags)[0]
 
 
 @overload

@@ -37,6 +37,10 @@ class Error(Exception):
         self.diagnostics = list(diagnostics)
 
 
+class CInput(ctypes.Structure):
+    _fields_ = [("name", ctypes.c_char_p), ("data", ctypes.c_char_p), ("size", ctypes.c_size_t)]
+
+
 class COutput(ctypes.Structure):
     _fields_ = [("name", ctypes.c_char_p), ("data", ctypes.c_void_p), ("size", ctypes.c_size_t)]
 
@@ -65,7 +69,7 @@ def locate(what: str, fallback: str) -> str:
 @functools.cache
 def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(locate("library", "libspirula.so.0"))
-    for name in ("compile", "lift", "check", "reflect"):
+    for name in ("compile", "link", "lift", "check", "reflect"):
         getattr(loaded, f"spirula_{name}").restype = ctypes.c_void_p
     loaded.spirula_result_output.restype = ctypes.POINTER(COutput)
     loaded.spirula_result_diagnostic.restype = ctypes.POINTER(CDiagnostic)
@@ -86,7 +90,15 @@ def to_diagnostic(raw: Any) -> Diagnostic:
     return Diagnostic(SEVERITIES[raw.severity], file, raw.line, raw.column, context, message, text)
 
 
-def call(name: str, data: bytes, flags: Sequence[str]) -> tuple[list[bytes], list[Diagnostic]]:
+def inputs(files: Sequence[tuple[str | None, bytes]]) -> ctypes.Array[CInput]:
+    """The first argument of `link`, from names and contents."""
+    each = (CInput(os.fsencode(name) if name else None, data, len(data)) for name, data in files)
+    return (CInput * len(files))(*each)
+
+
+def call(
+    name: str, data: bytes | ctypes.Array[CInput], flags: Sequence[str]
+) -> tuple[list[bytes], list[Diagnostic]]:
     """The outputs and diagnostics of a call that succeeds."""
     loaded = library()
     words = (ctypes.c_char_p * (len(flags) + 1))(*map(os.fsencode, flags))

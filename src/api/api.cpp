@@ -45,10 +45,9 @@ spirula_result* spirula_lift(const void* input, size_t size, const char* const* 
         return text::print(verified.module, {.plain = call.arguments.has("--plain")});
       });
     }
-    const auto builtins = parseBuiltinNames(call.arguments.value("--builtins", "cl2.0"));
+    const LlvmOptions options = llvmOptions(call.arguments, form == "bitcode");
     VerifiedModule verified = loadForLlvm(call.source, call.options, call.diagnostics);
-    call.outputs.push_back({verified.name, liftToLlvm(verified, {.builtins = *builtins,
-                                                                 .bitcode = form == "bitcode"})});
+    call.outputs.push_back({verified.name, liftToLlvm(verified, options)});
   });
 }
 

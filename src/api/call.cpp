@@ -5,6 +5,8 @@
 
 #include "binary/binary.h"
 #include "driver/input.h"
+#include "driver/lift_to_llvm.h"
+#include "driver/link.h"
 #include "support/limits.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -21,8 +23,10 @@ namespace spirula::api {
 namespace {
 
 // Every call takes all of them, so that one list can serve a program's calls.
-constexpr Flag kOtherFlags[] = {{"--name", "FILE"}, kBigEndianFlag, kJsonFlag, kToFlag,
-                                kBuiltinsFlag,      kPlainFlag,     kSpirFlag, kAddressBitsFlag};
+constexpr Flag kOtherFlags[] = {
+    {"--name", "FILE"}, kBigEndianFlag, kJsonFlag,         kToFlag,
+    kBuiltinsFlag,      kPlainFlag,     kSpirFlag,         kAddressBitsFlag,
+    kLlvmVersionFlag,   kFreezeFlag,    kCreateLibraryFlag};
 
 void takeFlags(const char* const* words, Call& call) {
   size_t count = 0;
@@ -32,6 +36,7 @@ void takeFlags(const char* const* words, Call& call) {
     throw UsageError{fmt::format("there is no flag '{}'", call.arguments.positionals[0])};
   }
   call.source.name = call.arguments.value("--name", call.source.name);
+  call.options.specializations = call.arguments.values("--spec");
   for (const auto& [name, value] : call.arguments.flags) {
     std::optional<Diagnostic> problem = applyOption(call.options, name, value);
     if (problem && problem->severity == Severity::Error) throw UsageError{problem->message};
