@@ -23,6 +23,21 @@ void MemoryParts::forEachPart(Id type, uint32_t offset, FunctionRef<void(Part)> 
   }
 }
 
+void MemoryParts::forEachPartWithin(Part whole, uint32_t begin, uint32_t end,
+                                    FunctionRef<void(Part)> visit) {
+  const auto [offset, type] = whole;
+  if (!isAggregate(m_, type)) {
+    if (offset >= begin && offset + sizeOf(type) <= end) visit(whole);
+    return;
+  }
+  auto index = static_cast<uint32_t>(begin > offset ? layout_.partAt(type, begin - offset) : 0);
+  for (const uint32_t count = countOf(type); index < count; ++index) {
+    const uint32_t start = offset + offsetOf(type, index);
+    if (start >= end) break;
+    forEachPartWithin({start, partType(m_, type, index)}, begin, end, visit);
+  }
+}
+
 void MemoryParts::cover(Id type, uint32_t begin, uint32_t end, bool byWords,
                         std::vector<Part>& parts) {
   parts.clear();
@@ -34,9 +49,9 @@ void MemoryParts::cover(Id type, uint32_t begin, uint32_t end, bool byWords,
       begin += size;
     }
   };
-  forEachPart(type, 0, [&](Part part) {
+  forEachPartWithin({0, type}, begin, end, [&](Part part) {
     const uint32_t size = sizeOf(part.type);
-    if (part.offset < begin || part.offset + size > end || (byWords && size == 1)) return;
+    if (byWords && size == 1) return;
     fillUpTo(part.offset);
     parts.push_back(part);
     begin += size;
@@ -70,6 +85,14 @@ Id MemoryParts::reinterpret(Id value, Id type) {
   if (m_.opOf(value) == Op::Undef) return undefValue(m_, type);
   if (m_.opOf(value) == Op::ConstantNull || splatBits(m_, value) == 0)
     return nullConstant(m_, type);
+  // A generic pointer into global memory has the same bits as a global one.
+  const auto pointsTo = [&](Id pointer, StorageClass storage) {
+    return isUntypedPointer(m_, pointer) && storageOf(m_, pointer) == storage;
+  };
+  if (pointsTo(from, StorageClass::CrossWorkgroup) && pointsTo(type, StorageClass::Generic))
+    return b_.emit(Op::PtrCastToGeneric, type, {value});
+  if (pointsTo(from, StorageClass::Generic) && pointsTo(type, StorageClass::CrossWorkgroup))
+    return b_.emit(Op::GenericCastToPtr, type, {value});
   const Id bytes = bytesType(sizeOf(type));
   if (isPointer(m_, from)) return reinterpret(b_.emit(Op::ConvertPtrToU, bytes, {value}), type);
   if (isPointer(m_, type)) return b_.emit(Op::ConvertUToPtr, type, {reinterpret(value, bytes)});

@@ -39,6 +39,7 @@ class MemoryParts {
   Id repeatByte(Id byte, Id type);
 
  private:
+  void forEachPartWithin(Part whole, uint32_t begin, uint32_t end, FunctionRef<void(Part)> visit);
   uint32_t offsetOf(Id type, uint32_t index) {
     return static_cast<uint32_t>(layout_.offsetOf(type, index));
   }

@@ -5,7 +5,6 @@
 
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
-#include "ir/type_parts.h"
 #include "ir/views.h"
 #include "passes/opt/pointer_tables.h"
 #include "passes/opt/ssa.h"
@@ -13,13 +12,8 @@
 namespace spirula::opt {
 namespace {
 
-// A copy of a whole variable becomes a load and a store for each part. A kernel has a single
-// instruction for the copy, which a shader lacks.
-constexpr uint32_t kMaxCopiedBytesInKernel = 32;
-constexpr uint32_t kMaxCopiedBytesInShader = 256;
-constexpr uint32_t kMaxCopiedBytesWithPointers = 4096;
-constexpr uint64_t kMaxVariableBytes = 1U << 30;
-// Each round frees the variables whose addresses were kept in those of the round before.
+// Each round frees the variables whose addresses were kept in those of the round before, or that
+// were copied to them.
 constexpr unsigned kMaxRounds = 16;
 
 constexpr SsaBuilder::Slot kNoSlot = ~0U;
@@ -38,51 +32,38 @@ uint32_t bulkAlignment(const Inst& inst, uint32_t side) {
 
 }  // namespace
 
-class Promoter::Round {
+class Promoter::Round : LocalAccesses {
  public:
   Round(Promoter& owner, Function& function)
-      : owner_(owner),
+      : LocalAccesses(owner.builder_.m, function, owner.parts_, owner.addresses_, owner.forShader_),
         b_(owner.builder_),
         m_(b_.m),
         parts_(owner.parts_),
-        function_(function),
-        firstVariable_(owner.nextVariable_) {}
+        function_(function) {}
 
   // Says whether it promoted anything.
-  bool run() {
-    findAccesses();
+  bool run(Replacements& replacements) {
     if (!anyPromotable()) return false;
     splitAccesses();
     cutVariables();
     if (!anyPromotable()) return false;
 
-    SsaBuilder ssa(b_, owner_.replacements_);
+    SsaBuilder ssa(b_, replacements);
     ssa_ = &ssa;
     addSlots();
-    ssa.rewrite([&](Id inst) { return rewrite(inst); });
+    if (anyPromotable()) ssa.rewrite([&](Id inst) { return rewrite(inst); });
     ssa_ = nullptr;
-    std::erase_if(function_.variables, [&](Id variable) { return promoted(variable) != nullptr; });
-    return true;
+    return std::erase_if(function_.variables, [&](Id id) { return promoted(id) != nullptr; }) != 0;
   }
 
   bool freedAnAddress() const { return freedAnAddress_; }
 
  private:
-  struct Variable {
-    Id id;
-    uint32_t size;
-    bool staysInMemory = false;
-    bool isMixed = false;  // One access ends inside another.
-    uint32_t firstPiece = 0, endPiece = 0;
-  };
-  struct Access {
-    Id inst;
-    BlockIndex block;
-  };
-  // An access, or a part of one, that is a scalar or a vector.
+  // An access, or a part of one, that is a scalar or a vector. A long write has no type.
   struct Use {
     Variable* variable;
     Part part;
+    uint32_t size;
     BlockIndex block;
     bool isWrite;
   };
@@ -90,181 +71,73 @@ class Promoter::Round {
   struct Piece {
     uint32_t variable;
     uint32_t offset;
+    Id type{};  // None if no use with a type covers it.
     SsaBuilder::Slot slot = kNoSlot;
+    bool isRead = false;
+  };
+  // How a variable is cut.
+  struct Cuts {
+    uint32_t firstPiece = 0, endPiece = 0;
+    bool isMixed = false;  // One access ends inside another.
+    Part latest{};         // Spares the sort most repeats.
   };
 
-  Variable* variableOf(Id pointer) {
-    const uint32_t number = owner_.addresses_.get(pointer).variable;
-    return number >= firstVariable_ ? &variables_[number - firstVariable_] : nullptr;
-  }
-  Variable* promoted(Id pointer) {
-    Variable* variable = variableOf(pointer);
-    return variable && !variable->staysInMemory ? variable : nullptr;
-  }
-  uint32_t offsetOf(Id pointer) const {
-    return static_cast<uint32_t>(owner_.addresses_.get(pointer).offset);
-  }
-  bool anyPromotable() const {
-    return std::ranges::any_of(variables_,
-                               [](const Variable& each) { return !each.staysInMemory; });
-  }
+  Cuts& cutsOf(const Variable& variable) { return cuts_[&variable - variables.data()]; }
 
-  // Finding the variables whose every use is understood.
+  // Cutting the variables into pieces.
 
-  void findAccesses() {
-    variables_.reserve(function_.variables.size());
-    for (const Id id : function_.variables) {
-      if (m_.opOf(id) != Op::UntypedVariableKHR) continue;
-      const uint64_t size = parts_.layout().sizeOf(dataTypeOf(m_, id));
-      owner_.addresses_[id] = {owner_.nextVariable_++, 0};
-      variables_.push_back({id, static_cast<uint32_t>(size), size > kMaxVariableBytes});
-      if (initializerOf(m_, id)) checkWhole(variables_.back(), size);
-    }
-    std::vector<Id> phis;
-    for (BlockIndex index = 0; index < function_.blocks.size(); ++index) {
-      for (const Id inst : function_.blocks[index].insts) {
-        if (m_.opOf(inst) == Op::Phi) {
-          phis.push_back(inst);
-        } else {
-          classify(inst, index);
-        }
-      }
-    }
-    for (const Id phi : phis) pinOperands(m_[phi]);
+  uint32_t sizeOf(const view::BulkMemory& bulk) const {
+    return static_cast<uint32_t>(constantBits(m_, bulk.size).value_or(0));
   }
-
-  void pin(Id pointer) {
-    if (Variable* variable = variableOf(pointer)) variable->staysInMemory = true;
-  }
-  void pinOperands(const Inst& inst) {
-    m_.forEachId(inst, [&](Id operand) { pin(operand); });
-  }
-
-  void classify(Id id, BlockIndex block) {
-    const Inst& inst = m_[id];
-    bool isAccess = false;
-    switch (inst.op) {
-    case Op::Load: isAccess = checkTyped(inst, inst.type); break;
-    case Op::Store:
-      pin(view::Store{inst}.value);
-      isAccess = checkTyped(inst, accessedType(m_, inst));
-      break;
-    case Op::CopyMemorySized:
-    case Op::MoveMemory: isAccess = checkBulk(inst, view::BulkMemory{inst}.source); [[fallthrough]];
-    case Op::FillMemory: isAccess |= checkBulk(inst, view::BulkMemory{inst}.target); break;
-    case Op::PtrOffset: {
-      const view::PtrOffset offset{inst};
-      if (variableOf(offset.base))
-        derive(id, offset.base, constantSigned(m_, offset.index), offset.stride);
-      break;
-    }
-    case Op::Bitcast:
-    case Op::CopyObject:
-    case Op::PtrCastToGeneric:
-    case Op::GenericCastToPtr:
-      if (const Id base = view::Unary{inst}.value; variableOf(base)) derive(id, base, 0, 0);
-      break;
-    case Op::LifetimeStart:
-    case Op::LifetimeStop: break;
-    default: pinOperands(inst);
-    }
-    if (isAccess) accesses_.push_back({id, block});
-  }
-
-  void derive(Id id, Id base, std::optional<int64_t> index, uint32_t stride) {
-    const LocalAddress address = owner_.addresses_.get(base);
-    const auto isNear = [](int64_t value) { return value == static_cast<int32_t>(value); };
-    if (index && isNear(*index) && isPointer(m_, m_.typeOf(id))) {
-      if (const int64_t offset = address.offset + *index * stride; isNear(offset)) {
-        owner_.addresses_[id] = {address.variable, static_cast<int32_t>(offset)};
-        return;
-      }
-    }
-    pin(base);
-  }
-
-  bool mustGo(const Variable& variable) const {
-    return owner_.forShader_ && holdsPointerOrImage(m_, dataTypeOf(m_, variable.id));
-  }
-
-  void checkWhole(Variable& variable, uint64_t size) {
-    size = std::max<uint64_t>(size, variable.size);
-    uint32_t limit = owner_.forShader_ ? kMaxCopiedBytesInShader : kMaxCopiedBytesInKernel;
-    if (size > limit && mustGo(variable)) limit = kMaxCopiedBytesWithPointers;
-    if (size > limit) variable.staysInMemory = true;
-  }
-
-  void checkRange(Variable& variable, const Inst& inst, Id pointer, uint64_t size) {
-    const bool fits = size <= variable.size && offsetOf(pointer) <= variable.size - size;
-    if (!fits || (!isPlainAccess(inst) && !mustGo(variable))) variable.staysInMemory = true;
-  }
-
-  bool checkTyped(const Inst& inst, Id type) {
-    const view::Access access{inst};
-    Variable* variable = promoted(access.pointer);
-    if (!variable) return false;
-    const bool isWhole = isAggregate(m_, type);
-    checkRange(*variable, inst, access.pointer,
-               isWhole ? parts_.layout().sizeOf(type) : parts_.sizeOf(type));
-    if (isWhole) checkWhole(*variable, 0);
-    return true;
-  }
-
-  bool checkBulk(const Inst& inst, Id pointer) {
-    Variable* variable = promoted(pointer);
-    if (!variable) return false;
-    checkRange(*variable, inst, pointer,
-               constantBits(m_, view::BulkMemory{inst}.size).value_or(~uint64_t{0}));
-    checkWhole(*variable, 0);
-    return true;
-  }
-
-  // Cutting them into pieces.
 
   // Fills `bulkParts_` with how a bulk instruction is split, by offsets from its start.
   void splitBulk(const Inst& inst) {
     const view::BulkMemory bulk{inst};
     // The choice may not depend on `staysInMemory`, which can change until the rewrite.
-    const auto isSmall = [&](Id pointer) {
-      const Variable* variable = variableOf(pointer);
-      return variable && variable->size <= kMaxCopiedBytesWithPointers;
-    };
-    const Id pointer = isSmall(bulk.target) ? bulk.target : bulk.source;
+    const Id pointer = variableOf(bulk.target) ? bulk.target : bulk.source;
     const uint32_t begin = offsetOf(pointer);
-    const auto size = static_cast<uint32_t>(constantBits(m_, bulk.size).value_or(0));
     const Id type = dataTypeOf(m_, variableOf(pointer)->id);
     const bool byWords =
         isArray(m_, type) && std::min(bulkAlignment(inst, 0), bulkAlignment(inst, 1)) >= 4;
-    parts_.cover(type, begin, begin + size, byWords, bulkParts_);
+    parts_.cover(type, begin, begin + sizeOf(bulk), byWords, bulkParts_);
     for (Part& part : bulkParts_) part.offset -= begin;
   }
 
   void addUses(Id pointer, Id type, uint32_t offset, BlockIndex block, bool isWrite) {
     Variable* variable = promoted(pointer);
     if (!variable) return;
-    parts_.forEachPart(type, offsetOf(pointer) + offset,
-                       [&](Part part) { uses_.push_back({variable, part, block, isWrite}); });
+    parts_.forEachPart(type, offsetOf(pointer) + offset, [&](Part part) {
+      uses_.push_back({variable, part, parts_.sizeOf(part.type), block, isWrite});
+    });
+  }
+
+  void addBulkUses(const Inst& inst, BlockIndex block) {
+    const view::BulkMemory bulk{inst};
+    if (isLong(bulk)) {
+      uses_.push_back(
+          {promoted(bulk.target), {offsetOf(bulk.target), {}}, sizeOf(bulk), block, true});
+      return;
+    }
+    splitBulk(inst);
+    if (isCopy(inst.op)) {
+      for (const Part part : bulkParts_) addUses(bulk.source, part.type, part.offset, block, false);
+    }
+    for (const Part part : bulkParts_) addUses(bulk.target, part.type, part.offset, block, true);
   }
 
   void splitAccesses() {
-    uses_.reserve(accesses_.size());
-    for (const Variable& variable : variables_) {
+    uses_.reserve(accesses.size());
+    for (const Variable& variable : variables) {
       if (const Id initializer = initializerOf(m_, variable.id)) {
         addUses(variable.id, m_.typeOf(initializer), 0, 0, true);
       }
     }
-    for (const auto [id, block] : accesses_) {
+    for (const auto [id, block] : accesses) {
       const Inst& inst = m_[id];
       if (!isBulkOp(inst.op)) {
         addUses(view::Access{inst}.pointer, accessedType(m_, inst), 0, block, inst.op == Op::Store);
       } else if (touchesPromoted({inst})) {
-        splitBulk(inst);
-        if (isCopy(inst.op)) {
-          for (const Part part : bulkParts_)
-            addUses(view::BulkMemory{inst}.source, part.type, part.offset, block, false);
-        }
-        for (const Part part : bulkParts_)
-          addUses(view::BulkMemory{inst}.target, part.type, part.offset, block, true);
+        addBulkUses(inst, block);
       }
     }
   }
@@ -274,9 +147,9 @@ class Promoter::Round {
   }
 
   void cut(const Use& use, uint32_t step) {
-    const auto variable = static_cast<uint32_t>(use.variable - variables_.data());
-    const uint32_t end = use.part.offset + parts_.sizeOf(use.part.type);
-    for (uint32_t at = use.part.offset; at <= end; at += step) pieces_.push_back({variable, at});
+    const auto variable = static_cast<uint32_t>(use.variable - variables.data());
+    for (uint32_t at = 0; at <= use.size; at += step)
+      pieces_.push_back({variable, use.part.offset + at});
   }
 
   void sortPieces() {
@@ -286,79 +159,94 @@ class Promoter::Round {
     std::ranges::sort(pieces_, {}, key);
     pieces_.erase(std::ranges::unique(pieces_, {}, key).begin(), pieces_.end());
     for (uint32_t index = 0; index < pieces_.size(); ++index) {
-      Variable& variable = variables_[pieces_[index].variable];
+      Cuts& cuts = cuts_[pieces_[index].variable];
       if (index == 0 || pieces_[index - 1].variable != pieces_[index].variable)
-        variable.firstPiece = index;
-      variable.endPiece = index + 1;
+        cuts.firstPiece = index;
+      cuts.endPiece = index + 1;
     }
   }
 
-  // The pieces that a part covers. The one after them can be read too.
-  std::span<Piece> piecesOf(const Variable& variable, Part part) {
-    Piece* first = &pieces_[variable.firstPiece];
-    if (variable.endPiece - variable.firstPiece == 2) return {first, 1};
-    const std::span all(first, variable.endPiece - variable.firstPiece);
-    const auto at = [&](uint32_t offset) {
-      return std::ranges::lower_bound(all, offset, {}, &Piece::offset);
+  // The pieces that a range covers. The one after them can be read too.
+  std::span<Piece> piecesOf(const Variable& variable, uint32_t offset, uint32_t size) {
+    const Cuts& cuts = cutsOf(variable);
+    const std::span all(&pieces_[cuts.firstPiece], cuts.endPiece - cuts.firstPiece);
+    if (all.size() == 2) return all.first(1);
+    const auto at = [&](uint32_t bytes) {
+      return std::ranges::lower_bound(all, bytes, {}, &Piece::offset);
     };
-    return {at(part.offset), at(part.offset + parts_.sizeOf(part.type))};
+    return {at(offset), at(offset + size)};
+  }
+  std::span<Piece> piecesOf(const Variable& variable, Part part) {
+    return piecesOf(variable, part.offset, parts_.sizeOf(part.type));
+  }
+  std::span<Piece> piecesOf(const Use& use) {
+    return piecesOf(*use.variable, use.part.offset, use.size);
   }
   static uint32_t sizeOf(const Piece& piece) { return (&piece + 1)->offset - piece.offset; }
 
   void cutVariables() {
-    std::vector<Part> last(variables_.size());
+    cuts_.resize(variables.size());
     for (const Use& use : uses_) {
-      const Part before = std::exchange(last[use.variable - variables_.data()], use.part);
-      if (before.offset == use.part.offset && before.type == use.part.type) continue;
-      cut(use, parts_.sizeOf(use.part.type));
+      const Part before = std::exchange(cutsOf(*use.variable).latest, use.part);
+      if (!before.type || before.type != use.part.type || before.offset != use.part.offset)
+        cut(use, use.size);
     }
     sortPieces();
     bool anyMixed = false;
     for (const Use& use : uses_) {
-      if (piecesOf(*use.variable, use.part).size() > 1) use.variable->isMixed = anyMixed = true;
+      if (use.part.type && piecesOf(use).size() > 1)
+        cutsOf(*use.variable).isMixed = anyMixed = true;
     }
     if (anyMixed) {
       // Then no vector has to pass through a wide integer.
       for (const Use& use : uses_) {
         const Id type = use.part.type;
-        if (use.variable->isMixed && isVector(m_, type))
+        if (cutsOf(*use.variable).isMixed && isVector(m_, type))
           cut(use, parts_.sizeOf(scalarOf(m_, type)));
       }
       sortPieces();
     }
-    chooseTypes();
+    for (const Use& use : uses_) {
+      if (use.part.type) chooseTypes(use);
+    }
   }
 
   // A piece takes the type of the first access that is just as large.
-  void chooseTypes() {
-    types_.resize(pieces_.size());
-    for (const Use& use : uses_) {
-      const std::span<Piece> pieces = piecesOf(*use.variable, use.part);
-      const Id lane = pieces.size() == 1 ? use.part.type : scalarOf(m_, use.part.type);
-      for (const Piece& piece : pieces) {
-        Id& type = types_[&piece - pieces_.data()];
-        const bool isExact = pieces.size() == 1 || sizeOf(piece) == parts_.sizeOf(lane);
-        if (!type && isExact) type = lane;
-        if (type == lane) continue;
-        if (!parts_.hasBytes(lane) || (type && !parts_.hasBytes(type)))
-          use.variable->staysInMemory = true;
-        // A bool or an odd integer would lose bits that the other access needs.
-        if (!type || bitWidth(m_, type) % 8 != 0) type = parts_.bytesType(sizeOf(piece));
-      }
+  void chooseTypes(const Use& use) {
+    const std::span<Piece> pieces = piecesOf(use);
+    const Id lane = pieces.size() == 1 ? use.part.type : scalarOf(m_, use.part.type);
+    for (Piece& piece : pieces) {
+      piece.isRead |= !use.isWrite;
+      Id& type = piece.type;
+      if (!type && (pieces.size() == 1 || sizeOf(piece) == parts_.sizeOf(lane))) type = lane;
+      if (type == lane) continue;
+      if (!parts_.hasBytes(lane) || (type && !parts_.hasBytes(type)))
+        use.variable->staysInMemory = true;
+      // A bool or an odd integer would lose bits that the other access needs.
+      if (!type || bitWidth(m_, type) % 8 != 0) type = parts_.bytesType(sizeOf(piece));
     }
   }
 
   void addSlots() {
+    std::vector<SsaBuilder::Slot> ends(variables.size());
+    for (Piece& piece : pieces_) {
+      if (!piece.type || variables[piece.variable].staysInMemory) continue;
+      piece.slot = ssa_->addSlot(piece.type);
+      ends[piece.variable] = piece.slot + 1;
+    }
     for (const Use& use : uses_) {
       if (use.variable->staysInMemory) continue;
-      for (Piece& piece : piecesOf(*use.variable, use.part)) {
-        if (piece.slot == kNoSlot) piece.slot = ssa_->addSlot(types_[&piece - pieces_.data()]);
-        if (use.isWrite) {
-          ssa_->noteWrite(piece.slot, use.block);
-        } else {
+      for (const Piece& piece : piecesOf(use)) {
+        if (!use.isWrite) {
           ssa_->noteRead(piece.slot, use.block);
+        } else if (piece.isRead) {
+          ssa_->noteWrite(piece.slot, use.block);
         }
       }
+    }
+    for (size_t index = 0; index < variables.size(); ++index) {
+      if (ends[index] != 0 && !ssa_->admitUpTo(ends[index], mustGo(variables[index])))
+        variables[index].staysInMemory = true;
     }
   }
 
@@ -422,9 +310,23 @@ class Promoter::Round {
             std::min(bulkAlignment(inst, side), 1U << std::countr_zero(part.offset))};
   }
 
+  // Like `splitBulk`, with just the pieces that are read.
+  void splitLongWrite(const view::BulkMemory& bulk) {
+    freedAnAddress_ |= variableOf(bulk.source) != nullptr;
+    bulkParts_.clear();
+    const uint32_t begin = offsetOf(bulk.target);
+    for (const Piece& piece : piecesOf(*promoted(bulk.target), begin, sizeOf(bulk))) {
+      if (piece.isRead) bulkParts_.push_back({piece.offset - begin, piece.type});
+    }
+  }
+
   void expandBulk(const Inst& inst) {
     const view::BulkMemory bulk{inst};
-    splitBulk(inst);
+    if (isLong(bulk)) {
+      splitLongWrite(bulk);
+    } else {
+      splitBulk(inst);
+    }
     const MemoryAccess access = isPlainAccess(inst) ? MemoryAccess::None : MemoryAccess::Volatile;
     // All is read before anything is written, as the ranges may overlap.
     std::vector<Id> values;
@@ -451,7 +353,7 @@ class Promoter::Round {
   }
 
   void initialize() {
-    for (const Variable& variable : variables_) {
+    for (const Variable& variable : variables) {
       const Id initializer = initializerOf(m_, variable.id);
       if (initializer && !variable.staysInMemory) store(variable, 0, initializer);
     }
@@ -485,19 +387,15 @@ class Promoter::Round {
     }
   }
 
-  Promoter& owner_;
   Builder& b_;
   Module& m_;
   MemoryParts& parts_;
   Function& function_;
-  uint32_t firstVariable_;
   SsaBuilder* ssa_ = nullptr;
 
-  std::vector<Variable> variables_;
-  std::vector<Access> accesses_;
   std::vector<Use> uses_;
   std::vector<Piece> pieces_;
-  std::vector<Id> types_;  // By piece.
+  std::vector<Cuts> cuts_;  // By variable.
   std::vector<Part> bulkParts_;
   bool isInitialized_ = false;
   bool freedAnAddress_ = false;
@@ -516,7 +414,7 @@ bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
   bool changed = false;
   for (unsigned count = 0; count < kMaxRounds && !function.variables.empty(); ++count) {
     Round round(*this, function);
-    if (!round.run()) break;
+    if (!round.run(replacements_)) break;
     changed = true;
     if (!round.freedAnAddress()) break;
     // An unused phi would count as a use of an address.

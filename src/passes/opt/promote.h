@@ -4,15 +4,9 @@
 #include "ir/rewriter.h"
 #include "passes/context.h"
 #include "passes/opt/dead_code.h"
-#include "passes/opt/memory_parts.h"
+#include "passes/opt/promote_accesses.h"
 
 namespace spirula::opt {
-
-// Where a pointer points, if that is a known place in a local variable.
-struct LocalAddress {
-  uint32_t variable = 0;  // Numbered from 1, across the functions and rounds of a pass.
-  int32_t offset = 0;
-};
 
 // For pre-legal memory. A variable that is only accessed at constant offsets is cut wherever an
 // access begins or ends, and each piece becomes a value. Make one for a pass.
@@ -32,8 +26,7 @@ class Promoter {
   Builder builder_;
   MemoryParts parts_;
   Replacements replacements_;
-  IdMap<LocalAddress> addresses_;
-  uint32_t nextVariable_ = 1;
+  LocalAddresses addresses_;
   bool forShader_;
 };
 

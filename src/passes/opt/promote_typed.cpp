@@ -52,6 +52,10 @@ class TypedPromoter {
       if (inst.op == Op::Load || pointer != variable->id) ssa.noteRead(variable->slot, block);
       if (inst.op == Op::Store) ssa.noteWrite(variable->slot, block);
     }
+    for (Variable& variable : variables_) {
+      if (!variable.staysInMemory && !ssa.admitUpTo(variable.slot + 1))
+        variable.staysInMemory = true;
+    }
     ssa.rewrite([&](Id inst) { return rewrite(ssa, inst); });
   }
 

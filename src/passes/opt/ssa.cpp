@@ -1,6 +1,16 @@
 #include "passes/opt/ssa.h"
 
+#include <algorithm>
+
 namespace spirula::opt {
+namespace {
+
+// In phi operands, and steps taken to find them.
+constexpr int64_t kCostPerAccess = 64, kReservePerBlock = 16, kLeastReserve = 1 << 15;
+constexpr size_t kFrontierPerBlock = 32, kLeastFrontiers = 1 << 14;
+constexpr SsaBuilder::Slot kNoSlot = ~0U;
+
+}  // namespace
 
 void SsaBuilder::Lists::add(uint32_t key, uint32_t value) {
   if (key >= heads_.size()) heads_.resize(2 * size_t{key} + 16);
@@ -24,6 +34,7 @@ SsaBuilder::SsaBuilder(Builder& builder, Replacements& replacements)
       replacements_(replacements),
       cfg_(builder.m, builder.function()),
       dominators_(cfg_),
+      reserve_(kLeastReserve + kReservePerBlock * static_cast<int64_t>(cfg_.size())),
       edgesSeen_(cfg_.size()) {}
 
 SsaBuilder::Slot SsaBuilder::addSlot(Id type) {
@@ -33,13 +44,15 @@ SsaBuilder::Slot SsaBuilder::addSlot(Id type) {
 
 void SsaBuilder::noteScope(Slot slot, BlockIndex block, bool isWrite) {
   SlotState& state = slots_[slot];
-  if (!std::exchange(state.isAccessed, true) && isWrite) state.scope = block;
+  if (state.accessCount++ == 0 && isWrite) state.scope = block;
   if (!dominators_.dominates(state.scope, block)) state.scope = 0;
 }
 
 void SsaBuilder::noteRead(Slot slot, BlockIndex block) {
   noteScope(slot, block, false);
-  if (!writers_.newestIs(slot, block)) slots_[slot].crossesBlocks = true;
+  if (writers_.newestIs(slot, block) || !cfg_.isReachable(block)) return;
+  uint32_t& last = slots_[slot].lastRead;
+  last = last == kNoBlock ? cfg_.orderOf(block) : std::max(last, cfg_.orderOf(block));
 }
 
 void SsaBuilder::noteWrite(Slot slot, BlockIndex block) {
@@ -55,44 +68,97 @@ void SsaBuilder::write(Slot slot, Id value) {
   undo_.push_back({slot, std::exchange(slots_[slot].value, value)});
 }
 
-SsaBuilder::Lists SsaBuilder::findFrontiers() const {
-  Lists frontiers;
+// Says whether they are of a bearable size.
+bool SsaBuilder::findFrontiers() {
+  size_t room = kLeastFrontiers + kFrontierPerBlock * cfg_.size();
   for (const BlockIndex join : cfg_.reversePostorder()) {
     for (BlockIndex block : cfg_.predecessors(join)) {
       if (!cfg_.isReachable(block)) continue;
-      while (block != dominators_.parent(join) && !frontiers.newestIs(block, join)) {
-        frontiers.add(block, join);
+      while (block != dominators_.parent(join) && !frontiers_.newestIs(block, join)) {
+        if (--room == 0) return false;
+        frontiers_.add(block, join);
         block = dominators_.parent(block);
       }
     }
   }
-  return frontiers;
+  return true;
 }
 
-void SsaBuilder::placePhis() {
-  const Lists frontiers = findFrontiers();
-  std::vector<Slot> lastPhi(cfg_.size(), ~0U);
-  std::vector<BlockIndex> work;
-  std::vector<Operand> incoming;
-  for (Slot slot = 0; slot < slots_.size(); ++slot) {
-    if (!slots_[slot].crossesBlocks) continue;
-    const Id type = slots_[slot].type;
-    const BlockIndex scope = slots_[slot].scope;
-    writers_.forEach(slot, [&](BlockIndex block) { work.push_back(block); });
-    while (!work.empty()) {
-      const BlockIndex block = work.back();
-      work.pop_back();
-      frontiers.forEach(block, [&](BlockIndex join) {
-        if (join == scope || !dominators_.dominates(scope, join)) return;
-        if (std::exchange(lastPhi[join], slot) == slot) return;
-        incoming.assign(2 * cfg_.predecessors(join).size(), type);  // Filled in later.
-        const Loc loc = m_[builder_.function().blocks[join].insts[0]].loc;
-        phisIn_.add(join, static_cast<uint32_t>(phis_.size()));
-        phis_.push_back({slot, m_.create(Op::Phi, type, incoming, loc)});
-        work.push_back(join);
-      });
+void SsaBuilder::studyGraph() {
+  hasFrontiers_ = findFrontiers();
+  lastJoined_.assign(cfg_.size(), kNoSlot);
+  earliestReached_.assign(cfg_.size(), kNoBlock);
+  for (const BlockIndex reached : cfg_.reversePostorder()) {
+    for (work_ = {reached}; !work_.empty();) {
+      const BlockIndex block = work_.back();
+      work_.pop_back();
+      if (earliestReached_[block] != kNoBlock) continue;
+      earliestReached_[block] = cfg_.orderOf(reached);
+      for (const BlockIndex source : cfg_.predecessors(block)) work_.push_back(source);
     }
   }
+}
+
+// Adds the blocks where the slot needs a phi to `joins_`. Says whether the budget was enough.
+bool SsaBuilder::findJoins(Slot slot, int64_t& budget) {
+  const SlotState& state = slots_[slot];
+  if (state.lastRead == kNoBlock) return true;
+  if (lastJoined_.empty()) studyGraph();
+  const auto offer = [&](BlockIndex join) {
+    --budget;
+    if (join == state.scope || !dominators_.dominates(state.scope, join) ||
+        earliestReached_[join] > state.lastRead || std::exchange(lastJoined_[join], slot) == slot) {
+      return;
+    }
+    budget -= std::ssize(cfg_.predecessors(join));
+    joins_.push_back({slot, join});
+    work_.push_back(join);
+  };
+  work_.clear();
+  writers_.forEach(slot, [&](BlockIndex block) {
+    if (block != state.scope) work_.push_back(block);
+  });
+  if (!hasFrontiers_ && !work_.empty()) {
+    const auto scope =
+        std::span(dominators_.preorder())
+            .subspan(dominators_.preorderOf(state.scope), dominators_.subtreeSize(state.scope));
+    for (size_t index = 0; index < scope.size() && --budget >= 0; ++index) {
+      if (cfg_.predecessors(scope[index]).size() > 1) offer(scope[index]);
+    }
+    return budget >= 0;
+  }
+  while (!work_.empty() && budget >= 0) {
+    const BlockIndex block = work_.back();
+    work_.pop_back();
+    frontiers_.forEach(block, offer);
+  }
+  return budget >= 0;
+}
+
+void SsaBuilder::addPhi(Join join) {
+  const Id type = slots_[join.slot].type;
+  operands_.assign(2 * cfg_.predecessors(join.block).size(), type);  // Filled in later.
+  const Loc loc = m_[builder_.function().blocks[join.block].insts[0]].loc;
+  phisIn_.add(join.block, static_cast<uint32_t>(phis_.size()));
+  phis_.push_back({join.slot, m_.create(Op::Phi, type, operands_, loc)});
+}
+
+bool SsaBuilder::admitUpTo(Slot end, bool isForced) {
+  const Slot first = std::exchange(undecided_, end);
+  int64_t budget = isForced ? INT64_MAX / 2 : reserve_;
+  for (Slot slot = first; slot < end; ++slot) budget += kCostPerAccess * slots_[slot].accessCount;
+  joins_.clear();
+  bool fits = true;
+  for (Slot slot = first; slot < end && fits; ++slot) fits = findJoins(slot, budget);
+  reserve_ = std::clamp<int64_t>(budget, 0, reserve_);
+  if (!fits) return false;
+  for (const Join join : joins_) addPhi(join);
+  return true;
+}
+
+void SsaBuilder::undoTo(size_t size) {
+  for (; undo_.size() > size; undo_.pop_back())
+    slots_[undo_.back().slot].value = undo_.back().value;
 }
 
 void SsaBuilder::rewriteBlock(BlockIndex index, FunctionRef<Id(Id)> visit) {
@@ -128,21 +194,17 @@ void SsaBuilder::rewriteBlock(BlockIndex index, FunctionRef<Id(Id)> visit) {
 }
 
 void SsaBuilder::rewrite(FunctionRef<Id(Id)> visit) {
-  placePhis();
+  admitUpTo(static_cast<Slot>(slots_.size()), true);
   std::vector<size_t> undoSizeAfter(cfg_.size());
   for (const BlockIndex index : dominators_.preorder()) {
-    if (index != 0) {
-      for (; undo_.size() > undoSizeAfter[dominators_.parent(index)]; undo_.pop_back()) {
-        slots_[undo_.back().slot].value = undo_.back().value;
-      }
-    }
+    if (index != 0) undoTo(undoSizeAfter[dominators_.parent(index)]);
     rewriteBlock(index, visit);
     undoSizeAfter[index] = undo_.size();
   }
   // An unreachable continue target still has an edge to its header.
   for (BlockIndex index = 0; index < cfg_.size(); ++index) {
     if (cfg_.isReachable(index)) continue;
-    for (SlotState& slot : slots_) slot.value = {};
+    undoTo(0);
     rewriteBlock(index, visit);
   }
   for (const Id phi : oldPhis_) replacements_.apply(m_, m_[phi]);

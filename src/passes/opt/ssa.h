@@ -20,6 +20,11 @@ class SsaBuilder {
   void noteRead(Slot slot, BlockIndex block);
   void noteWrite(Slot slot, BlockIndex block);
 
+  // Many variables that meet at a large join would need phis of quadratic size. A caller that can
+  // leave a variable in memory offers each in turn, by the end of its slots. Unless `isForced`, one
+  // that costs far more than its accesses is refused once a reserve is spent.
+  bool admitUpTo(Slot end, bool isForced = false);
+
   // Visits each instruction after those that dominate it, with its operands up to date and the
   // builder in its place. `visit` may emit straight-line code, and returns what a `Rewriter`'s
   // does.
@@ -48,15 +53,20 @@ class SsaBuilder {
   struct SlotState {
     Id type;
     Id value{};
-    bool crossesBlocks = false;
+    // In reverse postorder, the last block that reads what another wrote. kNoBlock if none does.
+    uint32_t lastRead = kNoBlock;
     // A block that writes it before all other accesses. Its value does not matter outside of what
     // that block dominates.
     BlockIndex scope = 0;
-    bool isAccessed = false;
+    uint32_t accessCount = 0;
   };
   struct Phi {
     Slot slot;
     Id inst;
+  };
+  struct Join {
+    Slot slot;
+    BlockIndex block;
   };
   struct Overwritten {
     Slot slot;
@@ -64,8 +74,11 @@ class SsaBuilder {
   };
 
   void noteScope(Slot slot, BlockIndex block, bool isWrite);
-  Lists findFrontiers() const;
-  void placePhis();
+  void studyGraph();
+  bool findFrontiers();
+  bool findJoins(Slot slot, int64_t& budget);
+  void addPhi(Join join);
+  void undoTo(size_t size);
   void rewriteBlock(BlockIndex index, FunctionRef<Id(Id)> visit);
 
   Builder& builder_;
@@ -75,7 +88,17 @@ class SsaBuilder {
   Dominators dominators_;
   std::vector<SlotState> slots_;
   Lists writers_;  // By slot: blocks.
-  Lists phisIn_;   // By block: indices into `phis_`.
+  // By block. Deep nests of loops have frontiers of quadratic size, and get a phi at every join.
+  Lists frontiers_;
+  bool hasFrontiers_ = false;
+  std::vector<uint32_t> earliestReached_;  // By block: the least reverse postorder that it reaches.
+  std::vector<Slot> lastJoined_;           // By block.
+  std::vector<Join> joins_;                // Of the variable at hand.
+  std::vector<BlockIndex> work_;
+  std::vector<Operand> operands_;
+  int64_t reserve_;
+  Slot undecided_ = 0;
+  Lists phisIn_;  // By block: indices into `phis_`.
   std::vector<Phi> phis_;
   std::vector<uint32_t> edgesSeen_;  // By block.
   std::vector<Overwritten> undo_;
