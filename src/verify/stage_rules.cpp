@@ -23,11 +23,12 @@ bool isNoMerge(const Subject& s) {
   return s.inst.op != Op::SelectionMerge && s.inst.op != Op::LoopMerge;
 }
 
-bool passesNoPointer(const Subject& s) {
+bool isPlainCall(const Subject& s) {
   if (!s.target.isShader || s.inst.op != Op::FunctionCall) return true;
   return !holdsPointer(s.m, s.inst.type) &&
          std::ranges::none_of(view::Call{s.inst}.arguments, [&](Operand argument) {
-           return holdsPointer(s.m, s.m.typeOf(argument.id()));
+           const Id type = s.m.typeOf(argument.id());
+           return !isPointer(s.m, type) && holdsPointer(s.m, type);
          });
 }
 
@@ -99,8 +100,8 @@ constexpr Row kRows[] = {
     {Rule::NoMerges, "no-merges", "control flow has no merges yet", isNoMerge},
     {Rule::NoTraps, "no-traps", "no trap is left",
      [](const Subject& s) { return s.inst.op != Op::Trap; }},
-    {Rule::NoPointerCalls, "no-pointer-calls", "a shader's calls take and return no pointer",
-     passesNoPointer},
+    {Rule::PlainCalls, "plain-calls",
+     "a shader's calls return no pointer, and take none inside another value", isPlainCall},
     {Rule::NoFreezes, "no-freezes", "no freeze is left",
      [](const Subject& s) { return s.inst.op != Op::Freeze; }},
     {Rule::LegalGroups, "legal-groups", "a shader has none of the kernels' group operations",

@@ -14,7 +14,8 @@ namespace spirula {
 enum class Rule : uint8_t {
   NoMerges,
   NoTraps,
-  NoPointerCalls,
+  PlainCalls,
+  NoPointerCalls = PlainCalls,
   NoFreezes,
   LegalGroups,
   LegalMath,

@@ -281,14 +281,34 @@ class Generator:
         initial = [self.pick(type_, 0.3) for type_ in types]
         self.finish(For([], count, initial, self.region([WORD, *types], types, 3)), types)
 
+    def pointer_parameter(self) -> Array:
+        array = self.rng.choice(self.arrays)
+        element = array.element if self.chance(0.7) else BYTE
+        length = self.rng.randint(1, array.size // element.size)
+        return Array(f"given{self.fresh(WORD).number}", element, length, array.is_private)
+
+    def pointer_argument(self, parameter: Array) -> tuple[Array, Place]:
+        outer = self.arrays
+        self.arrays = [array for array in outer
+                       if array.is_private == parameter.is_private and array.size >= parameter.size
+                       and array.element.size >= parameter.element.size]
+        place = self.place(self.rng.choice(self.arrays), parameter.size)
+        self.arrays = outer
+        return parameter, place
+
     def call(self) -> None:
-        types = self.carried_types()
-        arguments = [self.pick(type_) for type_ in self.carried_types()]
+        types, parameters = self.carried_types(), self.carried_types()
+        count = self.rng.randint(0, 3) if self.is_llvm and self.arrays else 0
+        given = [self.pointer_parameter() for _ in range(count)]
         outer = self.visible, self.arrays
-        self.visible, self.arrays = [], []
-        region = self.region([argument.type for argument in arguments], types, 3)
+        self.visible, self.arrays = [], given
+        region = self.region(parameters, types, 3 + count)
         self.visible, self.arrays = outer
-        self.finish(Call([], arguments, region, self.chance(0.6)), types)
+        may_inline = self.chance(0.3 if given else 0.6)
+        for _ in range(self.rng.randint(1, 3) if given else 1):
+            arguments = [self.pick(type_) for type_ in parameters]
+            pointers = [self.pointer_argument(array) for array in given]
+            self.finish(Call([], arguments, region, may_inline, pointers), types)
 
     def edges(self, count: int) -> list[list[int]]:
         """Each block's last target lies ahead, and an edge forward reaches each block."""
@@ -339,7 +359,7 @@ class Generator:
             self.arithmetic: 5, self.shift: 2, self.divide: 0.7, self.unary: 0.7, self.cast: 1.5,
             self.select: 1.5, self.insert: 0.7, self.floating: 0.7,
             self.load: 3 * memory, self.store: 3 * memory, self.copy: memory * self.is_llvm,
-            self.branch: 3 * nested, self.loop: 2 * nested, self.call: nested,
+            self.branch: 3 * nested, self.loop: 2 * nested, self.call: nested * (1 + memory),
             self.graph: 3 * nested,
         }
         for make in self.rng.choices(list(weights), list(weights.values()), k=count):

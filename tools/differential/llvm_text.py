@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .generate import PREDICATES
-from .model import (BOOL, BUFFERS, SLICE, Call, Copy, For, Graph, If, Load, Op, Place, Program,
-                    Region, Store, Type, Value)
+from .model import (BOOL, BUFFERS, SLICE, Array, Call, Copy, For, Graph, If, Load, Op, Place,
+                    Program, Region, Store, Type, Value)
 from .reference import signed
 from .text import Printer, groups_of
 
@@ -23,6 +23,10 @@ def spell(type_: Type) -> str:
     return f"<{type_.lanes} x {scalar}>" if type_.lanes else scalar
 
 
+def pointer_type(array: Array) -> str:
+    return "ptr" if array.is_private else GLOBAL
+
+
 def lane_list(bits: int, lanes: Sequence[int]) -> str:
     return "<" + ", ".join(f"i{bits} {signed(lane, bits)}" for lane in lanes) + ">"
 
@@ -31,6 +35,7 @@ class LlvmPrinter(Printer):
     def __init__(self) -> None:
         super().__init__()
         self.declarations: dict[str, None] = {}
+        self.helpers: dict[int, str] = {}  # By the identity of their regions.
         self.label = ""
 
     def name(self, value: Value) -> str:
@@ -79,7 +84,7 @@ class LlvmPrinter(Printer):
 
     def pointer(self, place: Place, may_cast: bool = True) -> tuple[str, str, int]:
         """Its type, its name and its alignment."""
-        type_, alignment = "ptr" if place.array.is_private else GLOBAL, place.array.element.size
+        type_, alignment = pointer_type(place.array), place.array.element.size
         index = self.temporary(f"zext {self.typed(place.index)} to i64")
         if place.index in self.literals:
             index = self.name(place.index)
@@ -179,20 +184,30 @@ class LlvmPrinter(Printer):
         self.start(labels[-1])
         self.lines += self.phis(graph.results, incoming[-1])
 
-    def call(self, call: Call) -> None:
+    def helper(self, call: Call, result: str) -> str:
         name, label = self.fresh("@helper"), self.label
-        tuple_ = "{ " + ", ".join(spell(value.type) for value in call.results) + " }"
-        parameters = self.typed(*call.region.parameters)
+        parameters = [self.typed(*call.region.parameters)]
+        parameters += [f"{pointer_type(array)} %{array.name}" for array, _ in call.pointers]
         attribute = "" if call.may_inline else " noinline"
-        head = f"define internal spir_func {tuple_} {name}({parameters})"
+        head = f"define internal spir_func {result} {name}({', '.join(parameters)})"
         outer = self.begin_function(head + attribute)
         self.start("entry")
+        self.line(f"%slot = alloca {GENERIC}")
         whole = "poison"
         for index, value in enumerate(self.region(call.region)[1]):
-            whole = self.temporary(f"insertvalue {tuple_} {whole}, {self.typed(value)}, {index}")
-        self.end_function(f"ret {tuple_} {whole}", outer)
+            whole = self.temporary(f"insertvalue {result} {whole}, {self.typed(value)}, {index}")
+        self.end_function(f"ret {result} {whole}", outer)
         self.label = label
-        whole = self.temporary(f"call spir_func {tuple_} {name}({self.typed(*call.arguments)})")
+        return name
+
+    def call(self, call: Call) -> None:
+        tuple_ = "{ " + ", ".join(spell(value.type) for value in call.results) + " }"
+        if id(call.region) not in self.helpers:
+            self.helpers[id(call.region)] = self.helper(call, tuple_)
+        arguments = [self.typed(*call.arguments)]
+        arguments += [" ".join(self.pointer(place)[:2]) for _, place in call.pointers]
+        name = self.helpers[id(call.region)]
+        whole = self.temporary(f"call spir_func {tuple_} {name}({', '.join(arguments)})")
         for index, value in enumerate(call.results):
             self.line(f"{self.name(value)} = extractvalue {tuple_} {whole}, {index}")
 

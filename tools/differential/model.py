@@ -125,12 +125,14 @@ class For:
 
 @dataclass
 class Call:
-    """Of a function that sees nothing but its parameters."""
+    """Of a function that sees nothing but its parameters. Calls with one region share it."""
 
     results: list[Value]
     arguments: list[Value]
     region: Region
     may_inline: bool
+    # In LLVM IR: the function's own names for the memory from each place on.
+    pointers: list[tuple[Array, Place]] = field(default_factory=list)
 
 
 @dataclass

@@ -83,7 +83,7 @@ def compute(op: Op, operands: list[Lanes]) -> Lanes:
 
 class Invocation:
     def __init__(self, memory: dict[str, bytearray]) -> None:
-        self.memory = memory
+        self.memory = {name: memoryview(contents) for name, contents in memory.items()}
         self.values: dict[int, Lanes] = {}
 
     def get(self, values: list[Value] | tuple[Value, ...]) -> list[Lanes]:
@@ -99,7 +99,7 @@ class Invocation:
         if place.other and self.scalar(place.other[0]):
             return self.view(place.other[1], size)
         start = self.scalar(place.index) * place.array.element.size
-        view = memoryview(self.memory[place.array.name])[start : start + size]
+        view = self.memory[place.array.name][start : start + size]
         assert len(view) == size, "the generator made an access out of bounds"
         return view
 
@@ -143,7 +143,9 @@ class Invocation:
                 for index in range(self.scalar(count)):
                     carried = self.run(region, [(index,), *carried])
                 self.bind(results, carried)
-            case Call(results, arguments, region):
+            case Call(results, arguments, region, _, pointers):
+                for array, place in pointers:
+                    self.memory[array.name] = self.view(place, array.size)
                 self.bind(results, self.run(region, self.get(arguments)))
             case Graph(results):
                 self.bind(results, self.walk(statement))

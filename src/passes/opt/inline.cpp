@@ -1,25 +1,39 @@
 #include "passes/opt/inline.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "analysis/cfg.h"
+#include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
-#include "ir/type_parts.h"
 #include "ir/views.h"
 #include "passes/opt/branches.h"
-#include "passes/opt/memory_parts.h"
+#include "passes/opt/inline_by_value.h"
+#include "passes/opt/inline_pointers.h"
+#include "passes/opt/promote.h"
 #include "support/limits.h"
-#include "target/layout.h"
 
 namespace spirula::opt {
 namespace {
 
 // About what a call, its arguments and a share of the callee's frame cost.
 constexpr uint32_t kShortFunction = 16;
+// Before legalisation, a callee's instructions often fold with its caller's, and more so if the
+// caller's variables can then be promoted.
+constexpr uint32_t kShortBeforeFolding = 32, kShortWithPrivatePointer = 64;
 
-bool passesPointer(const Module& m, const Function& function) {
-  const auto hasPointer = [&](Id value) { return holdsPointerOrImage(m, m.typeOf(value)); };
-  return hasPointer(function.id) || std::ranges::any_of(function.params, hasPointer);
+bool takesPrivatePointer(const Module& m, const Function& function) {
+  return std::ranges::any_of(function.params, [&](Id param) {
+    if (!isPointer(m, m.typeOf(param))) return false;
+    const StorageClass storage = storageOf(m, m.typeOf(param));
+    return storage == StorageClass::Function || storage == StorageClass::Generic;
+  });
+}
+
+uint32_t countInstructions(const Function& function) {
+  size_t count = 0;
+  for (const Block& block : function.blocks) count += block.insts.size();
+  return static_cast<uint32_t>(count);
 }
 
 bool isReturn(Op op) { return op == Op::Return || op == Op::ReturnValue; }
@@ -42,23 +56,6 @@ bool hasOneStructuredExit(const Module& m, const Function& function) {
   return false;
 }
 
-bool isByValue(const Module& m, Id param) {
-  for (Id at = m[param].annotations; at; at = m[at].annotations) {
-    if (m.opOf(at) != Op::Decorate) continue;
-    const view::Decorate note{m[at]};
-    if (note.decoration == Decoration::FuncParamAttr &&
-        note.parameters[0] == FunctionParameterAttribute::ByVal)
-      return true;
-  }
-  return false;
-}
-
-// The type of the copy that a `ByVal` parameter points to, if it is known.
-Id copiedType(const Module& m, Id param) {
-  const Inst* hint = findAnnotation(m, param, Op::PointeeHint);
-  return hint && isUntypedPointer(m, m.typeOf(param)) ? view::Unary{*hint}.value : Id{};
-}
-
 class Inliner {
  public:
   Inliner(Module& m, const InlinePolicy& policy)
@@ -69,7 +66,8 @@ class Inliner {
       fail(m_[call].loc, "'{}' is recursive, which a shader cannot be; use a loop instead",
            nameOf(m_, view::Call{m_[call]}.callee));
     }
-    for (CallGraph::Node* node : graph_.postorder()) decide(*node);
+    const auto isCalled = [](const CallGraph::Node* node) { return node->callCount != 0; };
+    if (std::ranges::any_of(graph_.postorder(), isCalled)) decideAll();
     for (CallGraph::Node* node : graph_.postorder()) {
       if (node->isRoot) keep(*node);
     }
@@ -96,16 +94,44 @@ class Inliner {
 
   // Deciding.
 
+  void decideAll() {
+    const bool isShader = policy_.forLogicalAddressing;
+    if (policy_.isEarly) promoteAll();
+    if (isShader) {
+      copyByValueArguments(m_, graph_, [](Id) { return true; }, true);
+      pointerCalls_.emplace(m_, graph_);
+    }
+    for (CallGraph::Node* node : graph_.postorder()) decide(*node);
+    if (!isShader) copyByValueArguments(m_, graph_, [&](Id call) { return isChosen(call); }, false);
+  }
+
+  // Unoptimised code would look several times as long as it is, and keeps each pointer in memory.
+  void promoteAll() {
+    DeadCode deadCode(m_);
+    Promoter promoter(m_, policy_.forLogicalAddressing);
+    for (CallGraph::Node* node : graph_.postorder()) {
+      if (!promoter.run(*node->function, deadCode)) continue;
+      deadCode.run(*node->function);
+      node->size = countInstructions(*node->function);
+    }
+  }
+
   void decide(CallGraph::Node& node) {
     uint64_t size = node.size;
     for (const Id call : node.calls) size += isChosen(call) ? graph_.calleeOf(call).size : 0;
     node.size = static_cast<uint32_t>(std::min<uint64_t>(size, limits::kInstructions));
     const Function& function = *node.function;
     if (node.callCount == 0 || function.blocks.empty() || node.closesCycle) return;
-    if ((policy_.forLogicalAddressing && passesPointer(m_, function)) ||
+    if ((pointerCalls_ &&
+         pointerCalls_->mustInline(node, [&](Id call) { return isChosen(call); })) ||
         (policy_.wherePaying && pays(node) && isPossible(function))) {
       chosen_[function.id] = 1;
     }
+  }
+
+  uint32_t shortSizeFor(const Function& function) const {
+    if (!policy_.isEarly) return kShortFunction;
+    return takesPrivatePointer(m_, function) ? kShortWithPrivatePointer : kShortBeforeFolding;
   }
 
   bool pays(const CallGraph::Node& node) const {
@@ -115,13 +141,14 @@ class Inliner {
     if (linkageOf(m_, node.function->id).value_or(LinkageType::Export) > LinkageType::LinkOnceODR) {
       return false;
     }
-    return hasBits(control, FunctionControl::Inline) || node.size <= kShortFunction ||
+    return hasBits(control, FunctionControl::Inline) || node.size <= shortSizeFor(*node.function) ||
            (node.callCount == 1 && !node.isRoot);
   }
 
   bool isPossible(const Function& function) const {
     const auto isOpaqueCopy = [&](Id param) {
-      return isByValue(m_, param) && !copiedType(m_, param);
+      return hasParameterAttribute(m_, param, FunctionParameterAttribute::ByVal) &&
+             !copiedType(m_, param);
     };
     if (std::ranges::any_of(function.params, isOpaqueCopy)) return false;
     return !policy_.keepsMerges || hasOneStructuredExit(m_, function);
@@ -228,9 +255,7 @@ class Inliner {
   // Emits what the callee does on entry, and returns a copy of its blocks.
   std::vector<Block> copyBody(Id call, const Function& callee) {
     for (size_t index = 0; index < callee.params.size(); ++index) {
-      const Id argument =
-          passArgument(callee.params[index], view::Call{m_[call]}.arguments[index].id());
-      copies_[callee.params[index]] = argument;
+      copies_[callee.params[index]] = view::Call{m_[call]}.arguments[index].id();
     }
     for (const Id variable : callee.variables) copyVariable(variable);
 
@@ -254,20 +279,6 @@ class Inliner {
     return body;
   }
 
-  Id passArgument(Id param, Id argument) {
-    const Id type = isByValue(m_, param) ? copiedType(m_, param) : Id{};
-    if (!type) return argument;
-    const Id variable = builder_.localVariable(type);
-    const uint32_t alignment =
-        decorationValue(m_, param, Decoration::Alignment).value_or(layout_.alignmentOf(type));
-    decorate(m_, variable, Decoration::Alignment, {std::max(alignment, layout_.alignmentOf(type))});
-    const Id size = bitsConstant(m_, sizeType(m_), layout_.sizeOf(type));
-    builder_.emit(Op::CopyMemorySized, {},
-                  {variable, argument, size, MemoryAccess::Aligned, alignment});
-    if (m_.typeOf(variable) == m_.typeOf(param)) return variable;
-    return builder_.emit(Op::PtrCastToGeneric, m_.typeOf(param), {variable});
-  }
-
   // The initializer must run at each call.
   void copyVariable(Id variable) {
     const Id copy = m_.clone(variable);
@@ -284,7 +295,7 @@ class Inliner {
   InlinePolicy policy_;
   CallGraph graph_;
   Builder builder_;
-  Layout layout_{m_};
+  std::optional<PointerCalls> pointerCalls_;
   IdHashMap<uint8_t> chosen_, kept_;
   std::vector<CallGraph::Node*> unvisited_;
 
@@ -305,7 +316,8 @@ void inlineCalls(Module& m, const PassContext& context) {
   const bool isShader = context.target.isShader;
   applyInlining(m, {.roots = isShader ? CallGraph::Roots::EntryPoints : CallGraph::Roots::Visible,
                     .forLogicalAddressing = isShader,
-                    .wherePaying = context.options.optimize});
+                    .wherePaying = context.options.optimize,
+                    .isEarly = true});
 }
 
 void inlineHelpers(Module& m, const PassContext&) {

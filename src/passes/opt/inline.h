@@ -8,19 +8,22 @@ namespace spirula::opt {
 
 struct InlinePolicy {
   CallGraph::Roots roots = CallGraph::Roots::Visible;
-  // Refuse recursion, and inline each function that takes or returns a pointer or an image.
+  // Refuse recursion, and inline what inline_pointers.h says a shader cannot call.
   bool forLogicalAddressing = false;
   // Also inline functions that are short, called once or marked `Inline`, but not `DontInline`.
   bool wherePaying = false;
   // The module has merges: leave the calls whose inlining would break them.
   bool keepsMerges = false;
+  // The optimiser is yet to run: promote each function first, and take longer ones as short.
+  bool isEarly = false;
 };
 
 // Works from the callers down, so the time is linear in the size of the result.
 void applyInlining(Module& m, const InlinePolicy& policy);
 
-// For pre-legal IR. Guarantees: a shader has no recursion, no call with a pointer, and only the
-// functions that its entry points reach.
+// For pre-legal IR. Guarantees: a shader has no recursion, no `ByVal` argument that is still to be
+// copied, only calls that `logicalPointers` can take, and only the functions that its entry points
+// reach.
 void inlineCalls(Module& m, const PassContext& context);
 // For the functions in which legalisation puts its longer expansions.
 void inlineHelpers(Module& m, const PassContext& context);

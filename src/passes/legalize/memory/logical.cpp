@@ -2,7 +2,8 @@
 // a tag, which says which object it points into if that is not known. An access through a pointer
 // with a tag is a switch over the objects. Where a pointer must be one value (in memory, in a
 // struct, as an integer), it is an address: the tag above the offset in bytes. Device memory is one
-// more object, with null's tag of zero, so its offsets are the device's own addresses.
+// more object, with null's tag of zero, so its offsets are the device's own addresses. A function
+// takes a pointer as its two integers, and any local variable behind it as a further argument.
 #include "passes/legalize/memory/logical.h"
 
 #include <algorithm>
@@ -13,6 +14,8 @@
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
 #include "passes/legalize/memory/logical_accesses.h"
+#include "passes/legalize/memory/shared_accesses.h"
+#include "passes/legalize/memory/specialize.h"
 
 namespace spirula::legalize {
 namespace {
@@ -39,7 +42,8 @@ class PointerResolver : public Rewriter {
         addressType_(sizeType(module)),
         layout_(module),
         types_(module, [this](Id) { return addressType_; }),
-        trace_(tracePointers(module, target, types_)),
+        calls_(specializeCalls(module, target, types_)),
+        trace_(traceForAccesses()),
         tags_(trace_.objects.size()),
         values_(trace_.derivations.size()) {}
 
@@ -51,10 +55,8 @@ class PointerResolver : public Rewriter {
     }
     tagHostVariables();
     defineObjects();
+    for (Function& function : m.functions) defineSignature(function);
     for (Function& function : m.functions) {
-      retype(function.id);
-      for (const Id param : function.params) retype(param);
-      updateFunctionType(m, function);
       if (function.blocks.empty()) continue;
       preparePhis(function);
       const bool mayUseAddresses = m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::ConvertPtrToU);
@@ -85,6 +87,12 @@ class PointerResolver : public Rewriter {
     return id;
   }
 
+  PointerTrace traceForAccesses() {
+    PointerTrace trace = tracePointers(m, target_, types_, calls_.rules);
+    if (!trace.addressNeeds.empty() || !shareAccesses(m, trace)) return trace;
+    return tracePointers(m, target_, types_, calls_.rules);
+  }
+
   void tagHostVariables() {
     for (ObjectIndex index = 0; index < trace_.objects.size() && addressType_ != word_; ++index) {
       const std::optional<uint32_t> binding = hostBindingOf(m, trace_.objects[index].variable);
@@ -93,21 +101,53 @@ class PointerResolver : public Rewriter {
   }
 
   void defineObjects() {
+    const std::vector<ObjectIndex> models = joinPassedObjects(trace_, calls_);
     ShapeChooser chooser(m, target_, types_);
-    for (const Object& object : trace_.objects) {
+    for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
+      const Object& object = trace_.objects[index];
+      const bool isVariable = object.variable && !isStandIn(object.variable);
       loc = m[object.variable].loc;
-      shapes_.push_back(object.variable ? chooser.choose(object) : Shape{object.storage});
-      const Id initializer = object.variable ? initializerOf(m, object.variable) : Id{};
+      shapes_.push_back(isVariable && models[index] == index ? chooser.choose(object)
+                                                             : Shape{object.storage});
+      const Id initializer = isVariable ? initializerOf(m, object.variable) : Id{};
       initializers_.push_back(initializer ? plainValue(initializer) : Id{});
     }
     VariableDefiner definer(m, target_);
     for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
-      if (const Id variable = trace_.objects[index].variable) {
-        definer.define(variable, shapes_[index], initializers_[index]);
-      } else {
+      if (models[index] != index) shapes_[index] = shapes_[models[index]];
+      if (const Id variable = trace_.objects[index].variable; !variable) {
         places_.isDeviceCoherent = VariableUses(m).ordersBuffers();
+      } else if (!isStandIn(variable)) {
+        definer.define(variable, shapes_[index], initializers_[index]);
       }
     }
+    for (const auto [standIn, variable] : calls_.passed) {
+      m[standIn].type = m.typeOf(trace_.objects[models[trace_.objectOf(variable)]].variable);
+    }
+  }
+
+  bool isStandIn(Id value) const { return calls_.rules.standIns.contains(value); }
+
+  void defineSignature(Function& function) {
+    retype(function.id);
+    std::vector<Id> params;
+    const auto add = [&](Id type, Id pointer) {
+      return params.emplace_back(m.create(Op::FunctionParameter, type, {}, m[pointer].loc));
+    };
+    bool takesPointer = false;
+    for (const Id param : function.params) {
+      if (!isTraced(param) || isStandIn(param)) {
+        params.push_back(retype(param));
+        continue;
+      }
+      takesPointer = true;
+      const Origin& origin = trace_.originOf(param);
+      if (origin.unit != 0) valueOf(param).index = add(intType(m, indexWidth(param)), param);
+      if (origin.needsTag()) valueOf(param).tag = add(word_, param);
+    }
+    std::swap(params, function.params);
+    if (takesPointer) oldParameters_[function.id] = std::move(params);
+    updateFunctionType(m, function);
   }
 
   // Objects get their tags when they first need one, which keeps them few.
@@ -372,8 +412,16 @@ class PointerResolver : public Rewriter {
 
   // Runs `access` on each place that the pointer may stand for, and returns the result, of `type`,
   // from the one that it does stand for.
-  Id atEachPlace(Id pointer, uint32_t alignment, Id type, FunctionRef<Id(const Place&)> access) {
-    const std::vector<ObjectIndex>& objects = trace_.originOf(pointer).objects;
+  Id atEachPlace(Id pointer, Effect effect, uint32_t alignment, Id type,
+                 FunctionRef<Id(const Place&)> access) {
+    const ObjectSet& all = trace_.originOf(pointer).objects;
+    std::vector<ObjectIndex> writable;
+    std::span objects(all.begin(), all.end());
+    if (effect != Effect::Reads && all.size() > 1) {
+      std::ranges::copy_if(all, std::back_inserter(writable),
+                           [&](ObjectIndex object) { return !trace_.objects[object].isConstant; });
+      objects = writable;
+    }
     const auto accessObject = [&](ObjectIndex object) {
       return access({trace_.objects[object].variable, shapes_[object], offsetOf(pointer),
                      trace_.offsetOf(pointer).alignedTo(alignment)});
@@ -414,7 +462,7 @@ class PointerResolver : public Rewriter {
   bool retarget(Id id, Id type) {
     const Inst& inst = m[id];
     const Id pointer = view::Access{inst}.pointer;
-    const std::vector<ObjectIndex>& objects = trace_.originOf(pointer).objects;
+    const ObjectSet& objects = trace_.originOf(pointer).objects;
     if (objects.size() != 1 || shapes_[objects[0]].element != type ||
         hintsOf(inst) != MemoryAccess::None)
       return false;
@@ -432,8 +480,8 @@ class PointerResolver : public Rewriter {
     const Inst& inst = m[id];
     const Id type = types_.map(inst.type);
     const Id value =
-        atEachPlace(view::Load{inst}.pointer, promisedAlignment(m, layout_, inst), type,
-                    [&](const Place& at) { return places_.load(at, type, hintsOf(inst)); });
+        atEachPlace(view::Load{inst}.pointer, Effect::Reads, promisedAlignment(m, layout_, inst),
+                    type, [&](const Place& at) { return places_.load(at, type, hintsOf(inst)); });
     retype(id);
     if (!isTraced(id)) return value;
     recover(id, value);
@@ -443,8 +491,8 @@ class PointerResolver : public Rewriter {
   void visitStore(const Inst& inst) {
     const Id value = plainValue(view::Store{inst}.value);
 
-    atEachPlace(view::Store{inst}.pointer, promisedAlignment(m, layout_, inst), {},
-                [&](const Place& place) {
+    atEachPlace(view::Store{inst}.pointer, Effect::SideEffects, promisedAlignment(m, layout_, inst),
+                {}, [&](const Place& place) {
                   places_.store(place, value, hintsOf(inst));
                   return Id{};
                 });
@@ -462,7 +510,7 @@ class PointerResolver : public Rewriter {
     const uint32_t alignment = promisedAlignment(m, layout_, inst);
     const Piece all{0, static_cast<uint32_t>(*constantBits(m, bulk.size)), {}};
     const auto writeFrom = [&](ByteSource source) {
-      return atEachPlace(bulk.target, alignment, {}, [&](const Place& place) {
+      return atEachPlace(bulk.target, Effect::SideEffects, alignment, {}, [&](const Place& place) {
         storeSpans(*this, places_.spansOf(place, {&all, 1}, hintsOf(inst)), source, hintsOf(inst));
         return Id{};
       });
@@ -477,7 +525,7 @@ class PointerResolver : public Rewriter {
       });
       return;
     }
-    atEachPlace(bulk.source, alignment, {}, [&](const Place& place) {
+    atEachPlace(bulk.source, Effect::Reads, alignment, {}, [&](const Place& place) {
       const Pieces pieces =
           loadSpans(*this, places_.spansOf(place, {&all, 1}, hintsOf(inst)), hintsOf(inst));
       return writeFrom([&](uint64_t offset, uint32_t size, Id type) {
@@ -488,8 +536,44 @@ class PointerResolver : public Rewriter {
 
   Id visitAtomic(const Inst& inst) {
     const Atomic atomic = decodeAtomic(m, inst);
-    return atEachPlace(atomic.pointer, atomicSize(m, target_, atomic, loc), inst.type,
+    const Effect effect = memoryEffectOf(inst).written ? Effect::SideEffects : Effect::Reads;
+    return atEachPlace(atomic.pointer, effect, atomicSize(m, target_, atomic, loc), inst.type,
                        [&](const Place& place) { return places_.atomic(place, atomic); });
+  }
+
+  // The callee knows a local variable by the tag of its stand-in.
+  Id passedTag(Id pointer, Id tag, Operands arguments, Ids params) {
+    Id result = tag;
+    for (size_t index = 0; index < params.size(); ++index) {
+      if (!isStandIn(params[index])) continue;
+      const ObjectIndex object = trace_.objectOf(arguments[index].id());
+      if (!trace_.originOf(pointer).objects.contains(object)) continue;
+      const Id passed = u32Constant(m, tagOf(trace_.objectOf(params[index])));
+      if (!trace_.originOf(pointer).needsTag()) return passed;
+      result = select(compare(Op::IEqual, tag, tagOf(object)), passed, result);
+    }
+    return result;
+  }
+
+  Id visitCall(Id id) {
+    const view::Call call{m[id]};
+    const std::vector<Id>* params = oldParameters_.find(call.callee);
+    if (!params) return visitOther(id);
+    std::vector<Operand> operands{call.callee};
+    for (size_t index = 0; index < params->size(); ++index) {
+      const Id param = (*params)[index], argument = call.arguments[index].id();
+      if (isStandIn(param)) {
+        operands.emplace_back(argument);
+      } else if (!isTraced(param)) {
+        operands.emplace_back(plainValue(argument));
+      } else {
+        const auto [offset, tag] = convertFor(argument, param);
+        if (offset) operands.emplace_back(offset);
+        if (tag) operands.emplace_back(passedTag(argument, tag, call.arguments, *params));
+      }
+    }
+    m.define(id, Op::FunctionCall, m.typeOf(id), operands);
+    return id;
   }
 
   // For an instruction that takes a pointer with a pointee, such as a cooperative matrix load.
@@ -498,7 +582,7 @@ class PointerResolver : public Rewriter {
     const uint32_t alignment = commonAlignment(accessSize(m, layout_, pointee), 0);
     Id result;
     if (trace_.originOf(pointer).objects.size() == 1) {
-      result = atEachPlace(pointer, alignment, {}, [&](const Place& place) {
+      result = atEachPlace(pointer, Effect::Reads, alignment, {}, [&](const Place& place) {
         return place.shape.element == pointee ? elementAt(*this, place) : Id{};
       });
     }
@@ -560,6 +644,7 @@ class PointerResolver : public Rewriter {
     case Op::CopyMemorySized:
     case Op::MoveMemory:
     case Op::FillMemory: visitBulk(inst); return {};
+    case Op::FunctionCall: return visitCall(id);
     case Op::LifetimeStart:
     case Op::LifetimeStop: return {};
     case Op::PtrEqual:
@@ -589,6 +674,7 @@ class PointerResolver : public Rewriter {
   Id word_, addressType_;
   Layout layout_;
   PointerTypeMap types_;
+  SpecializedCalls calls_;
   PointerTrace trace_;
   // For each object.
   std::vector<Shape> shapes_;
@@ -596,7 +682,8 @@ class PointerResolver : public Rewriter {
   std::vector<uint32_t> tags_;
   uint32_t tagCount_ = 0;
   PlaceAccessor places_{*this, target_};
-  std::vector<Value> values_;  // For each derivation.
+  std::vector<Value> values_;                 // For each derivation.
+  IdHashMap<std::vector<Id>> oldParameters_;  // Of the functions that take pointers.
   std::vector<Incoming> incoming_;
   IdHashMap<std::vector<size_t>> incomingAt_;  // By the predecessor's terminator.
 };

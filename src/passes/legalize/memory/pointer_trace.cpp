@@ -1,10 +1,12 @@
 // Origins are the nodes of a graph, along whose edges objects and units flow. A pointer that is
 // stored, put in a struct or turned into an integer "escapes" to one node for its function, which
-// feeds every pointer that the function gets back from one of those.
+// feeds every pointer that the function gets back from one of those. A called function that takes
+// pointers lets none escape and gets none back, which the inliner has seen to.
 #include "passes/legalize/memory/pointer_trace.h"
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "ir/interface_variables.h"
 #include "ir/kernel_interface.h"
@@ -32,8 +34,8 @@ uint64_t magnitude(int64_t value) {
 
 class Tracer {
  public:
-  Tracer(Module& module, const Target& target, PointerTypeMap& types)
-      : m_(module), target_(target), types_(types), layout_(module) {
+  Tracer(Module& module, const Target& target, PointerTypeMap& types, const ParameterRules& rules)
+      : m_(module), target_(target), types_(types), rules_(rules), layout_(module) {
     trace_.derivationIndices = IdMap<uint32_t>(module.bound());
     trace_.derivations.emplace_back();
     for (uint32_t origin = 0; origin <= kDeviceOrigin; ++origin) addOrigin();
@@ -49,6 +51,7 @@ class Tracer {
     for (const Id global : m_.globals) traceInitializer(global);
     IdSet kernels;
     for (const Id entry : m_.entryPoints) kernels.insert(view::EntryPoint{m_[entry]}.function);
+    addCallees();
     for (const Function& function : m_.functions) {
       traceFunction(function, kernels.contains(function.id));
     }
@@ -68,6 +71,7 @@ class Tracer {
       uint32_t to;
       uint64_t unit;  // Divides what is added along it.
       bool mayBeFar = false;
+      Id call{};  // If it passes an argument.
     };
     std::vector<Edge> edges{};
     StorageClass admits = StorageClass::Generic;
@@ -97,7 +101,7 @@ class Tracer {
 
   void addObject(const Object& object) {
     const uint32_t origin = addOrigin();
-    trace_.origins[origin].objects = {static_cast<ObjectIndex>(trace_.objects.size())};
+    trace_.origins[origin].objects.insert(static_cast<ObjectIndex>(trace_.objects.size()));
     trace_.objects.push_back(object);
     derive(object.variable, {origin});
   }
@@ -105,7 +109,8 @@ class Tracer {
   void addObject(Id variable) {
     if (m_.opOf(variable) != Op::UntypedVariableKHR) return;
     const StorageClass storage = view::Variable{m_[variable]}.storage;
-    addObject({variable, storage, isHostVisible(storage)});
+    addObject({variable, storage, isHostVisible(storage),
+               hasDecoration(m_, variable, Decoration::Constant)});
   }
 
   void addParameter(Id param) {
@@ -121,10 +126,32 @@ class Tracer {
                !isLocal});
   }
 
+  void addCalleeParameter(Id param) {
+    if (rules_.standIns.contains(param)) {
+      addObject({param, StorageClass::Function, false});
+    } else if (rules_.areObjects) {
+      addObject({param, StorageClass::Generic, false});
+    } else {
+      derive(param, {addOrigin()});
+    }
+  }
+
+  // A call may come before its callee.
+  void addCallees() {
+    callees_ = findPointerCallees(m_);
+    for (const Function& function : m_.functions) {
+      if (!callees_.contains(function.id)) continue;
+      for (const Id param : function.params) {
+        if (isUntypedPointer(m_, m_.typeOf(param))) addCalleeParameter(param);
+      }
+    }
+  }
+
   // It is the first object, and its offsets are the addresses.
   void addDeviceMemory() {
     trace_.objects.push_back({{}, StorageClass::PhysicalStorageBuffer, true});
-    trace_.origins[kDeviceOrigin] = {.objects = {0}, .mayBeAddress = true, .unit = 1};
+    trace_.origins[kDeviceOrigin] = {.mayBeAddress = true, .unit = 1};
+    trace_.origins[kDeviceOrigin].objects.insert(0);
     nodes_[kLaunchEscapes].edges.push_back({kModuleEscapes, 1});
   }
 
@@ -195,17 +222,23 @@ class Tracer {
     return true;
   }
 
-  void flow(Id pointer, uint32_t to) {
+  void flow(Id pointer, uint32_t to, Id call = {}) {
     const Derivation from = derivationOf(pointer);
     nodes_[from.origin].edges.push_back(
-        {to, std::gcd(from.stride, magnitude(from.constant)), from.mayStepOut});
+        {to, std::gcd(from.stride, magnitude(from.constant)), from.mayStepOut, call});
   }
+
+  bool isCallee() const { return callees_.contains(function_); }
 
   void escapeParts(Id value) {
     const Inst& inst = m_[value];
     if (isUntypedPointer(m_, inst.type)) {
-      flow(value, escapes_);
       observed_.push_back(value);
+      if (isCallee() && escapes_ != kModuleEscapes) {
+        derivationOf(value);
+        return;
+      }
+      flow(value, escapes_);
       if (escapes_ != kModuleEscapes && lastEscapes_ != escapes_) ++escapingFunctions_;
       lastEscapes_ = escapes_;
     } else if (inst.op == Op::SpecConstantComposite || inst.op == Op::SpecConstantOp ||
@@ -222,6 +255,7 @@ class Tracer {
   }
 
   void recover(Id pointer) {
+    if (isCallee()) refuse("a function that takes pointers gets another from memory or an integer");
     const uint32_t origin = addOrigin();
     trace_.origins[origin].mayBeNull = true;
     trace_.origins[origin].unit = 1;
@@ -236,7 +270,9 @@ class Tracer {
     function_ = function.id;
     escapes_ = functionEscapes_.emplace_back(addOrigin());
     if (usesAddresses(m_, function_)) nodes_[escapes_].edges.push_back({kLaunchEscapes, 1});
-    for (const Id param : function.params) addParameter(param);
+    if (!isCallee()) {
+      for (const Id param : function.params) addParameter(param);
+    }
     nodes_[kModuleEscapes].edges.push_back({escapes_, 1});
     if (!isKernel) nodes_[escapes_].edges.push_back({kModuleEscapes, 1});
     for (const Id variable : function.variables) addObject(variable);
@@ -297,6 +333,7 @@ class Tracer {
       if (inst.op != Op::FillMemory) use(bulk.source, Access::Kind::Load, {}, size, alignment);
       break;
     }
+    case Op::FunctionCall: visitCall(id); break;
     case Op::PtrEqual:
     case Op::PtrNotEqual: visitEquality({inst}); break;
     case Op::GenericPtrMemSemantics: derivationOf(view::Unary{inst}.value); break;
@@ -310,6 +347,23 @@ class Tracer {
         visitAtomic(inst);
       } else if (!pointeeOf(m_, inst.type) || !traceArithmetic(id, inst.op, inst.operands())) {
         m_.forEachId(inst, [&](Id operand) { visitOperand(inst, operand); });
+      }
+    }
+  }
+
+  void visitCall(Id id) {
+    const view::Call call{m_[id]};
+    const Function* callee = callees_.get(call.callee);
+    for (size_t index = 0; index < call.arguments.size(); ++index) {
+      const Id argument = call.arguments[index].id();
+      if (!callee || !isUntypedPointer(m_, m_.typeOf(argument))) {
+        visitOperand(m_[id], argument);
+      } else if (const Id param = callee->params[index];
+                 rules_.areObjects || rules_.standIns.contains(param)) {
+        derivationOf(argument);
+      } else {
+        flow(argument, trace_.derivationOf(param).origin, id);
+        arguments_[param].push_back(argument);
       }
     }
   }
@@ -329,6 +383,8 @@ class Tracer {
       const uint32_t index = trace_.derivationIndices.get(pointer);
       if (index == 0 || std::exchange(trace_.derivations[index].isObserved, true)) continue;
       if (m_.opOf(pointer) == Op::Load) continue;
+      if (const std::vector<Id>* arguments = arguments_.find(pointer))
+        observed_.insert(observed_.end(), arguments->begin(), arguments->end());
       m_.forEachId(m_[pointer], [&](Id operand) { observed_.push_back(operand); });
     }
   }
@@ -450,7 +506,23 @@ class Tracer {
     if (origin == kLaunchEscapes) return found.variable && hostBindingOf(m_, found.variable);
     // Each function with addresses finds device memory by itself.
     if (origin == kModuleEscapes) return storage != StorageClass::Function && found.variable;
-    return canPointTo(nodes_[origin].admits, storage);
+    return storage == StorageClass::Generic || canPointTo(nodes_[origin].admits, storage);
+  }
+
+  bool admitsAll(uint32_t origin) const {
+    return origin > kDeviceOrigin && nodes_[origin].admits == StorageClass::Generic;
+  }
+
+  // The object as the callee knows it.
+  ObjectIndex passedAs(ObjectIndex object, const view::Call& call) const {
+    const std::vector<Id>& params = callees_.get(call.callee)->params;
+    for (size_t index = 0; index < params.size(); ++index) {
+      if (call.arguments[index].id() == trace_.objects[object].variable &&
+          rules_.standIns.contains(params[index])) {
+        return trace_.objectOf(params[index]);
+      }
+    }
+    return object;
   }
 
   // Says whether the edge's end has learned anything.
@@ -464,10 +536,16 @@ class Tracer {
     to.mayBeFar |= mayBeFar;
     to.unit = unit;
     to.mayBeNull |= from.mayBeNull;
-    for (const ObjectIndex object : from.objects) {
-      const auto place = std::lower_bound(to.objects.begin(), to.objects.end(), object);
-      if ((place != to.objects.end() && *place == object) || !admits(edge.to, object)) continue;
-      to.objects.insert(place, object);
+    const auto isLocal = [&](ObjectIndex object) {
+      return trace_.objects[object].storage == StorageClass::Function;
+    };
+    if (admitsAll(edge.to) && !(edge.call && std::ranges::any_of(from.objects, isLocal))) {
+      to.mayBeAddress |= from.mayBeAddress;
+      return to.objects.insert(from.objects) || changed;
+    }
+    for (ObjectIndex object : ObjectSet(from.objects)) {
+      if (edge.call && isLocal(object)) object = passedAs(object, {m_[edge.call]});
+      if (!admits(edge.to, object) || !to.objects.insert(object)) continue;
       to.mayBeAddress |= !trace_.objects[object].variable;
       changed = true;
     }
@@ -492,14 +570,13 @@ class Tracer {
   bool missesEscapedVariable(Id pointer) {
     if (escapedVariables_.empty()) {
       for (const uint32_t node : functionEscapes_) {
-        const std::vector<ObjectIndex>& objects = trace_.origins[node].objects;
+        const ObjectSet& objects = trace_.origins[node].objects;
         escapedVariables_.insert(objects.begin(), objects.end());
       }
     }
     const uint32_t origin = trace_.derivationOf(pointer).origin;
     return std::ranges::any_of(escapedVariables_, [&](ObjectIndex object) {
-      return admits(origin, object) &&
-             !std::ranges::binary_search(trace_.origins[origin].objects, object);
+      return admits(origin, object) && !trace_.origins[origin].objects.contains(object);
     });
   }
 
@@ -561,8 +638,19 @@ class Tracer {
   void record(const Use& use) {
     Access access = use.access;
     access.offset = trace_.offsetOf(use.pointer).alignedTo(use.alignment);
-    for (const ObjectIndex index : trace_.originOf(use.pointer).objects) {
+    const ObjectSet& objects = trace_.originOf(use.pointer).objects;
+    // Repeats only add weight, which is not worth a cost that grows with both counts.
+    if (objects.size() > kFewObjects &&
+        !recorded_
+             .emplace(reinterpret_cast<uintptr_t>(objects.begin()), m_.opOf(access.inst),
+                      access.kind, access.type, access.size, access.offset.modulus,
+                      access.offset.residue)
+             .second) {
+      return;
+    }
+    for (const ObjectIndex index : objects) {
       Object& object = trace_.objects[index];
+      if (use.writes && object.isConstant && objects.size() > 1) continue;
       object.accesses.push_back(access);
       if (use.writes && !object.firstWrite) object.firstWrite = access.inst;
     }
@@ -571,6 +659,7 @@ class Tracer {
   Module& m_;
   const Target& target_;
   PointerTypeMap& types_;
+  const ParameterRules& rules_;
   Layout layout_;
   PointerTrace trace_;
   std::vector<Node> nodes_;
@@ -579,6 +668,9 @@ class Tracer {
   std::vector<Recovered> recovered_;
   std::vector<uint32_t> functionEscapes_;
   std::set<ObjectIndex> escapedVariables_;
+  std::set<std::tuple<uintptr_t, Op, Access::Kind, Id, uint64_t, uint64_t, uint64_t>> recorded_;
+  IdHashMap<const Function*> callees_;    // The called functions that take pointers.
+  IdHashMap<std::vector<Id>> arguments_;  // By their parameters.
   IdSet seen_, fromPointer_;
   Id function_;
   Id current_;  // The instruction that a message is about.
@@ -644,8 +736,28 @@ bool passesPointersByValue(const Module& m, Id param) {
          holdsPointer(m, view::Unary{*hint}.value);
 }
 
-PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types) {
-  return Tracer(m, target, types).run();
+IdHashMap<const Function*> findPointerCallees(const Module& m) {
+  IdHashMap<const Function*> candidates, callees;
+  if (!m.mayHave(Op::FunctionCall)) return callees;
+  const auto isTraced = [&](Id param) { return isUntypedPointer(m, m.typeOf(param)); };
+  for (const Function& function : m.functions) {
+    if (!function.blocks.empty() && std::ranges::any_of(function.params, isTraced))
+      candidates[function.id] = &function;
+  }
+  if (candidates.empty()) return callees;
+  for (const Function& function : m.functions) {
+    forEachInst(m, function, [&](Id, const Inst& inst) {
+      if (inst.op != Op::FunctionCall) return;
+      if (const Function* callee = candidates.get(view::Call{inst}.callee))
+        callees[callee->id] = callee;
+    });
+  }
+  return callees;
+}
+
+PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types,
+                           const ParameterRules& rules) {
+  return Tracer(m, target, types, rules).run();
 }
 
 }  // namespace spirula::legalize

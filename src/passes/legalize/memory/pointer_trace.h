@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/id_map.h"
+#include "passes/legalize/memory/object_set.h"
 #include "passes/legalize/memory/pointer_types.h"
 #include "target/layout.h"
 #include "target/target.h"
@@ -38,21 +39,20 @@ struct Access {
   Congruence offset;
 };
 
-// A variable, a kernel's parameter while it has any, or all the memory at device addresses.
+// A variable, a parameter that stands for one, or all the memory at device addresses.
 struct Object {
   Id variable;  // None for device memory.
   StorageClass storage;
-  bool isBuffer;  // The host sees it.
+  bool isBuffer;            // The host sees it.
+  bool isConstant = false;  // A write through a pointer that has a choice goes elsewhere.
   std::vector<Access> accesses{};
   Id firstWrite{};  // An instruction that writes to it, if any does.
 };
 
-using ObjectIndex = uint32_t;
-
-// Where pointers start: at an object, or at a phi, a select or an integer that may stand for any of
-// several.
+// Where pointers start: at an object, or at a phi, a select, a parameter or an integer that may
+// stand for any of several.
 struct Origin {
-  std::vector<ObjectIndex> objects{};  // In rising order.
+  ObjectSet objects{};
   bool mayBeNull = false;
   bool mayBeAddress = false;  // Device memory is among the objects. Null is an address there.
   bool mayBeFar = false;      // As in `Derivation`.
@@ -95,6 +95,8 @@ struct PointerTrace {
   uint64_t scaleOf(Id pointer) const {
     return std::gcd(originOf(pointer).unit, derivationOf(pointer).stride);
   }
+  // Needs: it is a variable, or a parameter that is an object.
+  ObjectIndex objectOf(Id variable) const { return originOf(variable).objects[0]; }
   Congruence offsetOf(Id pointer) const;
   // An access needs only the low 32 bits of an offset. What observes it may need all.
   bool needsWholeOffset(Id pointer) const;
@@ -114,7 +116,19 @@ uint32_t promisedAlignment(const Module& m, Layout& layout, const Inst& inst);
 // Whether the parameter is a struct, or stands for a copy of one, with pointers in it.
 bool passesPointersByValue(const Module& m, Id param);
 
+// The functions that have a body, take pointers and are called.
+IdHashMap<const Function*> findPointerCallees(const Module& m);
+
+// How the pointer parameters of called functions are taken. By default, each is whatever the calls
+// give it.
+struct ParameterRules {
+  bool areObjects = false;  // Each is an object of its own, in Generic storage.
+  // Those that are given a whole local variable, for which they stand in their function.
+  IdSet standIns{};
+};
+
 // Refuses the uses of pointers that not even device addresses could express.
-PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types);
+PointerTrace tracePointers(Module& m, const Target& target, PointerTypeMap& types,
+                           const ParameterRules& rules = {});
 
 }  // namespace spirula::legalize

@@ -3,6 +3,7 @@
 #include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/memory/disjoint_sets.h"
 
 namespace spirula::legalize {
 namespace {
@@ -20,27 +21,48 @@ void markBuffer(Module& m, const VariableUses& uses, Id buffer, VariableUses::Us
 
 // A shader's variables are taken to be apart, but a kernel's arguments only if they say so. Drivers
 // take NonWritable and Coherent as facts about the memory, so buffers that may overlap share them.
-void markArguments(Module& m, const VariableUses& uses, const view::EntryPoint& entryPoint,
-                   IdSet& isArgument) {
-  std::vector<Id> overlapping;
-  VariableUses::Use shared;
-  for (const Operand operand : entryPoint.interface()) {
-    const Id variable = operand.id();
-    if (!hasDecoration(m, variable, Decoration::Binding)) continue;
-    isArgument.insert(variable);
-    const VariableUses::Use use = uses.of(variable);
-    if (isStorageBuffer(m, variable) && !hasDecoration(m, variable, Decoration::Restrict)) {
-      overlapping.push_back(variable);
-      shared = {shared.isRead || use.isRead, shared.isWritten || use.isWritten,
-                shared.isVolatile || use.isVolatile};
-      continue;
-    }
-    removeDecoration(m, variable, Decoration::Restrict);
-    if (isStorageBuffer(m, variable)) markBuffer(m, uses, variable, use);
+// Kernels may share a variable too, which then joins their groups.
+void markBuffers(Module& m) {
+  const VariableUses uses(m);
+  std::vector<Id> buffers;
+  IdHashMap<uint32_t> indices;
+  for (const Id global : m.globals) {
+    if (m.opOf(global) != Op::Variable || !isStorageBuffer(m, global)) continue;
+    indices[global] = static_cast<uint32_t>(buffers.size());
+    buffers.push_back(global);
   }
-  for (const Id buffer : overlapping) {
-    markBuffer(m, uses, buffer, shared);
-    if (shared.isWritten && overlapping.size() > 1) decorate(m, buffer, Decoration::Aliased);
+  DisjointSets overlapping(buffers.size());
+  std::vector<Id> restricted;
+  for (const Id entryPoint : m.entryPoints) {
+    const uint32_t* first = nullptr;
+    for (const Operand listed : view::EntryPoint{m[entryPoint]}.interface()) {
+      if (!hasDecoration(m, listed.id(), Decoration::Binding)) continue;
+      if (hasDecoration(m, listed.id(), Decoration::Restrict)) {
+        restricted.push_back(listed.id());
+      } else if (const uint32_t* index = indices.find(listed.id())) {
+        if (!first) first = index;
+        overlapping.join(*index, *first);
+      }
+    }
+  }
+  for (const Id variable : restricted) removeDecoration(m, variable, Decoration::Restrict);
+
+  struct Group {
+    VariableUses::Use use;
+    uint32_t size = 0;
+  };
+  std::vector<Group> groups(buffers.size());
+  for (uint32_t index = 0; index < buffers.size(); ++index) {
+    Group& group = groups[overlapping.find(index)];
+    const VariableUses::Use own = uses.of(buffers[index]);
+    group.use = {group.use.isRead || own.isRead, group.use.isWritten || own.isWritten,
+                 group.use.isVolatile || own.isVolatile};
+    ++group.size;
+  }
+  for (uint32_t index = 0; index < buffers.size(); ++index) {
+    const Group& group = groups[overlapping.find(index)];
+    markBuffer(m, uses, buffers[index], group.use);
+    if (group.use.isWritten && group.size > 1) decorate(m, buffers[index], Decoration::Aliased);
   }
 }
 
@@ -114,15 +136,7 @@ bool needsVulkanMemoryModel(const Module& m, const Target& target) {
 }
 
 void visibility(Module& m, const PassContext& context) {
-  const VariableUses uses(m);
-  IdSet isArgument;
-  for (const Id entryPoint : m.entryPoints) markArguments(m, uses, {m[entryPoint]}, isArgument);
-  for (const Id global : m.globals) {
-    if (m.opOf(global) == Op::Variable && !isArgument.contains(global) &&
-        isStorageBuffer(m, global)) {
-      markBuffer(m, uses, global, uses.of(global));
-    }
-  }
+  markBuffers(m);
   chooseMemoryModel(m, context.target);
 }
 

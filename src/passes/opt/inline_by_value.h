@@ -1,0 +1,17 @@
+// A `ByVal` parameter points to a copy that the call makes. A shader's calls make none, nor does a
+// call that is inlined.
+#pragma once
+
+#include "analysis/call_graph.h"
+
+namespace spirula::opt {
+
+// The type of the copy, if the parameter is `ByVal` and that is known.
+Id copiedType(const Module& m, Id param);
+
+// Copies such arguments before each call for which `isWanted` holds, unless nothing could tell the
+// copy from the original. With `marksUnwritten`, those parameters that are only read get `NoWrite`.
+void copyByValueArguments(Module& m, CallGraph& graph, FunctionRef<bool(Id call)> isWanted,
+                          bool marksUnwritten);
+
+}  // namespace spirula::opt

@@ -1,0 +1,30 @@
+// Which of a shader's functions cannot stay functions.
+//
+// Legalisation can give a function a pointer, as long as the function only reaches memory through
+// it. It follows no pointer from one function to another through memory, an integer or a result,
+// and no image at all.
+#pragma once
+
+#include "analysis/call_graph.h"
+
+namespace spirula::opt {
+
+class PointerCalls {
+ public:
+  // Needs: no recursion, and the variables that can be promoted are.
+  PointerCalls(const Module& m, CallGraph& graph);
+
+  // Ask callees first. `isInlined` says so of a call in the function.
+  bool mustInline(const CallGraph::Node& node, FunctionRef<bool(Id call)> isInlined);
+
+ private:
+  void followHolders(const Function& function, CallGraph& graph);
+  bool exposesPointers(const Function& function) const;
+  bool exposes(const Inst& inst) const;
+
+  const Module& m_;
+  IdSet holders_;   // Pointers into memory that holds pointers.
+  IdSet exposing_;  // Functions, with what is inlined into them.
+};
+
+}  // namespace spirula::opt
