@@ -221,8 +221,12 @@ class Linker {
     }
     removeDecoration(m_, made, Decoration::LinkageAttributes);
     // Nothing can replace it any more.
-    if (symbol->strength == Strength::Weak && m_.opOf(made) == Op::Function)
+    if (symbol->strength != Strength::Weak) return;
+    if (m_.opOf(made) == Op::Function) {
       m_[made].set(view::Function::kControl, FunctionControl::None);
+    } else if (storageOf(m_, m_.typeOf(made)) == StorageClass::UniformConstant) {
+      decorate(m_, made, Decoration::Constant);
+    }
   }
 
   // Drivers that translate to LLVM IR take functions of one name for one function, and one with a

@@ -15,9 +15,12 @@ void markStrength(Module& m, Id definition, std::string_view name, Strength stre
   if (strength == Strength::Strong) return;
   const bool isWeak = strength == Strength::Weak;
   m.globals.push_back(stringOf(m, std::string(isWeak ? kWeakPrefix : kLinkOncePrefix) += name));
-  if (isWeak && m.opOf(definition) == Op::Function) {
-    // Nor does what the body does say anything about a call.
+  if (!isWeak) return;
+  // Neither the body nor the initializer says anything about the definition that will count.
+  if (m.opOf(definition) == Op::Function) {
     m[definition].set(view::Function::kControl, FunctionControl::DontInline);
+  } else {
+    removeDecoration(m, definition, Decoration::Constant);
   }
 }
 

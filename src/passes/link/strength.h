@@ -17,7 +17,8 @@ enum class Strength : uint8_t {
   Weak,
 };
 
-// For the exported symbol or the kernel of this name. A weak function also becomes `DontInline`.
+// For the exported symbol or the kernel of this name. A weak function also becomes `DontInline`,
+// and a weak variable is no longer `Constant`.
 void markStrength(Module& m, Id definition, std::string_view name, Strength strength);
 bool isStrengthMark(const Inst& global);
 
