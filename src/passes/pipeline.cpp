@@ -10,8 +10,8 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   run("features");
   run("dynamic-shared");
   run("traps");
-  // Logical addressing cannot pass a pointer to a function, so those calls go first. Promotion
-  // then removes most pointers in memory, and -O1 shrinks what all later passes must read.
+  // The calls that a shader cannot make go first. Promotion then removes most pointers in memory,
+  // and -O1 shrinks what all later passes must read.
   if (isShader || optimize) {
     run("inline");
     run("promote");

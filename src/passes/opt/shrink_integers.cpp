@@ -59,6 +59,9 @@ bool showsAddresses(const Module& m, const Inst& inst) {
   case Op::ConvertPtrToU: return true;
   case Op::Bitcast:
     return !isPointer(m, inst.type) && isPointer(m, m.typeOf(view::Unary{inst}.value));
+  case Op::FunctionCall:
+    return std::ranges::any_of(view::Call{inst}.arguments,
+                               [&](Operand each) { return isPointer(m, m.typeOf(each.id())); });
   case Op::Store: {
     const Id type = m.typeOf(view::Store{inst}.value);
     return holdsPointer(m, type);
