@@ -6,16 +6,6 @@ namespace {
 // How far a rule follows a chain of offsets, which keeps the time linear.
 constexpr uint32_t kMaxOffsets = 8;
 
-// What the variable holds whenever it is read, or none.
-Id fixedContentOf(const Module& m, Id variable) {
-  if (m.opOf(variable) != Op::UntypedVariableKHR) return {};
-  // Another module's definition may take the place of a weak one.
-  const bool isFinal =
-      linkageOf(m, variable).value_or(LinkageType::Export) <= LinkageType::LinkOnceODR;
-  return isFinal && hasDecoration(m, variable, Decoration::Constant) ? initializerOf(m, variable)
-                                                                     : Id{};
-}
-
 }  // namespace
 
 Id Folder::foldLoad(const Inst& inst) {
@@ -37,7 +27,9 @@ Id Folder::foldLoad(const Inst& inst) {
       break;
     }
   }
-  const Id content = fixedContentOf(m_, pointer);
+  const bool isTable =
+      isVariableOp(m_.opOf(pointer)) && hasDecoration(m_, pointer, Decoration::Constant);
+  const Id content = isTable ? initializerOf(m_, pointer) : Id{};
   if (!content) return {};
   if (const Id whole = constantAt(content, offset, inst.type)) return whole;
   if (!isVector(m_, inst.type)) return {};
