@@ -1,10 +1,11 @@
 """Arguments, workgroup sizes and work-item queries, as docs/kernel-interface.md describes them."""
 
+import json
 import re
 
 import numpy as np
 import pytest
-from harness import NARROW_AND_WIDE, clang_bitcode, compile_file, compile_text, refusal
+from harness import NARROW_AND_WIDE, clang_bitcode, compile_file, compile_text, refusal, spirula
 
 BY_VALUE = """
 typedef struct { char tag; short steps[3]; float scale; } Options;
@@ -135,11 +136,6 @@ def test_buffers_on_each_version(version):
     assert marked("Aliased") == {"0", "1", "3"}
 
 
-def test_images_are_refused_on_vulkan():
-    source = "kernel void test(global int *out, read_only image2d_t image) { *out = 1; }"
-    assert "argument 1" in refusal(source, "vulkan", suffix=".cl")
-
-
 @pytest.mark.parametrize("lane", range(3))
 def test_a_three_lane_argument_is_read_at_a_varying_offset(lane):
     source = f"""target triple = "spir64"
@@ -152,3 +148,24 @@ define spir_kernel void @test(ptr addrspace(1) %out, ptr readonly byval(<3 x flo
     lanes = np.array([1, 2, 4], np.float32)
     out = compile_text(source, "vulkan").run(np.zeros(1, np.float32), lanes, np.int32(0))[0]
     assert out[0] == lanes[lane]
+
+
+def test_each_work_item_has_its_own_copy_of_a_struct(level):
+    source = """
+    typedef struct { int counts[4]; } Tally;
+    kernel void test(Tally tally, global int *out) {
+      int i = get_global_id(0);
+      tally.counts[i % 4] += i;
+      out[i] = tally.counts[out[i]];
+    }"""
+    module = compile_text(source, "vulkan", level, suffix=".cl")
+    out = module.run(np.full(4, 10, np.int32), np.ones(16, np.int32), groups=16)[1]
+    assert out.tolist() == [10 + i * (i % 4 == 1) for i in range(16)]
+
+
+def test_a_coherent_buffer_that_is_only_read_is_called_so():
+    source = "kernel void test(volatile global int *in, global int *restrict out) { *out = *in; }"
+    module = compile_text(source, "vulkan", suffix=".cl")
+    assert "Coherent" in module.disassemble()
+    (entry,) = json.loads(spirula("info", module.path, "--json").stdout)["entryPoints"]
+    assert [argument["readOnly"] for argument in entry["arguments"]] == [True, False]

@@ -37,8 +37,14 @@ int64_t valueBeyond(BuiltIn builtIn) {
   return isSize ? 1 : 0;
 }
 
-std::optional<LaunchConstant::Kind> launchKindOf(BuiltIn builtIn) {
+// The value from the host that corrects what a dispatch says.
+std::optional<LaunchConstant::Kind> launchKindOf(BuiltIn builtIn, const LaunchForms& forms) {
   using Kind = LaunchConstant::Kind;
+  if (!forms.hasRegions) {
+    const bool isShifted =
+        builtIn == BuiltIn::GlobalOffset || builtIn == BuiltIn::GlobalInvocationId;
+    return forms.hasOffset && isShifted ? std::optional(Kind::GlobalOffset) : std::nullopt;
+  }
   switch (builtIn) {
   case BuiltIn::GlobalOffset: return Kind::GlobalOffset;
   case BuiltIn::GlobalInvocationId: return Kind::FirstGlobalId;
@@ -48,11 +54,6 @@ std::optional<LaunchConstant::Kind> launchKindOf(BuiltIn builtIn) {
   case BuiltIn::EnqueuedWorkgroupSize: return Kind::EnqueuedWorkgroupSize;
   default: return std::nullopt;
   }
-}
-
-Id addPrivateVariable(Module& m, Id type) {
-  constexpr StorageClass kPrivate = StorageClass::Private;
-  return m.globals.emplace_back(m.create(Op::Variable, pointerType(m, type, kPrivate), {kPrivate}));
 }
 
 // The workgroup sizes of a module's shaders, as constants of type vector<3xi32>.
@@ -158,11 +159,11 @@ class WorkgroupSizes {
 class BuiltInLowering : public Builder {
  public:
   // `sizes` is null for OpenCL.
-  BuiltInLowering(Module& module, const Target& target, WorkgroupSizes* sizes, bool hasRegions)
+  BuiltInLowering(Module& module, const Target& target, WorkgroupSizes* sizes, LaunchForms forms)
       : Builder(module),
         target_(target),
         sizes_(sizes),
-        hasRegions_(hasRegions),
+        forms_(forms),
         word_(intType(module, 32)) {}
 
   // Few blocks have a query, so this touches no other.
@@ -241,8 +242,7 @@ class BuiltInLowering : public Builder {
 
   Id read(BuiltIn builtIn, uint32_t component) {
     if (!sizes_) return part(loadVariable(builtIn), component);
-    const std::optional<LaunchConstant::Kind> kind =
-        hasRegions_ ? launchKindOf(builtIn) : std::nullopt;
+    const std::optional<LaunchConstant::Kind> kind = launchKindOf(builtIn, forms_);
     if (!kind) return readInDispatch(builtIn, component);
     if (component != kWhole) return readInLaunch(builtIn, component, *kind);
     std::vector<Id> parts;
@@ -252,7 +252,6 @@ class BuiltInLowering : public Builder {
 
   // A launch with a smaller last workgroup takes a dispatch for each size of workgroup.
   Id readInLaunch(BuiltIn builtIn, uint32_t axis, LaunchConstant::Kind kind) {
-    using enum LaunchConstant::Kind;
     Id& given = launch_.byAxis[{kind, axis}];
     if (!given) {
       constexpr std::string_view kNames[] = {"global_offset",  "first_global_id",
@@ -261,9 +260,12 @@ class BuiltInLowering : public Builder {
       given = m.create(Op::SpecConstant, word_, {0U}, loc);
       setName(m, given, fmt::format("{}.{}", kNames[static_cast<size_t>(kind)], "xyz"[axis]));
     }
-    if (kind == GlobalOffset) return given;
+    if (builtIn == BuiltIn::GlobalOffset) return given;
+    if (builtIn == BuiltIn::GlobalInvocationId || builtIn == BuiltIn::WorkgroupId) {
+      return binary(Op::IAdd, readInDispatch(builtIn, axis), given);
+    }
+    if (!forms_.mayBeLeftOut) return given;
     const Id own = readInDispatch(builtIn, axis);
-    if (kind == FirstGlobalId || kind == FirstGroupId) return binary(Op::IAdd, own, given);
     return select(compare(Op::IEqual, given, 0), own, given);
   }
 
@@ -283,7 +285,7 @@ class BuiltInLowering : public Builder {
     case BuiltIn::GlobalLinearId: {
       const auto position = [&](uint32_t axis) {
         const Id id = read(BuiltIn::GlobalInvocationId, axis);
-        return hasRegions_ ? binary(Op::ISub, id, read(BuiltIn::GlobalOffset, axis)) : id;
+        return forms_.hasOffset ? binary(Op::ISub, id, read(BuiltIn::GlobalOffset, axis)) : id;
       };
       Id result = position(2);
       for (const uint32_t axis : {1U, 0U}) {
@@ -301,6 +303,7 @@ class BuiltInLowering : public Builder {
 
   // A Vulkan dispatch always has three dimensions, so it is for the host to say otherwise.
   Id readWorkDim() {
+    if (!forms_.hasWorkDim) return u32Constant(m, 3);
     if (!launch_.workDim) {
       launch_.workDim = m.create(Op::SpecConstant, word_, {3U}, loc);
       setName(m, launch_.workDim, "work_dim");
@@ -353,7 +356,7 @@ class BuiltInLowering : public Builder {
 
   const Target& target_;
   WorkgroupSizes* sizes_;
-  bool hasRegions_;
+  LaunchForms forms_;
   Id word_, subgroupSize_;
   LaunchValues launch_;
   std::vector<std::pair<BuiltIn, Id>> variables_;
@@ -364,11 +367,11 @@ class BuiltInLowering : public Builder {
 }  // namespace
 
 LaunchValues lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
-                           SpecIds used, bool hasRegions) {
+                           SpecIds used, LaunchForms forms) {
   std::optional<WorkgroupSizes> sizes;
   if (target.isShader) sizes.emplace(m, target, kernels, used);
   if (!m.mayHave(Op::ReadBuiltIn)) return {};
-  BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr, hasRegions);
+  BuiltInLowering lowering(m, target, sizes ? &*sizes : nullptr, forms);
   for (Function& function : m.functions) lowering.run(function);
   lowering.storeSubgroupSizes(kernels);
   if (sizes) sizes->storeSizes(lowering);

@@ -3,6 +3,7 @@
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/annotation_filter.h"
+#include "passes/legalize/interface/clspv/clspv_interface.h"
 #include "passes/legalize/interface/kernel_interface.h"
 #include "passes/legalize/interface/steps.h"
 
@@ -192,9 +193,14 @@ void kernelInterface(Module& m, const PassContext& context) {
   interface.choices.preservesDenormals = context.options.preserveDenormals;
   const std::vector<Kernel> kernels = findKernels(m, interface);
   const std::vector<uint32_t> specIds = usedSpecIds(m);
+  if (context.options.clspv != nullptr) {
+    clspv::bindInterface(m, context, interface.program, kernels, specIds);
+    return makeShader(m, target);
+  }
   // MLIR's launches, which are those that record an index width, have whole workgroups from zero.
+  const bool isFree = !interface.choices.indexBits;
   const LaunchValues launch =
-      lowerBuiltIns(m, target, kernels, specIds, !interface.choices.indexBits);
+      lowerBuiltIns(m, target, kernels, specIds, {.hasOffset = isFree, .hasRegions = isFree});
   if (target.isShader) {
     bindShaderArguments(m, target, kernels, specIds, context.options.pushConstants);
     makeShader(m, target);

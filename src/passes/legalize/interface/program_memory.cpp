@@ -1,6 +1,8 @@
 #include "passes/legalize/interface/program_memory.h"
 
 #include <algorithm>
+#include <iterator>
+#include <vector>
 
 #include "ir/interface_resources.h"
 #include "ir/interface_variables.h"
@@ -34,13 +36,42 @@ bool isProgramScope(const Module& m, Id global) {
          linkageOf(m, global) != LinkageType::Import;
 }
 
+// One variable with all as its members. Each becomes the constant address of its member.
+Id mergeVariables(Module& m, Ids variables, std::string_view name) {
+  std::vector<Id> types, initializers;
+  for (const Id variable : variables) {
+    const Id type = types.emplace_back(dataTypeOf(m, variable));
+    const Id initializer = initializerOf(m, variable);
+    initializers.push_back(initializer ? initializer : nullConstant(m, type));
+  }
+  const Id all = structType(m, types);
+  const Id merged = addGlobalVariable(m, all, view::Variable{m[variables[0]]}.storage,
+                                      compositeConstant(m, all, initializers), m[variables[0]].loc);
+  setName(m, merged, name);
+  Layout layout(m);
+  for (size_t index = 0; index < variables.size(); ++index) {
+    const Id variable = variables[index], type = m.typeOf(variable);
+    const Id base = type == m.typeOf(merged)
+                        ? merged
+                        : m.create(Op::SpecConstantOp, type, {Op::Bitcast, merged});
+    const Id offset = bitsConstant(m, sizeType(m), layout.offsetOf(all, index));
+    m.define(variable, Op::SpecConstantOp, type, {Op::PtrOffset, base, offset, 1U, 1U});
+    m[variable].annotations = {};
+  }
+  std::erase_if(m.globals, [&](Id global) {
+    return m.opOf(global) == Op::SpecConstantOp && isPointer(m, m.typeOf(global));
+  });
+  return merged;
+}
+
 class VariableMover {
  public:
   VariableMover(Module& m, const PassContext& context)
       : m_(m),
         target_(context.target),
         layout_(m),
-        largeBytes_(context.options.constantBufferBytes),
+        askedBytes_(context.options.constantBufferBytes),
+        isForClspv_(context.options.clspv != nullptr),
         hasAddresses_(std::ranges::any_of(
             m.functions, [&](const Function& each) { return usesAddresses(m, each.id); })) {}
 
@@ -49,32 +80,18 @@ class VariableMover {
     std::ranges::copy_if(m_.globals, std::back_inserter(variables),
                          [&](Id global) { return isProgramScope(m_, global); });
     if (variables.empty()) return;
-    for (const Id variable : variables) {
-      if (isExternallyInitialized(m_, variable)) reach(variable);
-    }
-    if (std::ranges::any_of(variables, [&](Id each) { return mayNeedHost(each); })) studyUses();
-    if (largeBytes_ == 0 && (!pending_.empty() || ResourceRecorder(m_).hasResources())) {
-      largeBytes_ = kLargeBytes;
-    }
-    for (const Id variable : variables) {
-      if (largeBytes_ != 0 && sizeOf(variable) >= largeBytes_) reach(variable);
-    }
-    if (pending_.empty()) return;
-    while (!pending_.empty()) {
-      const Id variable = pending_.back();
-      pending_.pop_back();
-      reach(initializerOf(m_, variable));
-    }
+    choose(variables);
+    std::erase_if(variables, [&](Id variable) { return !reached_.contains(variable); });
+    if (variables.empty()) return;
+    if (isForClspv_) variables = mergeByKind(variables);
+
     ResourceRecorder recorder(m_);
-    std::vector<Id> moved;
     for (const Id variable : variables) {
-      if (!reached_.contains(variable)) continue;
       bindings_[variable] = recorder.bind(variable);
       markHostVariable(m_, variable);
-      moved.push_back(variable);
     }
-    for (const Id variable : moved) recorder.add(describe(variable));
-    for (const Id variable : moved) {
+    for (const Id variable : variables) recorder.add(describe(variable));
+    for (const Id variable : variables) {
       const Inst& inst = m_[variable];
       m_.define(variable, inst.op, inst.type,
                 {view::Variable{inst}.storage, dataTypeOf(m_, variable)});
@@ -83,6 +100,35 @@ class VariableMover {
   }
 
  private:
+  void choose(Ids variables) {
+    for (const Id variable : variables) {
+      if (isExternallyInitialized(m_, variable)) reach(variable);
+    }
+    const bool hasHost = !isForClspv_ && ResourceRecorder(m_).hasResources();
+    const auto mayMove = [&](Id variable) {
+      const uint64_t size = sizeOf(variable);
+      return hasAddresses_ || isWritable(variable) || size > limits::kConstantParts ||
+             size >= largeBytes(hasHost || !pending_.empty());
+    };
+    if (std::ranges::any_of(variables, mayMove)) {
+      const std::vector<Id> tables = studyUses();
+      const uint64_t large = largeBytes(hasHost || !pending_.empty());
+      for (const Id table : tables) {
+        if (sizeOf(table) >= large) reach(table);
+      }
+    }
+    while (!pending_.empty()) {
+      const Id variable = pending_.back();
+      pending_.pop_back();
+      reach(initializerOf(m_, variable));
+    }
+  }
+
+  uint64_t largeBytes(bool hasHost) const {
+    if (askedBytes_ != 0) return askedBytes_;
+    return hasHost && !isForClspv_ ? kLargeBytes : UINT64_MAX;
+  }
+
   uint64_t sizeOf(Id variable) { return layout_.sizeOf(dataTypeOf(m_, variable)); }
 
   bool isWritable(Id variable) const {
@@ -90,11 +136,9 @@ class VariableMover {
            !hasDecoration(m_, variable, Decoration::Constant);
   }
 
-  bool mayNeedHost(Id variable) {
-    return hasAddresses_ || isWritable(variable) || sizeOf(variable) > limits::kConstantParts;
-  }
-
-  void studyUses() {
+  // Reaches the variables that must move, and returns those that could.
+  std::vector<Id> studyUses() {
+    std::vector<Id> tables;
     PointerTypeMap types(m_, [&](Id) { return sizeType(m_); });
     const PointerTrace trace = tracePointers(m_, target_, types);
     ShapeChooser shapes(m_, target_, types);
@@ -111,7 +155,22 @@ class VariableMover {
       const bool escapes = hasAddresses_ && trace.derivationOf(variable).isObserved;
       if (isWritable(variable) && (object.firstWrite || escapes)) written_.insert(variable);
       if (escapes || written_.contains(variable) || isTooLong(object)) reach(variable);
+      if (!object.accesses.empty() && !isSpecConstantOp(m_.opOf(initializerOf(m_, variable)))) {
+        tables.push_back(variable);
+      }
     }
+    return tables;
+  }
+
+  // clspv's hosts take one buffer of constants, and one of variables.
+  std::vector<Id> mergeByKind(Ids variables) {
+    std::vector<Id> groups[2], merged;
+    for (const Id variable : variables) groups[written_.contains(variable)].push_back(variable);
+    if (!groups[0].empty()) merged.push_back(mergeVariables(m_, groups[0], "constants"));
+    if (!groups[1].empty()) {
+      written_.insert(merged.emplace_back(mergeVariables(m_, groups[1], "variables")));
+    }
+    return merged;
   }
 
   // Notes the variables whose addresses a constant holds.
@@ -191,8 +250,8 @@ class VariableMover {
   Module& m_;
   const Target& target_;
   Layout layout_;
-  uint32_t largeBytes_;
-  bool hasAddresses_;
+  uint32_t askedBytes_;
+  bool isForClspv_, hasAddresses_;
   IdSet reached_, written_;
   std::vector<Id> pending_;
   IdHashMap<uint32_t> bindings_;
@@ -210,23 +269,10 @@ class SamplerMover {
 
  private:
   void loadSamplers(Function& function) {
-    std::vector<Id> literals;
-    IdHashMap<Id> values;
-    forEachInst(function, [&](Id id) {
-      m_.forEachIdOperand(m_[id], [&](Operand& operand) {
-        if (m_.opOf(operand.id()) != Op::ConstantSampler) return;
-        Id& value = values[operand.id()];
-        if (!value) value = m_.reserve(m_.typeOf(literals.emplace_back(operand.id())));
-        operand = value;
-      });
-    });
-    if (literals.empty()) return;
     Builder b(m_);
-    emitPrologue(b, function, [&] {
-      for (const Id literal : literals) {
-        takeOver(b, values.get(literal), b.load(m_.typeOf(literal), variableFor(literal)));
-      }
-    });
+    computeInPrologue(
+        b, function, [&](Id value) { return m_.opOf(value) == Op::ConstantSampler; },
+        [&](Id literal) { return b.load(m_.typeOf(literal), variableFor(literal)); });
   }
 
   Id variableFor(Id literal) {

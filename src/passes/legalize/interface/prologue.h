@@ -30,4 +30,15 @@ void emitPrologue(Builder& b, Function& function, Emit emit) {
   insts.insert(insts.end(), body.begin(), body.end());
 }
 
+// Has the function compute each module-level value for which `isSource` holds, once and at its
+// start, and with it each constant that is made from one.
+void computeInPrologue(Builder& b, Function& function, FunctionRef<bool(Id)> isSource,
+                       FunctionRef<Id(Id source)> compute);
+
+// For what a kernel's prologue leaves to its helpers.
+inline Id addPrivateVariable(Module& m, Id type) {
+  constexpr StorageClass kPrivate = StorageClass::Private;
+  return m.globals.emplace_back(m.create(Op::Variable, pointerType(m, type, kPrivate), {kPrivate}));
+}
+
 }  // namespace spirula::legalize

@@ -6,9 +6,9 @@
 #include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/interface/parameters.h"
 #include "passes/legalize/interface/prologue.h"
 #include "passes/legalize/interface/steps.h"
-#include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/pieces.h"
 #include "passes/legalize/memory/storage.h"
 
@@ -17,16 +17,6 @@ namespace {
 
 // The workgroup memory that every device has, which a kernel's `local` arguments share by default.
 constexpr uint32_t kDefaultLocalBytes = 16384;
-
-struct PointeeHintView {
-  view::Of<Op::PointeeHint> inst;
-  Id pointee = inst.id(0);
-};
-
-Id hintOf(const Module& m, Id param) {
-  const Inst* hint = findAnnotation(m, param, Op::PointeeHint);
-  return hint ? PointeeHintView{*hint}.pointee : Id{};
-}
 
 // Whether the function does nothing with the pointer but load through it.
 bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
@@ -45,12 +35,6 @@ bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
     m.forEachId(inst, [&](Id operand) { onlyRead = onlyRead && !derived.contains(operand); });
   });
   return onlyRead;
-}
-
-// An image of OpenCL leaves open whether it is sampled.
-bool isShaderHandle(const Module& m, Id type) {
-  return m.opOf(type) == Op::TypeSampler ||
-         (m.opOf(type) == Op::TypeImage && view::ImageType{m[type]}.sampled != 0);
 }
 
 // A second way to the position, for people and for tools that do not know the record.
@@ -75,16 +59,23 @@ class ArgumentBinder : public Builder {
     interface_.clear();
     pushed_.clear();
     addresses_.clear();
-    takesAddresses_ = usesAddresses(m, function.id);
     nextSpecId_ = kFirstFreeSpecId;
     std::vector<KernelArgument>& arguments = kernel.record->arguments;
     localCount_ = static_cast<uint32_t>(
         std::ranges::count(arguments, ArgumentKind::LocalMemory, &KernelArgument::kind));
+    // Before the prologue, which hides the entry block.
+    for (const Id param : function.params) {
+      const bool matters = isDeviceAddress(m, function.id, param) ||
+                           hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal);
+      if (matters && isOnlyRead(m, function, param)) onlyRead_.insert(param);
+    }
     emitPrologue(*this, function, [&] {
       for (uint32_t index = 0; index < arguments.size(); ++index) {
         const Id param = function.params[index];
         loc = m[param].loc ? m[param].loc : m[function.id].loc;
-        const Id passed = isAddress(param) ? addressFor(param, arguments[index].traits) : param;
+        const Id passed = isDeviceAddress(m, function.id, param)
+                              ? addressFor(param, arguments[index].traits)
+                              : param;
         if (const Id value = bindOne({passed, index, arguments[index]}))
           replaceParam(passed, value);
       }
@@ -124,24 +115,15 @@ class ArgumentBinder : public Builder {
     m[param].annotations = {};
   }
 
-  bool isAddress(Id param) const {
-    if (!takesAddresses_ || !isUntypedPointer(m, m.typeOf(param)) ||
-        hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal)) {
-      return false;
-    }
-    const StorageClass storage = storageOf(m, m.typeOf(param));
-    return storage == StorageClass::CrossWorkgroup || storage == StorageClass::UniformConstant ||
-           storage == StorageClass::Generic || storage == StorageClass::StorageBuffer;
-  }
-
   // An integer parameter to bind in place of the pointer.
   Id addressFor(Id param, ArgumentTraits& traits) {
     traits.isAddress = true;
     traits.pointsToReadOnly =
         storageOf(m, m.typeOf(param)) == StorageClass::UniformConstant ||
         hasParameterAttribute(m, param, FunctionParameterAttribute::NoWrite) ||
-        hasParameterAttribute(m, param, FunctionParameterAttribute::NoReadWrite);
-    Id element = hintOf(m, param);
+        hasParameterAttribute(m, param, FunctionParameterAttribute::NoReadWrite) ||
+        onlyRead_.contains(param);
+    Id element = pointeeHintOf(m, param);
     while (isArray(m, element)) element = partType(m, element);
     if (isInt(m, element) || (isFloat(m, element) && !isBFloat16(m, element))) {
       traits.pointeeBits = bitWidth(m, element);
@@ -161,34 +143,22 @@ class ArgumentBinder : public Builder {
     }
   }
 
-  // An address counts as one.
-  bool holdsOnlyNumbers(Id type) const {
-    if (isPointer(m, type)) return takesAddresses_;
-    if (isArray(m, type)) return holdsOnlyNumbers(partType(m, type));
-    if (m.opOf(type) != Op::TypeStruct) return isNumber(m, type);
-    const auto members = m[type].operands();
-    return std::all_of(members.begin(), members.end(),
-                       [&](Operand member) { return holdsOnlyNumbers(member.id()); });
-  }
-
   Id bindOne(const Parameter& parameter) {
     const Id param = parameter.id, type = m.typeOf(param);
-    const bool isByValue = hasParameterAttribute(m, param, FunctionParameterAttribute::ByVal);
-    if (isUntypedPointer(m, type) && !isByValue) return bindPointer(parameter);
+    if (pointsToMemory(m, param)) return bindPointer(parameter);
     if (isShaderHandle(m, type)) return bindHandle(parameter);
-    const Id data = isByValue ? hintOf(m, param) : type;
-    if (!data || !holdsOnlyNumbers(data)) {
-      fail(loc, "argument {} has the type {}, but on {} a kernel takes only buffers and numbers",
-           parameter.index, describeType(m, data ? data : type), target_.name);
-    }
+    const Id data = valueTypeOf(m, target_, function().id, param, parameter.index);
     noteAddresses(data, 0, parameter.argument.traits);
     if (pushConstants_ && !hasDecoration(m, param, Decoration::Binding)) {
       pushed_.push_back({param, &parameter.argument, data});
       return {};
     }
     const Id buffer = addBuffer(parameter, data, StorageClass::StorageBuffer, true);
-    if (!isByValue) return load(type, buffer);
-    if (isOnlyRead(m, function(), param)) return buffer;
+    if (data == type) return load(type, buffer);
+    if (hasParameterAttribute(m, param, FunctionParameterAttribute::NoWrite) ||
+        onlyRead_.contains(param)) {
+      return buffer;
+    }
     const Id copy = localVariable(data);
     emit(Op::CopyMemorySized, {},
          {copy, buffer, u32Constant(m, static_cast<uint32_t>(layout_.sizeOf(data))),
@@ -198,8 +168,8 @@ class ArgumentBinder : public Builder {
 
   Id bindPointer(const Parameter& parameter) {
     const Id param = parameter.id;
-    Id data = hintOf(m, param);
-    if (!data || !holdsOnlyNumbers(data)) data = word_;
+    Id data = pointeeHintOf(m, param);
+    if (!data || !holdsOnlyNumbers(m, function().id, data)) data = word_;
     if (!isArray(m, data)) data = runtimeArrayType(m, data);
     const StorageClass storage = storageOf(m, m.typeOf(param));
     const bool isApart = hasParameterAttribute(m, param, FunctionParameterAttribute::NoAlias) ||
@@ -347,13 +317,7 @@ class ArgumentBinder : public Builder {
       words.push_back({uint64_t{word} * kWordBytes, kWordBytes, word_,
                        loadPushed(word_, {block, position, u32Constant(m, word)})});
     }
-    if (pushed.type == m.typeOf(pushed.param))
-      return joinPieces(*this, layout_, pushed.type, words);
-    const Id copy = localVariable(arrayType(m, word_, ceilDiv(words.back().end(), kWordBytes)));
-    for (const Piece& word : words) {
-      store(offsetPointer(copy, static_cast<int64_t>(word.offset)), word.value);
-    }
-    return copy;
+    return valueOfBytes(*this, layout_, pushed.param, pushed.type, words);
   }
 
   void checkPlaces(const std::vector<KernelArgument>& arguments) const {
@@ -381,11 +345,11 @@ class ArgumentBinder : public Builder {
   Id word_;
   SpecIds usedSpecIds_;
   Replacements replacements_;
+  IdSet onlyRead_;
   // Of the kernel at hand.
   std::vector<Id> interface_;
   std::vector<Pushed> pushed_;
   std::vector<std::pair<Id, Id>> addresses_;  // A pointer parameter, and its integer.
-  bool takesAddresses_ = false;
   uint32_t nextSpecId_ = 0, localCount_ = 0;
 };
 

@@ -34,10 +34,17 @@ struct LaunchValues {
   std::map<std::pair<LaunchConstant::Kind, uint32_t>, Id> byAxis;
 };
 
+// What a shader's launch may have beyond that.
+struct LaunchForms {
+  bool hasWorkDim = true;
+  bool hasOffset = true;
+  bool hasRegions = true;    // Its last workgroups may be smaller. Needs: `hasOffset`.
+  bool mayBeLeftOut = true;  // A host need not set the values, so zero is a default.
+};
+
 // Replaces each ReadBuiltIn. For a shader, also settles where each workgroup size comes from.
-// `hasRegions` says that a launch may have an offset, and a smaller last workgroup.
 LaunchValues lowerBuiltIns(Module& m, const Target& target, const std::vector<Kernel>& kernels,
-                           SpecIds used, bool hasRegions);
+                           SpecIds used, LaunchForms forms);
 
 // Gives each parameter a type that the host can pass.
 void widenKernelArguments(Module& m, const Target& target, const std::vector<Kernel>& kernels);

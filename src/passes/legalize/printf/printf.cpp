@@ -8,6 +8,7 @@
 
 #include "ir/interface_resources.h"
 #include "passes/legalize/common/inst_lowering.h"
+#include "passes/legalize/interface/clspv/layout.h"
 #include "passes/legalize/printf/message.h"
 #include "passes/legalize/printf/strings.h"
 
@@ -16,14 +17,20 @@ namespace {
 
 // The least that OpenCL's full profile allows.
 constexpr uint32_t kBufferBytes = 1 << 20;
-constexpr uint32_t kRecordWords = kBufferBytes / 4 - 1;
 
 bool isPrintf(const Module& m, Id inst) { return openClOpOf(m, m[inst]) == ClOp::printf; }
 
 class PrintfLowering : Rewriter {
  public:
   PrintfLowering(Module& module, const PassContext& context)
-      : Rewriter(module), target_(context.target), isDebug_(context.options.debugPrintf) {}
+      : Rewriter(module),
+        target_(context.target),
+        diagnostics_(context.diagnostics),
+        isDebug_(context.options.debugPrintf) {
+    if (const ClspvLayout* layout = context.options.clspv) {
+      bufferWords_ = layout->hasPrintf ? layout->printfBufferBytes / 4 : 0;
+    }
+  }
 
   void run(Function& function) {
     // A choice among strings gets its companion before the walk comes to it.
@@ -60,6 +67,10 @@ class PrintfLowering : Rewriter {
   }
 
   Id lower(const Inst& inst) {
+    if (bufferWords_ == 0) {
+      diagnostics_.warning(loc, "this prints nothing without -enable-printf");
+      return nullConstant(m, inst.type);
+    }
     const view::ExtInst call{inst};
     const Operands arguments = call.arguments.subspan(1);
     if (const std::optional<std::string> format = constantString(m, call.argument(0))) {
@@ -109,12 +120,12 @@ class PrintfLowering : Rewriter {
 
   Id buffer() {
     if (!buffer_) {
-      const Id words = arrayType(m, intType(m, 32), kBufferBytes / 4);
+      const Id words = arrayType(m, intType(m, 32), bufferWords_);
       buffer_ = addGlobalVariable(m, words, StorageClass::StorageBuffer, {}, loc);
       setName(m, buffer_, "printf");
       recorder_.add(Resource{.kind = Resource::Kind::Printf,
                              .name = "printf",
-                             .size = kBufferBytes,
+                             .size = bufferWords_ * 4,
                              .binding = recorder_.bind(buffer_)});
     }
     return buffer_;
@@ -153,7 +164,8 @@ class PrintfLowering : Rewriter {
     const auto write = [&](size_t index) {
       store(offsetPointer(buffer(), (start + (index + 1)).id(), 4), words[index]);
     };
-    const Expr fits = start + words.size() <= kRecordWords;
+    const uint32_t room = bufferWords_ - 1;
+    const Expr fits = start + words.size() <= room;
     ifThenElse(
         fits.id(),
         [&] {
@@ -162,16 +174,18 @@ class PrintfLowering : Rewriter {
         },
         [&] {
           // The index tells the host that this record runs past the end.
-          ifThen((start < kRecordWords).id(), [&] { write(0); });
+          ifThen((start < room).id(), [&] { write(0); });
           // However much is lost, the counter must not wrap.
-          onCounter(Op::AtomicUMin, kRecordWords + 1);
+          onCounter(Op::AtomicUMin, room + 1);
           return Id{};
         });
     return spirula::select(fits, 0, start.like(-1)).id();
   }
 
   const Target& target_;
+  Diagnostics& diagnostics_;
   bool isDebug_;
+  uint32_t bufferWords_ = kBufferBytes / 4;  // None if the host has no such buffer.
   ResourceRecorder recorder_{m};
   StringChoices choices_{m};
   std::map<std::pair<std::string, std::vector<uint32_t>>, uint32_t> indices_;
