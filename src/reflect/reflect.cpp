@@ -7,6 +7,7 @@
 #include "analysis/static_uses.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "reflect/clspv_reader.h"
 #include "reflect/device_needs.h"
 #include "reflect/image_uses.h"
 #include "reflect/type_table.h"
@@ -76,6 +77,7 @@ void Describer::fill(Description& description) {
     return !each.pushOffset && isGone(each.specId);
   });
   description.deviceNeeds = findDeviceNeeds(m_, globals_, description);
+  readClspvReflection(m_, globals_.insts, types_, description);
   description.types = types_.finish();
 }
 
