@@ -18,6 +18,9 @@ struct Context {
   Locations& locations;
   DataLayout layout{m, bitcode.dataLayout};
   TypeTable types{m, bitcode, layout, options.keepNames};
+  uint32_t warpSize = 32;
+  IdSet warpUsers{};                        // The functions that rely on that size.
+  IdHashMap<ResourceCall> resourceCalls{};  // By the function that stands in.
 };
 
 }  // namespace spirula::from_llvm

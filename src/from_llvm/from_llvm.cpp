@@ -7,6 +7,7 @@
 #include "from_llvm/globals/builtin_variables.h"
 #include "from_llvm/globals/constructors.h"
 #include "from_llvm/globals/initializers.h"
+#include "from_llvm/globals/resources.h"
 #include "from_llvm/metadata/kernel_metadata.h"
 #include "from_llvm/text/assembler.h"
 #include "opencl/lower/builtins.h"
@@ -16,24 +17,23 @@ namespace spirula {
 namespace from_llvm {
 namespace {
 
-AddressingModel addressingOf(std::string_view triple) {
-  const std::string_view architecture = triple.substr(0, triple.find('-'));
-  if (triple.empty() || architecture == "spir64" || architecture.starts_with("spirv64")) {
-    return AddressingModel::Physical64;
+// AMD's GPUs had only waves of 64 until their names had four digits.
+uint32_t warpSizeOf(const Bitcode& bitcode) {
+  if (bitcode.platform != Platform::Amdgcn) return 32;
+  for (const Symbol& symbol : bitcode.symbols) {
+    if (!symbol.isKernel) continue;
+    if (const uint32_t size = bitcode.attributes[symbol.attributes].ofFunction().waveSize)
+      return size;
   }
-  if (architecture == "spir" || architecture.starts_with("spirv32")) {
-    return AddressingModel::Physical32;
-  }
-  // Logical SPIR-V has 64-bit pointers in LLVM's data layout.
-  if (architecture.starts_with("spirv")) return AddressingModel::Physical64;
-  refuse("this IR is for '{}'; compile the source with --target=spir64", triple);
+  return 64;
 }
 
 // The driver has the last word, and nothing here depends on it.
-void suggestTarget(const ImportOptions& options) {
+void suggestTarget(const ImportOptions& options, Platform platform) {
+  const char* const name = platform == Platform::Shader ? "vulkan" : "opencl";
   std::string problem;
   if (options.chooseTarget)
-    options.chooseTarget(parseTarget("opencl", problem).value_or(Target{}), false);
+    options.chooseTarget(parseTarget(name, problem).value_or(Target{}), false);
 }
 
 void importSymbols(Context& context) {
@@ -57,6 +57,8 @@ void importSymbols(Context& context) {
   }
   readBuiltInVariables(context, symbols.builtInVariables());
   applyModuleMetadata(context, symbols);
+  requireWarpSize(context);
+  moveIntoKernels(context, symbols);
   opencl::recoverHandles(m);
 }
 
@@ -72,10 +74,12 @@ Module importLlvm(const Source& source, const ImportOptions& options, Diagnostic
   diagnostics.setLocator([locations](Loc loc) { return locations->locate(loc); });
 
   Module m;
-  m.addressingModel = addressingOf(bitcode.triple);
+  m.addressingModel =
+      bitcode.hasNarrowAddresses ? AddressingModel::Physical32 : AddressingModel::Physical64;
   m.memoryModel = MemoryModel::OpenCL;
-  suggestTarget(options);
+  suggestTarget(options, bitcode.platform);
   Context context{m, bitcode, options, diagnostics, *locations};
+  context.warpSize = warpSizeOf(bitcode);
   importSymbols(context);
   return m;
 }

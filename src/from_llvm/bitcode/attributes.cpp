@@ -3,6 +3,10 @@
 #include <llvm/Bitcode/LLVMBitCodes.h>
 
 #include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "support/numbers.h"
 
 namespace spirula::from_llvm {
 
@@ -29,6 +33,8 @@ void apply(Attributes& attributes, uint64_t kind, uint64_t value) {
   case bitc::ATTR_KIND_Z_EXT: attributes.zeroExtend = true; break;
   case bitc::ATTR_KIND_S_EXT: attributes.signExtend = true; break;
   case bitc::ATTR_KIND_BY_VAL: attributes.byValue = true; break;
+  case bitc::ATTR_KIND_BYREF: attributes.byReference = true; break;
+  case bitc::ATTR_KIND_NO_RETURN: attributes.noReturn = true; break;
   case bitc::ATTR_KIND_STRUCT_RET: attributes.structReturn = true; break;
   case bitc::ATTR_KIND_NO_ALIAS: attributes.noAlias = true; break;
   case bitc::ATTR_KIND_NO_CAPTURE: attributes.noCapture = true; break;
@@ -45,6 +51,24 @@ void apply(Attributes& attributes, uint64_t kind, uint64_t value) {
   case bitc::ATTR_KIND_OPTIMIZE_NONE: attributes.optimizeNone = true; break;
   case bitc::ATTR_KIND_ALIGNMENT: attributes.alignment = value; break;
   default: break;
+  }
+}
+
+void apply(Attributes& attributes, std::string_view key, std::string_view value) {
+  if (key == "hlsl.shader") {
+    attributes.isEntryPoint = true;
+    attributes.isComputeShader = value == "compute";
+  } else if (key == "hlsl.numthreads") {
+    for (uint32_t& count : attributes.threadCounts) {
+      const std::string_view first = value.substr(0, value.find(','));
+      count = parseNumber<uint32_t>(first).value_or(0);
+      value.remove_prefix(std::min(first.size() + 1, value.size()));
+    }
+  } else if (key == "target-cpu" && value.starts_with("gfx1") && attributes.waveSize == 0) {
+    attributes.waveSize = 32;
+  } else if (key == "target-features") {
+    if (value.find("+wavefrontsize32") != std::string_view::npos) attributes.waveSize = 32;
+    if (value.find("+wavefrontsize64") != std::string_view::npos) attributes.waveSize = 64;
   }
 }
 
@@ -79,7 +103,7 @@ class GroupParser {
     const std::string key = takeString();
     if (key == "referenced-indirectly") attributes_.referencedIndirectly = true;
     if (key.starts_with("VC")) attributes_.vectorCompute = true;
-    if (form == Form::KeyAndValue) takeString();
+    if (form == Form::KeyAndValue) apply(attributes_, key, takeString());
   }
 
   void parseAttribute() {

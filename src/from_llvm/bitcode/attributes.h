@@ -1,6 +1,7 @@
 // The attributes of functions and parameters that SPIR-V has a use for.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -13,17 +14,23 @@ struct Attributes {
   bool zeroExtend : 1 = false;
   bool signExtend : 1 = false;
   bool byValue : 1 = false;
+  bool byReference : 1 = false;
   bool structReturn : 1 = false;
   bool noAlias : 1 = false;
   bool noCapture : 1 = false;
   bool noWrite : 1 = false;
   bool noAccess : 1 = false;
+  bool noReturn : 1 = false;
   bool convergent : 1 = false;
   bool alwaysInline : 1 = false;
   bool noInline : 1 = false;
   bool optimizeNone : 1 = false;
   bool referencedIndirectly : 1 = false;
   bool vectorCompute : 1 = false;  // Any of Intel's "VC..." attributes.
+  bool isEntryPoint : 1 = false;
+  bool isComputeShader : 1 = false;
+  uint8_t waveSize = 0;                    // On an AMD GPU, if its name or its features say.
+  std::array<uint32_t, 3> threadCounts{};  // A shader's workgroup size.
   uint64_t alignment = 0;
   std::optional<uint64_t> pointee{};  // The type of `byval`, `sret` or `byref`.
 };

@@ -13,7 +13,7 @@ namespace bitc = llvm::bitc;
 
 // Since LLVM 5: names are in a string table, and operands are relative.
 constexpr uint64_t kFormatVersion = 2;
-constexpr uint64_t kSpirKernelConvention = 76;
+constexpr uint64_t kPtxKernel = 71, kSpirKernel = 76, kAmdgpuKernel = 91;  // Calling conventions.
 
 Linkage decodeLinkage(uint64_t code) {
   enum : uint8_t { Appending = 2, Internal = 3, Private = 9, AvailableExternally = 12 };
@@ -160,7 +160,8 @@ class ModuleReader {
 
   void readFunction(Record record) {
     Symbol& symbol = addSymbol(Symbol::Kind::Function, record);
-    symbol.isKernel = record[3] == kSpirKernelConvention;
+    symbol.isKernel =
+        record[3] == kSpirKernel || record[3] == kPtxKernel || record[3] == kAmdgpuKernel;
     symbol.isDefined = record[4] == 0;
     symbol.attributes = record[6];
     symbol.addressSpace = record.orZero(18);
@@ -210,6 +211,7 @@ Bitcode Bitcode::read(std::string_view file) {
   Bitcode bitcode;
   bitcode.stream = Bitstream(file);
   ModuleReader(bitcode).read();
+  recognizePlatform(bitcode);
   return bitcode;
 }
 

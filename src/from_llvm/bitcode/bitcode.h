@@ -13,6 +13,7 @@
 #include "from_llvm/bitcode/attributes.h"
 #include "from_llvm/bitcode/bitstream.h"
 #include "from_llvm/bitcode/metadata.h"
+#include "from_llvm/bitcode/platform.h"
 
 namespace spirula::from_llvm {
 
@@ -86,6 +87,8 @@ struct Bitcode {
 
   Bitstream stream;
   std::string triple;
+  Platform platform = Platform::Spir;
+  bool hasNarrowAddresses = false;
   std::string dataLayout;
   std::vector<TypeRecord> types;
   RecordList typeRecords;

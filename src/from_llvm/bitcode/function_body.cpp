@@ -24,8 +24,8 @@ constexpr Role roleOf(uint32_t code) {
   case bitc::FUNC_CODE_INST_BR:
   case bitc::FUNC_CODE_INST_SWITCH:
   case bitc::FUNC_CODE_INST_UNREACHABLE:
-  // These are refused when they are lowered, before any later number matters.
   case bitc::FUNC_CODE_INST_INVOKE:
+  // These are refused when they are lowered, and only unwinding leads to most.
   case bitc::FUNC_CODE_INST_RESUME:
   case bitc::FUNC_CODE_INST_CLEANUPRET:
   case bitc::FUNC_CODE_INST_CATCHRET:
@@ -92,9 +92,14 @@ void FunctionBody::readInstructions(const Bitcode& bitcode) {
       if (role == Role::Location) readLocation(records_[record]);
       continue;
     }
-    const bool hasResult = role == Role::Call
-                               ? bitcode.returnsValue(readCallHeader(records_[record]).functionType)
-                               : role == Role::Value;
+    bool hasResult = role == Role::Call
+                         ? bitcode.returnsValue(readCallHeader(records_[record]).functionType)
+                         : role == Role::Value;
+    if (role == Role::Terminator) {
+      hasResult = record.code == bitc::FUNC_CODE_INST_INVOKE
+                      ? bitcode.returnsValue(readInvokeHeader(records_[record]).functionType)
+                      : record.code == bitc::FUNC_CODE_INST_CATCHSWITCH;
+    }
     instructions.emplace_back(&record, number, hasResult);
     number += hasResult ? 1 : 0;
     if (role == Role::Terminator) blockStarts.push_back(static_cast<uint32_t>(instructions.size()));

@@ -74,4 +74,8 @@ inline CallHeader readCallHeader(Record record) {
   return {record[0], 0, record[2], 3};
 }
 
+// An `invoke` has two blocks before its type: where it returns to, and where it unwinds to.
+inline constexpr size_t kInvokeTarget = 2;
+inline CallHeader readInvokeHeader(Record record) { return {record[0], 0, record[4], 5}; }
+
 }  // namespace spirula::from_llvm

@@ -20,10 +20,12 @@ constexpr MemorySemantics kSharedMemory =
 
 Id scopeOf(Module& m, std::string_view name) {
   Scope scope = Scope::CrossDevice;  // The widest is right for any name.
+  // AMD's suffix only narrows which memory is ordered.
+  name = name.substr(0, name.find("-one-as"));
   if (name == "singlethread" || name == "work_item") scope = Scope::Invocation;
   if (name == "subgroup" || name == "sub_group") scope = Scope::Subgroup;
-  if (name == "workgroup") scope = Scope::Workgroup;
-  if (name == "device") scope = Scope::Device;
+  if (name == "workgroup" || name == "block") scope = Scope::Workgroup;
+  if (name == "device" || name == "agent") scope = Scope::Device;
   return u32Constant(m, static_cast<uint32_t>(scope));
 }
 

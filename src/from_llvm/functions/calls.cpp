@@ -38,6 +38,16 @@ Id FunctionImporter::lowerCall() {
   return callValue(target, header);
 }
 
+// Nothing can be thrown on a device, so it is a call and a branch.
+Id FunctionImporter::lowerInvoke() {
+  const CallHeader header = readInvokeHeader(record());
+  next_ += header.size;
+  const Id result = callValue(takeTypedNumber(), header);
+  b_.branch(labelOf(record()[kInvokeTarget]));
+  applyLoopHint();
+  return result;
+}
+
 Id FunctionImporter::repeatCall(const Inst& model) {
   const view::ExtInst call{model};
   Operand operands[kFirstMathArgument + kMaxMathArguments] = {call.set, call.number};
@@ -68,7 +78,7 @@ Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
   if (callee.intrinsic == nullptr && !callee.builtin) return callFunction(*symbol, signature);
 
   const Id result = callee.builtin ? callBuiltin(*callee.builtin, *symbol, signature)
-                                   : callIntrinsic(*callee.intrinsic, signature, header.attributes);
+                                   : callIntrinsic(*callee.intrinsic, signature, header);
   if (!instruction_->hasResult) return {};
   if (!result || m_.typeOf(result) != signature.result) {
     refuse("'{}' cannot return {}", declaration.name, describeType(m_, signature.result));
@@ -83,13 +93,14 @@ Id FunctionImporter::callValue(uint32_t target, const CallHeader& header) {
 FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
   Callee& callee = callees_[symbol];
   const Symbol& declaration = context_.bitcode.symbols[symbol];
-  if (std::exchange(callee.isResolved, true) || declaration.isDefined) return callee;
-  if (!declaration.name.starts_with("llvm.") && declaration.name != kAtExit) {
-    callee.builtin = opencl::Builtin::resolve(declaration.name);
+  if (std::exchange(callee.isResolved, true)) return callee;
+  if (!declaration.isDefined && declaration.name.starts_with("llvm.")) {
+    callee.intrinsic =
+        findIntrinsic(m_, declaration.name, context_.types.signature(declaration.type));
     return callee;
   }
-  callee.intrinsic =
-      findIntrinsic(m_, declaration.name, context_.types.signature(declaration.type));
+  if (!declaration.isDefined) callee.builtin = opencl::Builtin::resolve(declaration.name);
+  if (!callee.builtin) callee.intrinsic = findLibraryFunction(context_, declaration);
   return callee;
 }
 
@@ -103,7 +114,7 @@ void FunctionImporter::lowerArguments(const Signature& signature) {
 }
 
 Id FunctionImporter::callIntrinsic(const Intrinsic& intrinsic, const Signature& signature,
-                                   uint64_t attributes) {
+                                   const CallHeader& header) {
   std::string_view option;
   arguments_.clear();
   for (size_t index = 0; index < signature.parameters.size(); ++index) {
@@ -123,7 +134,8 @@ Id FunctionImporter::callIntrinsic(const Intrinsic& intrinsic, const Signature& 
                                     .context = context_,
                                     .type = signature.result,
                                     .arguments = arguments_,
-                                    .attributes = context_.bitcode.attributes[attributes],
+                                    .attributes = context_.bitcode.attributes[header.attributes],
+                                    .functionType = header.functionType,
                                     .option = option,
                                     .detail = intrinsic.detail.word});
 }

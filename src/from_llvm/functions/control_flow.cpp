@@ -19,6 +19,8 @@ void forEachSuccessor(Record terminator, Visit visit) {
   if (terminator.code == bitc::FUNC_CODE_INST_BR) {
     visit(terminator[0]);
     if (terminator.size() > 1) visit(terminator[1]);
+  } else if (terminator.code == bitc::FUNC_CODE_INST_INVOKE) {
+    visit(terminator[kInvokeTarget]);
   } else if (terminator.code == bitc::FUNC_CODE_INST_SWITCH) {
     require(terminator.size() >= kFirstCase && terminator.size() % 2 == 1, "a switch is malformed");
     for (size_t index = kDefaultTarget; index < terminator.size(); index += 2) {

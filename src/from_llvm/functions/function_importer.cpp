@@ -49,12 +49,16 @@ void FunctionImporter::defineParameters(const Symbol& symbol) {
   values_.resize(firstValue_);
   values_.resize(body_.valueCount);
   const AttributeList& attributes = context_.bitcode.attributes[symbol.attributes];
+  const Signature& signature = context_.types.signature(symbol.type);
   const std::vector<Id>& parameters = b_.function().params;
   for (size_t index = 0; index < parameters.size(); ++index) {
     const Id parameter = parameters[index], type = m_.typeOf(parameter);
-    const bool isByValue = attributes.ofParameter(index).byValue && isPointer(m_, type);
-    values_[firstValue_ + index] =
-        Value::everywhere(isByValue ? castPointer(b_, ownCopy(symbol, index), type) : parameter);
+    Id value = parameter;
+    if (isPointer(m_, type) && isPassedByValue(symbol, attributes.ofParameter(index))) {
+      value = ownCopy(symbol, index);
+    }
+    if (isPointer(m_, type)) value = castPointer(b_, value, signature.parameters[index]);
+    values_[firstValue_ + index] = Value::everywhere(value);
   }
 }
 
@@ -64,14 +68,10 @@ Id FunctionImporter::ownCopy(const Symbol& symbol, size_t index) {
   const Id parameter = b_.function().params[index];
   const StorageClass storage = storageOf(m_, m_.typeOf(parameter));
   if (storage != StorageClass::Function && storage != StorageClass::Generic) return parameter;
-  // A kernel's argument is private memory, even where other private pointers are generic.
-  if (symbol.isKernel && storage == StorageClass::Generic) {
-    m_[parameter].type = untypedPointerType(m_, StorageClass::Function);
-    updateFunctionType(m_, b_.function());
-  }
   const AttributeList& list = context_.bitcode.attributes[symbol.attributes];
   const Attributes& attributes = list.ofParameter(index);
-  if (list.ofFunction().noWrite || (symbol.isKernel && attributes.noWrite)) return parameter;
+  const bool isOnlyRead = symbol.isKernel && (attributes.noWrite || attributes.byReference);
+  if (list.ofFunction().noWrite || isOnlyRead) return parameter;
 
   const Id pointee = attributedPointee(context_, symbol, index);
   const Access natural{context_.layout.alignmentOf(pointee)};

@@ -130,7 +130,7 @@ class FunctionImporter {
   Id lowerStore();
   Id lowerAtomicModify();
   Id lowerCompareExchange();
-  Access takeAccess(Id type);
+  Access takeAccess(Id pointer, Id type);
   Synchronization takeSynchronization();
   void useFastMath(uint64_t flags);
 
@@ -148,10 +148,12 @@ class FunctionImporter {
 
   // calls.cpp
   Id lowerCall();
+  Id lowerInvoke();
   Id callValue(uint32_t target, const CallHeader& header);
   Id repeatCall(const Inst& model);
   Callee& resolve(size_t symbol);
-  Id callIntrinsic(const Intrinsic& intrinsic, const Signature& signature, uint64_t attributes);
+  Id callIntrinsic(const Intrinsic& intrinsic, const Signature& signature,
+                   const CallHeader& header);
   Id callBuiltin(const opencl::Builtin& builtin, size_t symbol, const Signature& signature);
   Id callFunction(size_t symbol, const Signature& signature);
   Id callIndirectly(uint32_t callee, const Signature& signature);

@@ -3,6 +3,7 @@
 
 #include "from_llvm/functions/function_importer.h"
 #include "from_llvm/functions/operations.h"
+#include "ir/views.h"
 #include "opencl/builtins/ir_types.h"
 
 namespace spirula::from_llvm {
@@ -32,13 +33,13 @@ Id FunctionImporter::lowerInstruction() {
   case bitc::FUNC_CODE_INST_ATOMICRMW_OLD: return lowerAtomicModify();
   case bitc::FUNC_CODE_INST_CMPXCHG: return lowerCompareExchange();
   case bitc::FUNC_CODE_INST_CALL: return lowerCall();
+  case bitc::FUNC_CODE_INST_INVOKE: return lowerInvoke();
   case bitc::FUNC_CODE_INST_PHI: return startPhi();
   case bitc::FUNC_CODE_INST_FENCE: fence(b_, takeSynchronization()); break;
   case bitc::FUNC_CODE_INST_RET: lowerReturn(); break;
   case bitc::FUNC_CODE_INST_BR: lowerBranch(); break;
   case bitc::FUNC_CODE_INST_SWITCH: lowerSwitch(); break;
   case bitc::FUNC_CODE_INST_UNREACHABLE: b_.emit(Op::Unreachable, {}, {}); break;
-  case bitc::FUNC_CODE_INST_INVOKE:
   case bitc::FUNC_CODE_INST_RESUME:
   case bitc::FUNC_CODE_INST_LANDINGPAD:
     refuse("SPIR-V has no exceptions; compile with -fno-exceptions");
@@ -87,6 +88,7 @@ Id FunctionImporter::lowerCast() {
   const Id type = takeType();
   const uint64_t opcode = take();
   if (opcode == bitc::CAST_FPTRUNC || opcode == bitc::CAST_FPEXT) useFastMath(takeOptional());
+  if (opcode == bitc::CAST_INTTOPTR) context_.types.refuseShortPointer(type);
   return castOperation(b_, opcode, operand, type);
 }
 
@@ -161,7 +163,15 @@ Id FunctionImporter::lowerAlloca() {
 }
 
 // Alignment, whether it is volatile.
-Access FunctionImporter::takeAccess(Id type) {
+Access FunctionImporter::takeAccess(Id pointer, Id type) {
+  // Unoptimised code keeps each pointer in a variable of its own, which has room for any.
+  if (context_.types.hasShortPointers()) {
+    const Id slot =
+        m_.opOf(pointer) == Op::PtrCastToGeneric ? view::Unary{m_[pointer]}.value : pointer;
+    if (!isVariableOp(m_.opOf(slot)) || dataTypeOf(m_, slot) != type) {
+      context_.types.refuseShortPointer(type);
+    }
+  }
   Access access{decodeAlignment(take())};
   if (access.alignment == 0) access.alignment = context_.layout.alignmentOf(type);
   if (take() != 0) access.flags |= MemoryAccess::Volatile;
@@ -181,7 +191,7 @@ Synchronization FunctionImporter::takeSynchronization() {
 Id FunctionImporter::lowerLoad() {
   const Id pointer = takeTypedValue();
   const Id type = takeType();
-  const Access access = takeAccess(type);
+  const Access access = takeAccess(pointer, type);
   if (code() == bitc::FUNC_CODE_INST_LOADATOMIC) {
     return atomicLoad(b_, type, pointer, takeSynchronization());
   }
@@ -192,7 +202,7 @@ Id FunctionImporter::lowerLoad() {
 Id FunctionImporter::lowerStore() {
   const Id pointer = takeTypedValue();
   const Id stored = takeTypedValue();
-  const Access access = takeAccess(m_.typeOf(stored));
+  const Access access = takeAccess(pointer, m_.typeOf(stored));
   if (code() == bitc::FUNC_CODE_INST_STOREATOMIC) {
     atomicStore(b_, pointer, stored, takeSynchronization());
   } else {

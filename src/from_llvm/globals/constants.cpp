@@ -166,6 +166,8 @@ Id Constants::functionAddress(size_t number, Id type) {
   const std::string_view name = context_.bitcode.symbols[number].name;
   // clang stores this in a block's literal, but always calls the function directly.
   if (name.find("_block_invoke") != std::string_view::npos) return nullConstant(m, type);
+  // A virtual table has these for the methods that nothing may call.
+  if (name == "__cxa_pure_virtual" || name == "__cxa_deleted_virtual") return nullConstant(m, type);
   const Id function = symbols_.function(number).id;
   const Id typed = pointerType(m, view::Function{m[function]}.type, storageOf(m, type));
   return b_.bitcast(m.intern(Op::ConstantFunctionPointerINTEL, typed, {function}), type);

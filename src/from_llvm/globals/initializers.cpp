@@ -1,5 +1,6 @@
 #include "from_llvm/globals/initializers.h"
 
+#include "from_llvm/globals/resources.h"
 #include "from_llvm/metadata/locations.h"
 
 namespace spirula::from_llvm {
@@ -51,7 +52,10 @@ void Initializers::initialize(size_t variable) {
 
     const StorageClass storage = storageOf(m, m.typeOf(id));
     const Id dataType = dataTypeOf(m, id);
-    const bool isUndefined = m.opOf(value) == Op::Undef;
+    // clang gives `groupshared` the zero of any C++ global, which HLSL does not promise.
+    const bool isUndefined =
+        m.opOf(value) == Op::Undef ||
+        (storage == StorageClass::Workgroup && context_.bitcode.platform == Platform::Shader);
     if (isUndefined && storage != StorageClass::UniformConstant) return;
     const bool isEmpty = isUndefined || context_.layout.sizeOf(m.typeOf(value)) == 0;
     value = isEmpty ? nullConstant(m, dataType) : toStorage(value);
@@ -61,6 +65,10 @@ void Initializers::initialize(size_t variable) {
 
 Id Initializers::toModuleLevel(Id value) {
   Module& m = context_.m;
+  if (belongsToKernels(m, value)) {
+    refuse("an initializer cannot hold the address of '{}', which each invocation has for itself",
+           nameOf(m, value));
+  }
   if (isModuleLevel(m, value)) return value;
   if (const Id known = moduleLevel_.get(value)) return known;
   if (symbols_.builtInVariables().contains(value)) {

@@ -10,6 +10,7 @@
 #include "from_llvm/metadata/decorations.h"
 #include "from_llvm/metadata/locations.h"
 #include "ir/builder.h"
+#include "ir/interface_variables.h"
 #include "ir/views.h"
 #include "opencl/lower/builtins.h"
 
@@ -72,7 +73,8 @@ void describeParameters(Context& context, const Symbol& symbol, const Function& 
     const Id parameter = function.params[index];
     describeInteger(m, parameter, attributes.ofParameter(index));
     if (!isPointer(m, m.typeOf(parameter))) continue;
-    const Attributes& own = attributes.ofParameter(index);
+    Attributes own = attributes.ofParameter(index);
+    own.byValue = isPassedByValue(symbol, own);
     describePointer(context, parameter, own);
     const Id pointee = own.byValue || own.structReturn
                            ? variableType(context.layout, attributedPointee(context, symbol, index))
@@ -81,12 +83,37 @@ void describeParameters(Context& context, const Symbol& symbol, const Function& 
   }
 }
 
-// A variable needs a storage class of its own, whatever its pointers have.
+// A variable needs a storage class of its own, whatever its pointers have. One in `Function`
+// storage is yet to move into the kernels.
 StorageClass storageOfVariable(Context& context, const Symbol& symbol) {
   const StorageClass storage = storageOf(context.m, context.types.pointerType(symbol.addressSpace));
-  return storage == StorageClass::UniformConstant || storage == StorageClass::Workgroup
-             ? storage
-             : StorageClass::CrossWorkgroup;
+  const bool isGlobal =
+      storage == StorageClass::Generic || storage == StorageClass::CodeSectionINTEL;
+  return isGlobal ? StorageClass::CrossWorkgroup : storage;
+}
+
+// A host passes neither generic pointers, nor a generic pointer's copy of what it points to.
+void specifyKernelParameters(Context& context, const Symbol& symbol, Function& kernel) {
+  Module& m = context.m;
+  const AttributeList& attributes = context.bitcode.attributes[symbol.attributes];
+  for (size_t index = 0; index < kernel.params.size(); ++index) {
+    Id& type = m[kernel.params[index]].type;
+    if (!isPointer(m, type) || storageOf(m, type) != StorageClass::Generic) continue;
+    if (isPassedByValue(symbol, attributes.ofParameter(index))) {
+      type = untypedPointerType(m, StorageClass::Function);
+    } else if (context.bitcode.platform != Platform::Spir) {
+      type = untypedPointerType(m, StorageClass::CrossWorkgroup);
+    }
+    updateFunctionType(m, kernel);
+  }
+}
+
+void describeShader(Module& m, Id kernel, const Attributes& attributes) {
+  if (!attributes.isComputeShader) refuse("only compute shaders can be compiled");
+  const auto [x, y, z] = attributes.threadCounts;
+  if (x == 0 || y == 0 || z == 0)
+    refuse("a compute shader needs three sizes in \"hlsl.numthreads\"");
+  addExecutionMode(m, kernel, ExecutionMode::LocalSize, {x, y, z});
 }
 
 // Only its body says where a function stands in the source.
@@ -112,8 +139,9 @@ Id attributedPointee(Context& context, const Symbol& function, size_t parameter)
 
 Symbols::Symbols(Context& context) : context_(context), entries_(context.bitcode.symbols.size()) {}
 
-bool Symbols::isExported(const Symbol& symbol) {
-  return symbol.isDefined && !symbol.name.empty() && !isKernelBody(symbol) &&
+bool Symbols::isExported(const Symbol& symbol) const {
+  return context_.bitcode.platform != Platform::Shader && symbol.isDefined &&
+         !symbol.name.empty() && !isKernelBody(symbol) &&
          (symbol.linkage == Linkage::External || symbol.linkage == Linkage::LinkOnce);
 }
 
@@ -185,13 +213,15 @@ Function& Symbols::declareFunction(size_t number) {
     if (signature.result != voidType(m)) refuse("a kernel must return void");
     if (symbol.name.empty()) refuse("a kernel needs a name");
     addKernelEntryPoint(m, function.id, symbol.name);
+    specifyKernelParameters(context_, symbol, function);
+    if (attributes.isEntryPoint) describeShader(m, function.id, attributes);
   }
   return function;
 }
 
 void Symbols::annotateSignature(const Symbol& symbol, const Function& function) {
   Module& m = context_.m;
-  std::vector<Id>& lists = signatureAnnotations_[{symbol.type, symbol.attributes}];
+  std::vector<Id>& lists = signatureAnnotations_[{symbol.type, symbol.attributes, symbol.isKernel}];
   if (lists.empty()) {
     describeParameters(context_, symbol, function);
     for (const Id parameter : function.params) lists.push_back(m[parameter].annotations);
@@ -229,11 +259,7 @@ Id Symbols::declareVariable(size_t number) {
   if (symbol.isConstant) decorate(m, variable, Decoration::Constant);
   applyDecorations(context_, variable,
                    findAttachment(symbol.attachments, MetadataKind::Decorations));
-  if (symbol.isExternallyInitialized) {
-    std::vector<Operand> text;
-    appendString(text, "externally_initialized");
-    decorate(m, variable, Decoration::UserSemantic, text);
-  }
+  if (symbol.isExternallyInitialized) markExternallyInitialized(m, variable);
   return variable;
 }
 

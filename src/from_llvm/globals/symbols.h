@@ -4,7 +4,7 @@
 
 #include <map>
 #include <optional>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "from_llvm/context.h"
@@ -39,7 +39,7 @@ class Symbols {
     Function* function = nullptr;
   };
 
-  static bool isExported(const Symbol& symbol);
+  bool isExported(const Symbol& symbol) const;
   void link(size_t number);
   Function& declareFunction(size_t number);
   void annotateSignature(const Symbol& symbol, const Function& function);
@@ -51,9 +51,15 @@ class Symbols {
   size_t finishedCount_ = 0;
   bool hasMetVectorCompute_ = false;
   IdHashMap<BuiltInVariable> builtInVariables_;
-  // For a function type and an attribute list: the annotations of each parameter and the result.
-  std::map<std::pair<uint64_t, uint64_t>, std::vector<Id>> signatureAnnotations_;
+  // For a function type, an attribute list and whether it is a kernel's: the annotations of each
+  // parameter and the result.
+  std::map<std::tuple<uint64_t, uint64_t, bool>, std::vector<Id>> signatureAnnotations_;
 };
+
+// AMD's kernels get by reference what the host passes by value.
+inline bool isPassedByValue(const Symbol& function, const Attributes& parameter) {
+  return parameter.byValue || (parameter.byReference && function.isKernel);
+}
 
 // What a parameter points to, as LLVM's type, if an attribute or a typed pointer says so.
 Id attributedPointee(Context& context, const Symbol& function, size_t parameter);

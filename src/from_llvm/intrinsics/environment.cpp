@@ -36,11 +36,6 @@ Id objectSize(const IntrinsicCall& call) {
 
 Id giveOne(const IntrinsicCall& call) { return intConstant(call.b.m, call.type, 1); }
 
-Id trap(const IntrinsicCall& call) {
-  call.b.emit(Op::Trap, {}, {});
-  return {};
-}
-
 Id refuseVariadic(const IntrinsicCall&) { refuse("SPIR-V has no variadic functions"); }
 
 Id readBuiltIn(const IntrinsicCall& call) {
@@ -56,14 +51,7 @@ Id castFromGeneric(const IntrinsicCall& call) {
                      {call[0], storageOf(call.b.m, call.type)});
 }
 
-Id dropExitHandler(const IntrinsicCall& call) {
-  call.context.diagnostics.warning(call.b.loc,
-                                   "a device never exits, so this destructor never runs");
-  return ignore(call);
-}
-
 constexpr Intrinsic kIntrinsics[] = {
-    {kAtExit, "n:*", dropExitHandler},
     {"allow.runtime.check", "n:*", giveOne},
     {"allow.ubsan.check", "n:*", giveOne},
     {"annotation", "t:t*", passThrough},
@@ -90,6 +78,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"pseudoprobe", "?:*", ignore},
     {"ptr.annotation", "t:t*", passThrough},
     {"sideeffect", "?:", ignore},
+    {"spv.flattened.thread.id.in.group", "n:", readBuiltIn, BuiltIn::LocalInvocationIndex},
     {"spv.generic.cast.to.ptr.explicit", "p:p", castFromGeneric},
     {"spv.global.offset", "n:n", readBuiltIn, BuiltIn::GlobalOffset},
     {"spv.global.size", "n:n", readBuiltIn, BuiltIn::GlobalSize},
@@ -102,11 +91,12 @@ constexpr Intrinsic kIntrinsics[] = {
     {"spv.subgroup.size", "n:", readBuiltIn, BuiltIn::SubgroupSize},
     {"spv.thread.id", "n:n", readBuiltIn, BuiltIn::GlobalInvocationId},
     {"spv.thread.id.in.group", "n:n", readBuiltIn, BuiltIn::LocalInvocationId},
+    {"spv.wave.get.lane.count", "n:", readBuiltIn, BuiltIn::SubgroupMaxSize},
     {"spv.workgroup.size", "n:n", readBuiltIn, BuiltIn::WorkgroupSize},
     {"ssa.copy", "t:t", passThrough},
     {"strip.invariant.group", "t:t", passThrough},
-    {"trap", "?:", trap},
-    {"ubsantrap", "?:_", trap},
+    {"trap", "?:", lowerTrap},
+    {"ubsantrap", "?:_", lowerTrap},
     {"va_copy", "?:*", refuseVariadic},
     {"va_end", "?:*", refuseVariadic},
     {"va_start", "?:*", refuseVariadic},

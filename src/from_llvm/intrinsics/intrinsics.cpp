@@ -48,6 +48,14 @@ bool fits(const Module& m, std::string_view signature, Ids types) {
   return true;
 }
 
+// Metadata only ever follows the other parameters.
+std::vector<Id> typesOf(const Signature& signature) {
+  std::vector<Id> types{signature.result};
+  types.insert(types.end(), signature.parameters.begin(),
+               std::find(signature.parameters.begin(), signature.parameters.end(), Id{}));
+  return types;
+}
+
 bool isNamed(std::string_view name, std::string_view stem) {
   return name.starts_with(stem) && (name.size() == stem.size() || name[stem.size()] == '.');
 }
@@ -71,15 +79,13 @@ const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Sig
     name.remove_prefix(prefix.size());
     break;
   }
-  // Metadata only ever follows the other parameters.
-  std::vector<Id> types{signature.result};
-  types.insert(types.end(), signature.parameters.begin(),
-               std::find(signature.parameters.begin(), signature.parameters.end(), Id{}));
+  const std::vector<Id> types = typesOf(signature);
 
   const Intrinsic* best = nullptr;
   size_t longest = 0;
-  for (const auto table : {integerIntrinsics(), floatIntrinsics(), vectorIntrinsics(),
-                           matrixIntrinsics(), memoryIntrinsics(), environmentIntrinsics()}) {
+  for (const auto table :
+       {integerIntrinsics(), floatIntrinsics(), vectorIntrinsics(), matrixIntrinsics(),
+        memoryIntrinsics(), environmentIntrinsics(), warpIntrinsics(), shaderIntrinsics()}) {
     for (const Intrinsic& intrinsic : table) {
       if (intrinsic.name.size() < longest || !isNamed(name, intrinsic.name)) continue;
       if (intrinsic.name.size() > longest) best = nullptr;
@@ -88,6 +94,24 @@ const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Sig
     }
   }
   return best;
+}
+
+const Intrinsic* findByName(const Module& m, std::span<const Intrinsic> table,
+                            std::string_view name, const Signature& signature) {
+  const auto found = std::ranges::find(table, name, &Intrinsic::name);
+  return found != table.end() && fits(m, found->signature, typesOf(signature)) ? &*found : nullptr;
+}
+
+Id callOpenCl(const IntrinsicCall& call) {
+  Operand operands[3];
+  std::copy(call.arguments.begin(), call.arguments.end(), operands);
+  return call.b.extInst(call.detailAs<ClOp>(), call.type,
+                        std::span(operands, call.arguments.size()));
+}
+
+Id lowerTrap(const IntrinsicCall& call) {
+  call.b.emit(Op::Trap, {}, {});
+  return call.b.m.opOf(call.type) == Op::TypeVoid ? Id{} : undefValue(call.b.m, call.type);
 }
 
 Id gatherLanes(Builder& b, Id type, FunctionRef<Id(uint32_t)> laneAt) {

@@ -15,6 +15,7 @@ struct IntrinsicCall {
   Id type;
   Ids arguments;  // Without metadata. One that the signature ignores is none.
   const AttributeList& attributes;
+  uint64_t functionType;    // In the bitcode.
   std::string_view option;  // The first metadata string, such as "round.upward".
   uint32_t detail;
 
@@ -51,11 +52,13 @@ struct Intrinsic {
   bool reads(size_t parameter) const;
 };
 
-// The one function of the C++ runtime that counts as an intrinsic.
-inline constexpr std::string_view kAtExit = "__cxa_atexit";
-
 // Null if there is none of that name and signature.
 const Intrinsic* findIntrinsic(const Module& m, std::string_view name, const Signature& signature);
+// The same in one table, for a whole name.
+const Intrinsic* findByName(const Module& m, std::span<const Intrinsic> table,
+                            std::string_view name, const Signature& signature);
+// For a function of C's library or of a language's runtime. Null for any other.
+const Intrinsic* findLibraryFunction(Context& context, const Symbol& symbol);
 // Rounds as the call's option says. The caller checks the result's type.
 Id lowerIntrinsic(const Intrinsic& intrinsic, const IntrinsicCall& call);
 
@@ -65,6 +68,15 @@ std::span<const Intrinsic> vectorIntrinsics();
 std::span<const Intrinsic> matrixIntrinsics();
 std::span<const Intrinsic> memoryIntrinsics();
 std::span<const Intrinsic> environmentIntrinsics();
+std::span<const Intrinsic> warpIntrinsics();
+std::span<const Intrinsic> shaderIntrinsics();
+
+// Gives the mode SubgroupSize to the kernels that reach one of `Context::warpUsers`.
+void requireWarpSize(Context& context);
+
+// The OpenCL.std instruction in `detail`, on the arguments as they are.
+Id callOpenCl(const IntrinsicCall& call);
+Id lowerTrap(const IntrinsicCall& call);
 
 // A vector of `type` whose lanes come from `laneAt`, in order.
 Id gatherLanes(Builder& b, Id type, FunctionRef<Id(uint32_t)> laneAt);

@@ -28,7 +28,45 @@ enum class AddressSpace : uint8_t {
   Input,
   Output,
   Code,
+  Invocation,
+  StorageBuffer,
+  Uniform,
+  PushConstant,
 };
+
+// NVIDIA and AMD number these alike. A constant may be reached through a generic pointer, which in
+// OpenCL holds only for global memory.
+std::optional<StorageClass> storageOnGpu(uint64_t addressSpace) {
+  switch (addressSpace) {
+  case 0:
+  case 4: return StorageClass::Generic;
+  case 1: return StorageClass::CrossWorkgroup;
+  case 3: return StorageClass::Workgroup;
+  case 5: return StorageClass::Function;
+  default: return std::nullopt;
+  }
+}
+
+bool isGpu(Platform platform) {
+  return platform == Platform::Nvptx || platform == Platform::Amdgcn;
+}
+
+bool isImageName(std::string_view name) {
+  return name == "spirv.Image" || name == "spirv.SignedImage";
+}
+
+bool holdsThreeLanes(const Module& m, Id type) {
+  if (isArray(m, type)) return holdsThreeLanes(m, partType(m, type));
+  if (m.opOf(type) != Op::TypeStruct) return laneCount(m, type) == 3;
+  return std::ranges::any_of(m[type].operands(),
+                             [&](Operand member) { return holdsThreeLanes(m, member.id()); });
+}
+
+uint32_t channelsOf(ImageFormat format) {
+  using enum ImageFormat;
+  if (format == R32f || format == R32i || format == R32ui) return 1;
+  return format == Rg32f || format == Rg32i || format == Rg32ui ? 2 : 4;
+}
 
 Id convertInteger(Module& m, uint64_t width) {
   require(width != 0, "an integer has no bits");
@@ -53,13 +91,30 @@ TypeTable::TypeTable(Module& m, const Bitcode& bitcode, DataLayout& layout, bool
       bitcode_(bitcode),
       layout_(layout),
       keepNames_(keepNames),
-      defaultSpaceIsGeneric_(std::any_of(bitcode.symbols.begin(), bitcode.symbols.end(),
+      defaultSpaceIsGeneric_(bitcode.platform != Platform::Shader &&
+                             std::any_of(bitcode.symbols.begin(), bitcode.symbols.end(),
                                          [](const Symbol& symbol) {
                                            return symbol.addressSpace == 0 &&
                                                   isDeviceVariable(symbol);
                                          })),
       types_(bitcode.types.size()),
-      signatures_(bitcode.types.size()) {}
+      signatures_(bitcode.types.size()) {
+  if (!isGpu(bitcode.platform) || bitcode.hasNarrowAddresses) return;
+  for (const uint64_t space : {3, 4, 5}) {
+    if (bitcode.dataLayout.find(fmt::format("-p{}:32", space)) == std::string::npos) continue;
+    // Its pointers cannot be told from generic ones.
+    if (space == 4) refuse("pointers to constants must have 64 bits; compile without short ones");
+    shortPointers_.push_back(pointerType(space));
+  }
+}
+
+void TypeTable::refuseShortPointer(Id type) const {
+  if (std::ranges::find(shortPointers_, scalarOf(m_, type)) == shortPointers_.end()) return;
+  refuse(
+      "a 32-bit pointer to {} memory cannot be kept in memory or made from an integer; use a "
+      "generic one",
+      storageOf(m_, scalarOf(m_, type)) == StorageClass::Function ? "private" : "workgroup");
+}
 
 const Signature& TypeTable::convertSignature(uint64_t index) {
   const Record record = bitcode_.functionType(index);
@@ -74,6 +129,11 @@ const Signature& TypeTable::convertSignature(uint64_t index) {
 
 Id TypeTable::pointerType(uint64_t addressSpace) {
   const auto in = [&](StorageClass storage) { return untypedPointerType(m_, storage); };
+  if (isGpu(bitcode_.platform)) {
+    if (const std::optional<StorageClass> storage = storageOnGpu(addressSpace)) return in(*storage);
+    refuse("address space {} of {} has no counterpart in SPIR-V", addressSpace, bitcode_.triple);
+  }
+  const bool hasResources = bitcode_.platform == Platform::Shader;
   switch (static_cast<AddressSpace>(std::min<uint64_t>(addressSpace, UINT8_MAX))) {
   case AddressSpace::Private:
     return in(defaultSpaceIsGeneric_ ? StorageClass::Generic : StorageClass::Function);
@@ -87,12 +147,58 @@ Id TypeTable::pointerType(uint64_t addressSpace) {
   case AddressSpace::Local: return in(StorageClass::Workgroup);
   case AddressSpace::Generic: return in(StorageClass::Generic);
   case AddressSpace::Code: return in(StorageClass::CodeSectionINTEL);
-  default:
-    refuse(
-        "address space {} has no meaning in OpenCL; use 0 (private), 1 (global), 2 (constant), "
-        "3 (local) or 4 (generic)",
-        addressSpace);
+  case AddressSpace::Invocation: return in(StorageClass::Function);
+  case AddressSpace::StorageBuffer:
+    if (hasResources) return in(StorageClass::CrossWorkgroup);
+    break;
+  case AddressSpace::Uniform:
+    if (hasResources) return in(StorageClass::Uniform);
+    break;
+  case AddressSpace::PushConstant:
+    if (hasResources) return in(StorageClass::PushConstant);
+    break;
+  default: break;
   }
+  refuse(
+      "address space {} has no meaning in OpenCL; use 0 (private), 1 (global), 2 (constant), "
+      "3 (local) or 4 (generic)",
+      addressSpace);
+}
+
+// The record has the number of types, the contents, and then the integers.
+ResourceType TypeTable::resourceType(uint64_t index) {
+  valueType(index);
+  const Record record = bitcode_.typeRecord(index);
+  const std::string& name = bitcode_.types[index].name;
+  if (bitcode_.platform != Platform::Shader || record.code != bitc::TYPE_CODE_TARGET_TYPE)
+    return {};
+  if (name == "spirv.VulkanBuffer") return {valueType(record[1]), record[3] != 0};
+  if (!isImageName(name)) return {};
+  const Id channel = valueType(record[1]);
+  return {.contents = channel,
+          .isUnsigned = isInt(m_, channel) && name == "spirv.Image",
+          .channels = channelsOf(static_cast<ImageFormat>(record[7]))};
+}
+
+std::vector<uint64_t> TypeTable::memberOffsets(uint64_t buffer) {
+  const Id contents = resourceType(buffer).contents;
+  std::vector<uint64_t> offsets;
+  if (m_.opOf(contents) != Op::TypeStruct || m_[contents].size == 0) return offsets;
+  const auto members = bitcode_.typeRecord(bitcode_.typeRecord(buffer)[1]).from(1);
+  uint64_t offset = 0;
+  for (size_t index = 0; index < members.size(); ++index) {
+    const Id type = partType(m_, contents, index);
+    if (!isVector(m_, type) && holdsThreeLanes(m_, type)) {
+      refuse(
+          "in a constant buffer, clang and LLVM disagree on the size of a vector of 3 inside a "
+          "struct or "
+          "an array; use one of 4");
+    }
+    if (bitcode_.types[members[index]].name != "spirv.Padding") offsets.push_back(offset);
+    offset +=
+        isVector(m_, type) ? laneCount(m_, type) * bitWidth(m_, type) / 8 : layout_.sizeOf(type);
+  }
+  return offsets;
 }
 
 Id TypeTable::declaredPointee(uint64_t index) {
@@ -130,6 +236,7 @@ Id TypeTable::convertRecord(uint64_t index, uint32_t depth) {
   case bitc::TYPE_CODE_VECTOR: return convertVector(record, depth);
   case bitc::TYPE_CODE_ARRAY: {
     const Id element = convert(record[1], depth);
+    refuseShortPointer(element);
     return record[0] == 0 ? layout_.emptyArray(element) : arrayType(m_, element, record[0]);
   }
   case bitc::TYPE_CODE_STRUCT_ANON:
@@ -160,6 +267,7 @@ Id TypeTable::convertStruct(uint64_t index, uint32_t depth) {
   const Record record = bitcode_.typeRecord(index);
   std::vector<Id> members;
   for (const uint64_t member : record.from(1)) members.push_back(convert(member, depth));
+  for (const Id member : members) refuseShortPointer(member);
   const Id type = record[0] != 0 ? packedStructType(m_, members) : structType(m_, members);
   const std::string& name = bitcode_.types[index].name;
   if (keepNames_ && !name.empty() && nameOf(m_, type).empty()) setName(m_, type, name);
@@ -185,7 +293,32 @@ Id TypeTable::convertTargetType(uint64_t index, uint32_t depth) {
   }
   const std::span<const uint64_t> numbers = record.from(1 + record[0]);
   const std::vector<uint32_t> integers(numbers.begin(), numbers.end());
+  if (bitcode_.platform == Platform::Shader) return convertShaderType(index, types, integers);
   return opencl::targetExtensionType(m_, bitcode_.types[index].name, types, integers, {});
+}
+
+Id TypeTable::convertShaderType(uint64_t index, Ids types, ListRef<uint32_t> integers) {
+  const std::string& name = bitcode_.types[index].name;
+  if (name == "spirv.Padding" && integers.size() == 1) {
+    const Id byte = intType(m_, 8);
+    return integers[0] == 0 ? layout_.emptyArray(byte) : arrayType(m_, byte, integers[0]);
+  }
+  if (name == "spirv.VulkanBuffer" && types.size() == 1 && integers.size() == 2) {
+    const bool isUniform = static_cast<StorageClass>(integers[0]) == StorageClass::Uniform;
+    return untypedPointerType(m_, isUniform ? StorageClass::Uniform : StorageClass::CrossWorkgroup);
+  }
+  // The integers are those of OpTypeImage.
+  if (isImageName(name) && types.size() == 1 && integers.size() == 6 &&
+      static_cast<Dim>(integers[0]) == Dim::Buffer &&
+      (types[0] == intType(m_, 32) || types[0] == floatType(m_, 32))) {
+    const AccessQualifier access =
+        integers[4] == 2 ? AccessQualifier::ReadWrite : AccessQualifier::ReadOnly;
+    return opencl::handleTypeOf(m_, opencl::Image{.dim = Dim::Buffer, .access = access});
+  }
+  refuse(
+      "this target(\"{}\") is not supported; a shader may have constant and structured buffers, "
+      "and typed buffers of 32-bit numbers",
+      name);
 }
 
 }  // namespace spirula::from_llvm

@@ -6,6 +6,7 @@
 
 #include "from_llvm/bitcode/bitcode.h"
 #include "from_llvm/types/data_layout.h"
+#include "from_llvm/types/resource_types.h"
 
 namespace spirula::from_llvm {
 
@@ -36,6 +37,16 @@ class TypeTable {
   // What a typed pointer points to. None for an opaque pointer or a pointee without a size.
   Id declaredPointee(uint64_t index);
 
+  // On a GPU, pointers to private and workgroup memory may have 32 bits among others of 64. Here
+  // they have 64 too, so nothing may depend on their size.
+  bool hasShortPointers() const { return !shortPointers_.empty(); }
+  void refuseShortPointer(Id type) const;
+
+  ResourceType resourceType(uint64_t index);
+  // Of the members of a constant buffer, without those that are padding. As clang counts when it
+  // pads them, a vector of 3 has no fourth lane.
+  std::vector<uint64_t> memberOffsets(uint64_t buffer);
+
  private:
   const Signature& convertSignature(uint64_t index);
   Id convert(uint64_t index, uint32_t depth);
@@ -44,6 +55,7 @@ class TypeTable {
   Id convertStruct(uint64_t index, uint32_t depth);
   Id convertTypedPointer(Record record);
   Id convertTargetType(uint64_t index, uint32_t depth);
+  Id convertShaderType(uint64_t index, Ids types, ListRef<uint32_t> integers);
   Id convertOrVoid(uint64_t index, uint32_t depth);
 
   Module& m_;
@@ -51,8 +63,9 @@ class TypeTable {
   DataLayout& layout_;
   bool keepNames_;
   // A module-level variable cannot have `Function` storage. If one is in address space 0, all of
-  // that space's pointers are generic.
+  // that space's pointers are generic; but each invocation of a shader has its own.
   bool defaultSpaceIsGeneric_;
+  std::vector<Id> shortPointers_;
   std::vector<Id> types_;
   std::vector<Signature> signatures_;
 };

@@ -10,7 +10,7 @@ target triple = "spir64"
 ; WARN: warning: {{.*}} launch the kernel 'own' once, before all others
 ; WARN: warning: {{.*}} launch the kernel '__global_constructors' once, before all others
 ; WARN: warning: {{.*}} launch the kernel '__global_destructors' once, after all others
-; SHADER: error: a shader cannot run global constructors
+; SHADER: error: a shader cannot run global destructors
 @llvm.global_ctors = appending global [3 x {i32, ptr, ptr}] [
   {i32, ptr, ptr} {i32 200, ptr @late, ptr null},
   {i32, ptr, ptr} {i32 65535, ptr @own, ptr null},

@@ -4,10 +4,14 @@
 #include <vector>
 
 #include "analysis/dominators.h"
+#include "analysis/integer_facts.h"
+#include "analysis/loop_forest.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/features/steps.h"
 #include "passes/legalize/memory/atomics.h"
+#include "passes/opt/promote.h"
+#include "target/layout.h"
 
 namespace spirula::legalize {
 namespace {
@@ -140,27 +144,63 @@ class Lifetimes {
   std::vector<Id> pending_;
 };
 
-bool hasFixedSize(const Module& m, const Inst& allocation) {
-  return constantBits(m, view::Unary{allocation}.value) == 1U;
+// Beyond this, a bound says more about the count's type than about the program.
+constexpr uint64_t kMaxBoundedBytes = 64 * 1024;
+
+// How many elements a variable needs to stand in for the allocation; zero if too many.
+uint64_t capacityFor(Module& m, const Inst& allocation) {
+  const Id count = view::Unary{allocation}.value;
+  if (constantBits(m, count) == 1U || isBool(m, m.typeOf(count))) return 1;
+  const IntegerFacts facts = integerFactsOf(m, count, 32);
+  const uint64_t size = std::max<uint64_t>(Layout(m).sizeOf(pointeeOf(m, allocation.type)), 1);
+  const bool isSmall = facts.isWithin(0, static_cast<int64_t>(kMaxBoundedBytes / size));
+  return isSmall ? std::max<uint64_t>(static_cast<uint64_t>(facts.high), 1) : 0;
 }
 
-// Those that one variable can serve. Refuses the others, unless the target has them.
-IdHashMap<bool> findReusable(const Module& m, const Target& target) {
-  IdHashMap<bool> reusable;
+// Unoptimised code passes a count through variables, which hide its bound.
+void revealCounts(Module& m) {
+  opt::DeadCode deadCode(m);
+  opt::Promoter promoter(m, false);
+  for (Function& function : m.functions) {
+    bool isHidden = false;
+    forEachInst(m, function, [&](Id, const Inst& inst) {
+      isHidden = isHidden || (inst.op == Op::VariableLengthArrayINTEL && capacityFor(m, inst) == 0);
+    });
+    if (isHidden && promoter.run(function, deadCode)) deadCode.run(function);
+  }
+}
+
+// The capacities of those that one variable can serve. Refuses the others, unless the target has
+// them.
+IdHashMap<uint64_t> findReusable(Module& m, const Target& target) {
+  const bool isNative = kernelHas(target, Capability::VariableLengthArrayINTEL);
+  if (!isNative) revealCounts(m);
+  IdHashMap<uint64_t> reusable;
   std::optional<Lifetimes> lifetimes;
   for (const Function& function : m.functions) {
-    forEachInst(m, function, [&](Id id, const Inst& inst) {
-      if (inst.op != Op::VariableLengthArrayINTEL) return;
-      const bool isFixed = hasFixedSize(m, inst);
-      if (isFixed && !lifetimes) lifetimes.emplace(m);
-      if (isFixed && !lifetimes->overlap(id)) {
-        reusable[id] = true;
-      } else if (!kernelHas(target, Capability::VariableLengthArrayINTEL)) {
-        refuseExtension(target, inst.loc, Extension::SPV_INTEL_variable_length_array,
-                        isFixed ? "an alloca whose address may outlive its iteration of the loop"
-                                : "an alloca whose size is not a constant");
+    std::optional<LoopForest> loops;
+    const auto mayOverlap = [&](Id allocation, BlockIndex block) {
+      if (!loops) loops.emplace(Cfg(m, function));
+      if (loops->loopOf(block) == kNoBlock) return false;
+      if (!lifetimes) lifetimes.emplace(m);
+      return lifetimes->overlap(allocation);
+    };
+    for (BlockIndex block = 0; block < function.blocks.size(); ++block) {
+      for (const Id id : function.blocks[block].insts) {
+        const Inst& inst = m[id];
+        if (inst.op != Op::VariableLengthArrayINTEL) continue;
+        if (isNative && constantBits(m, view::Unary{inst}.value) != 1U) continue;
+        const uint64_t capacity = capacityFor(m, inst);
+        if (capacity != 0 && !mayOverlap(id, block)) {
+          reusable[id] = capacity;
+        } else if (!isNative) {
+          refuseExtension(target, inst.loc, Extension::SPV_INTEL_variable_length_array,
+                          capacity != 0
+                              ? "an alloca whose address may outlive its iteration of the loop"
+                              : "an alloca whose size has no plain bound below 64 KiB");
+        }
       }
-    });
+    }
   }
   return reusable;
 }
@@ -172,15 +212,17 @@ void lowerAllocations(Module& m, const Target& target) {
       !m.mayHave(Op::RestoreMemoryINTEL)) {
     return;
   }
-  const IdHashMap<bool> reusable = findReusable(m, target);
+  const IdHashMap<uint64_t> reusable = findReusable(m, target);
   // Without variable-length arrays, the stack never moves.
   const bool keepsMarks = kernelHas(target, Capability::VariableLengthArrayINTEL);
   Rewriter b(m);
   IdHashMap<Id> untyped;  // For a typed pointer that goes, the same address.
   const auto visit = [&](Id id) {
     const Inst& inst = m[id];
-    if (reusable.contains(id)) {
-      const Id variable = untyped[id] = b.localVariable(pointeeOf(m, inst.type));
+    if (const uint64_t capacity = reusable.get(id)) {
+      const Id element = pointeeOf(m, inst.type);
+      const Id variable = untyped[id] =
+          b.localVariable(capacity == 1 ? element : arrayType(m, element, capacity));
       m[variable].annotations = inst.annotations;
       return b.bitcast(variable, inst.type);
     }

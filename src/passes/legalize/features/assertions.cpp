@@ -1,4 +1,4 @@
-#include <utility>
+#include <vector>
 
 #include "ir/rewriter.h"
 #include "ir/views.h"
@@ -17,25 +17,28 @@ bool isPrintf(const Module& m, const Inst& inst) {
 
 void dropAssertionMessages(Module& m, const PassContext& context) {
   const Target& target = context.target;
-  if (!m.mayHave(Op::Trap) || !target.isShader || target.maxVersion >= spirvVersion(6) ||
-      target.allows(Extension::SPV_KHR_non_semantic_info)) {
-    return;
-  }
-  bool hasWarned = false;
-  for (Function& function : m.functions) {
-    for (Block& block : function.blocks) {
-      for (size_t index = 1; index < block.insts.size(); ++index) {
-        const Id before = block.insts[index - 1];
-        if (m.opOf(block.insts[index]) != Op::Trap || !isPrintf(m, m[before])) continue;
-        if (!std::exchange(hasWarned, true)) {
-          context.diagnostics.warning(m[before].loc,
-                                      "a failed assertion prints nothing on {} without '--ext "
-                                      "SPV_KHR_non_semantic_info'",
-                                      target.name);
-        }
-        m.define(before, Op::CopyObject, m.typeOf(before), {nullConstant(m, m.typeOf(before))});
+  if (!m.mayHave(Op::Trap) || !target.isShader) return;
+  const bool hasDebugPrintf =
+      target.maxVersion >= spirvVersion(6) || target.allows(Extension::SPV_KHR_non_semantic_info);
+  if (context.options.debugPrintf && hasDebugPrintf) return;
+
+  std::vector<Id> messages;
+  for (const Function& function : m.functions) {
+    for (const Block& block : function.blocks) {
+      for (size_t index = 0; index + 1 < block.insts.size(); ++index) {
+        if (!isPrintf(m, m[block.insts[index]])) continue;
+        // A module that prints anyway has the buffer for it.
+        if (m.opOf(block.insts[index + 1]) != Op::Trap) return;
+        messages.push_back(block.insts[index]);
       }
     }
+  }
+  if (messages.empty()) return;
+  context.diagnostics.note(m[messages[0]].loc,
+                           "a failed assertion prints nothing on {} without '--printf debug{}'",
+                           target.name, hasDebugPrintf ? "" : " --ext SPV_KHR_non_semantic_info");
+  for (const Id id : messages) {
+    m.define(id, Op::CopyObject, m.typeOf(id), {nullConstant(m, m.typeOf(id))});
   }
 }
 

@@ -8,31 +8,15 @@ namespace {
 
 constexpr Extension kExtension = Extension::SPV_INTEL_function_pointers;
 
-// The function whose address the value is, if that is plain to see.
-Id functionAt(const Module& m, Id value) {
-  while (m.opOf(value) == Op::Bitcast) value = view::Unary{m[value]}.value;
-  return m.opOf(value) == Op::ConstantFunctionPointerINTEL ? view::Unary{m[value]}.value : Id{};
-}
-
 void refuseIndirectCalls(const Module& m, const Target& target) {
   for (const Function& function : m.functions) {
     forEachInst(m, function, [&](Id, const Inst& inst) {
       if (inst.op != Op::FunctionPointerCallINTEL) return;
       if (const Id callee = functionAt(m, view::Access{inst}.pointer)) {
-        fail(inst.loc, "'{}' is called with other types than it is declared with",
-             nameOf(m, callee));
+        refuseMismatchedCall(m, inst.loc, callee);
       }
       refuseExtension(target, inst.loc, kExtension, "a call through a pointer");
     });
-  }
-}
-
-void refuseAddresses(const Module& m, const Target& target) {
-  const auto isAddress = [&](Id id) { return m.opOf(id) == Op::ConstantFunctionPointerINTEL; };
-  if (const std::optional<Use> use = findUse(m, isAddress)) {
-    refuseExtension(target, use->loc, kExtension,
-                    fmt::format("taking the address of the function '{}'",
-                                nameOf(m, functionAt(m, use->value))));
   }
 }
 
@@ -47,10 +31,23 @@ void refuseRecursion(Module& m) {
 
 }  // namespace
 
+void refuseMismatchedCall(const Module& m, Loc loc, Id callee) {
+  fail(loc, "'{}' is called with other types than it is declared with", nameOf(m, callee));
+}
+
+void refuseFunctionAddresses(const Module& m, const Target& target) {
+  const auto isAddress = [&](Id id) { return m.opOf(id) == Op::ConstantFunctionPointerINTEL; };
+  if (const std::optional<Use> use = findUse(m, isAddress)) {
+    refuseExtension(target, use->loc, kExtension,
+                    fmt::format("taking the address of the function '{}'",
+                                nameOf(m, functionAt(m, use->value))));
+  }
+}
+
 void checkCalls(Module& m, const Target& target) {
   if (!kernelHas(target, Capability::FunctionPointersINTEL)) {
     if (m.mayHave(Op::FunctionPointerCallINTEL)) refuseIndirectCalls(m, target);
-    if (m.mayHave(Op::ConstantFunctionPointerINTEL)) refuseAddresses(m, target);
+    if (m.mayHave(Op::ConstantFunctionPointerINTEL)) refuseFunctionAddresses(m, target);
   }
   if (target.api == Api::OpenCL && m.mayHave(Op::FunctionCall)) refuseRecursion(m);
 }

@@ -1,3 +1,4 @@
+#include "ir/interface_variables.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/annotation_filter.h"
@@ -31,10 +32,7 @@ bool isPreLegal(const view::Decorate& note, Holder holder) {
 
 bool keeps(const Target& target, const view::Decorate& note, Holder holder) {
   // A kernel's variables are all the host's to write, so only a shader needs to be told.
-  if (note.decoration == Decoration::UserSemantic &&
-      readString(note.parameters) == "externally_initialized") {
-    return target.isShader;
-  }
+  if (saysExternallyInitialized(note)) return target.isShader;
   switch (note.decoration) {
   case Decoration::NoSignedWrap:
   case Decoration::NoUnsignedWrap:

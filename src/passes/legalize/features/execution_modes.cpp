@@ -1,4 +1,5 @@
 #include "ir/annotations.h"
+#include "ir/interface_variables.h"
 #include "ir/views.h"
 #include "passes/legalize/features/steps.h"
 
@@ -15,9 +16,10 @@ bool isHint(ExecutionMode mode) {
 // A device runs nothing unasked.
 void announceConstructor(const Module& m, const view::Mode& mode, const PassContext& context) {
   const bool isFirst = mode.mode == ExecutionMode::Initializer;
+  if (context.target.isShader && isFirst) return;  // The record tells its host.
   const std::string_view what = isFirst ? "constructors" : "destructors";
   if (context.target.isShader) {
-    fail(mode.inst->loc, "a shader cannot run global {}; call them from a kernel", what);
+    fail(mode.inst->loc, "a shader cannot run global destructors; call them from a kernel");
   }
   context.diagnostics.warning(
       mode.inst->loc, "few drivers run global {}; launch the kernel '{}' once, {} all others", what,
@@ -46,6 +48,7 @@ bool keeps(const Module& m, const view::Mode& mode, const PassContext& context) 
 }  // namespace
 
 void filterExecutionModes(Module& m, const PassContext& context) {
+  recordConstructors(m);
   std::erase_if(m.executionModes, [&](Id id) { return !keeps(m, view::Mode{m[id]}, context); });
 }
 

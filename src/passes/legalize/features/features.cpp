@@ -5,7 +5,8 @@
 namespace spirula::legalize {
 
 void features(Module& m, const PassContext& context) {
-  // First, so that nothing is refused in a function that goes anyway.
+  // These come first, so that nothing is refused in a function that goes anyway.
+  lowerFunctionPointers(m, context);
   settleLinkage(m, context);
   checkCalls(m, context.target);
   checkInitializers(m, context.target);

@@ -9,22 +9,27 @@
 
 namespace spirula::legalize {
 
+// Without their extension, function pointers become numbers and calls through them switches, if the
+// module has kernels and shares no pointer with a function that it imports.
+void lowerFunctionPointers(Module& m, const PassContext& context);
 // Where nothing can be exported, only what kernels reach stays. Refuses imports that nothing could
 // supply, and LLVM's intrinsics unless the user allows them.
 void settleLinkage(Module& m, const PassContext& context);
-// Refuses function pointers without their extension, and recursion in an OpenCL kernel.
+// Refuses the function pointers that are left, without their extension, and recursion in an OpenCL
+// kernel.
 void checkCalls(Module& m, const Target& target);
 // Refuses a variable whose initializer leads back to it, but in a shader.
 void checkInitializers(const Module& m, const Target& target);
 void checkMatrices(const Module& m, const Target& target);
 // Refuses pipes and device-side enqueue in a shader.
 void checkDeviceQueues(const Module& m, const Target& target);
-// Where a printf would be refused, drops one that comes right before a trap.
+// Drops each printf that comes right before a trap, if only those would need a buffer of the
+// host's.
 void dropAssertionMessages(Module& m, const PassContext& context);
-// An OpVariableLengthArrayINTEL of constant size becomes a variable, if no two of its results are
-// in use at once. Any other needs the extension.
+// An OpVariableLengthArrayINTEL becomes a variable, if its size has a small bound and no two of its
+// results are in use at once. Any other needs the extension.
 void lowerAllocations(Module& m, const Target& target);
-// Also refuses constructors for a shader, and else tells the user to launch them.
+// Also puts constructors in the interface record, and refuses destructors for a shader.
 void filterExecutionModes(Module& m, const PassContext& context);
 void filterDecorations(Module& m, const Target& target);
 // Assumptions, expected values, loop and function controls, texels' signs and the source language.
@@ -52,6 +57,11 @@ inline bool kernelHas(const Target& target, Capability capability) {
 // For `what`, which kernels can have through an extension that the target lacks.
 [[noreturn]] void refuseExtension(const Target& target, Loc loc, Extension extension,
                                   std::string_view what);
+
+// The function whose address the pointer is, if that is plain to see.
+Id functionAt(const Module& m, Id pointer);
+[[noreturn]] void refuseMismatchedCall(const Module& m, Loc loc, Id callee);
+void refuseFunctionAddresses(const Module& m, const Target& target);
 
 struct Use {
   Id value;
