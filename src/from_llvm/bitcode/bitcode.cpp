@@ -17,12 +17,15 @@ constexpr uint64_t kPtxKernel = 71, kSpirKernel = 76, kAmdgpuKernel = 91;  // Ca
 
 Linkage decodeLinkage(uint64_t code) {
   enum : uint8_t { Appending = 2, Internal = 3, Private = 9, AvailableExternally = 12 };
-  enum : uint8_t { WeakOdr = 17, LinkOnceOdr = 19 };
+  enum : uint8_t { Common = 8, WeakAny = 16, WeakOdr = 17, LinkOnceAny = 18, LinkOnceOdr = 19 };
   switch (code) {
   case Appending: return Linkage::Appending;
   case Internal:
   case Private:
   case AvailableExternally: return Linkage::Internal;
+  case Common:
+  case WeakAny:
+  case LinkOnceAny: return Linkage::Weak;
   case WeakOdr:
   case LinkOnceOdr: return Linkage::LinkOnce;
   default: return Linkage::External;
@@ -39,7 +42,7 @@ class ModuleReader {
     for (const BlockRange& block : blocks) {
       if (block.id == bitc::STRTAB_BLOCK_ID) readStringTable(block);
       if (block.id != bitc::MODULE_BLOCK_ID) continue;
-      if (module != nullptr) refuse("the file has several modules; join them with llvm-link");
+      if (module != nullptr) refuse("the file has several modules; join them with `spirula link`");
       module = &block;
     }
     require(module != nullptr, "it has no module");

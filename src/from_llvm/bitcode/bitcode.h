@@ -39,6 +39,7 @@ enum class Linkage : uint8_t {
   External,
   Internal,  // Also a definition that is only there to be inlined.
   LinkOnce,
+  Weak,
   Appending,
 };
 

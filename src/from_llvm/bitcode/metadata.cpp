@@ -22,6 +22,8 @@ constexpr std::pair<std::string_view, MetadataKind> kKindNames[] = {
     {"spirv.Decorations", MetadataKind::Decorations},
     {"spirv.DecorationCacheControlINTEL", MetadataKind::CacheControls},
     {"spirv.ParameterDecorations", MetadataKind::ParameterDecorations},
+    {"kernel_arg_addr_space", MetadataKind::ArgumentAddressSpaces},
+    {"kernel_arg_type", MetadataKind::ArgumentTypes},
     {"kernel_arg_base_type", MetadataKind::ArgumentBaseTypes},
     {"kernel_arg_access_qual", MetadataKind::ArgumentAccess},
     {"kernel_arg_type_qual", MetadataKind::ArgumentQualifiers},

@@ -23,6 +23,8 @@ enum class MetadataKind : uint8_t {
   Decorations,
   CacheControls,
   ParameterDecorations,
+  ArgumentAddressSpaces,
+  ArgumentTypes,
   ArgumentBaseTypes,
   ArgumentAccess,
   ArgumentQualifiers,

@@ -94,6 +94,9 @@ FunctionImporter::Callee& FunctionImporter::resolve(size_t symbol) {
   Callee& callee = callees_[symbol];
   const Symbol& declaration = context_.bitcode.symbols[symbol];
   if (std::exchange(callee.isResolved, true)) return callee;
+  const auto& isDefinedElsewhere = context_.options.isDefinedElsewhere;
+  if (!declaration.isDefined && isDefinedElsewhere && isDefinedElsewhere(declaration.name))
+    return callee;
   if (!declaration.isDefined && declaration.name.starts_with("llvm.")) {
     callee.intrinsic =
         findIntrinsic(m_, declaration.name, context_.types.signature(declaration.type));

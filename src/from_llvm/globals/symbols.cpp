@@ -13,6 +13,7 @@
 #include "ir/interface_variables.h"
 #include "ir/views.h"
 #include "opencl/lower/builtins.h"
+#include "passes/link/strength.h"
 
 namespace spirula::from_llvm {
 
@@ -141,8 +142,8 @@ Symbols::Symbols(Context& context) : context_(context), entries_(context.bitcode
 
 bool Symbols::isExported(const Symbol& symbol) const {
   return context_.bitcode.platform != Platform::Shader && symbol.isDefined &&
-         !symbol.name.empty() && !isKernelBody(symbol) &&
-         (symbol.linkage == Linkage::External || symbol.linkage == Linkage::LinkOnce);
+         !symbol.name.empty() && !isKernelBody(symbol) && symbol.linkage != Linkage::Internal &&
+         symbol.linkage != Linkage::Appending;
 }
 
 void Symbols::addRoots() {
@@ -270,8 +271,13 @@ void Symbols::link(size_t number) {
   if (!symbol.name.empty()) setName(m, id, symbol.name);
   if (symbol.isDefined) {
     definitions_.push_back(number);
-    if (symbol.isKernel || !isExported(symbol)) return;
+    if (!isExported(symbol)) return;
     const bool isShared = symbol.linkage == Linkage::LinkOnce;
+    if (!context_.options.kernelsOnly) {
+      if (symbol.linkage == Linkage::Weak) markStrength(m, id, symbol.name, Strength::Weak);
+      if (isShared && symbol.isKernel) markStrength(m, id, symbol.name, Strength::LinkOnce);
+    }
+    if (symbol.isKernel) return;
     setLinkage(m, id, symbol.name, isShared ? LinkageType::LinkOnceODR : LinkageType::Export);
   } else {
     setLinkage(m, id, symbol.name, LinkageType::Import);

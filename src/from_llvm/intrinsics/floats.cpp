@@ -18,7 +18,9 @@ using expand::NanRule;
 
 Id multiplyAdd(const IntrinsicCall& call) {
   Builder& b = call.b;
-  if (bitWidth(b.m, call.type) >= 32) return callOpenCl(call);
+  if (bitWidth(b.m, call.type) >= 32 && !call.context.options.splitsMultiplyAdd) {
+    return callOpenCl(call);
+  }
   // Not every driver that has these types has `mad` for them.
   if (!b.fastMath) b.fastMath = fastMathAnnotations(b.m, {FPFastMathMode::AllowContract});
   return b.binary(Op::FAdd, b.binary(Op::FMul, call[0], call[1]), call[2]);

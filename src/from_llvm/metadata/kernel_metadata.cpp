@@ -59,6 +59,16 @@ void applyVectorTypeHint(Context& context, Id kernel, MetadataRef node) {
   }
 }
 
+// Such as "kernel_arg_type.k.uint*,S,".
+void keepAsString(Context& context, std::string_view kind, const Symbol& kernel, MetadataRef list) {
+  if (list == 0) return;
+  const Metadata& metadata = context.bitcode.metadata;
+  std::string text = fmt::format("{}.{}.", kind, kernel.name);
+  for (const MetadataRef item : metadata.tuple(list)) text.append(metadata.string(item)) += ',';
+  std::erase(text, '\0');
+  context.m.globals.push_back(stringOf(context.m, text));
+}
+
 void addSource(Context& context) {
   const Bitcode& bitcode = context.bitcode;
   const auto pairOf = [&](std::string_view name) -> std::optional<std::array<uint32_t, 2>> {
@@ -175,6 +185,12 @@ void FunctionMetadata::apply(Builder& b, const Symbol& symbol, const Attachments
   if (!symbol.isKernel) return;
 
   describeArguments(b, attachments);
+  if (context_.options.keepsArgumentTypes) {
+    keepAsString(context_, "kernel_arg_type", symbol,
+                 findAttachment(attachments, MetadataKind::ArgumentTypes));
+    keepAsString(context_, "kernel_arg_type_qual", symbol,
+                 findAttachment(attachments, MetadataKind::ArgumentQualifiers));
+  }
   for (const KernelAttribute& attribute : kKernelAttributes) {
     if (const MetadataRef node = findAttachment(attachments, attribute.kind)) {
       applyKernelAttribute(context_, function.id, attribute, node);

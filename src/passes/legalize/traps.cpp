@@ -128,7 +128,7 @@ class TrapLowering {
       if (m_.entryPoints.empty()) {
         diagnostics_.warning(m_[function.id].loc,
                              "a trap returns from '{}', but cannot stop its callers in other "
-                             "modules; link them before compiling",
+                             "modules; give their sources to `spirula link`",
                              nameOf(m_, function.id));
       }
     }

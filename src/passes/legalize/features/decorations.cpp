@@ -15,6 +15,8 @@ bool isPreLegal(const view::Decorate& note, Holder holder) {
   switch (note.decoration) {
   case Decoration::Alignment:
   case Decoration::Constant: return holder == Holder::Variable;
+  // By now, only workgroup memory that the launch sizes is a shader's import.
+  case Decoration::LinkageAttributes: return holder == Holder::Variable;
   case Decoration::FuncParamAttr:
     return holder == Holder::Signature &&
            note.parameters[0] != Operand(FunctionParameterAttribute::RuntimeAlignedINTEL);

@@ -1,10 +1,12 @@
 #include <string>
+#include <vector>
 
 #include "analysis/call_graph.h"
 #include "ir/annotations.h"
 #include "ir/types.h"
 #include "ir/views.h"
 #include "passes/legalize/features/steps.h"
+#include "passes/link/strength.h"
 
 namespace spirula::legalize {
 namespace {
@@ -62,7 +64,9 @@ void checkImports(Module& m, const PassContext& context) {
                ? "; if the driver supplies it, import it with --allow-unknown-intrinsics"
                : "");
     }
-    fail(use->loc, "'{}' has no definition, and {} cannot import one; define it in this module",
+    fail(use->loc,
+         "'{}' has no definition, and {} cannot import one; define it, or add its definition with "
+         "`spirula link`",
          name, target.name);
   }
   std::erase_if(m.functions, [&](const Function& each) { return refused.contains(each.id); });
@@ -70,12 +74,16 @@ void checkImports(Module& m, const PassContext& context) {
 }
 
 void exportSharedDefinitions(Module& m) {
+  std::vector<Id> shared;  // Marking one adds to the module's globals.
   forEachLinked(m, [&](Id id, LinkageType linkage) {
-    if (linkage != LinkageType::LinkOnceODR) return;
+    if (linkage == LinkageType::LinkOnceODR) shared.push_back(id);
+  });
+  for (const Id id : shared) {
     const std::string name(linkageName(m, id));
     removeDecoration(m, id, Decoration::LinkageAttributes);
     setLinkage(m, id, name, LinkageType::Export);
-  });
+    markStrength(m, id, name, Strength::LinkOnce);
+  }
 }
 
 }  // namespace
