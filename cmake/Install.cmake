@@ -9,6 +9,7 @@ if(TARGET spirula-launcher)
 endif()
 if(TARGET llvm-spirv)
   install(TARGETS llvm-spirv DESTINATION libexec/spirula/compat)
+  install(FILES ${spirula_clspv} DESTINATION libexec/spirula/compat)
 endif()
 
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/spirula)

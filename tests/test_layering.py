@@ -24,6 +24,7 @@ ROWS = [
     ["driver"],
     ["run"],
     ["cli", "api"],
+    ["clspv"],
     ["llvm_spirv"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
