@@ -229,10 +229,11 @@ PRINTS = """kernel void test(global float2 *x) {
 
 
 def test_printf_becomes_debug_printf():
-    module = compile_file(clang_bitcode(PRINTS), "vulkan")
+    module = compile_file(clang_bitcode(PRINTS), "vulkan", "--printf", "debug")
     assert 'OpString "100%% %d%% %5.2f %f,%f\n"' in module.disassemble()
     assert "Float64" not in module.capabilities()
 
 
-def test_printf_needs_an_extension_before_vulkan_1_3():
-    assert "--ext SPV_KHR_non_semantic_info" in refusal(PRINTS, "vulkan1.1", suffix=".cl")
+def test_debug_printf_needs_an_extension_before_vulkan_1_3():
+    messages = refusal(PRINTS, "vulkan1.1", "--printf", "debug", suffix=".cl")
+    assert "--ext SPV_KHR_non_semantic_info" in messages
