@@ -4,6 +4,7 @@
 
 #include "binary/binary.h"
 #include "cli/command.h"
+#include "clspv/command.h"
 #include "driver/input.h"
 #include "driver/lift_to_llvm.h"
 #include "ir/annotations.h"
@@ -126,6 +127,9 @@ int run(std::string_view program, std::span<const std::string_view> words) {
 int main(int argc, char** argv) {
   using namespace spirula::llvm_spirv;
   spirula::platform::surviveFileSizeLimit();
+  if (argc > 0 && spirula::clspv::isCommandName(argv[0])) {
+    return spirula::clspv::runCommand({argv + 1, argv + argc});
+  }
   try {
     return run(argc > 0 ? argv[0] : "",
                std::vector<std::string_view>(argv + std::min(argc, 1), argv + argc));
