@@ -19,8 +19,7 @@ struct Context {
   DataLayout layout{m, bitcode.dataLayout};
   TypeTable types{m, bitcode, layout, options.keepNames};
   uint32_t warpSize = 32;
-  IdSet warpUsers{};                        // The functions that rely on that size.
-  IdHashMap<ResourceCall> resourceCalls{};  // By the function that stands in.
+  IdSet warpUsers{};  // The functions that rely on that size.
 };
 
 }  // namespace spirula::from_llvm

@@ -7,7 +7,6 @@
 #include "from_llvm/globals/builtin_variables.h"
 #include "from_llvm/globals/constructors.h"
 #include "from_llvm/globals/initializers.h"
-#include "from_llvm/globals/resources.h"
 #include "from_llvm/metadata/kernel_metadata.h"
 #include "from_llvm/text/assembler.h"
 #include "opencl/lower/builtins.h"
@@ -58,7 +57,6 @@ void importSymbols(Context& context) {
   readBuiltInVariables(context, symbols.builtInVariables());
   applyModuleMetadata(context, symbols);
   requireWarpSize(context);
-  moveIntoKernels(context, symbols);
   opencl::recoverHandles(m);
 }
 

@@ -150,6 +150,31 @@ def test_math():
         np.testing.assert_allclose(actual, wanted, 1e-5, err_msg=call)
 
 
+@pytest.mark.parametrize("api", APIS)
+def test_each_invocation_has_its_own_variable(api):
+    source = """target triple = "spir64"
+    @count = internal addrspace(10) global i32 4
+    declare i64 @_Z13get_global_idj(i32)
+    define internal void @add(i32 %x) noinline {
+      %old = load i32, ptr addrspace(10) @count
+      %new = add i32 %old, %x
+      store i32 %new, ptr addrspace(10) @count
+      ret void
+    }
+    define spir_kernel void @test(ptr addrspace(1) %out) {
+      %id = call i64 @_Z13get_global_idj(i32 0)
+      %p = getelementptr i32, ptr addrspace(1) %out, i64 %id
+      %x = load i32, ptr addrspace(1) %p
+      call void @add(i32 %x)
+      call void @add(i32 %x)
+      %sum = load i32, ptr addrspace(10) @count
+      store i32 %sum, ptr addrspace(1) %p
+      ret void
+    }"""
+    (result,) = compile_text(source, api, suffix=".ll").run(SIXTEEN, local=16)
+    assert list(result) == list(4 + 2 * SIXTEEN)
+
+
 def test_what_is_refused():
     assert "only compute shaders" in refusal(shader("", "pixel"), "vulkan", suffix=".ll")
     store = "store float 0.0, ptr addrspace(11) %p"

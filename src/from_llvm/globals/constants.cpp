@@ -158,6 +158,7 @@ Id Constants::convertSymbol(size_t number, uint32_t depth) {
   if (symbol.kind == Symbol::Kind::Alias) return convert(symbol.value, depth);
   const Id type = context_.types.pointerType(symbol.addressSpace);
   if (symbol.kind == Symbol::Kind::Function) return functionAddress(number, type);
+  if (const Id address = shaderVariables_.addressOf(b_, number)) return address;
   return castPointer(b_, symbols_.variable(number), type);
 }
 

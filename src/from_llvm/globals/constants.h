@@ -6,6 +6,7 @@
 
 #include "from_llvm/bitcode/function_body.h"
 #include "from_llvm/context.h"
+#include "from_llvm/globals/shader_variables.h"
 #include "from_llvm/globals/symbols.h"
 #include "ir/builder.h"
 
@@ -47,6 +48,7 @@ class Constants {
 
   Context& context_;
   Symbols& symbols_;
+  ShaderVariables shaderVariables_{context_, symbols_};
   const FunctionBody* body_ = nullptr;
   std::vector<Id> values_;
   std::vector<uint64_t> temporaries_;  // The values that are instructions.

@@ -1,6 +1,5 @@
 #include "from_llvm/globals/initializers.h"
 
-#include "from_llvm/globals/resources.h"
 #include "from_llvm/metadata/locations.h"
 
 namespace spirula::from_llvm {
@@ -65,9 +64,8 @@ void Initializers::initialize(size_t variable) {
 
 Id Initializers::toModuleLevel(Id value) {
   Module& m = context_.m;
-  if (belongsToKernels(m, value)) {
-    refuse("an initializer cannot hold the address of '{}', which each invocation has for itself",
-           nameOf(m, value));
+  if (m.opOf(value) == Op::FunctionCall) {
+    refuse("an initializer cannot hold an address that only an invocation knows");
   }
   if (isModuleLevel(m, value)) return value;
   if (const Id known = moduleLevel_.get(value)) return known;

@@ -84,13 +84,12 @@ void describeParameters(Context& context, const Symbol& symbol, const Function& 
   }
 }
 
-// A variable needs a storage class of its own, whatever its pointers have. One in `Function`
-// storage is yet to move into the kernels.
+// A variable needs a storage class of its own, whatever its pointers have.
 StorageClass storageOfVariable(Context& context, const Symbol& symbol) {
   const StorageClass storage = storageOf(context.m, context.types.pointerType(symbol.addressSpace));
-  const bool isGlobal =
-      storage == StorageClass::Generic || storage == StorageClass::CodeSectionINTEL;
-  return isGlobal ? StorageClass::CrossWorkgroup : storage;
+  return storage == StorageClass::UniformConstant || storage == StorageClass::Workgroup
+             ? storage
+             : StorageClass::CrossWorkgroup;
 }
 
 // A host passes neither generic pointers, nor a generic pointer's copy of what it points to.

@@ -3,14 +3,13 @@
 
 #include "emit/expand.h"
 #include "emit/formula.h"
+#include "emit/resources.h"
 #include "from_llvm/functions/operations.h"
 #include "from_llvm/intrinsics/intrinsics.h"
 
 namespace spirula::from_llvm {
 
 namespace {
-
-using Kind = ResourceCall::Kind;
 
 Id constant(Module& m, Operand value) { return u32Constant(m, value.word); }
 
@@ -24,28 +23,35 @@ ResourceType resourceAt(const IntrinsicCall& call, size_t position) {
   return resource;
 }
 
-Id defer(const IntrinsicCall& call, ResourceCall what, Ids arguments) {
+Id declaredPointee(const IntrinsicCall& call, Id contents) {
   Module& m = call.b.m;
-  std::vector<Id> types;
-  for (const Id argument : arguments) types.push_back(m.typeOf(argument));
-  const Id standIn = addFunction(m, call.type, types, call.b.loc).id;
-  call.context.resourceCalls[standIn] = what;
-  return call.b.call(standIn, arguments);
+  DataLayout& layout = call.context.layout;
+  if (!isPointer(m, call.type)) return {};
+  if (storageOf(m, call.type) == StorageClass::Uniform) return layout.blockOf(contents, 4);
+  const Id element = layout.elementOf(contents);
+  Id pointee = layout.storageType(element ? element : contents);
+  // As a hint, an array would claim to be all of the buffer.
+  while (pointee && isArray(m, pointee)) pointee = partType(m, pointee);
+  return pointee;
+}
+
+Id bind(const IntrinsicCall& call, Id set, Id number, Id count, Id name) {
+  const ResourceType resource = resourceAt(call, 0);
+  const Id pointee = declaredPointee(call, resource.contents);
+  return callResource(call.b, call.detailAs<ResourceCall>(), call.type, pointee,
+                      {set, number, count, name, boolConstant(call.b.m, resource.isWritable)});
 }
 
 Id bindHandle(const IntrinsicCall& call) {
-  const auto kind = call.detailAs<Kind>();
-  const size_t set = kind == Kind::Bound ? 0 : 1;
-  return defer(call, {kind, resourceAt(call, 0)},
-               {call[set], call[1 - set], call[2], call.arguments.back()});
+  const size_t set = call.detailAs<ResourceCall>() == ResourceCall::Bound ? 0 : 1;
+  return bind(call, call[set], call[1 - set], call[2], call.arguments.back());
 }
 
 // After the buffer's handle come the number and the set.
 Id bindCounter(const IntrinsicCall& call) {
   Module& m = call.b.m;
   const Id noName = nullConstant(m, untypedPointerType(m, StorageClass::Function));
-  return defer(call, {call.detailAs<Kind>(), resourceAt(call, 0)},
-               {call[2], call[1], u32Constant(m, 1), noName});
+  return bind(call, call[2], call[1], u32Constant(m, 1), noName);
 }
 
 // HLSL's counter gives the value before an increment, and the one after a decrement.
@@ -62,7 +68,10 @@ Id pointInto(const IntrinsicCall& call) {
   Builder& b = call.b;
   const ResourceType resource = resourceAt(call, 1);
   if (!isPointer(b.m, b.m.typeOf(call[0]))) {
-    return defer(call, {Kind::Texel, resource}, {call[0], call[1]});
+    const Id texel = vectorType(b.m, resource.contents, 4),
+             channels = u32Constant(b.m, resource.channels);
+    return callResource(b, ResourceCall::Texel, call.type, texel,
+                        {call[0], call[1], channels, boolConstant(b.m, resource.isUnsigned)});
   }
   const bool isList = static_cast<bool>(call.context.layout.elementOf(resource.contents));
   const Id index = isList ? b.intCast(call[1], sizeType(b.m)) : call[1];
@@ -208,11 +217,11 @@ constexpr Intrinsic kIntrinsics[] = {
     {"spv.radians", "f:f", callOpenCl, ClOp::radians},
     {"spv.reflect", "f:ff", formula<reflect>},
     {"spv.refract", "f:ffe", formula<refract>},
-    {"spv.resource.counterhandlefrombinding", "p:_nn", bindCounter, Kind::Bound},
-    {"spv.resource.counterhandlefromimplicitbinding", "p:_nn", bindCounter, Kind::Implicit},
+    {"spv.resource.counterhandlefrombinding", "p:_nn", bindCounter, ResourceCall::Bound},
+    {"spv.resource.counterhandlefromimplicitbinding", "p:_nn", bindCounter, ResourceCall::Implicit},
     {"spv.resource.getpointer", "p:?n", pointInto},
-    {"spv.resource.handlefrombinding", "?:nnn_p", bindHandle, Kind::Bound},
-    {"spv.resource.handlefromimplicitbinding", "?:nnn_p", bindHandle, Kind::Implicit},
+    {"spv.resource.handlefrombinding", "?:nnn_p", bindHandle, ResourceCall::Bound},
+    {"spv.resource.handlefromimplicitbinding", "?:nnn_p", bindHandle, ResourceCall::Implicit},
     {"spv.resource.updatecounter", "n:pn", updateCounter},
     {"spv.rsqrt", "f:f", callOpenCl, ClOp::rsqrt},
     {"spv.saturate", "f:f", formula<saturate>},

@@ -139,6 +139,12 @@ DataLayout::Entry DataLayout::measureStruct(Id type) {
   return result;
 }
 
+Id DataLayout::blockOf(Id type, uint32_t lanes) {
+  const Id word = intType(m_, 32);
+  const uint64_t count = std::max<uint64_t>(ceilDiv(sizeOf(type), uint64_t{4} * lanes), 1);
+  return arrayType(m_, lanes == 1 ? word : vectorType(m_, word, lanes), count);
+}
+
 Id DataLayout::wordsOfSize(uint64_t bytes) {
   const uint32_t wordSize = 1U << std::min(std::countr_zero(bytes), 3);
   const Id word = intType(m_, 8 * wordSize);

@@ -40,6 +40,8 @@ class DataLayout {
   std::vector<Field> fieldsOf(Id type) { return fieldsOf(type, naturalAlignment(type) == 0); }
   // An integer or an array of them.
   Id wordsOfSize(uint64_t bytes);
+  // An array of words, or of vectors of them, with room for the type.
+  Id blockOf(Id type, uint32_t lanes);
 
  private:
   using Alignments = std::map<uint64_t, uint32_t>;  // In bytes, by width in bits.

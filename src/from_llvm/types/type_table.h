@@ -6,7 +6,6 @@
 
 #include "from_llvm/bitcode/bitcode.h"
 #include "from_llvm/types/data_layout.h"
-#include "from_llvm/types/resource_types.h"
 
 namespace spirula::from_llvm {
 
@@ -19,6 +18,15 @@ struct Signature {
   bool isVariadic = false;
 
   bool operator==(const Signature&) const = default;
+};
+
+// Of a shader. A buffer's handle is a pointer, and an image's one of OpenCL's, so neither says
+// this.
+struct ResourceType {
+  Id contents{};  // Of a buffer, or one channel of an image. None if the type is no resource's.
+  bool isWritable = false;
+  bool isUnsigned = false;
+  uint32_t channels = 4;
 };
 
 class TypeTable {

@@ -7,6 +7,7 @@ namespace spirula::legalize {
 void features(Module& m, const PassContext& context) {
   // These come first, so that nothing is refused in a function that goes anyway.
   lowerFunctionPointers(m, context);
+  moveResourcesIntoKernels(m);
   settleLinkage(m, context);
   checkCalls(m, context.target);
   checkInitializers(m, context.target);

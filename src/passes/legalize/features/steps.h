@@ -12,6 +12,9 @@ namespace spirula::legalize {
 // Without their extension, function pointers become numbers and calls through them switches, if the
 // module has kernels and shares no pointer with a function that it imports.
 void lowerFunctionPointers(Module& m, const PassContext& context);
+// For the calls of emit/resources.h. The resources that a kernel uses and its push constants become
+// its parameters, and an invocation's own variables its local ones. Their users are inlined.
+void moveResourcesIntoKernels(Module& m);
 // Where nothing can be exported, only what kernels reach stays. Refuses imports that nothing could
 // supply, and LLVM's intrinsics unless the user allows them.
 void settleLinkage(Module& m, const PassContext& context);
