@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from harness import APIS, clang_bitcode, compile_file, compile_text, refusal, spirula
-from producers import CUDA, HIP, HIP_AMD, HIP_SPIRV, bitcode
+from producers import CUDA, HIP, HIP_AMD, HIP_SPIRV, SYCL, bitcode
 
 SIXTEEN = np.arange(16, dtype=np.int32)
 
@@ -243,6 +243,29 @@ def test_barriers_that_vote(api):
       b[x] = 100 * __nvvm_bar0_popc(x % 3) + 10 * __nvvm_bar0_or(x == 7) + __nvvm_bar0_and(x);
     }"""
     assert set(compile_file(bitcode(source, CUDA), api).run(SIXTEEN, local=16)[0]) == {1010}
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_printf_in_cuda(api):
+    source = r"""extern "C" __device__ int printf(const char *, ...);
+    __global__ void test(int n) {
+      printf("%c %03d%% %.2lf %llx\n", 'a', n, n / 4.0f, 1LL << 8 * n);
+    }"""
+    module = compile_file(bitcode(source, CUDA, 0), api)
+    assert spirula("run", module.path, "--api", api, "i32:5").stdout == "a 005% 1.25 10000000000\n"
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_pointer_among_sycl_captures(api, tmp_path):
+    source = """template <class Name, class Body>
+    [[clang::sycl_kernel_entry_point(Name)]] void launch(Body body) { body(); }
+    void host(long n, int *p) {
+      launch<class Twice>([n, p] { for (int i = 0; i < n; ++i) p[i] *= 2; });
+    }"""
+    module, data = compile_file(bitcode(source, SYCL), api), tmp_path / "data.npy"
+    np.save(data, SIXTEEN)
+    module.run(np.int64([4, 0]), options=("--address", f"0+8={data}", "-o", f"0+8={data}"))
+    assert list(np.load(data)[:6]) == [0, 2, 4, 6, 4, 5]
 
 
 def run_in_warps(source, flags, columns):

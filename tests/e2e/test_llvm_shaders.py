@@ -1,7 +1,6 @@
 """The IR of compute shaders, as clang makes it of HLSL."""
 
 import json
-import re
 
 import numpy as np
 import pytest
@@ -60,8 +59,10 @@ def test_typed_buffers():
       colours[0] = colours[picks[1]];
       colours[1].y = -1;
     }"""
-    text = compile_file(bitcode(source, HLSL, 0), "vulkan").disassemble()
-    assert re.findall(r"OpImage(Fetch|Read|Write)", text) == "Fetch Read Write Read Write".split()
+    colours = np.arange(12, dtype=np.float32).reshape(3, 4)
+    module = compile_file(bitcode(source, HLSL, 0), "vulkan")
+    result = module.run(colours, np.uint32([0, 2]))[0]
+    assert result.tolist() == [[8, 9, 10, 11], [4, -1, 6, 7], [8, 9, 10, 11]]
 
 
 def shader(body, stage="compute"):

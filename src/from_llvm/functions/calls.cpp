@@ -6,6 +6,7 @@
 
 #include "from_llvm/functions/function_importer.h"
 #include "from_llvm/functions/operations.h"
+#include "from_llvm/functions/packed_printf.h"
 #include "ir/views.h"
 
 namespace spirula::from_llvm {
@@ -172,6 +173,10 @@ Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
   if (argumentNumbers_.size() > signature.parameters.size() && !declaration.isDefined) {
     refuse("SPIR-V has no variadic functions, such as '{}'", declaration.name);
   }
+  if (context_.bitcode.platform == Platform::Nvptx && !declaration.isDefined &&
+      declaration.name == "vprintf") {
+    return callPackedPrintf(signature);
+  }
   context_.locations.noteUse(symbol, b_.loc);
   const Function& callee = symbols_.function(symbol);
   lowerArguments(signature);
@@ -182,6 +187,18 @@ Id FunctionImporter::callFunction(size_t symbol, const Signature& signature) {
     }
   }
   return b_.call(callee.id, arguments_);
+}
+
+Id FunctionImporter::callPackedPrintf(const Signature& signature) {
+  const Id pointer = context_.types.pointerType(0);
+  if (signature != Signature{intType(m_, 32), {pointer, pointer}}) {
+    refuse("'vprintf' takes two generic pointers, and returns an i32");
+  }
+  const std::optional<std::string> format = constants_.findString(argumentNumbers_[0]);
+  if (!format) refuse("the format of printf must be a literal");
+  const Id arguments = value(argumentNumbers_[1]);
+  expectType(m_, arguments, pointer);
+  return lowerPackedPrintf(b_, *format, arguments);
 }
 
 Id FunctionImporter::callIndirectly(uint32_t callee, const Signature& signature) {

@@ -156,6 +156,7 @@ class FunctionImporter {
                    const CallHeader& header);
   Id callBuiltin(const opencl::Builtin& builtin, size_t symbol, const Signature& signature);
   Id callFunction(size_t symbol, const Signature& signature);
+  Id callPackedPrintf(const Signature& signature);
   Id callIndirectly(uint32_t callee, const Signature& signature);
   void lowerArguments(const Signature& signature);
 

@@ -105,12 +105,11 @@ std::optional<Record> Constants::findRecord(uint64_t number) const {
   return entry ? std::optional(entry->record) : std::nullopt;
 }
 
-std::optional<size_t> Constants::findFunction(uint64_t number) const {
+const Symbol* Constants::findSymbol(uint64_t number) const {
   const std::vector<Symbol>& symbols = context_.bitcode.symbols;
   for (uint32_t depth = 0; depth < limits::kTypeDepth; ++depth) {
     if (number < symbols.size()) {
-      if (symbols[number].kind == Symbol::Kind::Function) return number;
-      if (symbols[number].kind == Symbol::Kind::Variable) break;
+      if (symbols[number].kind != Symbol::Kind::Alias) return &symbols[number];
       number = symbols[number].value;
       continue;
     }
@@ -119,7 +118,25 @@ std::optional<size_t> Constants::findFunction(uint64_t number) const {
     if ((*cast)[0] != bitc::CAST_BITCAST && (*cast)[0] != bitc::CAST_ADDRSPACECAST) break;
     number = (*cast)[2];
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<size_t> Constants::findFunction(uint64_t number) const {
+  const Symbol* symbol = findSymbol(number);
+  if (symbol == nullptr || symbol->kind != Symbol::Kind::Function) return std::nullopt;
+  return symbol - context_.bitcode.symbols.data();
+}
+
+std::optional<std::string> Constants::findString(uint64_t number) const {
+  const Symbol* symbol = findSymbol(number);
+  if (symbol == nullptr || !symbol->isConstant || !symbol->isDefined) return std::nullopt;
+  const std::optional<Record> bytes = findRecord(symbol->value);
+  if (bytes && bytes->code == bitc::CST_CODE_NULL) return "";
+  if (!bytes || (bytes->code != bitc::CST_CODE_CSTRING && bytes->code != bitc::CST_CODE_STRING)) {
+    return std::nullopt;
+  }
+  const std::string text = bytes->text();
+  return text.substr(0, text.find('\0'));
 }
 
 Id Constants::get(uint64_t number, Loc loc) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "from_llvm/bitcode/function_body.h"
@@ -28,6 +29,8 @@ class Constants {
 
   // The function that a value is, once casts and aliases are taken off.
   std::optional<size_t> findFunction(uint64_t number) const;
+  // The same for the text in a constant variable, up to its first zero.
+  std::optional<std::string> findString(uint64_t number) const;
   // The record of a constant that is not a symbol.
   std::optional<Record> findRecord(uint64_t number) const;
 
@@ -38,6 +41,7 @@ class Constants {
   };
 
   std::optional<Entry> findEntry(uint64_t number) const;
+  const Symbol* findSymbol(uint64_t number) const;
   Id convert(uint64_t number, uint32_t depth);
   Id convertSymbol(size_t number, uint32_t depth);
   Id functionAddress(size_t number, Id type);
