@@ -211,6 +211,14 @@ class Binder {
                          ? static_cast<uint32_t>(image->order)
                          : static_cast<uint32_t>(channelTypes_[resultAt(what.position)->memory]));
     }
+    if (const auto found = request_.layouts.find(what.position); found != request_.layouts.end()) {
+      const auto& [offset, sizes, strides] = found->second;
+      const int64_t number = what.kind == Derivation::Kind::Offset ? offset
+                             : what.kind == Derivation::Kind::Size ? sizes.at(what.dimension)
+                                                                   : strides.at(what.dimension);
+      return {reinterpret_cast<const char*>(&number),
+              std::min(sizeOfType(argument), sizeof number)};
+    }
     const Result* result = resultAt(what.position);
     const Array* array = result != nullptr ? &result->array : std::get_if<Array>(&value);
     if (array == nullptr) fail({}, "argument {} must be an array with a shape", what.position);

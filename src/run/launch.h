@@ -37,6 +37,7 @@ struct Allocation {
   uint64_t size = 0;
   bool isAddressed = false;  // Some data holds its address.
   std::optional<ImageLayout> image;
+  bool isResident = false;  // A buffer that kernels use far more often than the host does.
 };
 
 // For OpenCL, a kernel's parameter. For Vulkan, a descriptor.

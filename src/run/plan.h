@@ -1,6 +1,7 @@
 // Checks what a user gives a kernel against its interface, and makes a launch of it.
 #pragma once
 
+#include <map>
 #include <utility>
 
 #include "run/grid.h"
@@ -18,6 +19,12 @@ struct Pointee {
   Value value;
 };
 
+// Of a memref, in elements.
+struct Strided {
+  int64_t offset = 0;
+  std::vector<int64_t> sizes{}, strides{};
+};
+
 struct Request {
   std::string entryPoint;  // May be empty if there is only one.
   std::vector<Value> values;
@@ -26,6 +33,7 @@ struct Request {
   Range range;
   std::vector<std::pair<std::string, std::string>> specializations;  // An id or a name; a number.
   bool checksArrays = true;
+  std::map<uint32_t, Strided> layouts{};  // By position, in place of an array's own shape.
 };
 
 // A buffer or an image that the user may want back.

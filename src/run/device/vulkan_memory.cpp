@@ -1,5 +1,5 @@
-// Buffers lie in memory that the host sees. An image has such a buffer too, and is copied through
-// it.
+// Buffers lie in memory that the host sees, unless they are resident. Those, and images, are
+// copied through such a buffer.
 #include <cstring>
 
 #include "run/device/vulkan.h"
@@ -53,7 +53,9 @@ class VulkanMemory final : public BoundMemory {
     const std::optional<ImageLayout>& image = allocation.image;
     if (!image) {
       createBuffer(VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                   (allocation.isAddressed ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0));
+                       VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                       (allocation.isAddressed ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0),
+                   allocation.isResident);
     } else if (image->dim == Dim::Buffer) {
       createTexelBuffer(*image);
     } else {
@@ -63,11 +65,21 @@ class VulkanMemory final : public BoundMemory {
   }
 
   void write(uint64_t offset, std::string_view bytes) override {
+    if (mapped_ == nullptr) {
+      VulkanMemory staging(context_, {bytes.size()});
+      staging.write(0, bytes);
+      return copy(staging.buffer, buffer, {0, offset, bytes.size()});
+    }
     std::memcpy(mapped_ + offset, bytes.data(), bytes.size());
     if (upload_ != VK_NULL_HANDLE) context_.submitAndWait(upload_);
   }
 
   void read(uint64_t offset, std::span<char> bytes) override {
+    if (mapped_ == nullptr) {
+      VulkanMemory staging(context_, {bytes.size()});
+      copy(buffer, staging.buffer, {offset, 0, bytes.size()});
+      return staging.read(0, bytes);
+    }
     if (download_ != VK_NULL_HANDLE) context_.submitAndWait(download_);
     std::memcpy(bytes.data(), mapped_ + offset, bytes.size());
   }
@@ -83,6 +95,13 @@ class VulkanMemory final : public BoundMemory {
   }
 
  private:
+  void copy(VkBuffer from, VkBuffer to, const VkBufferCopy& range) const {
+    Cleanup cleanup;
+    context_.submitAndWait(context_.record(cleanup, [&](VkCommandBuffer commands) {
+      VK(vkCmdCopyBuffer)(commands, from, to, 1, &range);
+    }));
+  }
+
   uint32_t findMemoryType(uint32_t allowedTypes, VkMemoryPropertyFlags wanted) const {
     VkPhysicalDeviceMemoryProperties memory;
     VK(vkGetPhysicalDeviceMemoryProperties)(context_.physical, &memory);
@@ -106,16 +125,19 @@ class VulkanMemory final : public BoundMemory {
                            info);
   }
 
-  void createBuffer(VkBufferUsageFlags usage) {
+  void createBuffer(VkBufferUsageFlags usage, bool isResident = false) {
     const VkBufferCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = usage};
     buffer = CREATED(Buffer, info);
     VkMemoryRequirements needs;
     VK(vkGetBufferMemoryRequirements)(context_.device, buffer, &needs);
-    VkDeviceMemory memory =
-        allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                 (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0);
+    VkDeviceMemory memory = allocate(
+        needs,
+        isResident ? VkFlags{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT}
+                   : VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+        (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0);
     CHECKED(vkBindBufferMemory, context_.device, buffer, memory, 0);
+    if (isResident) return;
     void* mapped = nullptr;
     CHECKED(vkMapMemory, context_.device, memory, 0, VK_WHOLE_SIZE, 0, &mapped);
     mapped_ = static_cast<char*>(mapped);

@@ -1,6 +1,7 @@
 // From a dispatch to a pipeline, its descriptors and its commands.
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "run/device/vulkan.h"
 #include "support/bits.h"
@@ -107,67 +108,22 @@ struct Descriptor {
   VkBufferView texels = VK_NULL_HANDLE;
 };
 
-class VulkanTask final : public Task {
+// What the dispatches of one kernel share, if they have the same constants.
+class Pipeline {
  public:
-  VulkanTask(const Context& context, VkShaderModule module,
-             std::span<const Specialization> constants, const Dispatch& dispatch, Memories memories)
+  Pipeline(const Context& context, VkShaderModule module, std::span<const Specialization> constants,
+           const Dispatch& dispatch, std::span<const Descriptor> descriptors)
       : context_(context) {
-    checkLimits(context.properties.limits, dispatch);
-    std::vector<Descriptor> descriptors;
-    descriptors.reserve(dispatch.slots.size());
-    for (const Slot& slot : dispatch.slots) descriptors.push_back(describe(slot, memories));
-    const std::vector<VkDescriptorSetLayout> setLayouts = createSetLayouts(descriptors);
-    const std::vector<VkDescriptorSet> sets = createSets(descriptors, setLayouts);
-    const Bytes pushed = resolve(dispatch.pushConstants, memories);
-    VkPipelineLayout layout = createLayout(setLayouts, countOf(pushed));
-    VkPipeline pipeline = createPipeline(module, constants, dispatch, layout);
-    commands_ = context.record(cleanup_, [&](VkCommandBuffer commands) {
-      constexpr VkPipelineBindPoint kCompute = VK_PIPELINE_BIND_POINT_COMPUTE;
-      VK(vkCmdBindPipeline)(commands, kCompute, pipeline);
-      VK(vkCmdBindDescriptorSets)(commands, kCompute, layout, 0, countOf(sets), sets.data(), 0,
-                                  nullptr);
-      if (!pushed.empty()) {
-        VK(vkCmdPushConstants)(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, countOf(pushed),
-                               pushed.data());
-      }
-      const auto groups = [&](size_t axis) {
-        return static_cast<uint32_t>(dispatch.grid.global[axis] / dispatch.grid.local[axis]);
-      };
-      VK(vkCmdDispatch)(commands, groups(0), groups(1), groups(2));
-    });
+    setLayouts = createSetLayouts(descriptors);
+    layout = createLayout(setLayouts, countOf(dispatch.pushConstants.bytes));
+    handle = createPipeline(module, constants, dispatch, layout);
   }
 
-  void runAndWait() override { context_.submitAndWait(commands_); }
+  std::vector<VkDescriptorSetLayout> setLayouts;
+  VkPipelineLayout layout = VK_NULL_HANDLE;
+  VkPipeline handle = VK_NULL_HANDLE;
 
  private:
-  Descriptor describe(const Slot& slot, Memories memories) {
-    Descriptor descriptor{slot.set, slot.binding};
-    if (slot.kind == Slot::Kind::Sampler) {
-      descriptor.image.sampler = CREATED(Sampler, samplerInfoOf(slot.samplerBits));
-      return descriptor;
-    }
-    const auto& memory = static_cast<const BoundMemory&>(*memories[slot.memory]);
-    const bool isSampled = slot.kind == Slot::Kind::SampledImage;
-    if (memory.view != VK_NULL_HANDLE) {
-      descriptor.type =
-          isSampled ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
-      descriptor.image = {VK_NULL_HANDLE, memory.view, VK_IMAGE_LAYOUT_GENERAL};
-    } else if (memory.texels != VK_NULL_HANDLE) {
-      descriptor.type = isSampled ? VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER
-                                  : VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
-      descriptor.texels = memory.texels;
-    } else {
-      const bool isUniform = slot.kind == Slot::Kind::UniformBuffer;
-      const VkPhysicalDeviceLimits& limits = context_.properties.limits;
-      checkLimit("the size of a buffer", memory.size,
-                 isUniform ? limits.maxUniformBufferRange : limits.maxStorageBufferRange);
-      descriptor.type =
-          isUniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-      descriptor.buffer = {memory.buffer, 0, VK_WHOLE_SIZE};
-    }
-    return descriptor;
-  }
-
   std::vector<VkDescriptorSetLayout> createSetLayouts(std::span<const Descriptor> descriptors) {
     std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets(1);
     for (const Descriptor& each : descriptors) {
@@ -183,36 +139,6 @@ class VulkanTask final : public Task {
       layouts.push_back(CREATED(DescriptorSetLayout, info));
     }
     return layouts;
-  }
-
-  std::vector<VkDescriptorSet> createSets(std::span<const Descriptor> descriptors,
-                                          std::span<const VkDescriptorSetLayout> layouts) {
-    // A pool cannot be empty.
-    std::vector<VkDescriptorPoolSize> sizes{{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}};
-    for (const Descriptor& each : descriptors) sizes.push_back({each.type, 1});
-    const VkDescriptorPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                          .maxSets = countOf(layouts),
-                                          .poolSizeCount = countOf(sizes),
-                                          .pPoolSizes = sizes.data()};
-    const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                           .descriptorPool = CREATED(DescriptorPool, pool),
-                                           .descriptorSetCount = countOf(layouts),
-                                           .pSetLayouts = layouts.data()};
-    std::vector<VkDescriptorSet> sets(layouts.size());
-    CHECKED(vkAllocateDescriptorSets, context_.device, &info, sets.data());
-    for (const Descriptor& each : descriptors) {
-      // Of the three, Vulkan reads the one that suits the type.
-      const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                       .dstSet = sets[each.set],
-                                       .dstBinding = each.binding,
-                                       .descriptorCount = 1,
-                                       .descriptorType = each.type,
-                                       .pImageInfo = &each.image,
-                                       .pBufferInfo = &each.buffer,
-                                       .pTexelBufferView = &each.texels};
-      VK(vkUpdateDescriptorSets)(context_.device, 1, &write, 0, nullptr);
-    }
-    return sets;
   }
 
   VkPipelineLayout createLayout(std::span<const VkDescriptorSetLayout> sets, uint32_t pushedBytes) {
@@ -259,6 +185,100 @@ class VulkanTask final : public Task {
   }
 
   const Context& context_;
+  Cleanup cleanup_;
+};
+
+class VulkanTask final : public Task {
+ public:
+  VulkanTask(const Context& context, const Dispatch& dispatch, Memories memories,
+             FunctionRef<const Pipeline&(std::span<const Descriptor>)> pipelineFor)
+      : context_(context) {
+    checkLimits(context.properties.limits, dispatch);
+    std::vector<Descriptor> descriptors;
+    descriptors.reserve(dispatch.slots.size());
+    for (const Slot& slot : dispatch.slots) descriptors.push_back(describe(slot, memories));
+    const Pipeline& pipeline = pipelineFor(descriptors);
+    const std::vector<VkDescriptorSet> sets = createSets(descriptors, pipeline.setLayouts);
+    const Bytes pushed = resolve(dispatch.pushConstants, memories);
+    VkPipelineLayout layout = pipeline.layout;
+    commands_ = context.record(cleanup_, [&](VkCommandBuffer commands) {
+      constexpr VkPipelineBindPoint kCompute = VK_PIPELINE_BIND_POINT_COMPUTE;
+      VK(vkCmdBindPipeline)(commands, kCompute, pipeline.handle);
+      VK(vkCmdBindDescriptorSets)(commands, kCompute, layout, 0, countOf(sets), sets.data(), 0,
+                                  nullptr);
+      if (!pushed.empty()) {
+        VK(vkCmdPushConstants)(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, countOf(pushed),
+                               pushed.data());
+      }
+      const auto groups = [&](size_t axis) {
+        return static_cast<uint32_t>(dispatch.grid.global[axis] / dispatch.grid.local[axis]);
+      };
+      VK(vkCmdDispatch)(commands, groups(0), groups(1), groups(2));
+    });
+  }
+
+  void runAndWait() override { context_.submitAndWait(commands_); }
+
+ private:
+  Descriptor describe(const Slot& slot, Memories memories) {
+    Descriptor descriptor{slot.set, slot.binding};
+    if (slot.kind == Slot::Kind::Sampler) {
+      descriptor.image.sampler = CREATED(Sampler, samplerInfoOf(slot.samplerBits));
+      return descriptor;
+    }
+    const auto& memory = static_cast<const BoundMemory&>(*memories[slot.memory]);
+    const bool isSampled = slot.kind == Slot::Kind::SampledImage;
+    if (memory.view != VK_NULL_HANDLE) {
+      descriptor.type =
+          isSampled ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+      descriptor.image = {VK_NULL_HANDLE, memory.view, VK_IMAGE_LAYOUT_GENERAL};
+    } else if (memory.texels != VK_NULL_HANDLE) {
+      descriptor.type = isSampled ? VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER
+                                  : VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+      descriptor.texels = memory.texels;
+    } else {
+      const bool isUniform = slot.kind == Slot::Kind::UniformBuffer;
+      const VkPhysicalDeviceLimits& limits = context_.properties.limits;
+      checkLimit("the size of a buffer", memory.size,
+                 isUniform ? limits.maxUniformBufferRange : limits.maxStorageBufferRange);
+      descriptor.type =
+          isUniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+      descriptor.buffer = {memory.buffer, 0, VK_WHOLE_SIZE};
+    }
+    return descriptor;
+  }
+
+  std::vector<VkDescriptorSet> createSets(std::span<const Descriptor> descriptors,
+                                          std::span<const VkDescriptorSetLayout> layouts) {
+    // A pool cannot be empty.
+    std::vector<VkDescriptorPoolSize> sizes{{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}};
+    for (const Descriptor& each : descriptors) sizes.push_back({each.type, 1});
+    const VkDescriptorPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                          .maxSets = countOf(layouts),
+                                          .poolSizeCount = countOf(sizes),
+                                          .pPoolSizes = sizes.data()};
+    const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                           .descriptorPool = CREATED(DescriptorPool, pool),
+                                           .descriptorSetCount = countOf(layouts),
+                                           .pSetLayouts = layouts.data()};
+    std::vector<VkDescriptorSet> sets(layouts.size());
+    CHECKED(vkAllocateDescriptorSets, context_.device, &info, sets.data());
+    for (const Descriptor& each : descriptors) {
+      // Of the three, Vulkan reads the one that suits the type.
+      const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                       .dstSet = sets[each.set],
+                                       .dstBinding = each.binding,
+                                       .descriptorCount = 1,
+                                       .descriptorType = each.type,
+                                       .pImageInfo = &each.image,
+                                       .pBufferInfo = &each.buffer,
+                                       .pTexelBufferView = &each.texels};
+      VK(vkUpdateDescriptorSets)(context_.device, 1, &write, 0, nullptr);
+    }
+    return sets;
+  }
+
+  const Context& context_;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   Cleanup cleanup_;
 };
@@ -282,7 +302,13 @@ class VulkanProgram final : public Program {
       specialize(constants,
                  {*id, bytesOf(dispatch.subgroupSize != 0 ? dispatch.subgroupSize : usual)});
     }
-    return std::make_unique<VulkanTask>(context_, module_, constants, dispatch, memories);
+    std::string key = dispatch.entryPoint + '\0' + bytesOf(countOf(dispatch.pushConstants.bytes));
+    for (const auto& [id, bytes] : constants) key += bytesOf(id) + bytes;
+    const auto pipelineFor = [&](std::span<const Descriptor> descriptors) -> const Pipeline& {
+      return pipelines_.try_emplace(key, context_, module_, constants, dispatch, descriptors)
+          .first->second;
+    };
+    return std::make_unique<VulkanTask>(context_, dispatch, memories, pipelineFor);
   }
 
  private:
@@ -290,6 +316,7 @@ class VulkanProgram final : public Program {
   std::vector<Specialization> constants_;
   VkShaderModule module_ = VK_NULL_HANDLE;
   Cleanup cleanup_;
+  std::map<std::string, Pipeline> pipelines_;
 };
 
 }  // namespace
