@@ -23,12 +23,12 @@ ROWS = [
     ["from_mlir", "from_llvm", "to_llvm"],
     ["driver"],
     ["run"],
-    ["cli", "api"],
+    ["cli", "api", "mlir_plugin", "mlir_runtime"],
     ["clspv"],
     ["llvm_spirv"],
 ]
 ROW_OF = {layer: row for row, layers in enumerate(ROWS) for layer in layers}
-BRIDGES = {"tricks", "from_mlir", "from_llvm", "to_llvm"}
+BRIDGES = {"tricks", "from_mlir", "from_llvm", "to_llvm", "mlir_plugin"}
 # The runner takes words and reflection data, never IR.
 FOR_THE_RUNNER = {"platform", "support", "spec", "reflect"}
 FRONT_ENDS = ["from_llvm", "from_mlir", "opencl/lower"]

@@ -18,12 +18,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from . import _native
 from ._native import Diagnostic, Error
+from ._program import run_program
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 __all__ = [
-    "Diagnostic", "Error", "Image", "check", "compile", "info", "lift", "link", "run", "version"
+    "Diagnostic", "Error", "Image", "check", "compile", "info", "lift", "link", "run",
+    "run_program", "version",
 ]
 
 _Source = str | bytes | os.PathLike[str]

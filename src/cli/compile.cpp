@@ -9,6 +9,7 @@
 #include "cli/file_guard.h"
 #include "cli/jobs.h"
 #include "driver/driver.h"
+#include "driver/mlir_host.h"
 #include "platform/file.h"
 #include "support/output_file.h"
 #include "tricks/process/heap.h"
@@ -142,9 +143,28 @@ void Job::write(Diagnostics& diagnostics) const {
   if (!rule.empty()) writeOutput(depfile, rule);
 }
 
+// What is text goes to standard output by default.
+int emitText(const Arguments& arguments, const CompileOptions& options) {
+  if (arguments.positionals.size() > 1 || arguments.has("--depfile") ||
+      arguments.has("--big-endian")) {
+    throw UsageError{
+        "--emit gpu-binary and --print-pipeline take one input, without --depfile or --big-endian"};
+  }
+  const bool isPipeline = arguments.has("--print-pipeline");
+  const std::string output = isPipeline ? "-" : arguments.value("--output", "-");
+  return withInput(
+      arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
+        writeOutput(output, isPipeline ? describePipeline(source, diagnostics)
+                                       : compileToGpuBinaries(source, options, diagnostics));
+      });
+}
+
 int runCompile(const Arguments& arguments) {
   CompileOptions options = compileOptions(arguments);
   options.specializations = arguments.values("--spec");
+  if (arguments.value("--emit") == "gpu-binary" || arguments.has("--print-pipeline")) {
+    return emitText(arguments, options);
+  }
   const std::vector<std::string> outputs = outputPaths(arguments);
   const std::string depfile = arguments.value("--depfile");
   if (outputs[0] == "-" && platform::kStandardOutput.isTerminal()) {
@@ -182,6 +202,10 @@ constexpr Flag kFlags[] = {
      "A file, a folder (made if it ends in /), or - for standard output; by default beside the "
      "input"},
     {"--depfile", "FILE", "List the input and the headers that it includes, as rules for make"},
+    {"--emit", "spirv|gpu-binary",
+     "For MLIR, gpu-binary writes the input with each gpu.module replaced by its binary"},
+    {"--print-pipeline", "",
+     "Print the mlir-opt command that makes kernels of a program, and stop"},
     kFreezeFlag,
     kBigEndianFlag,
     kJobsFlag,

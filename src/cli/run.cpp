@@ -5,8 +5,10 @@
 
 #include "cli/command.h"
 #include "cli/file_guard.h"
+#include "cli/run_program.h"
 #include "driver/driver.h"
 #include "driver/input.h"
+#include "driver/mlir_host.h"
 #include "passes/entry_points.h"
 #include "platform/file.h"
 #include "reflect/reflect.h"
@@ -130,7 +132,7 @@ void readValues(const Arguments& arguments, run::Request& request, Diagnostics& 
 VerifiedModule compileForApi(const Source& source, CompileOptions options, const std::string& api,
                              Diagnostics& diagnostics) {
   const InputKind kind = detectInput(source.bytes);
-  if (!options.target && kind != InputKind::SpirvBinary && kind != InputKind::SpirvDialect) {
+  if (!options.target && !isSpirv(kind)) {
     std::string problem;
     options.target = parseTarget(api.empty() ? "vulkan" : api, problem);
   }
@@ -259,6 +261,10 @@ int runRun(const Arguments& arguments) {
   }
 
   return withInput(arguments.positionals[0], [&](const Source& source, Diagnostics& diagnostics) {
+    if (isHostProgram(source, request.entryPoint, diagnostics)) {
+      readValues(arguments, request, diagnostics);
+      return runProgram(source, arguments, options, std::move(request.values), diagnostics);
+    }
     VerifiedModule verified = compileForApi(source, options, api, diagnostics);
     const reflect::Description description = reflect::describe(verified.module);
     readValues(arguments, request, diagnostics);
@@ -287,7 +293,7 @@ int runRun(const Arguments& arguments) {
 
 constexpr Flag kFlags[] = {
     {"--api", "vulkan|opencl", "By default that of the module or the target, else vulkan"},
-    {"--entry", "NAME", "Which kernel, if there are several"},
+    {"--entry", "NAME", "Which kernel, if there are several; or which function of a program"},
     {"--groups", "X[,Y,Z]", "The number of workgroups; by default 1"},
     {"--global", "X[,Y,Z]", "The number of work-items, in place of --groups"},
     {"--local", "X[,Y,Z]", "The size of a workgroup, if the kernel leaves it open"},
@@ -297,7 +303,7 @@ constexpr Flag kFlags[] = {
     {"--spec", "ID=VALUE", "Set a specialization constant, by id or by name"},
     {"-o,--output", "ARG=FILE",
      "Write an array after the run, as .npy or PNG, by position or by name"},
-    {"--output-dir", "FOLDER", "Write each array after the run, as argN.npy"},
+    {"--output-dir", "FOLDER", "Write each array after the run, as argN.npy or resultN.npy"},
     {"--device", "DEVICE", "An index from --list-devices, or a part of a name"},
     {"--list-devices", "", "List the devices, and run nothing"},
     {"--repeat", "N", "Time N more runs"},

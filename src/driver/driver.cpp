@@ -9,6 +9,7 @@
 #include "driver/dump.h"
 #include "driver/input.h"
 #include "driver/link.h"
+#include "driver/mlir_host.h"
 #include "driver/pass_runner.h"
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
@@ -98,6 +99,7 @@ std::vector<NamedModule> readSpirv(InputKind kind, const Source& source,
                                    const CompileOptions& options, Diagnostics& diagnostics) {
   if (kind == InputKind::SpirvBinary) return single(binary::read(source, diagnostics));
   if (kind == InputKind::SpirvAssembly) return single(readAssembly(source, options, diagnostics));
+  if (kind == InputKind::GpuBinary) return readGpuBinaries(source, options, diagnostics);
   return readDialect(source, options.moduleName, diagnostics);
 }
 
@@ -132,6 +134,10 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
   import.chooseTarget = [&](const Target& declared, bool isBinding) {
     return targets.emplace_back(chooseTarget(declared, isBinding, options));
   };
+  std::vector<std::pair<std::string, std::string>> llvmModules;
+  import.takeLlvmIr = [&](const std::string& name, std::string text) {
+    llvmModules.emplace_back(name, std::move(text));
+  };
   StageTimer timer(options);
   std::vector<NamedModule> modules = importKernels(kind, source, options, import, diagnostics);
   diagnostics.abandonOnError();
@@ -144,6 +150,12 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
         compilePreLegal(std::move(named), target, options, values, timer, diagnostics));
   }
   timer.print();
+  for (auto& [name, text] : llvmModules) {
+    const Source ir{source.name, diagnostics.keep(std::move(text))};
+    results.push_back(
+        std::move(compileKernels(InputKind::LlvmIr, ir, options, values, diagnostics)[0]));
+    results.back().name = name;
+  }
   return results;
 }
 
@@ -182,6 +194,7 @@ ImportOptions importOptions(const CompileOptions& options) {
           .indexBits = options.indexBits,
           .moduleName = options.moduleName,
           .skipTearDown = options.skipTearDown,
+          .recordSignatures = options.recordSignatures,
           .keepsArgumentTypes = options.keepsArgumentTypes,
           .splitsMultiplyAdd = options.splitsMultiplyAdd};
 }

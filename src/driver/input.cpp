@@ -76,6 +76,7 @@ bool mentions(std::string_view text, std::string_view word) {
 InputKind classifyMlir(std::string_view text) {
   if (mentions(text, "spirv.module")) return InputKind::SpirvDialect;
   if (mentions(text, "gpu.module") || mentions(text, "gpu.func")) return InputKind::MlirKernels;
+  if (mentions(text, "gpu.binary")) return InputKind::GpuBinary;
   const bool isDialect = mentions(text, "spv.") || mentions(text, "spirv.func");
   return isDialect ? InputKind::SpirvDialect : InputKind::MlirKernels;
 }
@@ -166,7 +167,9 @@ InputKind detectInput(std::string_view bytes) {
   if (binary::hasMagic(bytes)) return InputKind::SpirvBinary;
   if (isBitcode(bytes)) return InputKind::LlvmIr;
   if (isArchive(bytes)) fail({}, "this is an archive, which only `spirula link` takes");
-  if (bytes.starts_with("ML\xefR")) return InputKind::MlirKernels;
+  if (bytes.starts_with("ML\xefR")) {
+    return bytes.find("#gpu.object<") != kNone ? InputKind::GpuBinary : InputKind::MlirKernels;
+  }
   requireText(bytes);
   return classifyText(bytes);
 }

@@ -9,9 +9,9 @@ namespace spirula {
 enum class InputKind : uint8_t {
   SpirvBinary,
   SpirvAssembly,
+  GpuBinary,  // In MLIR.
   SpirvDialect,
   MlirKernels,
-  GpuBinary,  // MLIR that holds SPIR-V.
   LlvmIr,
   OpenClC,
 };

@@ -2,26 +2,34 @@
 
 #include <algorithm>
 #include <functional>
-
 #include <mutex>
 #include <shared_mutex>
+
 #include "from_mlir/input/bytecode.h"
 #include "from_mlir/input/document.h"
 #include "from_mlir/input/spirv_text.h"
 #include "from_mlir/lowering/module_lowering.h"
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/target_env.h"
+#include "from_mlir/upstream/gpu_binary.h"
+#include "from_mlir/upstream/pipelines.h"
+#include "platform/memory.h"
 
 namespace spirula {
 namespace from_mlir {
 namespace {
 
-// The text with spaces for host code and with `spirv` ops in generic form, each line where it was.
-std::string textForParser(std::string_view original, const Outline& outline, SpirvText& spirv) {
+std::string withoutHostCode(std::string_view original, const Outline& outline) {
   std::string blanked(original);
   for (const auto [start, end] : outline.hostOps) {
     std::replace_if(&blanked[start], &blanked[end], [](char c) { return c != '\n'; }, ' ');
   }
+  return blanked;
+}
+
+// The text with spaces for host code and with `spirv` ops in generic form, each line where it was.
+std::string textForParser(std::string_view original, const Outline& outline, SpirvText& spirv) {
+  const std::string blanked = withoutHostCode(original, outline);
   std::string text;
   size_t copied = 0;
   for (const size_t start : outline.spirvOps) {
@@ -45,11 +53,21 @@ Outline outlineOf(std::string_view text, Encoding encoding) {
   return {};
 }
 
-bool holdsKernel(Operation container) {
+bool holds(Operation container, bool (*test)(Operation)) {
   for (Operation op = container.region().first(); op; op = op.next()) {
-    if (isKernel(op)) return true;
+    if (test(op)) return true;
   }
   return false;
+}
+
+bool isLlvmKernel(Operation op) {
+  if (op.name() != "llvm.func") return false;
+  const Attr convention = op.attr("CConv");
+  return convention && convention.text().find("spir_kernelcc") != std::string::npos;
+}
+
+bool holdsKernel(Operation container) {
+  return holds(container, isKernel) || holds(container, isLlvmKernel);
 }
 
 // Each `gpu.module`, and each plain module whose functions are marked as kernels.
@@ -64,25 +82,37 @@ void findContainers(Operation op, std::vector<Operation>& containers) {
   }
 }
 
-Operation findLaunch(SourceBlock block) {
-  for (; block; block = block.next()) {
-    for (Operation op = block.first(); op; op = op.next()) {
-      if (op.name() == "gpu.launch") return op;
-      for (size_t i = 0; i < op.regionCount(); ++i) {
-        if (const Operation launch = findLaunch(op.region(i))) return launch;
+bool isTensor(Value value) { return value.type().facts().kind == TypeKind::Tensor; }
+
+// A constant tensor can be read and passed on as it is.
+bool needsUpstream(Operation op) {
+  const std::string_view name = op.name();
+  if (isOfUpstreamDialect(name)) return true;
+  if (name.starts_with("tensor.")) return name != "tensor.extract";
+  if (op.resultCount() != 0 && op.operandCount() != 0 && op.regionCount() == 0 &&
+      name != "func.call" && isTensor(op.result())) {
+    return name != "arith.select" || isTensor(op.operand(0));
+  }
+  for (size_t i = 0; i < op.regionCount(); ++i) {
+    for (SourceBlock block = op.region(i); block; block = block.next()) {
+      for (Operation inner = block.first(); inner; inner = inner.next()) {
+        if (needsUpstream(inner)) return true;
       }
     }
   }
-  return {};
+  return false;
+}
+
+bool hasAny(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return platform::findBytes(text, word, 0) != std::string_view::npos;
+  });
 }
 
 std::vector<Operation> chooseContainers(Operation top, const Input& input) {
   std::vector<Operation> containers;
   findContainers(top, containers);
   if (containers.empty()) {
-    if (const Operation launch = findLaunch(top.region())) {
-      fail(input.locations.of(launch), "this kernel is still inside host code; {}", kOutlineFirst);
-    }
     fail(input.locations.of(top),
          "there is no kernel here; put a 'gpu.func' marked 'kernel' in a 'gpu.module'");
   }
@@ -99,41 +129,108 @@ std::vector<Operation> chooseContainers(Operation top, const Input& input) {
 // Bytecode is read in a copy of this process, in which none of MLIR's locks may be taken.
 std::shared_mutex usersOfMlir;
 
-std::string textOfBytecode(const Source& source) {
-  const std::scoped_lock alone(usersOfMlir);
-  return printBytecode(source);
+std::string textOfBytecode(const Source& source, Diagnostics& diagnostics) {
+  try {
+    const std::scoped_lock alone(usersOfMlir);
+    return printBytecode(source);
+  } catch (const NeedsUpstream&) {
+    return optimize(source, {.purpose = "bytecode with other dialects than a kernel's"},
+                    diagnostics);
+  }
 }
+
+// One attempt at text that has its kernels in modules.
+class Importer {
+ public:
+  Importer(const ImportOptions& options, Diagnostics& diagnostics)
+      : options_(options), diagnostics_(diagnostics) {}
+
+  std::vector<NamedModule> run(const Source& source, Encoding encoding) {
+    const Outline parts = outlineOf(source.bytes, encoding);
+    try {
+      return import(source, parts, encoding, nullptr);
+    } catch (const NeedsUpstream&) {
+      const std::string kernels = withoutHostCode(source.bytes, parts);
+      const std::string& text =
+          diagnostics_.keep(optimize({source.name, kernels}, loopsInKernels(), diagnostics_));
+      return import({source.name, text}, outline(text), Encoding::Text, &source);
+    }
+  }
+
+ private:
+  // `original` is what mlir-opt has made the text of, if it has. The locations point there.
+  std::vector<NamedModule> import(const Source& source, const Outline& parts, Encoding encoding,
+                                  const Source* original) {
+    Source parsed = source;
+    SpirvText spirv(parts);
+    if (!parts.hostOps.empty() || !parts.spirvOps.empty())
+      parsed.bytes = diagnostics_.keep(textForParser(source.bytes, parts, spirv));
+    const std::shared_lock amongOthers(usersOfMlir);
+    Document document(diagnostics_);
+    const Operation top = document.parse(parsed, encoding);
+    Locations locations(original ? *original : parsed, diagnostics_);
+    const Input input{spirv, options_, locations, diagnostics_};
+    const std::vector<Operation> containers = chooseContainers(top, input);
+    if (!original && hasAny(parsed.bytes, {"tensor<", "\"l", "\"buff"}) &&
+        std::ranges::any_of(containers, needsUpstream)) {
+      throw NeedsUpstream{};
+    }
+
+    std::vector<NamedModule> modules;
+    for (const Operation container : containers) {
+      const std::string name(container.attr("sym_name").string());
+      if (original && holds(container, isLlvmKernel)) {
+        if (holds(container, isKernel))
+          fail(locations.of(container),
+               "the kernels of a module must be all 'llvm.func's, or none");
+        if (!options_.takeLlvmIr)
+          fail(locations.of(container),
+               "compile this module of the llvm dialect first, and link its binary");
+        options_.takeLlvmIr(name, llvmIrOf(source, name));
+        continue;
+      }
+      declareTarget(container, parts, input);
+      const uint32_t indexBits = indexBitsFor(container, parts, input);
+      document.verify(container);
+      modules.push_back({name, Module()});
+      ModuleLowering(modules.back().module, indexBits, input).run(container);
+    }
+    if (options_.skipTearDown) document.skipTearDown();
+    return modules;
+  }
+
+  std::string llvmIrOf(const Source& source, std::string_view name) {
+    const std::string alone =
+        renamePlaces(isolateGpuModule(source.bytes, name), kParsedText, source.name);
+    const std::string pure = optimize({source.name, alone}, restToLlvm(), diagnostics_);
+    return translateToLlvm({source.name, pure}, diagnostics_);
+  }
+
+  const ImportOptions& options_;
+  Diagnostics& diagnostics_;
+};
 
 }  // namespace
 }  // namespace from_mlir
 
+std::string mlirText(const Source& source, Diagnostics& diagnostics) {
+  if (!from_mlir::isBytecode(source.bytes)) return std::string(source.bytes);
+  return from_mlir::textOfBytecode(source, diagnostics);
+}
+
 std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& options,
                                     Diagnostics& diagnostics) {
   using namespace from_mlir;
-  Source parsed = source;
-  const Encoding encoding = isBytecode(source.bytes) ? Encoding::Bytecode : Encoding::Text;
-  if (encoding == Encoding::Bytecode) parsed.bytes = diagnostics.keep(textOfBytecode(source));
-  const Outline parts = outlineOf(parsed.bytes, encoding);
-  SpirvText spirv(parts);
-  if (!parts.hostOps.empty() || !parts.spirvOps.empty()) {
-    parsed.bytes = diagnostics.keep(textForParser(source.bytes, parts, spirv));
+  Source text = source;
+  Encoding encoding = isBytecode(source.bytes) ? Encoding::Bytecode : Encoding::Text;
+  if (encoding == Encoding::Bytecode)
+    text.bytes = diagnostics.keep(textOfBytecode(source, diagnostics));
+  if (isProgram(text.bytes)) {
+    outlineOf(text.bytes, encoding);
+    text.bytes = diagnostics.keep(optimize(text, kernelsOfProgram(text.bytes), diagnostics));
+    encoding = Encoding::Text;
   }
-  const std::shared_lock amongOthers(usersOfMlir);
-  Document document(diagnostics);
-  const Operation top = document.parse(parsed, encoding);
-  Locations locations(parsed, diagnostics);
-  const Input input{spirv, options, locations, diagnostics};
-
-  std::vector<NamedModule> modules;
-  for (const Operation container : chooseContainers(top, input)) {
-    declareTarget(container, parts, input);
-    const uint32_t indexBits = indexBitsFor(container, parts, input);
-    document.verify(container);
-    modules.push_back({std::string(container.attr("sym_name").string()), Module()});
-    ModuleLowering(modules.back().module, indexBits, input).run(container);
-  }
-  if (options.skipTearDown) document.skipTearDown();
-  return modules;
+  return Importer(options, diagnostics).run(text, encoding);
 }
 
 }  // namespace spirula

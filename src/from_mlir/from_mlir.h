@@ -9,9 +9,13 @@
 
 namespace spirula {
 
-// One module for each `gpu.module` of the text or bytecode.
+// One module for each `gpu.module` of the text or bytecode, or for each kernel that a program
+// becomes. Those in the llvm dialect go to `ImportOptions::takeLlvmIr` instead.
 std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& options,
                                     Diagnostics& diagnostics);
+
+// The text itself, or that of bytecode.
+std::string mlirText(const Source& source, Diagnostics& diagnostics);
 
 struct ConvertedType {
   Module module;
@@ -22,9 +26,6 @@ struct ConvertedType {
 
 // The pre-legal type that stands for an MLIR type. Zero `indexBits` means the default.
 ConvertedType importMlirType(const Source& text, uint32_t indexBits, Diagnostics& diagnostics);
-inline ConvertedType convertMlirType(const Source& text, const Target&, Diagnostics& diagnostics) {
-  return importMlirType(text, 0, diagnostics);
-}
 
 // A Markdown page that lists each op as supported, or says why it is not.
 std::string describeMlirOps();

@@ -101,6 +101,8 @@ Isolated runIsolated(const std::function<std::string()>& function, Budget budget
   return {signal == SIGXCPU || signal == SIGALRM ? TimedOut : Crashed};
 }
 
+void setVariable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
+
 std::string programFolder() {
   const std::string path = linkTarget("/proc/self/exe").value_or("");
   return path.substr(0, path.rfind('/'));

@@ -46,6 +46,9 @@ struct Isolated {
 // must need no lock that another may hold, apart from the allocator's.
 Isolated runIsolated(const std::function<std::string()>& function, Budget budget);
 
+// In the environment of the programs that this one starts from now on.
+void setVariable(const char* name, const std::string& value);
+
 // Of the running program, without a closing slash.
 std::string programFolder();
 // Of this process, and of the children that it has waited for.

@@ -196,7 +196,7 @@ def test_printing():
     source = kernel({}, body)
     output = spirula("run", build("opencl", source).path, "--api", "opencl", "--groups", "1").stdout
     assert "0:  1.50% -3\n( ( 1, -2 ), ( 3, 4 ) )\n" in output
-    assert "NonSemantic.DebugPrintf" in build("vulkan", source, "--ext", "all").disassemble()
+    assert spirula("run", build("vulkan", source).path, "--groups", "1").stdout == output
 
 
 def test_bytecode_gives_the_same_module():
@@ -268,8 +268,9 @@ def test_assertions_print_only_with_debug_information():
     module = build("opencl", source, "-g")
     output = spirula("run", module.path, "--api", "opencl", "--groups", "3").stdout
     assert re.findall(r"input.mlir:(.*)", output) == ["10: assertion failed: 100% in range"]
-    assert "NonSemantic.DebugPrintf" in build("vulkan", source, "-g").disassemble()
-    assert "NonSemantic.DebugPrintf" not in build("vulkan", source).disassemble()
+    debug = ("--printf", "debug")
+    assert "NonSemantic.DebugPrintf" in build("vulkan", source, "-g", *debug).disassemble()
+    assert "NonSemantic.DebugPrintf" not in build("vulkan", source, *debug).disassemble()
     assert not spirula("check", write_source(source, ".mlir")).stderr
 
 

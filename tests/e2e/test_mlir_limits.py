@@ -47,7 +47,7 @@ def test_what_is_within_the_limits_compiles():
     assert "OpEntryPoint" in compile_text(kernel({}, constants), "vulkan").disassemble()
 
 
-def test_a_table_may_be_longer_than_an_instruction_except_in_a_shader():
+def test_a_table_may_be_longer_than_an_instruction():
     table = np.random.default_rng(5).integers(1, 1000, 70001, np.int32)
     indices = np.array([0, 35000, 35001, 65536, 70000], np.int32)
     source = kernel(
@@ -60,6 +60,6 @@ def test_a_table_may_be_longer_than_an_instruction_except_in_a_shader():
         memref.store %value, %io[%id] : memref<5xi32>""",
         before=f"memref.global constant @table : memref<70001xi32> = dense<{table.tolist()}>",
     )
-    module = compile_text(source, "opencl", suffix=".mlir")
-    assert list(module.run(indices, groups=len(indices))[0]) == list(table[indices])
-    assert "in a buffer" in refusal(source, "vulkan", suffix=".mlir")
+    for api in ("opencl", "vulkan"):
+        module = compile_text(source, api, suffix=".mlir")
+        assert list(module.run(indices, groups=len(indices))[0]) == list(table[indices])

@@ -10,6 +10,7 @@
 #include <mlir/IR/MLIRContext.h>
 
 #include "from_mlir/input/dialects.h"
+#include "from_mlir/input/document.h"
 #include "platform/process.h"
 #include "support/limits.h"
 
@@ -60,6 +61,13 @@ std::string printBytecode(const Source& source) {
     fail({}, "this bytecode is damaged: MLIR's reader {}",
          outcome == TimedOut ? "does not finish" : "crashes");
   }
+  // Bytecode lists the names of its dialects, each with a closing zero.
+  const auto names = [&](std::string_view dialect) {
+    return source.bytes.find(std::string(dialect) + '\0') != std::string_view::npos;
+  };
+  if (names("linalg") || names("tosa") || names("llvm") || names("bufferization") ||
+      source.bytes.find("#gpu.object<") != std::string_view::npos)
+    throw NeedsUpstream{};
   if (!answer.starts_with(kText)) fail({}, "MLIR cannot read this bytecode: {}", answer.substr(1));
   if (answer.size() > limits::kInputBytes) {
     fail({}, "this bytecode stands for more than {} bytes of text", limits::kInputBytes);

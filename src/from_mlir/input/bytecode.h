@@ -11,7 +11,8 @@
 namespace spirula::from_mlir {
 
 bool isBytecode(std::string_view bytes);
-// In generic form, with every location. It fails if the bytecode is damaged.
+// In generic form, with every location. It fails if the bytecode is damaged, and throws
+// `NeedsUpstream` if it has dialects that only mlir-opt can read.
 std::string printBytecode(const Source& source);
 
 }  // namespace spirula::from_mlir

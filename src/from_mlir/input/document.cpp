@@ -20,6 +20,7 @@
 #include "from_mlir/input/dialects.h"
 #include "from_mlir/input/line_index.h"
 #include "from_mlir/input/unwrap.h"
+#include "from_mlir/upstream/pipelines.h"
 #include "platform/memory.h"
 #include "tricks/mlir/quick_verifier.h"
 #include "tricks/mlir/text_locations.h"
@@ -33,13 +34,12 @@ mlir::DialectRegistry makeRegistry() {
   return registry;
 }
 
-// MLIR's own advice is for those who write a tool.
-bool rewordUnknownDialect(std::string& message) {
+// Empty for any other message.
+std::string opOfUnknownDialect(const std::string& message) {
   const size_t open = message.find(" op '");
-  if (!message.starts_with("Dialect `") || open == std::string::npos) return false;
+  if (!message.starts_with("Dialect `") || open == std::string::npos) return {};
   const size_t start = open + 5;
-  message = unsupportedOpMessage(message.substr(start, message.find('\'', start) - start));
-  return true;
+  return message.substr(start, message.find('\'', start) - start);
 }
 
 constexpr std::string_view kPrintedText = "<bytecode>";
@@ -70,7 +70,12 @@ struct Document::State {
     context.getDiagEngine().registerHandler([this](mlir::Diagnostic& message) {
       if (message.getSeverity() != mlir::DiagnosticSeverity::Error) return;
       keep(Severity::Error, message);
-      if (rewordUnknownDialect(messages.back().message)) return;
+      // MLIR's own advice is for those who write a tool.
+      if (const std::string op = opOfUnknownDialect(messages.back().message); !op.empty()) {
+        needsUpstream |= isOfUpstreamDialect(op);
+        messages.back().message = unsupportedOpMessage(op);
+        return;
+      }
       for (const mlir::Diagnostic& note : message.getNotes()) keep(Severity::Note, note);
     });
   }
@@ -90,6 +95,7 @@ struct Document::State {
 
   void require(bool succeeded) {
     if (succeeded) return;
+    if (needsUpstream) throw NeedsUpstream{};
     if (messages.empty()) fail({}, "MLIR cannot read this input");
     for (Diagnostic& message : std::exchange(messages, {})) {
       diagnostics.report(message.severity, std::move(message.position), std::move(message.message));
@@ -101,6 +107,7 @@ struct Document::State {
   std::string inputName;
   Encoding encoding = Encoding::Text;
   bool mayHaveAttributions = false;
+  bool needsUpstream = false;
   std::vector<Diagnostic> messages;
   LineIndex lines;
   tricks::TextLocations locations;
@@ -109,9 +116,8 @@ struct Document::State {
   mlir::OwningOpRef<mlir::ModuleOp> root;
 };
 
-std::string unsupportedOpMessage(std::string_view name) {
-  return fmt::format(
-      "'{}' is not supported in a kernel; lower it to the ops that `spirula ops` lists", name);
+bool isOfUpstreamDialect(std::string_view op) {
+  return op.starts_with("linalg.") || op.starts_with("llvm.") || op.starts_with("bufferization.");
 }
 
 Document::Document(Diagnostics& diagnostics) : state_(std::make_unique<State>(diagnostics)) {}

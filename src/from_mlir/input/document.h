@@ -10,8 +10,11 @@
 
 namespace spirula::from_mlir {
 
-// What to say of an op that no kernel may hold.
-std::string unsupportedOpMessage(std::string_view name);
+// Thrown at an op that needs mlir-opt first, before anything is reported.
+struct NeedsUpstream {};
+
+// Whether the op's dialect is one that a kernel may hold only by way of mlir-opt.
+bool isOfUpstreamDialect(std::string_view op);
 
 // How the user gave the input. Places in the text that bytecode has become mean nothing to them.
 enum class Encoding : uint8_t { Text, Bytecode };

@@ -110,9 +110,14 @@ void addShapedFacts(TypeFacts& facts, mlir::ShapedType shaped) {
   if (const auto memref = dyn_cast<mlir::MemRefType>(shaped);
       memref && !memref.getLayout().isIdentity()) {
     llvm::SmallVector<int64_t> strides;
-    facts.isIdentity = false;
-    facts.isStrided = mlir::succeeded(memref.getStridesAndOffset(strides, facts.offset));
-    facts.strides.assign(strides.begin(), strides.end());
+    if (mlir::succeeded(memref.getStridesAndOffset(strides, facts.offset))) {
+      facts.isIdentity = false;
+      facts.strides.assign(strides.begin(), strides.end());
+    } else {
+      facts.offset = 0;
+      facts.layout =
+          from_mlir::wrap(mlir::AffineMapAttr::get(memref.getLayout().getAffineMap())).map();
+    }
   }
 }
 

@@ -111,10 +111,12 @@ struct TypeFacts {
 
   // Of a memref or a tensor.
   bool isIdentity = true;
-  bool isStrided = true;
   std::vector<int64_t> strides;
   int64_t offset = 0;
   Attr memorySpace;
+  // A layout that has no strides. The members above then describe the indices, as if row-major.
+  AffineMap layout;
+  bool isMapped() const { return !layout.results.empty(); }
 
   std::vector<Type> inputs, results;  // Of a function.
 };

@@ -87,7 +87,7 @@ Id valueConstant(Lowering& l, const TypeInfo& type, Attr attr) {
 
 Id bufferVariable(Lowering& l, const TypeInfo& type, StorageClass storage, Attr elements) {
   const std::optional<uint64_t> count = staticSpan(type);
-  if (!count || (elements && !type.isIdentity)) {
+  if (!count || (elements && (!type.isIdentity || type.isMapped()))) {
     fail(l.loc, "'{}' must have a static shape and the default layout", type.source.text());
   }
   const Units units = unitsFor(l.m, *type.contents, *count);

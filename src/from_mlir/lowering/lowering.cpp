@@ -9,8 +9,8 @@ namespace spirula::from_mlir {
 namespace {
 
 [[noreturn]] void refuseAsValue(Loc loc, Operation op, Value value) {
-  fail(loc, "'{}' cannot work on '{}' in a kernel; bufferize the code first", op.name(),
-       value.type().text());
+  fail(loc, "'{}' cannot work on '{}' in a kernel; lower it with mlir-opt --one-shot-bufferize",
+       op.name(), value.type().text());
 }
 
 }  // namespace
@@ -127,9 +127,10 @@ void Lowering::lower(Operation op) {
       scalar && (scalar->kind == TypeKind::Float || scalar->width == 1) && op.operandCount() != 0;
   const Id outerFastMath = std::exchange(
       fastMath, mayHaveFlags ? module.fastMathFor(op.attr("fastmath").integer()) : Id{});
-  if (module.types.hasSmallFloats()) refuseSmallFloatArithmetic(*this, op);
   const uint32_t firstId = m.bound();
-  if (const Id result = rule.lower(*this, op)) {
+  if (module.types.hasSmallFloats() && computesWithSmallFloats(*this, op)) {
+    lowerInF32(*this, op, rule);
+  } else if (const Id result = rule.lower(*this, op)) {
     bind(op.result(), result);
     if (module.input.options.keepNames) nameResult(op, result, firstId);
   }

@@ -18,6 +18,9 @@ struct MemRef {
   std::vector<Id> sizes{}, strides{};
   bool isRanked = true;  // Otherwise only the pointer is known.
   Id allocation{};       // The newest variable of an alloc or alloca that the pointer may be in.
+  // For a layout without strides; see affine_maps.h. `strides` are then those of the indices.
+  const AffineMap* layout = nullptr;
+  std::vector<Id> symbols{}, extents{};
 };
 
 // What stands for an MLIR value.
@@ -41,10 +44,14 @@ class Lowering : public Builder {
   std::vector<int64_t> workgroupSize;  // Three numbers, in a kernel that fixes them.
   Id dynamicSharedMemory;
   bool hasUnreachableBlocks = false;
-  uint32_t inlinedCalls = 0;  // Around the op at hand.
-  uint32_t mappedAxes = 0;    // Those of the launch that the loops around it are spread over.
+  uint32_t inlinedCalls = 0;       // Around the op at hand.
+  uint32_t mappedAxes = 0;         // Those of the launch that the loops around it are spread over.
+  bool widensSmallFloats = false;  // The op at hand sees them as f32.
 
-  const TypeInfo& convert(Type type) { return module.types.convert(type, loc); }
+  const TypeInfo& convert(Type type) {
+    const TypeInfo& info = module.types.convert(type, loc);
+    return widensSmallFloats ? module.types.widened(info) : info;
+  }
   const TypeInfo& operandType(Operation op, size_t index = 0) {
     return convert(op.operand(index).type());
   }

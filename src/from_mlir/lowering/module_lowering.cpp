@@ -1,8 +1,9 @@
 #include "from_mlir/lowering/module_lowering.h"
 
-#include "from_mlir/input/document.h"
 #include "from_mlir/lowering/functions.h"
+#include "from_mlir/lowering/signature.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/upstream/pipelines.h"
 #include "ir/fast_math.h"
 #include "ir/kernel_interface.h"
 
@@ -46,7 +47,12 @@ void ModuleLowering::run(Operation container) {
       diagnostics.report(Severity::Error, failure.loc, std::move(failure.message));
     }
   };
-  for (const Operation kernel : kernels) attempt([&] { lowerKernel(*this, kernel); });
+  for (const Operation kernel : kernels) {
+    attempt([&] {
+      lowerKernel(*this, kernel);
+      if (input.options.recordSignatures) recordSignature(*this, kernel);
+    });
+  }
   if (kernels.empty()) {
     for (const Operation function : exports) attempt([&] { exportFunction(function); });
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "from_mlir/memrefs/affine_maps.h"
 #include "from_mlir/types/lanes.h"
 
 namespace spirula::from_mlir {
@@ -109,13 +110,15 @@ Place placeOf(Lowering& l, const MemRef& memref, Ids indices) {
   for (size_t i = 0; i < indices.size(); ++i) {
     index = l.add(index, l.multiply(indices[i], memref.strides[i]));
   }
-  return {memref.element, memref.pointer, index};
+  if (!memref.layout) return {memref.element, memref.pointer, index};
+  return {memref.element, memref.pointer, mappedIndex(l, memref, indices), 0, &memref, index};
 }
 
 Place placeOfOperands(Lowering& l, Operation op, size_t at) {
   const MemRef& memref = l.rankedMemRef(op, at);
   const size_t rank = memref.sizes.size();
   if (op.operandCount() <= at + rank) fail(l.loc, "'{}' needs {} indices", op.name(), rank);
+  if (memref.layout) return placeOf(l, memref, l.operands(op, at + 1, rank));
   Id index = memref.offset;
   for (size_t i = 0; i < rank; ++i) {
     index = l.add(index, l.multiply(l.operand(op, at + 1 + i), memref.strides[i]));
@@ -124,6 +127,16 @@ Place placeOfOperands(Lowering& l, Operation op, size_t at) {
 }
 
 Place advance(Lowering& l, const Place& place, Id elements) {
+  if (place.mapped && constantBits(l.m, elements) == 0U) return place;
+  if (place.mapped) {
+    Id rest = l.add(place.rowMajorIndex, elements);
+    std::vector<Id> indices(place.mapped->sizes.size());
+    for (size_t i = indices.size(); i-- > 0;) {
+      indices[i] = i == 0 ? rest : l.binary(Op::UMod, rest, place.mapped->sizes[i]);
+      if (i != 0) rest = l.binary(Op::UDiv, rest, place.mapped->sizes[i]);
+    }
+    return placeOf(l, *place.mapped, indices);
+  }
   const Id index = l.add(place.index, elements);
   return {place.element, place.pointer, index, index == place.index ? place.alignment : 0};
 }

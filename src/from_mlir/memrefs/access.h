@@ -12,6 +12,9 @@ struct Place {
   Id pointer;
   Id index;
   uint32_t alignment = 0;  // What the source promises, if anything.
+  // In a memref whose layout has no strides, the way to the neighbours is through the indices.
+  const MemRef* mapped = nullptr;
+  Id rowMajorIndex{};
 };
 
 Place placeOf(Lowering& l, const MemRef& memref, Ids indices);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "analysis/integer_facts.h"
+#include "from_mlir/memrefs/affine_maps.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -37,11 +38,12 @@ uint64_t allocatedElements(Lowering& l, const TypeInfo& type, const MemRef& memr
     return std::clamp(static_cast<double>(bound), 0.0, 8.0 * kMaxAllocationBytes);
   };
   double span = largest(memref.offset) + 1;
-  for (size_t i = memref.sizes.size(); i-- > 0;) {
+  const std::vector<Id>& sizes = memref.layout ? memref.extents : memref.sizes;
+  for (size_t i = sizes.size(); i-- > 0;) {
     // In row-major order, a stride is the span of the dimensions after it.
     const double stride = type.isIdentity ? span : largest(memref.strides[i]);
-    span = std::min(span + std::max(largest(memref.sizes[i]) - 1, 0.0) * stride,
-                    8.0 * kMaxAllocationBytes);
+    span =
+        std::min(span + std::max(largest(sizes[i]) - 1, 0.0) * stride, 8.0 * kMaxAllocationBytes);
   }
   if (span * type.contents->storedBits / 8 > kMaxAllocationBytes) {
     fail(l.loc, "'{}' is too large to allocate in a kernel", type.source.text());
@@ -83,6 +85,14 @@ MemRef describe(Lowering& l, const TypeInfo& type, Id pointer, Ids fields) {
   for (const int64_t stride : type.strides) memref.strides.push_back(take(stride));
   if (type.isIdentity) memref.strides = rowMajorStrides(l, memref.sizes);
   memref.offset = take(type.offset);
+  if (!type.isMapped()) return memref;
+  memref.layout = &type.layout;
+  memref.symbols.assign(fields.begin() + static_cast<ptrdiff_t>(next), fields.end());
+  if (memref.symbols.size() != type.layout.inputCount - type.layout.dimensionCount) {
+    fail(l.loc, "'{}' cannot be passed on: only its allocation knows the layout's symbols",
+         type.source.text());
+  }
+  memref.extents = extentsOf(l, type, memref);
   return memref;
 }
 

@@ -19,7 +19,7 @@ struct LayoutField {
 };
 std::vector<LayoutField> layoutFields(const TypeInfo& type);
 
-// `fields` has a value for each of `layoutFields`.
+// `fields` has a value for each of `layoutFields`, and then for each symbol of a mapped layout.
 MemRef describe(Lowering& l, const TypeInfo& type, Id pointer, Ids fields = {});
 
 // A value is one field. A memref is its pointer and its layout fields.

@@ -26,7 +26,8 @@ struct Run {
 void forEachRun(Lowering& l, const Tile& tile, FunctionRef<void(const Run&)> visit) {
   Shape runs = tile.shape;
   uint32_t count = 1;
-  if (!runs.empty() && !tile.mask && constantBits(l.m, tile.strides.back()) == 1U) {
+  if (!runs.empty() && !tile.mask && !tile.origin.mapped &&
+      constantBits(l.m, tile.strides.back()) == 1U) {
     const Id limit = tile.limits.back();
     if (!limit || constantSigned(l.m, limit) >= runs.back()) {
       count = static_cast<uint32_t>(std::exchange(runs.back(), 1));

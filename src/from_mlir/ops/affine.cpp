@@ -1,52 +1,11 @@
 // The affine dialect.
-#include <bit>
-
 #include "from_mlir/lowering/join.h"
+#include "from_mlir/memrefs/affine_maps.h"
 #include "from_mlir/memrefs/tiles.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {
 namespace {
-
-// A divisor is positive.
-std::optional<int64_t> exponentOf(Lowering& l, Id divisor) {
-  const std::optional<uint64_t> bits = constantBits(l.m, divisor);
-  if (!bits || !std::has_single_bit(*bits)) return std::nullopt;
-  return std::countr_zero(*bits);
-}
-
-Id floorDivide(Lowering& l, Id value, Id divisor) {
-  const std::optional<int64_t> exponent = exponentOf(l, divisor);
-  return exponent ? l.binary(Op::ShiftRightArithmetic, value, *exponent)
-                  : expand::floorDivide(l, value, divisor);
-}
-
-Id floorModulo(Lowering& l, Id value, Id divisor) {
-  if (const std::optional<int64_t> exponent = exponentOf(l, divisor)) {
-    return l.binary(Op::BitwiseAnd, value, static_cast<int64_t>(lowBits(*exponent)));
-  }
-  const Id remainder = l.binary(Op::SRem, value, divisor);
-  const Id isNegative = l.compare(Op::SLessThan, remainder, 0);
-  return l.select(isNegative, l.add(remainder, divisor), remainder);
-}
-
-Id evaluate(Lowering& l, AffineExpr expr, Ids dimensions, Ids symbols) {
-  using enum AffineExpr::Kind;
-  const AffineExpr::Kind kind = expr.kind();
-  if (kind == Constant) return l.index(expr.number());
-  if (kind == Dimension || kind == Symbol) {
-    return (kind == Dimension ? dimensions : symbols)[static_cast<size_t>(expr.number())];
-  }
-  const Id left = evaluate(l, expr.left(), dimensions, symbols);
-  const Id right = evaluate(l, expr.right(), dimensions, symbols);
-  switch (kind) {
-  case Add: return l.add(left, right);
-  case Mul: return l.multiply(left, right);
-  case Mod: return floorModulo(l, left, right);
-  case FloorDiv: return floorDivide(l, left, right);
-  default: return expand::ceilDivide(l, left, right, Sign::Signed);
-  }
-}
 
 // The results of the op's map of this name, on the operands from `next`, which moves past them.
 std::vector<Id> applyMap(Lowering& l, Operation op, std::string_view name, size_t& next) {
@@ -169,8 +128,8 @@ Id delinearize(Lowering& l, Operation op) {
   std::vector<Id> basis = l.mixedList(op, "static_basis", next);
   Id rest = l.operand(op);
   for (size_t i = op.resultCount(); i-- > 1; basis.pop_back()) {
-    l.bind(op.result(i), floorModulo(l, rest, basis.back()));
-    rest = floorDivide(l, rest, basis.back());
+    l.bind(op.result(i), applyAffine(l, AffineExpr::Kind::Mod, rest, basis.back()));
+    rest = applyAffine(l, AffineExpr::Kind::FloorDiv, rest, basis.back());
   }
   return op.resultCount() == 0 ? Id{} : rest;
 }

@@ -53,19 +53,64 @@ Id constant(Lowering& l, Operation op) {
   return l.emit(Op::CompositeConstruct, l.valueType(op), {l.operand(op)});
 }
 
+// The elements that an invocation holds. Only a pointer can reach one at a varying position.
+class OwnElements {
+ public:
+  OwnElements(Lowering& l, const TypeInfo& type, Id matrix) : l_(l), type_(type) {
+    const Id pointer = pointerType(l.m, type.value, StorageClass::Function);
+    variable_ = l.m.create(Op::Variable, pointer, {StorageClass::Function}, l.loc);
+    l.function().variables.push_back(variable_);
+    l.store(variable_, matrix);
+  }
+
+  Id get(Id position) const { return l_.load(type_.scalar->value, at(position)); }
+  void set(Id position, Id value) const { l_.store(at(position), value); }
+  Id matrix() const { return l_.load(type_.value, variable_); }
+
+ private:
+  Id at(Id position) const {
+    const Id pointer = pointerType(l_.m, type_.scalar->value, StorageClass::Function);
+    return l_.emit(Op::AccessChain, pointer, {variable_, l_.intCast(position, intType(l_.m, 32))});
+  }
+
+  Lowering& l_;
+  const TypeInfo& type_;
+  Id variable_;
+};
+
+// SPIR-V has no minimum or maximum of whole matrices.
+Id combineElements(Lowering& l, expand::Combine kind, const TypeInfo& type, Ids matrices) {
+  const OwnElements left(l, type, matrices[0]), right(l, type, matrices[1]);
+  l.repeat(l.emit(Op::CooperativeMatrixLengthKHR, intType(l.m, 32), {type.value}),
+           [&](Id position) {
+             const Id first = left.get(position);
+             left.set(position, expand::combine(l, kind, first, right.get(position)));
+           });
+  return left.matrix();
+}
+
 Id elementwise(Lowering& l, Operation op) {
   struct Form {
     Op op;
     size_t operands;
     bool takesFloats;
+    std::optional<expand::Combine> eachElement{};
   };
-  static constexpr Form kForms[] = {
-      {Op::FAdd, 2, true},     {Op::FMul, 2, true},    {Op::FSub, 2, true},  {Op::Nop, 2, true},
-      {Op::Nop, 2, true},      {Op::FDiv, 2, true},    {Op::IAdd, 2, false}, {Op::IMul, 2, false},
-      {Op::ISub, 2, false},    {Op::SDiv, 2, false},   {Op::UDiv, 2, false}, {Op::FNegate, 1, true},
-      {Op::SNegate, 1, false}, {Op::FConvert, 1, true}};
+  static constexpr Form kForms[] = {{Op::FAdd, 2, true},
+                                    {Op::FMul, 2, true},
+                                    {Op::FSub, 2, true},
+                                    {Op::Nop, 2, true, expand::Combine::Maximum},
+                                    {Op::Nop, 2, true, expand::Combine::Minimum},
+                                    {Op::FDiv, 2, true},
+                                    {Op::IAdd, 2, false},
+                                    {Op::IMul, 2, false},
+                                    {Op::ISub, 2, false},
+                                    {Op::SDiv, 2, false},
+                                    {Op::UDiv, 2, false},
+                                    {Op::FNegate, 1, true},
+                                    {Op::SNegate, 1, false},
+                                    {Op::FConvert, 1, true}};
   const Form& form = kForms[op.attr("opType").integer()];
-  if (form.op == Op::Nop) fail(l.loc, "cooperative matrices have no minimum or maximum");
   const TypeInfo& result = l.resultType(op);
   const bool fits =
       op.operandCount() == form.operands && isFloat(l.m, result.scalar->value) == form.takesFloats;
@@ -74,23 +119,33 @@ Id elementwise(Lowering& l, Operation op) {
     fail(l.loc, "the operands and result do not suit this operation");
   }
   const std::vector<Id> matrices = l.operands(op);
+  if (form.eachElement) return combineElements(l, *form.eachElement, result, matrices);
   return l.emit(form.op, result.value, std::vector<Operand>(matrices.begin(), matrices.end()));
 }
 
-uint32_t ownElement(Lowering& l, Operation op, size_t at) {
-  const auto index =
-      op.operandCount() == at + 1 ? constantBits(l.m, l.operand(op, at)) : std::nullopt;
-  if (!index) fail(l.loc, "'{}' needs one index, which is a constant", op.name());
-  return static_cast<uint32_t>(*index);
+Id positionOf(Lowering& l, Operation op, size_t at) {
+  if (op.operandCount() != at + 1) fail(l.loc, "'{}' needs one index", op.name());
+  return l.operand(op, at);
 }
 
 Id extract(Lowering& l, Operation op) {
-  return l.emit(Op::CompositeExtract, l.valueType(op), {l.operand(op), ownElement(l, op, 1)});
+  const Id position = positionOf(l, op, 1);
+  if (const auto known = constantBits(l.m, position)) {
+    return l.emit(Op::CompositeExtract, l.valueType(op),
+                  {l.operand(op), static_cast<uint32_t>(*known)});
+  }
+  return OwnElements(l, l.operandType(op), l.operand(op)).get(position);
 }
 
 Id insert(Lowering& l, Operation op) {
-  return l.emit(Op::CompositeInsert, l.valueType(op),
-                {l.operand(op, 0), l.operand(op, 1), ownElement(l, op, 2)});
+  const Id position = positionOf(l, op, 2);
+  if (const auto known = constantBits(l.m, position)) {
+    return l.emit(Op::CompositeInsert, l.valueType(op),
+                  {l.operand(op, 0), l.operand(op, 1), static_cast<uint32_t>(*known)});
+  }
+  const OwnElements elements(l, l.resultType(op), l.operand(op, 1));
+  elements.set(position, l.operand(op, 0));
+  return elements.matrix();
 }
 
 constexpr std::string_view kExtension = "Needs `--ext SPV_KHR_cooperative_matrix`";
@@ -100,9 +155,9 @@ constexpr OpRule kRules[] = {
     {"gpu.subgroup_mma_store_matrix", store, kExtension},
     {"gpu.subgroup_mma_compute", compute, kExtension},
     {"gpu.subgroup_mma_constant_matrix", constant, kExtension},
-    {"gpu.subgroup_mma_elementwise", elementwise, "Not `minf` or `maxf`"},
-    {"gpu.subgroup_mma_extract_thread_local", extract, "At a constant index"},
-    {"gpu.subgroup_mma_insert_thread_local", insert, "At a constant index"},
+    {"gpu.subgroup_mma_elementwise", elementwise, kExtension},
+    {"gpu.subgroup_mma_extract_thread_local", extract, kExtension},
+    {"gpu.subgroup_mma_insert_thread_local", insert, kExtension},
 };
 
 }  // namespace

@@ -132,6 +132,14 @@ Id getGlobal(Lowering& l, Operation op) {
   return l.bindMemRef(op, describe(l, type, variable));
 }
 
+// Bufferization leaves these around constants. A tensor is a row-major memref here.
+Id sameBuffer(Lowering& l, Operation op) {
+  const TypeInfo& source = l.operandType(op);
+  if (!source.isIdentity || source.isMapped())
+    fail(l.loc, "'{}' needs the default layout; copy the memref first", op.name());
+  return lowerToOperands(l, op);
+}
+
 constexpr std::string_view kFixedSize =
     "Of a size with a constant upper bound. The memory is private unless the type names workgroup "
     "memory";
@@ -155,6 +163,8 @@ constexpr OpRule kRules[] = {
     {"memref.global", lowerWithParent},
     {"memref.get_global", getGlobal},
     {"tensor.extract", load, "Of a constant tensor"},
+    {"bufferization.to_buffer", sameBuffer},
+    {"bufferization.to_tensor", sameBuffer},
 };
 
 }  // namespace

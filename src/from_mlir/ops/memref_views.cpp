@@ -15,6 +15,8 @@ Id bindView(Lowering& l, Operation op, MemRef view) {
     fail(l.loc, "this makes {} dimensions, but '{}' has {}", view.sizes.size(), type.source.text(),
          type.shape.size());
   }
+  if (type.isMapped() != (view.layout != nullptr))
+    fail(l.loc, "this view needs a layout with strides; run mlir-opt --normalize-memrefs first");
   view.element = type.contents;
   view.isRanked = true;
   view.strides.resize(view.sizes.size());

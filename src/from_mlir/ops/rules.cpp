@@ -13,7 +13,7 @@ constexpr Rules (*kTables[])() = {
     arithRules,      controlRules,  memrefRules,       gpuRules,          mathRules,
     memrefViewRules, affineRules,   complexRules,      gpuGroupRules,     gpuMatrixRules,
     indexRules,      printRules,    vectorMemoryRules, vectorReduceRules, vectorShapeRules,
-    spirvRules,      parallelRules,
+    spirvRules,      parallelRules, llvmRules,
 };
 
 }  // namespace

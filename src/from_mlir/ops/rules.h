@@ -19,6 +19,7 @@ Rules gpuRules();
 Rules gpuGroupRules();
 Rules gpuMatrixRules();
 Rules indexRules();
+Rules llvmRules();
 Rules mathRules();
 Rules memrefRules();
 Rules memrefViewRules();
@@ -34,7 +35,6 @@ const OpRule* findRule(std::string_view name);
 
 // Rules that several dialects share.
 
-inline constexpr std::string_view kOutlineFirst = "run mlir-opt --gpu-kernel-outlining first";
 inline constexpr std::string_view kSequential = "Each invocation runs all iterations, in order";
 
 Id lowerToNothing(Lowering& l, Operation op);

@@ -23,9 +23,19 @@ constexpr SmallFloat kFormats[] = {
     {"f8E8M0FNU", {{8, 0}, PowerOfTwo, 127}},
 };
 
+// These work in memory, or their results depend on the format.
+constexpr std::string_view kNeverWidened[] = {"memref.", "llvm.", "gpu.subgroup_mma", "spirv.",
+                                              "math.isnormal"};
+
+bool startsWithAny(std::string_view name, std::span<const std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
 bool computes(std::string_view name) {
   static constexpr std::string_view kComputing[] = {"arith.",
                                                     "math.",
+                                                    "llvm.",
+                                                    "gpu.subgroup_mma",
                                                     "complex.",
                                                     "vector.fma",
                                                     "vector.reduction",
@@ -43,8 +53,7 @@ bool computes(std::string_view name) {
   static constexpr std::string_view kMoving[] = {
       "arith.constant", "arith.select",       "arith.bitcast",       "arith.extf",
       "arith.truncf",   "arith.scaling_extf", "arith.scaling_truncf"};
-  const auto matches = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  return std::ranges::any_of(kComputing, matches) && !std::ranges::any_of(kMoving, matches);
+  return startsWithAny(name, kComputing) && !startsWithAny(name, kMoving);
 }
 
 }  // namespace
@@ -54,14 +63,36 @@ const SmallFloat* findSmallFloat(std::string_view name) {
   return found == std::end(kFormats) ? nullptr : found;
 }
 
-void refuseSmallFloatArithmetic(Lowering& l, Operation op) {
+bool computesWithSmallFloats(Lowering& l, Operation op) {
   const size_t operands = op.operandCount();
   for (size_t i = 0; i < operands + op.resultCount(); ++i) {
     const TypeInfo& type = i < operands ? l.operandType(op, i) : l.resultType(op, i - operands);
-    if (type.scalar->smallFloat && computes(op.name())) {
-      fail(l.loc, "'{}' cannot compute with {}; convert with 'arith.extf' and 'arith.truncf'",
-           op.name(), type.scalar->name);
-    }
+    if (!type.scalar->smallFloat || !computes(op.name())) continue;
+    const bool hasBody = op.regionCount() != 0 && op.region();
+    if (!hasBody && !startsWithAny(op.name(), kNeverWidened)) return true;
+    fail(l.loc, "'{}' cannot compute with {}; convert with 'arith.extf' and 'arith.truncf'",
+         op.name(), type.scalar->name);
+  }
+  return false;
+}
+
+void lowerInF32(Lowering& l, Operation op, const OpRule& rule) {
+  const Values narrow = l.values(op);
+  for (size_t i = 0; i < narrow.size(); ++i) {
+    const SmallFloat* format = l.operandType(op, i).scalar->smallFloat;
+    Formula f(l);
+    if (format) l.bind(op.operand(i), soft_float::decode(f(narrow[i].id), format->encoding).id());
+  }
+  l.widensSmallFloats = true;
+  if (const Id result = rule.lower(l, op)) l.bind(op.result(), result);
+  l.widensSmallFloats = false;
+  for (size_t i = 0; i < narrow.size(); ++i) l.bind(op.operand(i), narrow[i]);
+  for (size_t i = 0; i < op.resultCount(); ++i) {
+    const SmallFloat* format = l.resultType(op, i).scalar->smallFloat;
+    if (!format) continue;
+    Formula f(l);
+    const Expr bits = soft_float::encode(f(l.lookUp(op.result(i)).id), format->encoding);
+    l.bind(op.result(i), bits.toInt(format->encoding.width()).id());
   }
 }
 

@@ -1,4 +1,4 @@
-// Floats of 8 bits and fewer. A kernel can move and convert them, and they are kept as integers.
+// Floats of 8 bits and fewer. They are kept as integers, and computed with in f32.
 #pragma once
 
 #include <string_view>
@@ -9,6 +9,7 @@
 namespace spirula::from_mlir {
 
 class Lowering;
+struct OpRule;
 
 struct SmallFloat {
   std::string_view name;
@@ -17,7 +18,9 @@ struct SmallFloat {
 
 const SmallFloat* findSmallFloat(std::string_view name);
 
-// Fails if the op computes with such a float, and so would take its bits for an integer.
-void refuseSmallFloatArithmetic(Lowering& l, Operation op);
+// Whether the op's rule would take the bits of such a float for an integer.
+bool computesWithSmallFloats(Lowering& l, Operation op);
+// Widens the operands, applies the rule, and rounds the results to the nearest.
+void lowerInF32(Lowering& l, Operation op, const OpRule& rule);
 
 }  // namespace spirula::from_mlir

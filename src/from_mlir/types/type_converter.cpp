@@ -5,6 +5,7 @@
 
 #include "from_mlir/input/characters.h"
 #include "from_mlir/input/spirv_text.h"
+#include "from_mlir/memrefs/affine_maps.h"
 #include "from_mlir/types/small_floats.h"
 #include "ir/constants.h"
 #include "ir/types.h"
@@ -88,6 +89,7 @@ Units unitsFor(Module& m, const TypeInfo& element, uint64_t count) {
 std::optional<uint64_t> staticSpan(const TypeInfo& buffer) {
   if (!buffer.isRanked || std::ranges::count(buffer.shape, kDynamic) != 0) return std::nullopt;
   if (std::ranges::count(buffer.shape, 0) != 0) return 0;
+  if (buffer.isMapped()) return staticMappedSpan(buffer);
   if (buffer.isIdentity) return boundedProduct(buffer.shape);
   if (buffer.offset < 0) return std::nullopt;
   double span = static_cast<double>(buffer.offset) + 1;
@@ -130,6 +132,20 @@ const TypeInfo& TypeConverter::add(Type type, Loc loc) {
   }
   known_[type] = &info;
   return info;
+}
+
+const TypeInfo& TypeConverter::widened(const TypeInfo& type) {
+  if (!type.scalar->smallFloat) return type;
+  if (const TypeInfo* known = widened_[type.source]) return *known;
+  TypeInfo& wide = infos_.emplace_back(type);
+  const bool isScalar = type.scalar == &type;
+  wide.scalar = isScalar ? &wide : &widened(*type.scalar);
+  wide.smallFloat = nullptr;
+  wide.width = isScalar ? 32 : 0;
+  wide.storedBits = 32 * wide.lanes;
+  wide.value = flatType(m_, floatType(m_, 32), wide.lanes);
+  wide.isStoredAsIs = true;
+  return *(widened_[type.source] = &wide);
 }
 
 void TypeConverter::convertInteger(TypeInfo& info, Loc loc) {
@@ -179,10 +195,6 @@ void TypeConverter::convertBuffer(TypeInfo& info, Loc loc) {
   const bool holdsBuffers = elementKind == TypeKind::MemRef || elementKind == TypeKind::Tensor;
   if (holdsBuffers || convert(info.element, loc).storedBits == 0) {
     fail(loc, "the elements of '{}' must be numbers or vectors", info.source.text());
-  }
-  if (!info.isStrided) {
-    fail(loc, "the layout of '{}' has no strides; run mlir-opt --normalize-memrefs first",
-         info.source.text());
   }
   info.contents = &convert(info.element, loc);
   if (boundedProduct(info.shape) > kMaxElements / info.contents->lanes) {

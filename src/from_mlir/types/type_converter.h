@@ -59,6 +59,8 @@ class TypeConverter {
     const TypeInfo* known = known_[type];
     return known ? *known : add(type, loc);
   }
+  // The same with f32 in place of a small float.
+  const TypeInfo& widened(const TypeInfo& type);
   Id indexType() const { return indexType_; }
   bool hasSmallFloats() const { return hasSmallFloats_; }
 
@@ -81,7 +83,7 @@ class TypeConverter {
   Id indexType_;
   bool hasSmallFloats_ = false;
   std::deque<TypeInfo> infos_;
-  HandleMap<const TypeInfo*> known_;
+  HandleMap<const TypeInfo*> known_, widened_;
 };
 
 }  // namespace spirula::from_mlir

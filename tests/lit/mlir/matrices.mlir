@@ -57,4 +57,20 @@ gpu.module @kernels {
         : !single, memref<16x16xf32>
     gpu.return
   }
+
+  gpu.func @each_element(%x: memref<16x16xf16>, %i: index) kernel {
+    %c0 = arith.constant 0 : index
+    %zero = arith.constant 0.0 : f16
+    %a = gpu.subgroup_mma_load_matrix %x[%c0, %c0] {leadDimension = 16 : index}
+        : memref<16x16xf16> -> !half
+    %zeros = gpu.subgroup_mma_constant_matrix %zero : !half
+    // CHECK: OpCooperativeMatrixLengthKHR
+    // CHECK: OpLoopMerge
+    %relu = gpu.subgroup_mma_elementwise maxf %a, %zeros : (!half, !half) -> !half
+    %own = gpu.subgroup_mma_extract_thread_local %a[%i] : !half -> f16
+    %moved = gpu.subgroup_mma_insert_thread_local %own, %relu[%i] : f16, !half -> !half
+    gpu.subgroup_mma_store_matrix %moved, %x[%c0, %c0] {leadDimension = 16 : index}
+        : !half, memref<16x16xf16>
+    gpu.return
+  }
 }

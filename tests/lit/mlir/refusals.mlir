@@ -17,24 +17,14 @@ gpu.module @kernels {
   gpu.func @wide_float(%x: f80) kernel {
     gpu.return
   }
-  // CHECK: :[[@LINE+1]]:19: error: the layout of {{.*}} has no strides
-  gpu.func @tiled(%x: memref<8xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>) kernel {
-    gpu.return
-  }
   gpu.func @open_size(%n: index) kernel {
     // CHECK: :[[@LINE+1]]:10: error: a kernel cannot allocate 'memref<?xf32>' with a size known only at run time
     %m = memref.alloca(%n) : memref<?xf32>
     gpu.return
   }
-  gpu.func @tensors() kernel {
-    %t = arith.constant dense<1.0> : tensor<4xf32>
-    // CHECK: :[[@LINE+1]]:10: error: 'arith.addf' cannot work on 'tensor<4xf32>' in a kernel; bufferize
-    %u = arith.addf %t, %t : tensor<4xf32>
-    gpu.return
-  }
-  gpu.func @small_float(%x: f8E5M2) kernel {
-    // CHECK: :[[@LINE+1]]:10: error: 'arith.mulf' cannot compute with f8E5M2
-    %y = arith.mulf %x, %x : f8E5M2
+  gpu.func @small_float(%x: f8E5M2, %m: memref<f8E5M2>) kernel {
+    // CHECK: :[[@LINE+1]]:10: error: 'memref.atomic_rmw' cannot compute with f8E5M2
+    %y = memref.atomic_rmw addf %x, %m[] : (f8E5M2, memref<f8E5M2>) -> f8E5M2
     gpu.return
   }
   gpu.func @allocation_outlives_iteration(%n: index) kernel {
