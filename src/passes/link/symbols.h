@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "emit/strength.h"
 #include "passes/link/link.h"
-#include "passes/link/strength.h"
 
 namespace spirula::linking {
 

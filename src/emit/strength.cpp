@@ -1,4 +1,4 @@
-#include "passes/link/strength.h"
+#include "emit/strength.h"
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
