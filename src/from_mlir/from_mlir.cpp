@@ -171,7 +171,8 @@ class Importer {
     Locations locations(original ? *original : parsed, diagnostics_);
     const Input input{spirv, options_, locations, diagnostics_};
     const std::vector<Operation> containers = chooseContainers(top, input);
-    if (!original && hasAny(parsed.bytes, {"tensor<", "\"l", "\"buff"}) &&
+    if (!original &&
+        hasAny(parsed.bytes, {"tensor<", "\"linalg.", "\"llvm.", "\"bufferization."}) &&
         std::ranges::any_of(containers, needsUpstream)) {
       throw NeedsUpstream{};
     }

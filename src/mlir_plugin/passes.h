@@ -9,6 +9,7 @@ namespace spirula::mlir_plugin {
 inline constexpr std::string_view kDeclaredType = "spirula.declared_type";
 
 void registerKernelPasses();
+void registerLoopPasses();
 void registerDeviceBuffersPass();
 
 }  // namespace spirula::mlir_plugin

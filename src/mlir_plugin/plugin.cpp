@@ -182,6 +182,7 @@ void registerPasses() {
   PassRegistration<Compile>();
   PassRegistration<AddRunner>();
   registerKernelPasses();
+  registerLoopPasses();
   registerDeviceBuffersPass();
 }
 

@@ -189,6 +189,31 @@ def test_affine_and_scf_loops(api):
     assert kernels_of(LOOPS, api) == ["main_0_parallel", "main_1_for", "main_2_parallel"]
 
 
+def test_a_loop_is_parallel_only_if_no_view_hides_a_dependence():
+    text = """
+    !all = memref<200xf32>
+    !rest = memref<199xf32, strided<[1], offset: 1>>
+    func.func @main(%x: !all, %y: !all) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %end = arith.constant 199 : index
+      %rest = memref.subview %x[1] [199] [1] : !all to !rest
+      scf.for %i = %c0 to %end step %c1 {
+        %v = memref.load %rest[%i] : !rest
+        memref.store %v, %y[%i] : !all
+      }
+      scf.for %i = %c0 to %end step %c1 {
+        %v = memref.load %x[%i] : !all
+        memref.store %v, %rest[%i] : !rest
+      }
+      return
+    }"""
+    x = floats(200)
+    results = run(text, "vulkan", x, "zeros")
+    assert (results["arg0"] == x[0]).all() and (results["arg1"][:-1] == x[1:]).all()
+    assert kernels_of(text) == ["main_0_parallel", "main_1_for"]
+
+
 MOVES = """
 func.func @main(%x: tensor<4x6xui8>) -> (tensor<3x8xui8>, tensor<4xi32>) {
   %turned = tosa.transpose %x {perms = array<i32: 1, 0>} : (tensor<4x6xui8>) -> tensor<6x4xui8>

@@ -44,12 +44,13 @@ def with_plugin(text, pipeline, status=0):
     return execute(tool("mlir-opt"), *words, status=status)
 
 
-def under_runner(text, api, lowering="", flags="", status=0):
+def under_runner(text, api, lowering="", flags="", first="", status=0):
     require_driver(api)
     host = with_plugin(
         text,
-        f"gpu-kernel-outlining, spirula-compile{{target={api} {flags}}}, expand-strided-metadata,"
-        f"lower-affine, convert-scf-to-cf, gpu-to-llvm{{{lowering}}}, reconcile-unrealized-casts",
+        f"gpu-kernel-outlining, {first} spirula-compile{{target={api} {flags}}},"
+        "expand-strided-metadata, lower-affine, convert-scf-to-cf,"
+        f"gpu-to-llvm{{{lowering}}}, reconcile-unrealized-casts",
     ).stdout
     upstream = Path(tool("mlir-runner")).resolve().parents[1] / "lib"
     libraries = [LIBRARIES / "libspirula_mlir_runtime.so", upstream / "libmlir_runner_utils.so"]
@@ -105,6 +106,15 @@ BARE = "use-bare-pointers-for-kernels"
 def test_the_example_under_each_convention(api, lowering):
     printed = under_runner((ROOT / "examples/launch.mlir").read_text(), api, lowering).stdout
     assert printed.splitlines()[-1].replace(" ", "") == f"[{','.join(['3.3'] * 8)}]"
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_kernel_in_the_llvm_dialect(api):
+    text = (ROOT / "examples/launch.mlir").read_text()
+    first = "gpu.module(convert-gpu-to-llvm-spv{use-64bit-index}),"
+    assert "must come from 'gpu.alloc'" in under_runner(text, api, first=first, status=1).stderr
+    shared = text.replace("memref.alloc()", "gpu.alloc host_shared ()")
+    assert under_runner(shared, api, first=first).stdout.count("3.3") == 8
 
 
 DEVICE_MEMORY = """

@@ -31,7 +31,7 @@ constexpr std::string_view kDeallocation = R"(
 
 constexpr std::string_view kToLaunches = R"(
     convert-bufferization-to-memref,
-    func.func(affine-parallelize),
+    func.func(spirula-raise-loops, affine-raise-from-memref, canonicalize, spirula-parallelize),
     lower-affine,
     scf-forall-to-parallel,
     canonicalize,
