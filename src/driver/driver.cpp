@@ -13,6 +13,7 @@
 #include "driver/pass_runner.h"
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
+#include "passes/debug/instructions.h"
 #include "passes/link/spec_values.h"
 #include "passes/structurize/structurize.h"
 #include "target/requirements.h"
@@ -131,6 +132,11 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
                                            Diagnostics& diagnostics) {
   std::vector<Target> targets;
   ImportOptions import = importOptions(options);
+  debug::Info debugInfo;
+  if (options.debugInfo) {
+    debugInfo.offerText(source.name, source.bytes);
+    import.debugInfo = &debugInfo;
+  }
   import.chooseTarget = [&](const Target& declared, bool isBinding) {
     return targets.emplace_back(chooseTarget(declared, isBinding, options));
   };
@@ -146,8 +152,8 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
   std::vector<VerifiedModule> results;
   for (NamedModule& named : modules) {
     const Target& target = targets.at(results.size());
-    results.push_back(
-        compilePreLegal(std::move(named), target, options, values, timer, diagnostics));
+    results.push_back(compilePreLegal(std::move(named), target, options, values, timer, diagnostics,
+                                      import.debugInfo));
   }
   timer.print();
   for (auto& [name, text] : llvmModules) {
@@ -201,10 +207,15 @@ ImportOptions importOptions(const CompileOptions& options) {
 
 VerifiedModule compilePreLegal(NamedModule named, const Target& target,
                                const CompileOptions& options, SpecValues& values, StageTimer& timer,
-                               Diagnostics& diagnostics) {
+                               Diagnostics& diagnostics, const debug::Info* debugInfo) {
   values.apply(named.module);
   const PassContext context{target, passOptions(options), diagnostics};
   PassRunner(named.module, context, options, timer).runPipeline();
+  if (debugInfo != nullptr) {
+    debug::writeInstructions(named.module, *debugInfo,
+                             target.isShader || options.nonSemanticDebugInfo, context);
+  }
+  if (options.debugLines && !target.isShader) debug::continueLines(named.module);
   return finishKernels(std::move(named), context, timer);
 }
 

@@ -2,6 +2,7 @@
 // an exception, so call these inside `Diagnostics::guard`.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ struct VerifiedModule {
   std::string name;  // Its symbol, if the input is MLIR.
   Module module;
   GlobalOrder globals;
-  bool isWellTyped;  // See `verify`.
+  bool isWellTyped;                          // See `verify`.
+  std::shared_ptr<debug::Info> debugInfo{};  // What `loadForLlvm` has taken out of the module.
 
   // For whatever needs more of a module than the validator does; `action` names it.
   void requireWellTyped(std::string_view action) const;
@@ -52,7 +54,7 @@ VerifiedModule repairModule(Module module, const CompileOptions& options, Diagno
 ImportOptions importOptions(const CompileOptions& options);
 VerifiedModule compilePreLegal(NamedModule named, const Target& target,
                                const CompileOptions& options, SpecValues& values, StageTimer& timer,
-                               Diagnostics& diagnostics);
+                               Diagnostics& diagnostics, const debug::Info* debugInfo = nullptr);
 // For the values that are still unused: those for SPIR-V, and for what legalisation has added.
 void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
                         const CompileOptions& options, Diagnostics& diagnostics);

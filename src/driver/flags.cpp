@@ -47,7 +47,8 @@ void store(const Flag& flag, std::string_view given, Arguments& arguments) {
 bool readFlag(std::string word, const char* next, std::initializer_list<FlagList> known,
               Arguments& arguments) {
   const std::string given = word;
-  // As OpenCL spells them.
+  // As OpenCL and clang spell them.
+  if (word == "-gline-tables-only") word.insert(0, "-");
   if (word.starts_with("-cl-std") || word == "-Werror") word.insert(0, "-");
   if (word.starts_with("-cl-")) word.replace(0, 4, "--cl=");
   const bool isLong = word.starts_with("--");

@@ -105,8 +105,10 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
   } else if (name == "-O") {
     if (value != "0" && value != "1") return error("the levels are -O0 and -O1");
     options.optimize = value == "1";
-  } else if (name == "-g") {
+  } else if (name == "-g" || name == "--gline-tables-only") {
     options.debugLines = true;
+    options.debugInfo = name == "-g";
+    options.clangFlags.emplace_back(options.debugInfo ? "-g" : "-gline-tables-only");
   } else if (name == "--push-constants") {
     options.pushConstants = true;
   } else if (name == "--fast-math") {

@@ -19,6 +19,8 @@ struct CompileOptions {
   std::vector<Capability> without;
   std::optional<bool> optimize;  // By default, for kernels but not for SPIR-V.
   bool debugLines = false;
+  bool debugInfo = false;             // Functions, scopes, types and variables too.
+  bool nonSemanticDebugInfo = false;  // A kernel then gets the set that shaders have.
   bool pushConstants = false;
   bool fastMath = false;
   bool preserveDenormals = false;

@@ -10,6 +10,10 @@
 
 namespace spirula {
 
+namespace debug {
+class Info;
+}
+
 struct ImportOptions {
   // Combines the user's wishes with the target that the input declares or suggests. A front end
   // calls it once for each module, before it emits anything. `isBinding` is true for a
@@ -28,6 +32,8 @@ struct ImportOptions {
   bool splitsMultiplyAdd = false;   // `llvm.fmuladd` is two instructions, and not `mad`.
   // When linking, whether another module defines a declared name. If so, it is not a builtin.
   std::function<bool(std::string_view name)> isDefinedElsewhere{};
+  debug::Info* debugInfo =
+      nullptr;  // Where to put scopes, types and variables, if they are wanted.
 };
 
 }  // namespace spirula
