@@ -27,7 +27,7 @@ def test_a_failed_assertion_ends_the_invocation_from_a_callee(api, options):
     out = np.zeros(4, np.int32)
     module = build(api, kernel({"out": out}, body, size=4, before=check), *options)
     assert list(module.run(out)[0]) == [1, 1, 0, 1]
-    assert ("rintf" in module.disassemble()) == (options == ("-g",))
+    assert ("rintf" in module.disassemble()) == (options == ("-g",) and api == "opencl")
 
 
 FLAGGED = {
