@@ -3,6 +3,7 @@
 #include "analysis/cfg.h"
 #include "binary/binary.h"
 #include "ir/declaration_views.h"
+#include "passes/debug/instructions.h"
 #include "support/numbers.h"
 #include "target/interfaces.h"
 
@@ -25,9 +26,10 @@ void dropRepeatedPairs(Module& m, Id phi, IdMap<std::pair<Id, Id>>& lastValues) 
   m.define(phi, Op::Phi, inst.type, std::vector<Operand>(inst.data, inst.data + kept));
 }
 
-// LLVM IR gets none of it, and the translator's refers forward where it may not.
-void dropDebugInformation(Module& m) {
-  if (!m.mayImportOtherSets()) return;
+// Takes it out of the module, as the translator's refers forward where it may not.
+std::shared_ptr<debug::Info> extractDebugInformation(Module& m) {
+  if (!m.mayImportOtherSets() || m.memoryModel != MemoryModel::OpenCL) return nullptr;
+  auto info = std::make_shared<debug::Info>(debug::readInstructions(m));
   const auto isDebug = [&](Id id) {
     if (m.opOf(id) == Op::ExtInstImport) return view::Import{m[id]}.name == "SPIRV.debug";
     return view::isNonSemantic(m, m[id]);
@@ -37,10 +39,10 @@ void dropDebugInformation(Module& m) {
   for (Function& function : m.functions) {
     for (Block& block : function.blocks) std::erase_if(block.insts, isDebug);
   }
+  return info;
 }
 
 void mendTranslatorsFaults(Module& m) {
-  dropDebugInformation(m);
   IdMap<std::pair<Id, Id>> lastValues;
   for (Function& function : m.functions) {
     if (function.blocks.size() < 2) continue;
@@ -71,17 +73,25 @@ LlvmOptions llvmOptions(const Arguments& arguments, bool asBitcode) {
 
 VerifiedModule loadForLlvm(const Source& source, const CompileOptions& options,
                            Diagnostics& diagnostics) {
-  if (!binary::hasMagic(source.bytes)) return compileOne(source, options, diagnostics);
+  if (!binary::hasMagic(source.bytes)) {
+    VerifiedModule verified = compileOne(source, options, diagnostics);
+    verified.debugInfo = extractDebugInformation(verified.module);
+    return verified;
+  }
   Module m = binary::read(source, diagnostics);
   diagnostics.abandonOnError();
+  std::shared_ptr<debug::Info> debugInfo = extractDebugInformation(m);
   if (m.memoryModel == MemoryModel::OpenCL) mendTranslatorsFaults(m);
-  return repairModule(std::move(m), options, diagnostics);
+  VerifiedModule verified = repairModule(std::move(m), options, diagnostics);
+  verified.debugInfo = std::move(debugInfo);
+  return verified;
 }
 
 #ifdef SPIRULA_WITH_LLVM
 std::string liftToLlvm(VerifiedModule& verified, const LlvmOptions& options) {
   verified.requireWellTyped("lifted to LLVM IR");
-  return toLlvm(verified.module, options);
+  return toLlvm(verified.module,
+                verified.debugInfo ? std::move(*verified.debugInfo) : debug::Info(), options);
 }
 #else
 std::string liftToLlvm(VerifiedModule& /*verified*/, const LlvmOptions& /*options*/) {

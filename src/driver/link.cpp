@@ -72,7 +72,8 @@ class Link {
     timer_.finish("link");
     std::vector<VerifiedModule> results;
     results.push_back(compilePreLegal({{}, std::move(linked)}, target_.value(), options_,
-                                      specValues_, timer_, diagnostics_));
+                                      specValues_, timer_, diagnostics_,
+                                      options_.debugInfo ? &debugInfo_ : nullptr));
     finishSpecializing(results, specValues_, options_, diagnostics_);
     timer_.print();
     return std::move(results.front());
@@ -100,6 +101,7 @@ class Link {
     std::string decoded;
     source.bytes = decodeText(source.bytes, decoded);
     if (!decoded.empty()) source.bytes = diagnostics_.keep(std::move(decoded));
+    debugInfo_.offerText(source.name, source.bytes);
     places_->inputs.push_back({source, isOptional, Diagnostics(source)});
   }
 
@@ -120,6 +122,7 @@ class Link {
   ImportOptions importOptionsFor(Input& input) {
     ImportOptions import = importOptions(options_);
     import.kernelsOnly = false;
+    if (options_.debugInfo) import.debugInfo = &debugInfo_;
     import.chooseTarget = [this](const Target& declared, bool isBinding) {
       if (!target_) {
         target_ = chooseTarget(declared, isBinding, options_);
@@ -213,6 +216,7 @@ class Link {
   CompileOptions options_;
   Diagnostics& diagnostics_;
   SpecValues specValues_;
+  debug::Info debugInfo_;
   StageTimer timer_;
   std::shared_ptr<Places> places_ = std::make_shared<Places>();
   std::vector<linking::Object> objects_;

@@ -7,12 +7,15 @@
 #include "clspv/command.h"
 #include "driver/input.h"
 #include "driver/lift_to_llvm.h"
-#include "ir/annotations.h"
+#include "ir/builder.h"
+#include "ir/id_map.h"
+#include "ir/views.h"
 #include "llvm_spirv/options.h"
 #include "llvm_spirv/spec_constants.h"
 #include "platform/file.h"
 #include "support/output_file.h"
 #include "support/process.h"
+#include "to_llvm/response_files.h"
 #include "tricks/switch.h"
 
 namespace spirula::llvm_spirv {
@@ -28,7 +31,13 @@ CompileOptions compileOptionsFor(const Options& options) {
   }
   result.optimize = false;
   result.debugLines = true;
+  result.debugInfo = options.debugSet != DebugSet::OnlyLines;
+  result.nonSemanticDebugInfo = options.debugSet == DebugSet::NonSemantic;
+  if (result.nonSemanticDebugInfo)
+    result.extensions.push_back(Extension::SPV_KHR_non_semantic_info);
   result.allowUnknownIntrinsics = true;  // `checkIntrinsics` allows them one prefix at a time.
+  result.splitsMultiplyAdd = options.splitsMultiplyAdd;
+  result.keepsArgumentTypes = options.keepsArgumentTypes;
   result.skipTearDown = tricks::areOn();
   return result;
 }
@@ -56,6 +65,22 @@ void checkExtensions(const Module& m, const Options& options) {
   }
 }
 
+// SPIR-V forbids ContractionOff beside FPFastMathDefault, which only the input can have asked for.
+void setContraction(Module& m, Contraction contraction) {
+  if (contraction == Contraction::AsInput) return;
+  IdHashMap<bool> isSettled;
+  std::erase_if(m.executionModes, [&](Id id) {
+    const view::Mode given{m[id]};
+    if (given.mode == ExecutionMode::FPFastMathDefault) isSettled[given.function] = true;
+    return given.mode == ExecutionMode::ContractionOff;
+  });
+  if (contraction == Contraction::Fast) return;
+  for (const Id entry : m.entryPoints) {
+    const Id kernel = view::EntryPoint{m[entry]}.function;
+    if (!isSettled.contains(kernel)) addExecutionMode(m, kernel, ExecutionMode::ContractionOff);
+  }
+}
+
 std::string disassemble(std::string_view bytes) {
   constexpr const char* kNames[] = {"spirv-dis"};
   std::optional<ProcessResult> result =
@@ -71,8 +96,9 @@ void writeSpirv(const Source& source, const Options& options, Diagnostics& diagn
   if (binary::hasMagic(source.bytes))
     fail({}, "the input is SPIR-V; -r translates that to LLVM IR");
   if (detectInput(source.bytes) != InputKind::LlvmIr) fail({}, "the input is not LLVM IR");
-  const VerifiedModule verified = compileOne(source, compileOptionsFor(options), diagnostics);
+  VerifiedModule verified = compileOne(source, compileOptionsFor(options), diagnostics);
   checkIntrinsics(verified.module, options);
+  setContraction(verified.module, options.contraction);
   const std::vector<uint32_t> words = toWords(verified);
   const std::string_view bytes = binary::asBytes(words);
   writeOutput(options.output, options.asText ? std::string_view(disassemble(bytes)) : bytes);
@@ -131,8 +157,12 @@ int main(int argc, char** argv) {
     return spirula::clspv::runCommand({argv + 1, argv + argc});
   }
   try {
-    return run(argc > 0 ? argv[0] : "",
-               std::vector<std::string_view>(argv + std::min(argc, 1), argv + argc));
+    const std::vector<std::string> words =
+        spirula::expandResponseFiles({argv + std::min(argc, 1), argv + argc});
+    return run(argc > 0 ? argv[0] : "", std::vector<std::string_view>(words.begin(), words.end()));
+  } catch (const spirula::Failure& failure) {
+    std::fprintf(stderr, "llvm-spirv: error: %s\n", failure.message.c_str());
+    return kFailure;
   } catch (const Exit& exit) {
     std::fprintf(stderr, "llvm-spirv: error: %s\n", exit.message.c_str());
     return exit.status;

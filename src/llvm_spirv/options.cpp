@@ -24,6 +24,7 @@ struct Given {
 
 enum class Takes : uint8_t {
   Switch,         // Nothing, or "=true" or "=false".
+  Truth,          // The same, for one that is applied when it is false too.
   Value,          // After '=', or as the next word.
   OptionalValue,  // After '=' only.
 };
@@ -47,6 +48,28 @@ void setMaxVersion(Given& given, std::string_view value) {
     return;
   }
   badValue("spirv-max-version", "1.0 to 1.6", value);
+}
+
+bool isFalse(std::string_view value) { return value == "false" || value == "0"; }
+
+void setContraction(Given& given, std::string_view value) {
+  if (value != "on" && value != "off" && value != "fast")
+    badValue("spirv-fp-contract", "on, off or fast", value);
+  given.options.contraction = value == "off"    ? Contraction::Off
+                              : value == "fast" ? Contraction::Fast
+                                                : Contraction::AsInput;
+}
+
+void setDebugSet(Given& given, std::string_view value) {
+  const bool isOpenCl = value == "ocl-100" || value == "legacy";
+  if (!isOpenCl && value != "nonsemantic-shader-100" && value != "nonsemantic-shader-200") {
+    badValue("spirv-debug-info-version", "ocl-100 or nonsemantic-shader-100", value);
+  }
+  given.options.debugSet = isOpenCl ? DebugSet::OpenCl : DebugSet::NonSemantic;
+  if (value.ends_with("-100")) return;
+  given.options.notes.push_back(
+      fmt::format("debug information is written as {}, since Khronos has not published {}",
+                  isOpenCl ? "ocl-100" : "nonsemantic-shader-100", value));
 }
 
 void setTargetEnvironment(Given& given, std::string_view value) {
@@ -77,8 +100,6 @@ void refuseRegularizing(Given& /*given*/, std::string_view /*value*/) {
 
 void alwaysSo(Given& /*given*/, std::string_view /*value*/) {}
 
-constexpr std::string_view kOnlyLines = "of debug information, only source lines are kept";
-
 constexpr auto kOptions = std::to_array<Option>({
     {"r", Takes::Switch, "Translate SPIR-V to LLVM bitcode",
      [](Given& g, std::string_view) { g.reverses = true; }},
@@ -98,6 +119,16 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Given& g, std::string_view) { g.options.action = Action::ListConstants; }},
     {"spirv-allow-unknown-intrinsics", Takes::OptionalValue,
      "Import unknown intrinsics, or those with these prefixes", allowIntrinsics},
+    {"spirv-fp-contract", Takes::Value,
+     "Fuse float operations: on (as the input says), off or fast", setContraction},
+    {"spirv-replace-fmuladd-with-ocl-mad", Takes::Truth,
+     "With =false, llvm.fmuladd is a product and a sum",
+     [](Given& g, std::string_view v) { g.options.splitsMultiplyAdd = isFalse(v); }},
+    {"preserve-ocl-kernel-arg-type-metadata-through-string", Takes::Truth,
+     "Keep the source's names for the types of arguments",
+     [](Given& g, std::string_view v) { g.options.keepsArgumentTypes = !isFalse(v); }},
+    {"spirv-debug-info-version", Takes::Value,
+     "Keep more than lines, as ocl-100 or nonsemantic-shader-100", setDebugSet},
     {"spirv-tools-dis", Takes::Switch, "Write assembly, through spirv-dis",
      [](Given& g, std::string_view) { g.disassembles = true; }},
     {"help", Takes::Switch, "Print this",
@@ -113,15 +144,10 @@ constexpr auto kOptions = std::to_array<Option>({
     {"to-binary", Takes::Switch, "", refuseInternalText},
     {"s", Takes::Switch, "", refuseRegularizing},
 
-    {"spirv-debug-info-version", Takes::Value, kOnlyLines, nullptr},
-    {"spirv-allow-extra-diexpressions", Takes::Switch, kOnlyLines, nullptr},
+    {"spirv-allow-extra-diexpressions", Takes::Switch,
+     "a variable with an expression gets no location", nullptr},
     {"spirv-preserve-auxdata", Takes::Switch,
      "attributes and metadata that SPIR-V lacks are dropped", nullptr},
-    {"preserve-ocl-kernel-arg-type-metadata-through-string", Takes::Switch,
-     "the names of arguments' types are dropped", nullptr},
-    {"spirv-fp-contract", Takes::Value, "contraction follows the input", nullptr},
-    {"spirv-replace-fmuladd-with-ocl-mad", Takes::Switch, "llvm.fmuladd has one translation",
-     nullptr},
     {"spirv-mem2reg", Takes::Switch, "the input is not optimised", nullptr},
     {"spirv-builtin-format", Takes::Value, "built-in variables always become calls", nullptr},
     {"spirv-ext-inst", Takes::Value, "math is always OpenCL.std", nullptr},
@@ -148,9 +174,9 @@ size_t readOption(Given& given, std::span<const std::string_view> words) {
   const std::string_view value = takesNext                          ? words[1]
                                  : equals == std::string_view::npos ? ""
                                                                     : text.substr(equals + 1);
-  if (option.takes == Takes::Switch) {
-    if (value == "false" || value == "0") return 1;
-    if (!value.empty() && value != "true" && value != "1")
+  if (option.takes == Takes::Switch && isFalse(value)) return 1;
+  if (option.takes == Takes::Switch || option.takes == Takes::Truth) {
+    if (!value.empty() && !isFalse(value) && value != "true" && value != "1")
       badValue(option.name, "true or false", value);
   }
   if (option.apply) {
@@ -252,7 +278,7 @@ Options parseOptions(std::string_view program, std::span<const std::string_view>
 std::string usage() {
   std::string text =
       "Translates LLVM IR to SPIR-V and back, with the Khronos translator's command line.\n\n"
-      "Usage: llvm-spirv [options] [input]\n\nOptions take one dash or two:\n";
+      "Usage: llvm-spirv [options] [@file of options] [input]\n\nOptions take one dash or two:\n";
   for (const Option& option : kOptions) {
     if (!option.apply || option.help.empty()) continue;
     const std::string_view value = option.takes == Takes::Value           ? "=..."

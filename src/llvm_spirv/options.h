@@ -23,6 +23,10 @@ struct Exit {
 
 enum class Action : uint8_t { ToSpirv, ToLlvm, ListConstants, Help, Version };
 
+enum class Contraction : uint8_t { AsInput, Off, Fast };
+
+enum class DebugSet : uint8_t { OnlyLines, OpenCl, NonSemantic };
+
 struct Options {
   Action action = Action::ToSpirv;
   std::string input = "-";
@@ -34,6 +38,10 @@ struct Options {
   std::string specializations;
   // What the names of the intrinsics that may stay as imports start with.
   std::vector<std::string> intrinsicPrefixes;
+  Contraction contraction = Contraction::AsInput;
+  DebugSet debugSet = DebugSet::OnlyLines;
+  bool splitsMultiplyAdd = false;
+  bool keepsArgumentTypes = false;
   bool asText = false;
   std::vector<std::string> notes;  // About options that are taken but not honoured.
 };

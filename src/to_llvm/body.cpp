@@ -6,7 +6,7 @@
 
 #include "analysis/cfg.h"
 #include "ir/rewriter.h"
-#include "to_llvm/lines.h"
+#include "to_llvm/debug_metadata.h"
 #include "to_llvm/translator.h"
 
 namespace spirula::to_llvm {
@@ -33,12 +33,12 @@ bool takesWrapFlags(Op op) {
 
 class BodyTranslator {
  public:
-  BodyTranslator(Translator& t, Lines& lines, const Function& function)
+  BodyTranslator(Translator& t, DebugMetadata& debug, const Function& function)
       : t_(t),
         m_(t.m),
         b_(t.builder),
         table_(t.out.metadata),
-        lines_(lines),
+        debug_(debug),
         function_(function),
         blocks_(function.blocks.size()) {}
 
@@ -66,7 +66,8 @@ class BodyTranslator {
 
   void translate(Id id) {
     const Inst& inst = m_[id];
-    lines_.moveTo(inst.line);
+    if (inst.op != Op::Phi) debug_.bindVariables();
+    debug_.moveTo(inst.line);
     const uint32_t before = b_.instructionCount();
     const Value result = make(id, inst);
     if (!result) return;
@@ -228,7 +229,7 @@ class BodyTranslator {
   const Module& m_;
   bc::Builder& b_;
   bc::MetadataTable& table_;
-  Lines& lines_;
+  DebugMetadata& debug_;
   const Function& function_;
   IdHashMap<uint32_t> blocks_;
   uint32_t block_ = 0;
@@ -240,12 +241,13 @@ class BodyTranslator {
 
 }  // namespace
 
-void translateBody(Translator& t, Lines& lines, const Function& function, bc::Global& target) {
+void translateBody(Translator& t, DebugMetadata& debug, const Function& function,
+                   bc::Global& target) {
   t.builder.enter(target, function.blocks.size());
-  lines.enter(function, target);
   for (uint32_t index = 0; index < function.params.size(); ++index)
     t.bind(function.params[index], target.parameter(index));
-  BodyTranslator(t, lines, function).run();
+  debug.enter(function, target);
+  BodyTranslator(t, debug, function).run();
 }
 
 }  // namespace spirula::to_llvm

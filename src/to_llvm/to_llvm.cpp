@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "emit/strength.h"
 #include "ir/rewriter.h"
 #include "passes/link/specialize.h"
-#include "passes/link/strength.h"
 #include "support/wording.h"
 #include "to_llvm/attributes.h"
-#include "to_llvm/lines.h"
+#include "to_llvm/debug_metadata.h"
 #include "to_llvm/text.h"
 #include "to_llvm/translator.h"
 
@@ -51,9 +51,10 @@ std::string definableName(std::string_view name) {
 class ModuleTranslator {
  public:
   // The functions from `firstBuiltin` on are those that raising declared.
-  ModuleTranslator(Translator& t, size_t firstBuiltin)
+  ModuleTranslator(Translator& t, debug::Info debugInfo, size_t firstBuiltin)
       : t_(t),
         m_(t.m),
+        debug_(t, std::move(debugInfo)),
         firstBuiltin_(firstBuiltin),
         strengths_(t.m),
         functions_(indexFunctions(t.m)) {}
@@ -71,9 +72,8 @@ class ModuleTranslator {
       }
     }
     translateVariables();
-    Lines lines(t_);
     for (const auto& [function, target] : bodies_) {
-      translateBody(t_, lines, *function, *target);
+      translateBody(t_, debug_, *function, *target);
       if (target->convention == Convention::SpirKernel) continue;
       for (uint32_t index = 0; index < function->params.size(); ++index)
         target->nameParameter(index, nameOf(m_, function->params[index]));
@@ -83,6 +83,7 @@ class ModuleTranslator {
       for (uint32_t index = 0; index < kernel.parameterNames.size(); ++index)
         kernel.target->nameParameter(index, kernel.parameterNames[index]);
     }
+    debug_.finish();
     addMetadata(t_, kernels_);
   }
 
@@ -211,6 +212,7 @@ class ModuleTranslator {
           storage == StorageClass::UniformConstant || hasDecoration(m_, id, Decoration::Constant);
       variable.alignment = t_.alignmentOf(id);
       t_.bind(id, variable.address);
+      debug_.describeVariable(id, variable);
       if (linkageOf(m_, id) != LinkageType::Import) defined.emplace_back(id, &variable);
     }
     for (const auto& [id, variable] : defined) {
@@ -228,6 +230,7 @@ class ModuleTranslator {
 
   Translator& t_;
   const Module& m_;
+  DebugMetadata debug_;
   size_t firstBuiltin_;
   Strengths strengths_;
   IdHashMap<const Function*> functions_;
@@ -244,7 +247,7 @@ namespace spirula {
 
 std::string_view llvmVersion() { return LLVM_VERSION_STRING; }
 
-std::string toLlvm(Module& m, const LlvmOptions& options) {
+std::string toLlvm(Module& m, debug::Info debugInfo, const LlvmOptions& options) {
   to_llvm::refuseShaders(m);
   const size_t firstBuiltin = m.functions.size();
   if (options.keepsSpecConstants) opencl::raiseSpecConstants(m);
@@ -254,7 +257,7 @@ std::string toLlvm(Module& m, const LlvmOptions& options) {
   LlvmOptions settled = options;
   if (settled.version == 0) settled.version = options.bitcode ? kOldestLlvm : kNewestLlvm;
   auto translator = std::make_unique<to_llvm::Translator>(m, settled);
-  to_llvm::ModuleTranslator(*translator, firstBuiltin).run();
+  to_llvm::ModuleTranslator(*translator, std::move(debugInfo), firstBuiltin).run();
   std::string bitcode = to_llvm::bc::write(translator->out);
   if (options.skipTearDown) llvm::BuryPointer(std::move(translator));
   if (options.bitcode) return bitcode;

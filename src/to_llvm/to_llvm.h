@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "emit/debug/info.h"
 #include "ir/module.h"
 #include "opencl/raise/raise.h"
 
@@ -24,7 +25,7 @@ struct LlvmOptions {
 };
 
 // Needs: a verified module, which is of no more use afterwards. A shader is refused.
-std::string toLlvm(Module& m, const LlvmOptions& options);
+std::string toLlvm(Module& m, debug::Info debugInfo, const LlvmOptions& options);
 
 // Such as "22.1.0": the LLVM whose syntax text has.
 std::string_view llvmVersion();

@@ -39,6 +39,7 @@ class Translator {
   }
   Value constant(Id id);
   void bind(Id id, Value value) { values_[id] = value; }
+  bool isBound(Id id) const { return static_cast<bool>(values_.get(id)); }
   // The value of an integer constant.
   uint64_t integer(Id id) const;
   // The parameter of a decoration, or of its twin that takes an id.
@@ -68,8 +69,9 @@ bool hasLlvmForm(const Module& m, const Inst& inst);
 // Any such instruction but phis, variables, terminators and OpCopyLogical. It may have no value.
 Value translateOperation(Translator& t, const Inst& inst);
 
-class Lines;
-void translateBody(Translator& t, Lines& lines, const Function& function, bc::Global& target);
+class DebugMetadata;
+void translateBody(Translator& t, DebugMetadata& debug, const Function& function,
+                   bc::Global& target);
 
 struct Kernel {
   const Function* function;

@@ -210,6 +210,15 @@ Value Builder::intrinsic(std::string_view name, llvm::ArrayRef<const Type*> over
   return call(signature, callee->address, arguments, Convention::C, attributes);
 }
 
+void Builder::describe(bool isAddress, Value value, Metadata variable, Metadata expression) {
+  const Type* type = module_.types.metadata();
+  const auto place = static_cast<uint32_t>(body_->described.size());
+  body_->described.push_back(value);
+  intrinsic(isAddress ? "llvm.dbg.declare" : "llvm.dbg.value", {}, module_.types.nothing(),
+            {{type, place}, {type, variable.number}, {type, expression.number}});
+  module_.instructions.back().code = Instruction::kDebugCall;
+}
+
 Value Builder::phi(const Type* type) { return append(bitc::FUNC_CODE_INST_PHI, type, {type}); }
 
 void Builder::setIncoming(uint32_t instruction, const Type* type, llvm::ArrayRef<Field> pairs) {

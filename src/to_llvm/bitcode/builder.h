@@ -78,6 +78,9 @@ class Builder {
   Value intrinsic(std::string_view name, llvm::ArrayRef<const Type*> overloads, const Type* result,
                   llvm::ArrayRef<Value> arguments, uint32_t attributes = 0);
 
+  // `llvm.dbg.declare` or `llvm.dbg.value`, which later readers turn into records.
+  void describe(bool isAddress, Value value, Metadata variable, Metadata expression);
+
   Value phi(const Type* type);
   // Values and block numbers in turn, for the phi with this place in the function.
   void setIncoming(uint32_t instruction, const Type* type, llvm::ArrayRef<Field> pairs);

@@ -30,8 +30,14 @@ struct Metadata {
 struct MetadataOperand {
   MetadataOperand(uint64_t value) : literal(value) {}
   MetadataOperand(Metadata target) : reference(target) {}
+  // For the few operands that cannot be null, and so count from zero.
+  static MetadataOperand required(Metadata target) {
+    MetadataOperand operand(target);
+    operand.literal = ~uint64_t{0};
+    return operand;
+  }
 
-  uint64_t literal = 0;  // Counts if there is no reference.
+  uint64_t literal = 0;  // The reference's number is added to it.
   Metadata reference{};
 };
 

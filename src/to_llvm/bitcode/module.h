@@ -26,6 +26,10 @@ enum class Linkage : uint8_t {
 enum class Convention : uint8_t { C = 0, SpirFunction = 75, SpirKernel = 76 };
 
 struct Instruction {
+  // A call whose three arguments are metadata: a place in `Body::described`, and two nodes'
+  // numbers.
+  static constexpr uint8_t kDebugCall = 0xff;
+
   uint32_t first;  // In `Module::fields`.
   uint32_t count;
   uint8_t code;
@@ -50,6 +54,7 @@ struct Body {
   uint32_t blockCount = 0;        // Zero in a declaration.
   uint32_t first = 0, count = 0;  // In `Module::instructions`.
   std::vector<Name> names;
+  std::vector<Value> described;                          // The values that metadata wraps.
   std::vector<std::pair<uint32_t, Location>> locations;  // Each holds until the next.
   std::vector<std::pair<uint32_t, Attachment>> attachments;
 };
@@ -67,7 +72,7 @@ struct Global {
 
   Convention convention = Convention::C;
   uint32_t attributes = 0;                // From `AttributeTable::numberOf`.
-  std::vector<Attachment> attachments{};  // Only in a definition.
+  std::vector<Attachment> attachments{};  // For a function, only if it has a body.
   Body body{};
 
   bool isFunction() const { return type->code == bitc::TYPE_CODE_FUNCTION; }

@@ -70,6 +70,7 @@ class TypeTable {
 
   const Type* integer(uint32_t bits) { return unique({bitc::TYPE_CODE_INTEGER, bits}); }
   const Type* ieee(uint32_t bits);
+  const Type* metadata() { return unique({bitc::TYPE_CODE_METADATA}); }
   const Type* bfloat() { return unique({bitc::TYPE_CODE_BFLOAT, 16}); }
   const Type* pointer(uint32_t space) { return unique({bitc::TYPE_CODE_OPAQUE_POINTER, space}); }
   const Type* vector(const Type* element, uint32_t lanes) {

@@ -30,6 +30,12 @@ class Field {
   uint32_t bits_;
 };
 
+// How records hold a signed number: the sign goes to the lowest bit.
+inline uint64_t rotateSign(int64_t value) {
+  const auto bits = static_cast<uint64_t>(value);
+  return value >= 0 ? bits << 1 : (0 - bits) << 1 | 1;
+}
+
 struct Value {
   const Type* type = nullptr;  // Null for "no value".
   Field field{};

@@ -13,12 +13,6 @@ constexpr unsigned kAbbreviationBits = 3, kChunkBits = 6;
 // Operands count back from their instruction, and names are in the string table.
 constexpr uint64_t kFormatVersion = 2;
 
-// The sign goes to the lowest bit.
-uint64_t rotateSign(int64_t value) {
-  const auto bits = static_cast<uint64_t>(value);
-  return value >= 0 ? bits << 1 : (0 - bits) << 1 | 1;
-}
-
 class Writer {
  public:
   Writer(const Module& module, llvm::SmallVectorImpl<char>& bytes)
@@ -119,7 +113,7 @@ class Writer {
     if (type.code == bitc::TYPE_CODE_FUNCTION || type.code == bitc::TYPE_CODE_OPAQUE ||
         type.isStruct()) {
       operands.push_back(type.isPacked || type.isVariadic ? 1 : 0);
-    } else if (!type.isVoid() && !type.isFloat()) {
+    } else if (!type.isVoid() && !type.isFloat() && type.code != bitc::TYPE_CODE_METADATA) {
       operands.push_back(type.count);
     }
     for (const Type* part : type.parts) operands.push_back(part->index);
@@ -184,12 +178,19 @@ class Writer {
       }
       start(node.code, node.count);
       for (const MetadataOperand& operand : m_.metadata.operands(node))
-        put(operand.reference ? numberOf(operand.reference) : operand.literal);
+        put(numberOf(operand.reference) + operand.literal);
     }
     for (const auto& [name, nodes] : m_.metadata.names()) {
       text(bitc::METADATA_NAME, name);
       start(bitc::METADATA_NAMED_NODE, nodes.size());
       for (const Metadata node : nodes) put(numberOf(node) - 1);
+    }
+    for (const Global& global : m_.globals()) {
+      if (global.isFunction()) continue;
+      for (const auto [kind, node] : global.attachments) {
+        record(bitc::METADATA_GLOBAL_DECL_ATTACHMENT,
+               {numberOf(global.address), kind, numberOf(node) - 1});
+      }
     }
   }
 
@@ -211,6 +212,12 @@ class Writer {
   void writeBody(const Global& function) {
     const Body& body = function.body;
     record(bitc::FUNC_CODE_DECLAREBLOCKS, {body.blockCount});
+    if (!body.described.empty()) {
+      block(bitc::METADATA_BLOCK_ID, [&] {
+        for (const Value value : body.described)
+          record(bitc::METADATA_VALUE, {value.type->index, numberOf(value)});
+      });
+    }
     uint32_t next = numberOf(Field(Field::Kind::Local, function.parameterCount()));
     auto move = body.locations.begin();
     bool hasLocation = false;
@@ -232,6 +239,7 @@ class Writer {
   // `next` is the number that its result would get.
   void writeInstruction(const Instruction& instruction, uint32_t next) {
     llvm::ArrayRef<Field> fields(m_.fields.data() + instruction.first, instruction.count);
+    if (instruction.code == Instruction::kDebugCall) return writeDebugCall(fields, next);
     bool flagsComeLast = instruction.flags != 0;
     start(instruction.code, fields.size() + (flagsComeLast ? 1 : 0));
     const auto putRelative = [&](llvm::ArrayRef<Field> some) {
@@ -261,6 +269,16 @@ class Writer {
     default: putRelative(fields);
     }
     if (flagsComeLast) put(instruction.flags);
+  }
+
+  // Metadata counts back from the instruction as values do. A function's own follows the module's.
+  void writeDebugCall(llvm::ArrayRef<Field> fields, uint32_t next) {
+    const auto back = [&](uint64_t number) { return static_cast<uint32_t>(next - number); };
+    const size_t strings = m_.metadata.strings().size();
+    record(bitc::FUNC_CODE_INST_CALL,
+           {fields[0].index(), fields[1].index(), fields[2].index(), back(numberOf(fields[3])),
+            back(strings + m_.metadata.nodes().size() + fields[4].index()),
+            back(strings + fields[5].index() - 1), back(strings + fields[6].index() - 1)});
   }
 
   bool writeLocation(const Location& location) {
