@@ -121,6 +121,8 @@ std::vector<NamedModule> importKernels(InputKind, const Source&, const CompileOp
 #endif
 
 VerifiedModule finishKernels(NamedModule named, const PassContext& context, StageTimer& timer) {
+  if (!context.target.isShader && named.module.mayHave(Op::Line))
+    debug::continueLines(named.module);
   VerifiedModule verified = settleAndVerify(std::move(named), context.target, Undeclared::Declare,
                                             Strictness::Specification, context.diagnostics);
   timer.finish("verify");
@@ -215,7 +217,6 @@ VerifiedModule compilePreLegal(NamedModule named, const Target& target,
     debug::writeInstructions(named.module, *debugInfo,
                              target.isShader || options.nonSemanticDebugInfo, context);
   }
-  if (options.debugLines && !target.isShader) debug::continueLines(named.module);
   return finishKernels(std::move(named), context, timer);
 }
 

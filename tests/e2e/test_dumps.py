@@ -32,7 +32,7 @@ def targets_of(source):
 def test_each_dump_compiles_on_to_the_same_binary(source, level, tmp_path):
     direct, resumed = tmp_path / "direct.spv", tmp_path / "resumed.spv"
     for target in targets_of(source):
-        options = ["--target", target, level, *(["-g"] if level == "-O0" else [])]
+        options = ["--target", target, level, *(["-gline-tables-only"] if level == "-O0" else [])]
         done = spirula("compile", source, *options, "--print-after", "all", "-o", direct)
         dumps = dumps_in(done.stderr)
         assert {"import", "structurize"} <= set(dumps)
