@@ -10,7 +10,8 @@ def decorations(source):
     """The module, and for each binding what it says of its memory."""
     module = compile_text(source, "vulkan", suffix=".cl")
     text = module.disassemble()
-    bindings = sorted(re.findall(r"OpDecorate (%\w+) Binding (\d+)", text), key=lambda pair: pair[1])
+    found = re.findall(r"OpDecorate (%\w+) Binding (\d+)", text)
+    bindings = sorted(found, key=lambda pair: pair[1])
     kinds = "NonWritable|Aliased|Coherent"
     return module, [set(re.findall(rf"OpDecorate {name} ({kinds})", text)) for name, _ in bindings]
 

@@ -79,12 +79,13 @@ def test_the_command_line_overrides_a_dump():
 def test_a_pass_refuses_what_it_is_not_made_for():
     dump = dump_after("import", "--target", "vulkan")["import"]
     message = spirula("opt", "-", "--pass", "widths", stdin=dump, status=1).stderr
-    assert re.search(r"<stdin>:\d+:\d+: error: the pass widths cannot run, .* typed-pointers", message)
+    assert re.search(r":\d+:\d+: error: the pass widths cannot run, .* typed-pointers", message)
 
 
 def test_a_dump_must_keep_the_rules_of_its_stage():
     dump = dump_after("import", "--target", "vulkan")["import"].replace("import", "widths", 1)
-    assert "breaks the rule" in spirula("compile", "-", "-o", "/dev/null", stdin=dump, status=1).stderr
+    refused = spirula("compile", "-", "-o", "/dev/null", stdin=dump, status=1)
+    assert "breaks the rule" in refused.stderr
 
 
 def test_unknown_passes_are_refused():

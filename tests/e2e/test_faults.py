@@ -31,7 +31,11 @@ def is_refused(source, target, level):
 
 @pytest.mark.parametrize(
     "source, target",
-    [pytest.param(path, name, id=f"{path.name}-{name}") for path in INPUTS for name in targets_of(path)],
+    [
+        pytest.param(path, name, id=f"{path.name}-{name}")
+        for path in INPUTS
+        for name in targets_of(path)
+    ],
 )
 def test_right_when_run(source, target, level, tmp_path):
     text = source.read_text()

@@ -63,7 +63,8 @@ def test_text_that_cannot_be_decoded_is_named(command, saved, message, tmp_path)
 
 
 @pytest.mark.parametrize(
-    "text", ["MAKE(int)\n", "/* all */ Make (int);", "define(int)", "WHOLE\n", "#if 1\nWHOLE\n#endif"]
+    "text",
+    ["MAKE(int)\n", "/* all */ Make (int);", "define(int)", "WHOLE\n", "#if 1\nWHOLE\n#endif"],
 )
 def test_opencl_c_may_be_nothing_but_a_macro(text):
     body = "=kernel void made(global T* x) { *x = 1; }"

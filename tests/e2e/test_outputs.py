@@ -100,7 +100,9 @@ def test_a_stream_takes_one_module_and_the_null_device_any(folder):
     spirula("compile", "m.mlir", "-o", "/dev/null", "--depfile", "/dev/null")
 
 
-@pytest.mark.parametrize("outputs", [["1=k.cl"], ["1=one.h"], ["1=x.npy"], ["0=o.npy", "1=./o.npy"]])
+@pytest.mark.parametrize(
+    "outputs", [["1=k.cl"], ["1=one.h"], ["1=x.npy"], ["0=o.npy", "1=./o.npy"]]
+)
 def test_a_run_loses_no_file(outputs, folder):
     require_driver("vulkan")
     np.save("x.npy", np.int32([4]))

@@ -118,7 +118,9 @@ FAULTS = {
     },
     "names an OpIAdd that is not defined before it": "%x = OpExtInst %void %notes 1 %y; "
     "%y = OpIAdd %i32 %c0 %c0",
-    "names an OpFunction that is not defined": {"declarations": "%x = OpExtInst %void %notes 1 %main"},
+    "names an OpFunction that is not defined": {
+        "declarations": "%x = OpExtInst %void %notes 1 %main"
+    },
     "names an OpLabel that is not defined": "%x = OpExtInst %void %notes 1 %next; OpBranch %next; "
     "%next = OpLabel",
     "names an OpExtInst that is not defined": {
@@ -255,7 +257,8 @@ def test_the_number_of_local_variables_is_limited():
     variables = np.tile(np.uint32([4 << 16 | 59, pointer, 0, 7]), (524288, 1))
     variables[:, 2] = words[3] + np.arange(len(variables))
     words[3] += len(variables)
-    np.insert(words, np.flatnonzero(words == (2 << 16 | 248))[0] + 2, variables.ravel()).tofile(path)
+    after_label = np.flatnonzero(words == (2 << 16 | 248))[0] + 2
+    np.insert(words, after_label, variables.ravel()).tofile(path)
     assert "a module has 524287 local variables" in spirula("check", path, status=1).stderr
 
 
@@ -276,11 +279,13 @@ def test_a_misspelt_instruction_set_is_refused(name):
 @pytest.mark.parametrize(
     "declaration, body",
     [
-        ('"spirv.OpSource"() {source_language = "GLSL", version = 450, file = @gone} : () -> ()', ""),
+        ('"spirv.OpSource"() {source_language = "GLSL", version = 450, file = @gone}'
+         " : () -> ()", ""),
         ('"spirv.OpName"() {target = @gone, name = "x"} : () -> ()', ""),
         ("", '"spirv.OpLine"() {file = @gone, line = 1, column = 1} : () -> ()'),
         ("", '"spirv.OpLine"() {file = @main, line = 1, column = 1} : () -> ()'),
-        ('"spirv.OpExtInst"() {set = "NonSemantic.N", instruction = 1, more = [@main]} : () -> ()', ""),
+        ('"spirv.OpExtInst"() {set = "NonSemantic.N", instruction = 1, more = [@main]}'
+         " : () -> ()", ""),
         (
             "",
             '"spirv.OpExtInst"(%x) {set = "NonSemantic.N", instruction = 1} : (i32) -> ()\n'

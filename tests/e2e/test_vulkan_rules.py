@@ -59,7 +59,9 @@ def twice(parts):
         **parts,
         "interface": "%v %w",
         "decorations": parts["decorations"]
-        + "".join("; " + d.replace("%v", "%w") for d in parts["decorations"].split(";") if "%v" in d),
+        + "".join(
+            "; " + d.replace("%v", "%w") for d in parts["decorations"].split(";") if "%v" in d
+        ),
         "declarations": f"{declarations}; {second}",
         "body": parts["body"] + "; " + parts["body"].replace("%x", "%y").replace(" %v", " %w"),
     }
@@ -74,7 +76,8 @@ def atomic(body, **parts):
 
 
 def exchange(success, failure, **parts):
-    return atomic(f"%x = OpAtomicCompareExchange %i32 %v %c2 %c{success} %c{failure} %c0 %c0", **parts)
+    body = f"%x = OpAtomicCompareExchange %i32 %v %c2 %c{success} %c{failure} %c0 %c0"
+    return atomic(body, **parts)
 
 
 def image(shape, use, sampled=False, **parts):
@@ -145,7 +148,8 @@ STANDALONE = {
     },
     "OpGroupNonUniformBallotBitCount-04685": {
         "capabilities": GROUPS["capabilities"] + "; OpCapability GroupNonUniformClustered",
-        "body": "%x = OpUndef %v4i; %y = OpGroupNonUniformBallotBitCount %i32 %c3 ClusteredReduce %x",
+        "body": "%x = OpUndef %v4i; "
+        "%y = OpGroupNonUniformBallotBitCount %i32 %c3 ClusteredReduce %x",
     },
     "Scope-12243": declared(
         "%M = OpTypeCooperativeMatrixKHR %f32 %c1 %c8 %c8 %c0",
@@ -167,7 +171,9 @@ STANDALONE = {
     "OpEntryPoint-06674": twice(variable("PushConstant", "%S", BLOCK, STRUCT)),
     "OpEntryPoint-09658": twice(built_in("LocalInvocationIndex", data="%i32")),
     "OpEntryPoint-09659": twice(built_in("PointSize", "Output", "%f32", **VERTEX)),
-    "OpTypeRuntimeArray-04680": variable("Private", "%A", "", "%A = OpTypeRuntimeArray %i32", body=""),
+    "OpTypeRuntimeArray-04680": variable(
+        "Private", "%A", "", "%A = OpTypeRuntimeArray %i32", body=""
+    ),
     "DescriptorSet-06491": variable("Private", decorations=BOUND),
     "Location-06672": variable("Private", decorations="OpDecorate %v Location 0"),
     "Location-04915": variable(
@@ -225,7 +231,9 @@ STANDALONE = {
         "2D 0 0 0 1 Unknown", "%n = OpIAdd %i32 %c0 %c0; %y = OpImageGather %v4f %x %ones %n", True
     ),
     "OpImageQuerySizeLod-04659": image(
-        "2D 0 0 0 2 Rgba8", "%y = OpImageQueryLevels %i32 %x", capabilities="OpCapability ImageQuery"
+        "2D 0 0 0 2 Rgba8",
+        "%y = OpImageQueryLevels %i32 %x",
+        capabilities="OpCapability ImageQuery",
     ),
     "Result-04780": image("3D 0 0 0 2 R32f", "%at = OpUndef %v3i; %y = OpImageRead %f32 %x %at"),
     "RayPayloadKHR-04698": variable("RayPayloadKHR", **RAYS),
@@ -276,7 +284,10 @@ def test_a_rule_is_cited(rule):
 
 @pytest.mark.parametrize(
     "name, data",
-    [(name, "%v3i") for name in "GlobalInvocationId LocalInvocationId NumWorkgroups WorkgroupId".split()]
+    [
+        (name, "%v3i")
+        for name in ("GlobalInvocationId", "LocalInvocationId", "NumWorkgroups", "WorkgroupId")
+    ]
     + [(name, "%i32") for name in "LocalInvocationIndex NumSubgroups SubgroupId".split()]
     + [(name, "%i32") for name in "SubgroupSize SubgroupLocalInvocationId DeviceIndex".split()]
     + [(f"Subgroup{relation}Mask", "%v4i") for relation in "Eq Ge Gt Le Lt".split()],

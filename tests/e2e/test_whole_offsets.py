@@ -87,7 +87,8 @@ def test_distance_known_at_run_time(route, options):
 
 @pytest.mark.parametrize("distance", [2**31, 2**32 + 4, -(2**33), 2**62])
 def test_constant_distance(distance):
-    check(ROUTES["direct"].replace("%distance", str(distance)), f"add i64 {distance}, 0", [distance])
+    route = ROUTES["direct"].replace("%distance", str(distance))
+    check(route, f"add i64 {distance}, 0", [distance])
 
 
 def test_a_loop_over_a_buffer_needs_no_wide_integers():
