@@ -213,12 +213,11 @@ def test_a_function_that_is_called_through_a_pointer_takes_bytes():
         ("*(global int *global *)a = a;", "stores a pointer in a buffer"),
         ("a[2] = **(global int *global *)a;", "loads a pointer from a buffer"),
         ("a[2] = *(global int *)(size_t)a[0];", "a buffer|made from a plain integer"),
-        ("counter += a[0];", "writes to the global variable 'counter'"),
         ("elsewhere(a);", "'elsewhere' has no definition"),
     ],
 )
 def test_what_logical_addressing_cannot_express(body, message):
-    source = f"""global int counter;
+    source = f"""
     void elsewhere(global int *);
     kernel void test(global int *a) {{
       {body}

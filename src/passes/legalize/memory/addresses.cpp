@@ -30,7 +30,10 @@ bool mayNeedAddresses(const Module& m, PointerTypeMap& types) {
 // Empty if nothing does.
 std::string whatForbidsAddresses(const Module& m, const PassContext& context) {
   const Target& target = context.target;
-  if (context.options.pointers == Pointers::Logical) return "which --pointers logical rules out";
+  if (context.options.pointers == Pointers::Logical) {
+    return context.options.clspv != nullptr ? "which -physical-storage-buffers gives"
+                                            : "which --pointers logical rules out";
+  }
   if (!target.allows(Capability::PhysicalStorageBufferAddresses)) {
     return "and so the capability PhysicalStorageBufferAddresses, " +
            whyMissing(target, Capability::PhysicalStorageBufferAddresses);
