@@ -73,6 +73,7 @@ Limbs multiply(const Limbs& left, const Limbs& right) {
   const Expr zero = left[0].like(0);
   Limbs product(left.size(), zero);
   for (size_t row = 0; row < left.size(); ++row) {
+    if (f.isZero(left[row])) continue;
     Expr carry = zero;
     for (size_t column = 0; row + column < left.size(); ++column) {
       const Expr x = left[row], y = right[column], low = x * y;

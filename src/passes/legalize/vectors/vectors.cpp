@@ -180,7 +180,12 @@ class VectorSplitter final : public ValueSplitter {
 
   // The part that has the lane, whose index becomes one within that part.
   size_t findPart(const Parts& parts, uint32_t& lane) const {
-    size_t part = 0;
+    // All but the last few parts are as long as the first.
+    const uint32_t length = laneCount(m, m.typeOf(parts[0]));
+    size_t part = parts.size();
+    while (laneCount(m, m.typeOf(parts[part - 1])) != length) --part;
+    part = std::min<size_t>(part - 1, lane / length);
+    lane -= static_cast<uint32_t>(part) * length;
     for (; part + 1 < parts.size() && lane >= laneCount(m, m.typeOf(parts[part])); ++part) {
       lane -= laneCount(m, m.typeOf(parts[part]));
     }

@@ -31,7 +31,26 @@ Expr unsignedQuotient(Expr x, Expr y) {
                           [&] { return longDivision(x, y).id(); }));
 }
 
+// One word of `x` a round, which takes a single row of limbs.
+Expr longProduct(Expr x, Expr y) {
+  Formula& f = x.formula();
+  return f(f.b.doWhile({x.like(0).id(), x.id(), y.id()}, [&](std::vector<Id>& carried) {
+    const Expr product = f(carried[0]), rest = f(carried[1]), step = f(carried[2]);
+    carried = {(product + rest.toInt(32).to(rest.type()) * step).id(), (rest >> 32).id(),
+               (step << 32).id()};
+    return (f(carried[1]) != 0).id();
+  })[0]);
+}
+
 }  // namespace
+
+Id multiplyWide(InstLowering& pass, const Inst& inst) {
+  const view::Binary operands{inst};
+  return pass
+      .callForLanes("multiply", inst.type, {pass.f(operands.left), pass.f(operands.right)},
+                    [](ListRef<Expr> p) { return longProduct(p[0], p[1]); })
+      .id();
+}
 
 Id divideWide(InstLowering& pass, const Inst& inst) {
   const bool isUnsigned = inst.op == Op::UDiv || inst.op == Op::UMod;

@@ -23,8 +23,9 @@ namespace {
 
 using limbs::Limbs;
 
-// Multiplication grows with the square of this.
 constexpr uint32_t kMaxWidth = 16384;
+// Straight-line multiplication grows with the square of the limbs.
+constexpr size_t kMaxMultipliedLimbs = 16;
 
 // For an instruction that only moves values, the position from which its operands are indices.
 std::optional<size_t> firstIndexOf(Op op) {
@@ -240,7 +241,8 @@ class WidthSplitter final : public ValueSplitter {
     switch (inst.op) {
     case Op::IAdd: return onLimbs(limbs::add);
     case Op::ISub: return onLimbs(limbs::subtract);
-    case Op::IMul: return onLimbs(limbs::multiply);
+    case Op::IMul:
+      return isLongProduct(inst) ? multiplyWide(*this, inst) : onLimbs(limbs::multiply);
     case Op::SNegate: return binary(Op::ISub, intConstant(m, inst.type, 0), operandOf(inst));
     case Op::UDiv:
     case Op::UMod: return lowerDivision(id, Sign::Unsigned);
@@ -288,6 +290,12 @@ class WidthSplitter final : public ValueSplitter {
       operand = extended(operand.id(), sign)[0].id();
     });
     return id;
+  }
+
+  bool isLongProduct(const Inst& inst) {
+    if (limbCount(inst.type) <= kMaxMultipliedLimbs) return false;
+    const Limbs left = rawLimbs(view::Binary{inst}.left);
+    return !std::all_of(left.begin() + 1, left.end(), [&](Expr limb) { return f.isZero(limb); });
   }
 
   Id lowerDivision(Id id, Sign sign) {
