@@ -28,6 +28,7 @@ class Generator:
         self.visible: list[Value] = []
         self.unused: list[Value] = []
         self.arrays = list(BUFFERS)
+        self.counters: list[Value] = []  # Of the loops around, in the function at hand.
         self.depth = 0
         # A program keeps to a few types, so that its values meet.
         self.types = [WORD, *(self.new_type() for _ in range(3))]
@@ -198,7 +199,10 @@ class Generator:
         room = (array.size - size) // array.element.size + 1
         # Every other private array has constant indices only, so that it can be promoted.
         is_plain = array.is_private and array.length % 2 == 0
-        place = Place(array, self.index(room, 1 if is_plain else 0.5))
+        if self.counters and self.chance(0.4):  # Constant once the loop is unrolled.
+            place = Place(array, self.with_constant("urem", self.rng.choice(self.counters), room))
+        else:
+            place = Place(array, self.index(room, 1 if is_plain else 0.5))
         place.is_roundabout = self.is_llvm and self.chance(0.15)
         others = [other for other in self.arrays
                   if other.is_private == array.is_private and other.size >= size]
@@ -247,14 +251,17 @@ class Generator:
         return total
 
     def region(self, parameters: list[Type], results: list[Type], size: int,
-               ending: Callable[[Region], None] | None = None) -> Region:
+               ending: Callable[[Region], None] | None = None, is_loop: bool = False) -> Region:
         """Its first result is a checksum."""
         region = Region([self.fresh(type_) for type_ in parameters])
         outer = self.body, self.visible, self.unused
         self.body, self.visible, self.unused = region.body, list(self.visible), []
         self.offer(*region.parameters)
         self.depth += 1
+        counters = self.counters
+        self.counters = counters + region.parameters[:is_loop]
         self.statements(size)
+        self.counters = counters
         others = [self.pick(type_) for type_ in results[1:]]
         region.results = [self.checksum(), *others]
         if ending:
@@ -277,9 +284,10 @@ class Generator:
         self.finish(If([], condition, then, self.region([], types, self.rng.randint(0, 2))), types)
 
     def loop(self) -> None:
-        types, count = self.carried_types(), self.index(4, 0.3)
+        types, count = self.carried_types(), self.index(4, 0.6)
         initial = [self.pick(type_, 0.3) for type_ in types]
-        self.finish(For([], count, initial, self.region([WORD, *types], types, 3)), types)
+        region = self.region([WORD, *types], types, 3, is_loop=True)
+        self.finish(For([], count, initial, region), types)
 
     def pointer_parameter(self) -> Array:
         array = self.rng.choice(self.arrays)
@@ -300,10 +308,10 @@ class Generator:
         types, parameters = self.carried_types(), self.carried_types()
         count = self.rng.randint(0, 3) if self.is_llvm and self.arrays else 0
         given = [self.pointer_parameter() for _ in range(count)]
-        outer = self.visible, self.arrays
-        self.visible, self.arrays = [], given
+        outer = self.visible, self.arrays, self.counters
+        self.visible, self.arrays, self.counters = [], given, []
         region = self.region(parameters, types, 3 + count)
-        self.visible, self.arrays = outer
+        self.visible, self.arrays, self.counters = outer
         may_inline = self.chance(0.3 if given else 0.6)
         for _ in range(self.rng.randint(1, 3) if given else 1):
             arguments = [self.pick(type_) for type_ in parameters]
