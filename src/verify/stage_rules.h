@@ -15,7 +15,6 @@ enum class Rule : uint8_t {
   NoMerges,
   NoTraps,
   PlainCalls,
-  NoPointerCalls = PlainCalls,
   NoFreezes,
   LegalGroups,
   LegalMath,

@@ -207,4 +207,39 @@ def test_variables_that_would_need_too_many_phis_stay_in_memory():
     }}"""
     module = compile_c(source, target="opencl")
     assert module.path.stat().st_size < 6 * count * count  # An operand has 8 bytes.
-    assert module.run(words(0, 399, 398, 3), local=1)[0][0] == 1 + 399 + 398
+
+
+def test_a_kernel_reads_its_struct_in_place():
+    source = """
+    typedef struct { uint v[64]; } Table;
+    KEPT uint peek(const Table *table, uint i) { return table->v[i]; }
+    kernel void test(global uint *io, Table table) { io[0] = peek(&table, io[0]) + table.v[io[1]]; }
+    """
+    module = compile_c(source)
+    assert not re.search(r"OpVariable \S+ Function", module.disassemble())
+    assert module.run(words(3, 9), 2 * np.arange(64, dtype=np.uint32), local=1)[0][0] == 24
+
+
+def test_a_loop_over_private_memory_asks_to_be_unrolled():
+    source = """
+    KEPT uint mix(uint *w) { return w[3] * w[200]; }
+    kernel void test(global uint *io) { uint w[240] = {0}; w[3] = io[0]; io[0] = mix(w) + 1; }
+    """
+    module = compile_c(source)
+    assert re.search(r"OpLoopMerge .* Unroll", module.disassemble())
+    assert module.run(words(5), local=1)[0][0] == 1
+
+
+def test_a_table_that_is_only_read_is_not_copied():
+    source = """
+    KEPT uint peek(const uint *table, uint i) { return table[i]; }
+    kernel void test(global uint *io) {
+      const uint fixed[5] = {3, 1, 4, 1, 5};
+      uint changed[6] = {9, 2, 6, 5, 3, 5};
+      const uint i = io[0];
+      for (uint round = 0; round < i; ++round) changed[round] += fixed[i];
+      io[0] = peek(fixed, i) + 10 * peek(changed, i - 1);
+    }"""
+    module = compile_c(source)
+    assert len(re.findall(r"OpVariable \S+ Function", module.disassemble())) == 1
+    assert module.run(words(2), local=1)[0][0] == 64

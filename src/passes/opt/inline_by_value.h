@@ -10,8 +10,9 @@ namespace spirula::opt {
 Id copiedType(const Module& m, Id param);
 
 // Copies such arguments before each call for which `isWanted` holds, unless nothing could tell the
-// copy from the original. With `marksUnwritten`, those parameters that are only read get `NoWrite`.
+// copy from the original. Likewise drops a local variable that is only ever a copy of such a
+// parameter or, in a shader, of a constant. A shader's that are only read get `NoWrite`.
 void copyByValueArguments(Module& m, CallGraph& graph, FunctionRef<bool(Id call)> isWanted,
-                          bool marksUnwritten);
+                          bool isShader);
 
 }  // namespace spirula::opt

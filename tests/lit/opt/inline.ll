@@ -1,9 +1,9 @@
 ; Calls inside calls: to a function whose return is not its last block, to one with two returns,
 ; and to one with none.
-; RUN: spirula compile %s --target vulkan -O0 -o %t.spv && spirv-val --target-env vulkan1.3 %t.spv
+; RUN: spirula compile %s --target vulkan -o %t.spv && spirv-val --target-env vulkan1.3 %t.spv
 ; RUN: spirv-dis %t.spv | FileCheck %s --implicit-check-not=OpFunctionCall
 ; CHECK:     OpLoopMerge
-; CHECK:     [[CHOICE:%.*]] = OpPhi %uint {{.*}}%uint_5
+; CHECK:     [[CHOICE:%.*]] = Op{{Phi|Select}} %uint {{.*}}%uint_5
 ; CHECK:     OpStore {{%.*}} [[CHOICE]]
 ; CHECK:     OpLoopMerge
 ; CHECK-NOT: OpStore {{%.*}} %uint_9

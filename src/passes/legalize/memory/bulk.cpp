@@ -17,6 +17,8 @@ namespace {
 // Straight-line code moves up to this many aligned units, of at most a word each.
 constexpr uint64_t kMaxUnrolledUnits = 32;
 constexpr uint32_t kMaxChunkBytes = 16;
+// A driver may keep this much private memory in registers, but only if no loop indexes it.
+constexpr uint64_t kMaxRegisterBytes = 1024;
 
 // A power of two that divides the size.
 uint32_t knownFactor(const Module& m, Id size) {
@@ -81,6 +83,12 @@ class BulkExpander : public Rewriter {
     store(to, value, unit, flags.hints);
   }
 
+  bool mayBePrivate(Id value) const {
+    if (!isPointer(m, m.typeOf(value))) return false;
+    const StorageClass storage = storageOf(m, m.typeOf(value));
+    return !isShared(storage) || storage == StorageClass::Generic;
+  }
+
   // Whether a move must start at its end.
   Id movesUp(Id to, Id from) {
     const Id toAddress = emit(Op::ConvertPtrToU, counterType(), {to});
@@ -106,7 +114,10 @@ class BulkExpander : public Rewriter {
     };
     const Id backwards = inst.op == Op::MoveMemory ? movesUp(to, from) : Id{};
     const Id last = backwards ? binary(Op::ISub, count, 1) : Id{};
+    const bool asksToUnroll = target_.isShader && size && *size <= kMaxRegisterBytes &&
+                              (mayBePrivate(to) || mayBePrivate(from));
     repeat(count, [&](Id index) {
+      if (asksToUnroll) block().loopHint = m.create(Op::LoopHint, {}, {LoopControl::Unroll}, loc);
       emitChunk(backwards ? select(backwards, binary(Op::ISub, last, index), index) : index, chunk);
     });
     if (hasRest && *size % chunk != 0) emitChunk(count, static_cast<uint32_t>(*size % chunk));
