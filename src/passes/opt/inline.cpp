@@ -6,10 +6,13 @@
 #include "analysis/cfg.h"
 #include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
+#include "ir/type_parts.h"
 #include "ir/views.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/inline_by_value.h"
 #include "passes/opt/inline_pointers.h"
+#include "passes/opt/inline_structure.h"
+#include "passes/opt/optimize_spirv_debug.h"
 #include "passes/opt/promote.h"
 #include "support/limits.h"
 
@@ -30,31 +33,7 @@ bool takesPrivatePointer(const Module& m, const Function& function) {
   });
 }
 
-uint32_t countInstructions(const Function& function) {
-  size_t count = 0;
-  for (const Block& block : function.blocks) count += block.insts.size();
-  return static_cast<uint32_t>(count);
-}
-
 bool isReturn(Op op) { return op == Op::Return || op == Op::ReturnValue; }
-
-// Its only exit is a return that lies in no construct.
-bool hasOneStructuredExit(const Module& m, const Function& function) {
-  const Cfg cfg(m, function);
-  size_t exitCount = 0;
-  for (BlockIndex index = 0; index < cfg.size(); ++index) {
-    if (!cfg.isReachable(index)) return false;
-    if (cfg.successors(index).empty()) ++exitCount;
-  }
-  const Block* block = function.blocks.data();
-  for (size_t steps = 0; steps < cfg.size(); ++steps) {
-    const Inst& end = m[block->terminator()];
-    if (!block->merge && end.op != Op::Branch) return isReturn(end.op) && exitCount == 1;
-    const Id next = block->merge ? view::Merge{m[block->merge]}.merge : view::Branch{end}.target;
-    block = &function.blocks[cfg.indexOf(next)];
-  }
-  return false;
-}
 
 class Inliner {
  public:
@@ -96,7 +75,8 @@ class Inliner {
 
   void decideAll() {
     const bool isShader = policy_.forLogicalAddressing;
-    if (policy_.isEarly) promoteAll();
+    if (policy_.isEarly && !policy_.keepsMerges) promoteAll();
+    if (policy_.keepsMerges) inContinues_ = findCalledInContinues(m_, graph_);
     if (isShader) {
       copyByValueArguments(m_, graph_, [](Id) { return true; }, true);
       pointerCalls_.emplace(m_, graph_);
@@ -110,14 +90,22 @@ class Inliner {
     DeadCode deadCode(m_);
     Promoter promoter(m_, policy_.forLogicalAddressing);
     for (CallGraph::Node* node : graph_.postorder()) {
-      if (!promoter.run(*node->function, deadCode)) continue;
-      deadCode.run(*node->function);
-      node->size = countInstructions(*node->function);
+      if (promoter.run(*node->function, deadCode)) deadCode.run(*node->function);
     }
   }
 
+  uint64_t ownSize(const Function& function) const {
+    uint64_t size = 0;
+    for (const Block& block : function.blocks) {
+      size += block.insts.size();
+      if (!policy_.debug) continue;
+      for (const Id inst : block.insts) size -= policy_.debug->describesVariable(m_[inst]) ? 1 : 0;
+    }
+    return size;
+  }
+
   void decide(CallGraph::Node& node) {
-    uint64_t size = node.size;
+    uint64_t size = ownSize(*node.function);
     for (const Id call : node.calls) size += isChosen(call) ? graph_.calleeOf(call).size : 0;
     node.size = static_cast<uint32_t>(std::min<uint64_t>(size, limits::kInstructions));
     const Function& function = *node.function;
@@ -145,13 +133,19 @@ class Inliner {
            (node.callCount == 1 && !node.isRoot);
   }
 
-  bool isPossible(const Function& function) const {
+  bool isPossible(const Function& function) {
     const auto isOpaqueCopy = [&](Id param) {
       return hasParameterAttribute(m_, param, FunctionParameterAttribute::ByVal) &&
              !copiedType(m_, param);
     };
     if (std::ranges::any_of(function.params, isOpaqueCopy)) return false;
-    return !policy_.keepsMerges || hasOneStructuredExit(m_, function);
+    if (!policy_.keepsMerges) return true;
+    const Exits exits = exitsOf(m_, function);
+    // A phi of pointers or images is not for every shader.
+    if (exits == Exits::Breaks && !inContinues_.contains(function.id) &&
+        !holdsPointerOrImage(m_, m_.typeOf(function.id)))
+      breaksOut_[function.id] = 1;
+    return exits == Exits::One || breaksOut_.contains(function.id);
   }
 
   bool isChosen(Id call) const { return chosen_.contains(view::Call{m_[call]}.callee); }
@@ -215,7 +209,8 @@ class Inliner {
     std::vector<Block> body = copyBody(call, callee);
     const auto returns = [&](const Block& block) { return isReturn(m_.opOf(block.terminator())); };
     const auto returnCount = std::ranges::count_if(body, returns);
-    if (returnCount == 1) {
+    const bool breaksOut = breaksOut_.contains(callee.id);
+    if (returnCount == 1 && !breaksOut) {
       // Put last, that block can go straight on with the rest of the caller.
       const auto last = std::ranges::find_if(body, returns);
       std::rotate(last, last + 1, body.end());
@@ -226,12 +221,21 @@ class Inliner {
       rest.block.label = joinReturns(call, body);
       if (m_.opOf(call) == Op::Phi) rest.block.insts[--rest.next] = call;
       hasDeadEnd_ |= returnCount == 0;
+      if (breaksOut) body.insert(body.begin(), switchAround(body[0].label, rest.block.label));
     }
     pieces_.push_back(std::move(rest));
     for (size_t index = body.size(); index-- > 0;) {
       const Id label = index == 0 ? std::exchange(body[0].label, {}) : body[index].label;
       pieces_.push_back({std::move(body[index]), label});
     }
+  }
+
+  Block switchAround(Id first, Id after) {
+    const Id jump = m_.create(Op::Switch, {}, {u32Constant(m_, 0), first}, builder_.loc);
+    m_[jump].line = builder_.line;
+    return {builder_.newLabel(),
+            {jump},
+            m_.create(Op::SelectionMerge, {}, {after, SelectionControl::None}, builder_.loc)};
   }
 
   // Sends all returns to a new label, and makes the call the phi of their values.
@@ -273,7 +277,10 @@ class Inliner {
       });
     };
     for (const Block& block : body) {
-      for (const Id inst : block.insts) remap(inst);
+      for (const Id inst : block.insts) {
+        remap(inst);
+        if (policy_.debug) m_[inst].line = policy_.debug->inlinedAt(m_[inst].line, m_[call].line);
+      }
       if (block.merge) remap(block.merge);
     }
     return body;
@@ -296,7 +303,8 @@ class Inliner {
   CallGraph graph_;
   Builder builder_;
   std::optional<PointerCalls> pointerCalls_;
-  IdHashMap<uint8_t> chosen_, kept_;
+  IdSet inContinues_;
+  IdHashMap<uint8_t> chosen_, kept_, breaksOut_;
   std::vector<CallGraph::Node*> unvisited_;
 
   std::vector<Piece> pieces_;  // The next one on top.

@@ -6,6 +6,8 @@
 
 namespace spirula::opt {
 
+class DebugInfo;
+
 struct InlinePolicy {
   CallGraph::Roots roots = CallGraph::Roots::Visible;
   // Refuse recursion, and inline what inline_pointers.h says a shader cannot call.
@@ -14,8 +16,10 @@ struct InlinePolicy {
   bool wherePaying = false;
   // The module has merges: leave the calls whose inlining would break them.
   bool keepsMerges = false;
-  // The optimiser is yet to run: promote each function first, and take longer ones as short.
+  // The optimiser is yet to run, so longer functions count as short. Pre-legal ones are promoted
+  // first.
   bool isEarly = false;
+  DebugInfo* debug = nullptr;  // If the module has debug instructions.
 };
 
 // Works from the callers down, so the time is linear in the size of the result.

@@ -30,9 +30,13 @@ class Promoter {
   bool forShader_;
 };
 
+class DebugInfo;
+
 // For legal memory. A variable that is only accessed through access chains with constant indices
-// becomes one value. It leaves dead code behind.
-void promoteTypedIn(Module& m, Function& function, Replacements& replacements);
+// becomes one value, and one that is never read loses its stores. It leaves dead code behind.
+// `privates` are module-level variables that nothing else uses, of a function that runs once.
+void promoteTypedIn(Module& m, Function& function, Replacements& replacements, Ids privates = {},
+                    DebugInfo* debug = nullptr);
 
 // The passes, which do those for each function. Only the first drops the dead code.
 void promote(Module& m, const PassContext& context);

@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "ir/views.h"
+#include "passes/opt/optimize_spirv_debug.h"
 #include "passes/opt/promote.h"
 #include "passes/opt/ssa.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 // Drivers keep larger ones in memory, and copy them at each OpCompositeInsert.
 constexpr uint64_t kMaxScalars = 64;
+// Each call that was inlined with a variable may declare it again, and each store is told to all.
+constexpr size_t kMaxDeclarations = 8;
 
 // More than `kMaxScalars` for a type that a phi cannot have.
 uint64_t countScalars(const Module& m, Id type) {
@@ -28,12 +31,15 @@ uint64_t countScalars(const Module& m, Id type) {
 
 class TypedPromoter {
  public:
-  TypedPromoter(Module& m, Function& function) : m_(m), function_(function), b_(m) {}
+  TypedPromoter(Module& m, Function& function, DebugInfo* debug)
+      : m_(m), function_(function), debug_(debug), b_(m) {}
 
-  void run(Replacements& replacements) {
-    findCandidates();
+  void run(Replacements& replacements, Ids privates) {
+    for (const Id id : function_.variables) addCandidate(id);
+    for (const Id id : privates) addCandidate(id);
     if (variables_.empty()) return;
     findAccesses();
+    dropUnreadStores();
     if (std::ranges::all_of(variables_, &Variable::staysInMemory)) return;
 
     b_.enter(function_);
@@ -46,10 +52,10 @@ class TypedPromoter {
     }
     for (const auto [id, block] : accesses_) {
       const Inst& inst = m_[id];
-      const Id pointer = view::Access{inst}.pointer;
+      const Id pointer = inst.op == Op::ExtInst ? declaredBy(inst) : view::Access{inst}.pointer;
       const Variable* variable = promoted(pointer);
       if (!variable) continue;
-      if (inst.op == Op::Load || pointer != variable->id) ssa.noteRead(variable->slot, block);
+      if (inst.op != Op::Store || pointer != variable->id) ssa.noteRead(variable->slot, block);
       if (inst.op == Op::Store) ssa.noteWrite(variable->slot, block);
     }
     for (Variable& variable : variables_) {
@@ -63,27 +69,29 @@ class TypedPromoter {
   struct Variable {
     Id id;
     bool staysInMemory = false;
+    bool mayBeRead = false;
     SsaBuilder::Slot slot = 0;
+    std::vector<Id> declarations{};  // The DebugDeclares that the rewrite has passed.
   };
   struct Access {
     Id inst;
     BlockIndex block;
   };
 
-  Variable* promoted(Id pointer) {
+  Variable* variableOf(Id pointer) {
     const uint32_t* index = roots_.find(pointer);
-    return index && !variables_[*index].staysInMemory ? &variables_[*index] : nullptr;
+    return index ? &variables_[*index] : nullptr;
   }
+  Variable* promoted(Id pointer) {
+    Variable* variable = variableOf(pointer);
+    return variable && !variable->staysInMemory ? variable : nullptr;
+  }
+  Id declaredBy(const Inst& inst) const { return debug_ ? debug_->declaredBy(inst) : Id{}; }
 
-  void findCandidates() {
-    for (const Id id : function_.variables) {
-      if (m_.opOf(id) != Op::Variable || hasBindingDecoration(m_, m_[id]) ||
-          countScalars(m_, dataTypeOf(m_, id)) > kMaxScalars) {
-        continue;
-      }
-      roots_[id] = static_cast<uint32_t>(variables_.size());
-      variables_.push_back({id});
-    }
+  void addCandidate(Id id) {
+    if (m_.opOf(id) != Op::Variable || hasBindingDecoration(m_, m_[id])) return;
+    roots_[id] = static_cast<uint32_t>(variables_.size());
+    variables_.push_back({id, countScalars(m_, dataTypeOf(m_, id)) > kMaxScalars});
   }
 
   bool hasConstantPath(const view::AccessChain& chain) const {
@@ -98,8 +106,8 @@ class TypedPromoter {
 
   void pinOperands(const Inst& inst, Id except = {}) {
     m_.forEachId(inst, [&](Id operand) {
-      Variable* variable = operand == except ? nullptr : promoted(operand);
-      if (variable) variable->staysInMemory = true;
+      Variable* variable = operand == except ? nullptr : variableOf(operand);
+      if (variable) variable->staysInMemory = variable->mayBeRead = true;
     });
   }
 
@@ -114,17 +122,44 @@ class TypedPromoter {
         } else if (hasBindingDecoration(m_, inst)) {
           pinOperands(inst);
         } else if ((inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst)) {
-          accesses_.push_back({id, index});
-          pinOperands(inst, view::Access{inst}.pointer);
-        } else if (isChain && promoted(view::AccessChain{inst}.base) && hasConstantPath({inst})) {
+          const Id pointer = view::Access{inst}.pointer;
+          pinOperands(inst, pointer);
+          if (Variable* variable = variableOf(pointer)) {
+            variable->mayBeRead |= inst.op == Op::Load;
+            accesses_.push_back({id, index});
+          }
+        } else if (isChain && variableOf(view::AccessChain{inst}.base)) {
           const uint32_t root = roots_.get(view::AccessChain{inst}.base);
           roots_[id] = root;
+          if (!variables_[root].staysInMemory && !hasConstantPath({inst}))
+            variables_[root].staysInMemory = true;
+        } else if (debug_ && debug_->describesVariable(inst)) {
+          if (m_.opOf(declaredBy(inst)) == Op::Variable) accesses_.push_back({id, index});
         } else {
           pinOperands(inst);
         }
       }
     }
     for (const Id phi : phis) pinOperands(m_[phi]);
+  }
+
+  void dropUnreadStores() {
+    const auto isUnread = [](const Variable& each) {
+      return each.staysInMemory && !each.mayBeRead;
+    };
+    if (std::ranges::none_of(variables_, isUnread)) return;
+    for (Block& block : function_.blocks) {
+      std::erase_if(block.insts, [&](Id id) {
+        const Variable* variable =
+            m_.opOf(id) == Op::Store ? variableOf(view::Store{m_[id]}.pointer) : nullptr;
+        return variable && isUnread(*variable);
+      });
+    }
+  }
+
+  void describe(Id declaration, Id value) {
+    if (const Id note = debug_->valueFor(m_[declaration], value))
+      m_[b_.append(note)].line = b_.line;
   }
 
   void appendPath(Id pointer, std::vector<Operand>& operands) const {
@@ -138,6 +173,14 @@ class TypedPromoter {
 
   Id rewrite(SsaBuilder& ssa, Id id) {
     const Inst& inst = m_[id];
+    if (const Id declared = declaredBy(inst); promoted(declared)) {
+      Variable& variable = *promoted(declared);
+      if (declared != variable.id || variable.declarations.size() == kMaxDeclarations) return {};
+      variable.declarations.push_back(id);
+      const Id value = ssa.read(variable.slot);
+      if (m_.opOf(value) != Op::Undef) describe(id, value);
+      return {};
+    }
     if (inst.op != Op::Load && inst.op != Op::Store) return id;
     const Id pointer = view::Access{inst}.pointer;
     const Variable* variable = promoted(pointer);
@@ -157,11 +200,13 @@ class TypedPromoter {
       value = b_.emit(Op::CompositeInsert, ssa.typeOf(slot), operands_);
     }
     ssa.write(slot, value);
+    for (const Id declaration : variable->declarations) describe(declaration, value);
     return {};
   }
 
   Module& m_;
   Function& function_;
+  DebugInfo* debug_;
   Builder b_;
   std::vector<Variable> variables_;
   IdHashMap<uint32_t> roots_;  // By pointer: its index in `variables_`.
@@ -171,8 +216,9 @@ class TypedPromoter {
 
 }  // namespace
 
-void promoteTypedIn(Module& m, Function& function, Replacements& replacements) {
-  if (!function.variables.empty()) TypedPromoter(m, function).run(replacements);
+void promoteTypedIn(Module& m, Function& function, Replacements& replacements, Ids privates,
+                    DebugInfo* debug) {
+  TypedPromoter(m, function, debug).run(replacements, privates);
 }
 
 void promoteTyped(Module& m, const PassContext&) {
