@@ -27,7 +27,6 @@ DebugInfo::DebugInfo(Module& m) : m_(m) {
     if (name == "DebugInfo") dialects_[id] = Dialect::First;
     if (name == "OpenCL.DebugInfo.100") dialects_[id] = Dialect::OpenCl;
     if (name.starts_with("NonSemantic.Shader.DebugInfo")) dialects_[id] = Dialect::NonSemantic;
-    if (name == "SPIRV.debug") dialects_[id] = Dialect::Unlisted;
   }
 }
 
@@ -144,7 +143,7 @@ void DebugInfo::restore(Function& function) {
 Id DebugInfo::scopeInlinedAt(Id scope, const Position& call) {
   const view::ExtInst inner{m_[scope]}, outer{m_[call.scope]};
   const Dialect dialect = dialects_.get(inner.set);
-  if (dialect == Dialect::Unlisted || inner.arguments.empty() || outer.arguments.empty())
+  if (inner.arguments.empty() || outer.arguments.empty())
     return scope;
   Operand line = call.line ? view::Line{m_[call.line]}.line : 0U;
   if (dialect == Dialect::NonSemantic) {

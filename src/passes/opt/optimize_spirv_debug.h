@@ -36,7 +36,7 @@ class DebugInfo {
   bool forgetValue(Inst& inst);
 
  private:
-  enum class Dialect : uint8_t { First, OpenCl, NonSemantic, Unlisted };
+  enum class Dialect : uint8_t { First, OpenCl, NonSemantic };
   // The same in all the sets.
   enum class Kind : uint32_t {
     Scope = 23,

@@ -104,6 +104,10 @@ struct PointerTrace {
   bool mayBeInBuffer(Id pointer) const;
 };
 
+inline uint64_t magnitude(int64_t value) {
+  return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
+}
+
 // What a PtrOffset adds, if that is known and small enough to sum up without overflow.
 std::optional<int64_t> fixedStep(const Module& m, Id index, uint32_t stride);
 
