@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/cfg.h"
+#include "emit/debug/lines.h"
 #include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
 #include "ir/type_parts.h"
@@ -89,6 +90,7 @@ class Inliner {
   void promoteAll() {
     DeadCode deadCode(m_);
     Promoter promoter(m_, policy_.forLogicalAddressing);
+    promoter.keepsSourceVariables = policy_.keepsSourceVariables;
     for (CallGraph::Node* node : graph_.postorder()) {
       if (promoter.run(*node->function, deadCode)) deadCode.run(*node->function);
     }
@@ -265,7 +267,9 @@ class Inliner {
 
     std::vector<Block> body = callee.blocks;
     const auto copy = [&](Id& id) {
-      if (id) id = copies_[id] = m_.clone(id);
+      if (!id) return;
+      id = copies_[id] = m_.clone(id);
+      m_[id].line = debug::inlinedLine(m_, m_[id].line, builder_.line);
     };
     for (Block& block : body) {
       for (Id* id : {&block.label, &block.merge, &block.loopHint}) copy(*id);
@@ -290,6 +294,7 @@ class Inliner {
   void copyVariable(Id variable) {
     const Id copy = m_.clone(variable);
     copies_[variable] = copy;
+    m_[copy].line = debug::inlinedLine(m_, m_[copy].line, builder_.line);
     builder_.function().variables.push_back(copy);
     if (const Id initializer = initializerOf(m_, variable)) {
       const Inst& inst = m_[variable];
@@ -325,7 +330,8 @@ void inlineCalls(Module& m, const PassContext& context) {
   applyInlining(m, {.roots = isShader ? CallGraph::Roots::EntryPoints : CallGraph::Roots::Visible,
                     .forLogicalAddressing = isShader,
                     .wherePaying = context.options.optimize,
-                    .isEarly = true});
+                    .isEarly = true,
+                    .keepsSourceVariables = !context.options.optimize});
 }
 
 void inlineHelpers(Module& m, const PassContext&) {

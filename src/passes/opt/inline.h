@@ -19,7 +19,8 @@ struct InlinePolicy {
   // The optimiser is yet to run, so longer functions count as short. Pre-legal ones are promoted
   // first.
   bool isEarly = false;
-  DebugInfo* debug = nullptr;  // If the module has debug instructions.
+  DebugInfo* debug = nullptr;         // If the module has debug instructions.
+  bool keepsSourceVariables = false;  // As for `Promoter`.
 };
 
 // Works from the callers down, so the time is linear in the size of the result.

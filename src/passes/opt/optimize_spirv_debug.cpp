@@ -143,8 +143,7 @@ void DebugInfo::restore(Function& function) {
 Id DebugInfo::scopeInlinedAt(Id scope, const Position& call) {
   const view::ExtInst inner{m_[scope]}, outer{m_[call.scope]};
   const Dialect dialect = dialects_.get(inner.set);
-  if (inner.arguments.empty() || outer.arguments.empty())
-    return scope;
+  if (inner.arguments.empty() || outer.arguments.empty()) return scope;
   Operand line = call.line ? view::Line{m_[call.line]}.line : 0U;
   if (dialect == Dialect::NonSemantic) {
     const Id given = call.debugLine ? optionalArgument({m_[call.debugLine]}, kFirstLine) : Id{};

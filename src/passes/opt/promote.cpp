@@ -5,6 +5,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
+#include "emit/debug/lines.h"
 #include "ir/views.h"
 #include "passes/opt/pointer_tables.h"
 #include "passes/opt/ssa.h"
@@ -39,7 +40,13 @@ class Promoter::Round : LocalAccesses {
         b_(owner.builder_),
         m_(b_.m),
         parts_(owner.parts_),
-        function_(function) {}
+        function_(function) {
+    if (!owner.keepsSourceVariables) return;
+    for (Variable& variable : variables) {
+      if (debug::isSited(m_, m_[variable.id].line) && !mustGo(variable))
+        variable.staysInMemory = true;
+    }
+  }
 
   // Says whether it promoted anything.
   bool run(Replacements& replacements) {
@@ -426,6 +433,7 @@ bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
 void promote(Module& m, const PassContext& context) {
   DeadCode deadCode(m);
   Promoter promoter(m, context.target.isShader);
+  promoter.keepsSourceVariables = !context.options.optimize;
   for (Function& function : m.functions) {
     if (promoter.run(function, deadCode)) deadCode.run(function);
   }

@@ -18,6 +18,8 @@ class Promoter {
   // Says whether it promoted anything, and then leaves dead code behind.
   bool run(Function& function, DeadCode& deadCode);
 
+  bool keepsSourceVariables = false;  // Those that debug information describes stay in memory.
+
  private:
   class Round;
 
