@@ -222,5 +222,6 @@ def test_what_logical_addressing_cannot_express(body, message):
     kernel void test(global int *a) {{
       {body}
     }}"""
-    messages = refusal(source, "vulkan", "--pointers", "logical", "-g", "-cl-std=CL3.0", suffix=".cl")
+    options = ("--pointers", "logical", "-g", "-cl-std=CL3.0")
+    messages = refusal(source, "vulkan", *options, suffix=".cl")
     assert re.search(rf"input\.cl:4:\d+: error: .*({message})", messages), messages
