@@ -10,6 +10,8 @@
 
 namespace spirula::from_llvm {
 
+class DebugReader;
+
 struct Context {
   Module& m;
   Bitcode& bitcode;
@@ -18,6 +20,7 @@ struct Context {
   Locations& locations;
   DataLayout layout{m, bitcode.dataLayout};
   TypeTable types{m, bitcode, layout, options.keepNames};
+  DebugReader* debug = nullptr;  // For `-g`.
   uint32_t warpSize = 32;
   IdSet warpUsers{};  // The functions that rely on that size.
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "from_llvm/debug/debug_reader.h"
 #include "from_llvm/functions/function_importer.h"
 #include "from_llvm/globals/builtin_variables.h"
 #include "from_llvm/globals/constructors.h"
@@ -42,6 +43,10 @@ void importSymbols(Context& context) {
   Initializers initializers(context, symbols, constants);
   FunctionImporter functions(context, symbols, constants);
 
+  std::optional<DebugReader> debug;
+  if (context.options.debugInfo != nullptr)
+    context.debug = &debug.emplace(m, context.bitcode, *context.options.debugInfo);
+
   symbols.addRoots();
   addConstructorKernels(context, symbols, constants);
   if (m.entryPoints.empty() && context.options.kernelsOnly) {
@@ -54,6 +59,7 @@ void importSymbols(Context& context) {
       initializers.initialize(*number);
     }
   }
+  if (debug) debug->describeGlobals([&](uint64_t number) { return symbols.find(number); });
   readBuiltInVariables(context, symbols.builtInVariables());
   applyModuleMetadata(context, symbols);
   requireWarpSize(context);

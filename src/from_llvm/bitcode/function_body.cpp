@@ -110,8 +110,8 @@ void FunctionBody::readInstructions(const Bitcode& bitcode) {
 void FunctionBody::readLocation(Record record) {
   require(!instructions.empty(), "a debug location belongs to no instruction");
   if (record.code == bitc::FUNC_CODE_DEBUG_LOC) {
-    locations.push_back(
-        {static_cast<uint32_t>(record[0]), static_cast<uint32_t>(record[1]), record[2]});
+    locations.push_back({static_cast<uint32_t>(record[0]), static_cast<uint32_t>(record[1]),
+                         record[2], record.orZero(3)});
   }
   instructions.back().location = static_cast<uint32_t>(locations.size() - 1);
 }

@@ -13,6 +13,7 @@ struct DebugLocation {
   uint32_t line = 0;
   uint32_t column = 0;
   MetadataRef scope = 0;
+  MetadataRef inlinedAt = 0;
 };
 
 struct Instruction {
@@ -37,6 +38,7 @@ class FunctionBody {
   void read(Bitcode& bitcode, const Symbol& function, bool withNames);
 
   Record recordOf(const Instruction& instruction) const { return records_[*instruction.record]; }
+  const RecordList& records() const { return records_; }
   uint32_t blockCount() const { return static_cast<uint32_t>(blockStarts.size() - 1); }
 
   std::vector<Instruction> instructions;

@@ -104,14 +104,27 @@ void Metadata::readRecord(Record record) {
     pool_.insert(pool_.end(), record.operands.begin(), record.operands.end());
     break;
   case bitc::METADATA_VALUE: nodes_.push_back({Sort::Value, 0, record[1]}); break;
-  case bitc::METADATA_FILE: nodes_.push_back({Sort::File, 0, record[1]}); break;
+  case bitc::METADATA_FILE: addDebugNode({Sort::File, 0, record[1]}, record); break;
   case bitc::METADATA_SUBPROGRAM:
-    nodes_.push_back({Sort::Scope, static_cast<uint32_t>(record[5]), record[4]});
+    addDebugNode({Sort::Scope, static_cast<uint32_t>(record[5]), record[4]}, record);
     break;
   case bitc::METADATA_LEXICAL_BLOCK:
-  case bitc::METADATA_LEXICAL_BLOCK_FILE: nodes_.push_back({Sort::Scope, 0, record[2]}); break;
-  default: nodes_.emplace_back(); break;
+  case bitc::METADATA_LEXICAL_BLOCK_FILE: addDebugNode({Sort::Scope, 0, record[2]}, record); break;
+  default: addDebugNode({}, record); break;
   }
+}
+
+void Metadata::addDebugNode(Node node, Record record) {
+  pool_.insert(pool_.end(), {record.code, record.size()});
+  node.record = pool_.size();
+  pool_.insert(pool_.end(), record.operands.begin(), record.operands.end());
+  nodes_.push_back(node);
+}
+
+Record Metadata::record(MetadataRef node) const {
+  const size_t first = node - 1 < nodes_.size() ? nodes_[node - 1].record : 0;
+  if (first == 0) return {};
+  return {static_cast<uint32_t>(pool_[first - 2]), {pool_.data() + first, pool_[first - 1]}};
 }
 
 void Metadata::dropFunctionNodes() {

@@ -1,4 +1,4 @@
-// Metadata: strings, constants and tuples, and of debug information only the file of each scope.
+// Metadata: strings, constants and tuples, and the records of debug information.
 #pragma once
 
 #include <optional>
@@ -72,6 +72,9 @@ class Metadata {
   std::string_view string(MetadataRef node) const;
   // The number of the value that the node wraps.
   std::optional<uint64_t> value(MetadataRef node) const;
+  // Of a node of debug information.
+  Record record(MetadataRef node) const;
+  size_t size() const { return nodes_.size(); }
   // The DIFile of a subprogram or a lexical block.
   MetadataRef fileOf(MetadataRef scope) const;
   uint32_t lineOf(MetadataRef subprogram) const;
@@ -85,6 +88,7 @@ class Metadata {
     // A string's place in `strings_`, a value's number, a tuple's place in `pool_`, a file's name
     // or a scope's file.
     uint64_t data = 0;
+    size_t record = 0;  // In `pool_`, where its operands follow its code and its size; or zero.
   };
   struct Named {
     std::string name;
@@ -94,6 +98,7 @@ class Metadata {
   const Node* find(MetadataRef node, Sort sort) const;
   void readStrings(Record record, std::string_view blob);
   void readRecord(Record record);
+  void addDebugNode(Node node, Record record);
 
   RecordList scratch_;
   std::vector<Node> nodes_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "from_llvm/debug/debug_reader.h"
 #include "from_llvm/functions/operations.h"
 
 namespace spirula::from_llvm {
@@ -35,6 +36,7 @@ void FunctionImporter::importBody(size_t symbol) {
 
   Function& function = symbols_.function(symbol);
   function.blocks.reserve(graph_.reversePostorder().size());
+  if (context_.debug != nullptr) context_.debug->enterFunction(function.id, body_);
   b_.enter(function);
   b_.startBlock(labelOf(0));
   metadata_.apply(b_, source, body_.functionAttachments);
@@ -42,6 +44,11 @@ void FunctionImporter::importBody(size_t symbol) {
   for (const BlockIndex block : graph_.reversePostorder()) importBlock(block);
   finishPhis();
   applyNames();
+  if (context_.debug != nullptr) {
+    context_.debug->leaveFunction(function, body_, [&](uint64_t number) {
+      return number >= firstValue_ && number < values_.size() ? values_[number].id : Id{};
+    });
+  }
   constants_.leaveFunction(function);
 }
 
@@ -112,6 +119,7 @@ void FunctionImporter::importBlock(BlockIndex block) {
 Id FunctionImporter::lineOfInstruction() {
   const Metadata& metadata = context_.bitcode.metadata;
   const DebugLocation& location = body_.locations[instruction_->location];
+  if (context_.debug != nullptr) return context_.debug->lineOf(location);
   const std::string_view name = metadata.fileName(metadata.fileOf(location.scope));
   if (location.line == 0 || name.empty()) return {};
   if (name.data() != fileName_.data()) {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "emit/strength.h"
 #include "from_llvm/functions/memory.h"
 #include "from_llvm/metadata/decorations.h"
 #include "from_llvm/metadata/locations.h"
@@ -13,7 +14,6 @@
 #include "ir/interface_variables.h"
 #include "ir/views.h"
 #include "opencl/lower/builtins.h"
-#include "passes/link/strength.h"
 
 namespace spirula::from_llvm {
 

@@ -2,11 +2,11 @@
 #include <vector>
 
 #include "analysis/call_graph.h"
+#include "emit/strength.h"
 #include "ir/annotations.h"
 #include "ir/types.h"
 #include "ir/views.h"
 #include "passes/legalize/features/steps.h"
-#include "passes/link/strength.h"
 
 namespace spirula::legalize {
 namespace {
