@@ -1,6 +1,7 @@
 """The llvm-spirv command, as scripts and compilers call it."""
 
 import os
+import re
 import subprocess
 
 import numpy as np
@@ -148,7 +149,6 @@ def test_assembly(bitcode):
 
 def test_options_without_effect_say_so(bitcode):
     ignored = [
-        "-spirv-debug-info-version=ocl-100",
         "--spirv-allow-extra-diexpressions",
         "--spirv-preserve-auxdata",
         "--spirv-target-env=CL2.0",
@@ -217,3 +217,63 @@ def test_its_name_gives_the_version_of_llvm():
     for program, parameter in [(PROGRAM, "ptr addrspace(2)"), (named, 'target("spirv.Sampler")')]:
         execute(program, "-r", "--spirv-target-env=SPV-IR", source.with_suffix(".spv"))
         assert f"@k({parameter}" in execute(tool("llvm-dis-19"), source, "-o=-").stdout
+
+
+ARITHMETIC = """
+kernel void fused(global float* x) { x[0] = x[0] * x[1] + x[2]; }
+kernel void apart(global float* x) { float y = x[0] * x[1]; x[0] = y + x[2]; }
+"""
+
+
+def translated(source, *options):
+    output = new_folder() / "k.spv"
+    assert translate(source, *options, "-o", output).stderr == ""
+    validate(output, "opencl")
+    return Module(output, "opencl")
+
+
+def test_contraction():
+    source = clang_bitcode(ARITHMETIC)
+    for mode, strict in [("on", ["apart"]), ("off", ["apart", "fused"]), ("fast", [])]:
+        text = translated(source, f"--spirv-fp-contract={mode}").disassemble()
+        assert sorted(re.findall(r"%(\w+) ContractionOff", text)) == strict
+    assert "on, off or fast" in translate(source, "--spirv-fp-contract=x", status=1).stderr
+
+
+def test_fmuladd():
+    source, option = clang_bitcode(ARITHMETIC), "--spirv-replace-fmuladd-with-ocl-mad"
+    for words, has_mad in [([], True), ([option], True), ([f"{option}=false"], False)]:
+        module = translated(source, *words)
+        assert (" mad " in module.disassemble()) == has_mad
+    assert module.run(np.float32([2, 3, 4]), entry="fused", local=1)[0][0] == 10
+
+
+def test_argument_types_survive_a_round_trip():
+    source = clang_bitcode("typedef uint T; kernel void k(global const T* restrict x, T n) {}")
+    assert "kernel_arg_type" not in translated(source).disassemble()
+    module = translated(source, "--preserve-ocl-kernel-arg-type-metadata-through-string")
+    assert '"kernel_arg_type.k.T*,T,"' in module.disassemble()
+    text = translate("-r", "-S", module.path, "-o", "-").stdout
+    assert '!{!"T*", !"T"}' in text and '!{!"restrict const", !""}' in text
+
+
+def test_response_files(bitcode, binary):
+    output = new_folder() / "with space.spv"
+    inner = write_source(f'-o "{output}"\n')
+    translate(f"@{write_source(f'{bitcode} @{inner}')}")
+    assert output.read_bytes() == binary.read_bytes()
+    inner.write_text(f"@{inner}")
+    assert "recursive" in translate(f"@{inner}", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "version, name",
+    [("ocl-100", "OpenCL.DebugInfo.100"), ("nonsemantic-shader-100", "NonSemantic.Shader.Debug")],
+)
+def test_versions_of_debug_information(version, name):
+    source, output = clang_bitcode(KERNEL, "-g", level=0), new_folder() / "k.spv"
+    assert "DebugInfo" not in translated(source).disassemble()
+    translate(source, f"--spirv-debug-info-version={version}", "-o", output)
+    validate(output)
+    text = Module(output, "opencl").disassemble()
+    assert name in text and "DebugDeclare" in text
