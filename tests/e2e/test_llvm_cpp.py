@@ -73,7 +73,7 @@ __global__ void test(int *b) {
 @pytest.mark.parametrize("flags, level", [(HIP_SPIRV, 0), (HIP_SPIRV, 2), (CUDA, 2)])
 def test_calls_through_pointers(api, flags, level):
     module = compile_file(bitcode(CALLS, flags, level), api)
-    assert "FunctionPointersINTEL" not in module.capabilities()
+    assert not {"FunctionPointersINTEL", "PhysicalStorageBufferAddresses"} & module.capabilities()
     assert list(module.run(SIXTEEN)[0][:10]) == [8, 2060, 1002, -997, 96, 26, -1, 8, 65, 9]
 
 

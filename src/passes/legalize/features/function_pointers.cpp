@@ -77,7 +77,7 @@ class FunctionNumbering {
     findAddressPoints();
     for (const Id global : m_.globals) numberInitializer(global);
     for (size_t index = 0, count = m_.functions.size(); index < count; ++index) {
-      findVirtualCalls(m_.functions[index]);
+      if (context_.target.isShader) traceCalledPointers(m_.functions[index]);
       b_.rewrite(m_.functions[index], [&](Id id) { return visit(id); });
     }
     for (const Dispatcher& dispatcher : dispatchers_) define(dispatcher);
@@ -190,7 +190,7 @@ class FunctionNumbering {
     Inst& inst = m_[id];
     if (inst.op == Op::FunctionPointerCallINTEL) return lowerCall(inst);
     if (addressedFunction(id)) return numbered(id);
-    if (Id* number = loadedNumbers_.find(id)) *number = b_.load(word_, view::Load{inst}.pointer);
+    if (inst.op == Op::Load && calledPointers_.contains(id)) return loadAsNumber(id);
     const Id pointee = pointeeOf(m_, inst.type);
     if (inst.op == Op::Bitcast && pointee && m_.opOf(pointee) == Op::TypeFunction) {
       return view::Unary{inst}.value;
@@ -208,18 +208,26 @@ class FunctionNumbering {
     return m_.opOf(place.base) == Op::Load && place.offset >= 0 ? place.offset : kAnySlot;
   }
 
-  // These read their slot as a number, since a shader that may load a pointer from a buffer would
-  // need device addresses.
-  void findVirtualCalls(const Function& function) {
+  // A shader that may load a pointer from a buffer would need device addresses. A local variable
+  // is left to promotion.
+  Id loadAsNumber(Id load) {
+    const Inst& inst = m_[load];
+    const view::Load from{inst};
+    if (isVariableOp(m_.opOf(withoutCasts(m_, from.pointer)))) return load;
+    std::vector<Operand> operands{numbered(from.pointer)};
+    operands.insert(operands.end(), from.access.begin(), from.access.end());
+    const Id number = b_.emit(Op::Load, word_, operands);
+    return b_.offsetPointer(nullConstant(m_, inst.type), number, 1, false);
+  }
+
+  void traceCalledPointers(const Function& function) {
     forEachInst(m_, function, [&](Id, const Inst& inst) {
-      if (inst.op != Op::FunctionPointerCallINTEL) return;
-      const Id pointer = withoutCasts(m_, view::Access{inst}.pointer);
-      if (slotOf(pointer) != kAnySlot) loadedNumbers_[pointer] = {};
+      if (inst.op == Op::FunctionPointerCallINTEL) traceCalledPointer(view::Access{inst}.pointer);
     });
   }
 
   // A pointer to a method is an integer until it is called.
-  void offsetFromNull(Id pointer) {
+  void traceCalledPointer(Id pointer) {
     for (std::vector<Id> pending{pointer}; !pending.empty();) {
       const Id id = withoutCasts(m_, pending.back());
       pending.pop_back();
@@ -246,7 +254,6 @@ class FunctionNumbering {
       if (view::Function{m_[callee]}.type != type) refuseMismatchedCall(m_, call.loc, callee);
       return b_.call(callee, arguments);
     }
-    if (context_.target.isShader) offsetFromNull(pointer);
 
     const int64_t slot = slotOf(pointer);
     Id& dispatcher = dispatcherIds_[{type, slot}];
@@ -257,9 +264,7 @@ class FunctionNumbering {
       dispatcher = function.id;
     }
     // Casts between storage classes change only an address's top bits.
-    const Id number = loadedNumbers_.get(pointer);
-    arguments.insert(arguments.begin(),
-                     number ? number : b_.emit(Op::ConvertPtrToU, word_, {numbered(pointer)}));
+    arguments.insert(arguments.begin(), b_.emit(Op::ConvertPtrToU, word_, {numbered(pointer)}));
     return b_.call(dispatcher, arguments);
   }
 
@@ -312,7 +317,6 @@ class FunctionNumbering {
   IdHashMap<Callee> callees_;
   IdHashMap<std::vector<Id>> calleesByType_;
   IdHashMap<Id> constants_;
-  IdHashMap<Id> loadedNumbers_;  // By the load of the pointer.
   IdSet calledPointers_;
   std::vector<Dispatcher> dispatchers_;
   std::map<std::pair<Id, int64_t>, Id> dispatcherIds_;
