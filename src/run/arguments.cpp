@@ -66,7 +66,7 @@ class Binder {
       areBindingsPositions &= !argument.binding || (argument.set == 0U && argument.binding < given);
     }
     if (implicit != nullptr && given > declared) implicit->position = declared++;
-    if (given == declared) return;
+    if (given == declared || (extras > 0 && closeGapBeforeSharedMemory(given, declared))) return;
     if (given > declared && description_.isKernel && given == declared + extras) {
       for (Argument& argument : arguments_) {
         if (argument.derivation) argument.position = declared++;
@@ -85,6 +85,19 @@ class Binder {
     }
     diagnostics_.warning({}, "'{}' uses only some of the {} arguments",
                          reflect::printable(entry_.name), given);
+  }
+
+  // The position of MLIR's dynamic shared memory counts the extra arguments, which take no value.
+  bool closeGapBeforeSharedMemory(uint64_t given, uint32_t declared) {
+    const auto isLate = [&](const Argument& each) {
+      return each.position && *each.position + 1 >= given;
+    };
+    if (given == 0 || given > declared || std::ranges::count_if(arguments_, isLate) != 1)
+      return false;
+    Argument& last = *std::ranges::find_if(arguments_, isLate);
+    if (last.kind != ArgumentKind::LocalMemory) return false;
+    last.position = given - 1;
+    return true;
   }
 
   void bind(const Argument& argument) {

@@ -305,3 +305,22 @@ spirula.run(
 print(b[:, 0].round(2), data, total)
 '''
     assert execute(sys.executable, "-c", script).stdout == "at 1\n[0.  0.5 0.5 0.5] [0 3 3 2] 35\n"
+
+
+@pytest.mark.parametrize("api", ["vulkan", "opencl"])
+def test_dynamic_shared_memory_follows_the_declared_arguments(run, api):
+    source = """gpu.module @k { gpu.func @f(%a: memref<?xi32>) kernel {
+      %c0 = arith.constant 0 : index
+      %bytes = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+      %words = memref.view %bytes[%c0][] : memref<?xi8, #gpu.address_space<workgroup>>
+          to memref<4xi32, #gpu.address_space<workgroup>>
+      %size = memref.dim %a, %c0 : memref<?xi32>
+      %x = arith.index_cast %size : index to i32
+      memref.store %x, %words[%c0] : memref<4xi32, #gpu.address_space<workgroup>>
+      gpu.barrier
+      %y = memref.load %words[%c0] : memref<4xi32, #gpu.address_space<workgroup>>
+      memref.store %y, %a[%c0] : memref<?xi32>
+      gpu.return
+    } }"""
+    done = run(write_source(source, ".mlir"), "7,8,9", "local:16", "--global", "1", api=api)
+    assert "3 8 9" in done.stdout
