@@ -97,6 +97,10 @@ std::string dumpHeader(const PassContext& context, std::string_view stage) {
   add(options.roundDivideAndSqrt, "--cl", "fp32-correctly-rounded-divide-sqrt");
   add(options.constantBufferBytes != 0, "--constant-buffers",
       std::to_string(options.constantBufferBytes));
+  const auto [subgroups, half, extended] = options.workarounds;
+  add(options.workarounds != Workarounds{}, "--workarounds",
+      fmt::format("none{}{}{}", subgroups ? ",subgroups" : "", half ? ",half" : "",
+                  extended ? ",extended" : ""));
   add(true, "--after", stage);
   return header + '\n';
 }

@@ -70,6 +70,8 @@ inline constexpr Flag kCompileFlags[] = {
     {"--constant-buffers", "BYTES",
      "For Vulkan, have the host provide each constant table of at least this size; by default, "
      "only one that a shader cannot hold"},
+    {"--workarounds", "A,B",
+     "For OpenCL, which of 'subgroups', 'half' and 'extended' to keep, or 'none'; PoCL needs all"},
     {"--allow-unknown-intrinsics", "", "For OpenCL, import LLVM intrinsics that have no lowering"},
     {"--module", "NAME", "Which of the input's modules to take"},
     {"-D", "NAME[=VALUE]", "For OpenCL C, define a macro"},

@@ -58,6 +58,16 @@ bool applyBuildOption(CompileOptions& options, std::string_view name) {
          name == "strict-aliasing";
 }
 
+std::vector<std::string> chooseWorkarounds(Workarounds& chosen, std::string_view list) {
+  chosen = {false, false, false};
+  return takeNames(list, [&](std::string_view name) {
+    if (name == "subgroups") return chosen.subgroups = true;
+    if (name == "half") return chosen.half = true;
+    if (name == "extended") return chosen.extended = true;
+    return name == "none";
+  });
+}
+
 }  // namespace
 
 std::vector<std::string_view> splitList(std::string_view list) {
@@ -120,6 +130,9 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
   } else if (name == "--constant-buffers") {
     options.constantBufferBytes = parseNumber<uint32_t>(value).value_or(0);
     if (options.constantBufferBytes == 0) return error("--constant-buffers takes a size from 1 up");
+  } else if (name == "--workarounds") {
+    const std::vector<std::string> unknown = chooseWorkarounds(options.workarounds, value);
+    if (!unknown.empty()) return error(fmt::format("there is no workaround '{}'", unknown[0]));
   } else if (name == "--printf") {
     options.debugPrintf = value == "debug";
   } else if (name == "--index-bits") {
@@ -164,6 +177,7 @@ PassOptions passOptions(const CompileOptions& options) {
           .pointers = options.pointers,
           .roundDivideAndSqrt = options.roundDivideAndSqrt,
           .constantBufferBytes = options.constantBufferBytes,
+          .workarounds = options.workarounds,
           .clspv = options.clspv};
 }
 

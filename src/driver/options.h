@@ -29,6 +29,7 @@ struct CompileOptions {
   Pointers pointers = Pointers::AsNeeded;
   bool roundDivideAndSqrt = false;
   uint32_t constantBufferBytes = 0;
+  Workarounds workarounds;
   const ClspvLayout* clspv = nullptr;
   Warnings warnings = Warnings::Shown;
   uint32_t indexBits = 0;                    // Zero leaves it to the input.

@@ -11,6 +11,15 @@ struct ClspvLayout;
 // How a shader reaches its buffers.
 enum class Pointers : uint8_t { AsNeeded, Logical, Addresses };
 
+// For OpenCL: valid instructions to avoid, since PoCL cannot link them.
+struct Workarounds {
+  bool subgroups = true;  // Non-uniform operations but for shuffles and ballots.
+  bool half = true;       // Functions of f16, and conversions of its vectors.
+  bool extended = true;   // Products and sums with two results.
+
+  bool operator==(const Workarounds&) const = default;
+};
+
 // The user's choices that change the code.
 struct PassOptions {
   bool optimize = true;
@@ -23,6 +32,7 @@ struct PassOptions {
   bool roundDivideAndSqrt = false;  // Correctly, for f32.
   // A shader's constants of this size go to buffers, unless it is 0.
   uint32_t constantBufferBytes = 0;
+  Workarounds workarounds{};
   const ClspvLayout* clspv = nullptr;  // For a host of clspv's modules, in place of our interface.
 };
 

@@ -21,7 +21,7 @@ Id Folder::foldLoad(const Inst& inst) {
       if (!index) return {};
       offset += static_cast<uint64_t>(*index) * each.stride;
       pointer = each.base;
-    } else if (maker.op == Op::PtrCastToGeneric) {
+    } else if (maker.op == Op::PtrCastToGeneric || maker.op == Op::Bitcast) {
       pointer = view::Unary{maker}.value;
     } else {
       break;

@@ -37,6 +37,7 @@ class InstLowering : public Rewriter {
   const Target& target;
   Formula f{*this};  // Its expressions live while one instruction is lowered.
   bool preservesDenormals = false;
+  bool avoidsHalfLibrary = true;  // For OpenCL.
 
   // Lowers every function, the helpers made on the way included.
   void run();

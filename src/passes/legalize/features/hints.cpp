@@ -30,8 +30,11 @@ void filterControls(Module& m, const Target& target) {
   const bool takesOptNone = !target.isShader && takesHint(target, FunctionControl::OptNoneEXT);
   for (Function& function : m.functions) {
     if (Inst& header = m[function.id]; !takesOptNone) {
-      header.set(view::Function::kControl,
-                 view::Function{header}.control & ~FunctionControl::OptNoneEXT);
+      FunctionControl control = view::Function{header}.control;
+      // LLVM's `optnone` always comes with `noinline`, which then says nothing of its own.
+      if (target.isShader && hasBits(control, FunctionControl::OptNoneEXT))
+        control = control & ~FunctionControl::DontInline;
+      header.set(view::Function::kControl, control & ~FunctionControl::OptNoneEXT);
     }
     if (!m.mayHave(Op::LoopHint)) continue;
     for (Block& block : function.blocks) {

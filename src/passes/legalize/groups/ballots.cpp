@@ -43,8 +43,8 @@ class Subgroup {
 
 }  // namespace
 
-bool prefersShuffles(const Target& target, Op op) {
-  const bool isForAnyOpenCl = !target.isShader && target.apiVersion != 0;
+bool prefersShuffles(const Target& target, Op op, bool hasWorkaround) {
+  const bool isForAnyOpenCl = hasWorkaround && !target.isShader && target.apiVersion != 0;
   return (isForAnyOpenCl || !target.allows(spec::of(op).availability)) &&
          target.allows(Capability::GroupNonUniformShuffle) &&
          target.allows(Capability::GroupNonUniformBallot);

@@ -54,8 +54,9 @@ const ArithmeticOps* findArithmetic(Op op) {
 
 class GroupLowering final : public InstLowering {
  public:
-  GroupLowering(Module& module, const Target& lowerFor, ListRef<Op> groupOps)
-      : InstLowering(module, lowerFor) {
+  GroupLowering(Module& module, const PassContext& context, ListRef<Op> groupOps)
+      : InstLowering(module, context.target),
+        hasWorkaround_(context.options.workarounds.subgroups) {
     if (!m.mayHave(Op::TypeEvent)) watchOnly(groupOps);
   }
 
@@ -74,7 +75,7 @@ class GroupLowering final : public InstLowering {
   Id lower(Id id) override {
     const Inst& inst = m[id];
     if (const ArithmeticOps* ops = findArithmetic(inst.op)) return lowerArithmetic(id, *ops);
-    if (isGroupOp(target, spec::of(inst.op)) && prefersShuffles(target, inst.op)) {
+    if (isGroupOp(target, spec::of(inst.op)) && prefersShuffles(target, inst.op, hasWorkaround_)) {
       if (const Id result = lowerToShuffle(*this, inst)) return result;
     }
     switch (inst.op) {
@@ -222,7 +223,8 @@ class GroupLowering final : public InstLowering {
                                                              : std::nullopt;
     }
     if (inst.op == ops.nonUniform && !isOverWorkgroup(inst)) {
-      return prefersShuffles(target, inst.op) ? std::nullopt : std::optional(inst.op);
+      return prefersShuffles(target, inst.op, hasWorkaround_) ? std::nullopt
+                                                              : std::optional(inst.op);
     }
     return target.allows(spec::of(ops.uniform).availability) ? std::optional(ops.uniform)
                                                              : std::nullopt;
@@ -274,6 +276,7 @@ class GroupLowering final : public InstLowering {
         .id();
   }
 
+  bool hasWorkaround_;
   WorkgroupEmulation workgroup_{*this};
 };
 
@@ -286,7 +289,7 @@ void groups(Module& m, const PassContext& context) {
     if (isGroupOp(target, row)) ops.push_back(row.op);
   }
   if (std::ranges::any_of(ops, [&](Op op) { return m.mayHave(op); }))
-    GroupLowering(m, target, ops).run();
+    GroupLowering(m, context, ops).run();
 }
 
 }  // namespace spirula::legalize

@@ -395,7 +395,7 @@ bool staysInKernel(const InstLowering& pass, ClOp op, const Inst& inst) {
   const auto isNative = [&](Id type) {
     if (!type) return true;
     const bool isHalf = isFloat(m, type) && bitWidth(m, type) == 16;
-    return pass.canCompute(type) && !isHalf &&
+    return pass.canCompute(type) && !(isHalf && (pass.avoidsHalfLibrary || isBFloat16(m, type))) &&
            (staysWhole(m, pass.target, type) || !needsWholeVectors(op));
   };
   bool stays = isNative(inst.type);

@@ -61,7 +61,10 @@ Expr roundToWhole(Expr x, FPRoundingMode mode) {
 
 class MathLowering final : public InstLowering {
  public:
-  MathLowering(Module& module, const PassContext& context) : InstLowering(module, context.target) {
+  MathLowering(Module& module, const PassContext& context)
+      : InstLowering(module, context.target),
+        avoidsExtended_(context.options.workarounds.extended) {
+    avoidsHalfLibrary = context.options.workarounds.half;
     preservesDenormals = context.options.preserveDenormals;
     const auto isOptional = [&](Op op) { return m.mayHave(op); };
     const auto isForeign = [&](Id type) {
@@ -86,7 +89,9 @@ class MathLowering final : public InstLowering {
 
   // What OpenCL's drivers make a library call of, they may lack for f16.
   bool hasLibraryFor(Id type) const {
-    return canCompute(type) && (target.isShader || !isFloat(m, type) || bitWidth(m, type) > 16);
+    if (!canCompute(type)) return false;
+    return target.isShader || !isFloat(m, type) || bitWidth(m, type) > 16 ||
+           (!avoidsHalfLibrary && bitWidth(m, type) == 16 && !isBFloat16(m, type));
   }
   bool isNative(const Inst& inst) const {
     return hasLibraryFor(inst.type) && hasLibraryFor(operandType(inst));
@@ -125,7 +130,8 @@ class MathLowering final : public InstLowering {
     case Op::ISubBorrow:
     case Op::UMulExtended:
     case Op::SMulExtended:
-      return !target.isShader || !isNative(inst) || !staysWhole(m, target, operandType(inst));
+      return (!target.isShader && avoidsExtended_) || !isNative(inst) ||
+             !staysWhole(m, target, operandType(inst));
     case Op::FConvert:
     case Op::ConvertSToF:
     case Op::ConvertUToF: return target.isShader && roundsToHalf(inst);
@@ -140,7 +146,9 @@ class MathLowering final : public InstLowering {
 
   // A kernel's driver makes a library call of a conversion of vectors, but not of scalars.
   bool convertsHalfVector(const Inst& inst) const {
-    if (target.isShader || inst.op < Op::ConvertFToU || inst.op > Op::FConvert) return false;
+    if (target.isShader || !avoidsHalfLibrary || inst.op < Op::ConvertFToU ||
+        inst.op > Op::FConvert)
+      return false;
     const auto isHalf = [&](Id type) {
       return isFloat(m, type) && bitWidth(m, type) == 16 && canCompute(scalarOf(m, type));
     };
@@ -357,6 +365,8 @@ class MathLowering final : public InstLowering {
     return saturates ? expand::floatToIntSaturating(*this, whole, inst.type, sign)
                      : floatToInt(whole, inst.type, sign);
   }
+
+  bool avoidsExtended_;
 };
 
 // What the source has is free, but not what this pass and later ones build from it.
