@@ -21,6 +21,12 @@ target_link_options(spirula_settings INTERFACE -Wl,--gc-sections)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Profile.cmake)
 
+function(spirula_precompile_headers name)
+  target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  # A timestamp in it would defeat ccache.
+  target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
 # A static library of all the sources in the given folders of src/.
 function(spirula_layers name)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.[ch]*" OUTPUT_VARIABLE patterns)
@@ -29,6 +35,7 @@ function(spirula_layers name)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(${name} PUBLIC spirula_settings)
   target_compile_options(${name} PRIVATE ${spirula_profile_options})
+  spirula_precompile_headers(${name})
   set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${spirula_profile})
   if(spirula_profile)
     add_dependencies(${name} spirula_profile)
