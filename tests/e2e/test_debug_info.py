@@ -88,6 +88,15 @@ def test_it_runs(api, level):
     assert module.run(np.int32([1, 2]), np.int32(2), local=1)[0][0] == 32 ^ 4
 
 
+def test_no_line_stands_where_a_driver_would_hang():
+    source = "kernel void k(global int* x,\n int n) { *x = n; }"
+    module = compile_file(clang_bitcode(source, "-g"), "opencl", "-g")
+    text = module.disassemble()
+    assert "OpLine" not in text[text.index("OpFunction ") : text.index("OpLabel")]
+    assert "OpNoLine" not in text
+    assert module.run(np.int32([0]), np.int32(3), local=1)[0][0] == 3
+
+
 def test_types(api):
     module = compile_text(SOURCE, api, "-g", "-O0", suffix=".cl")
     assert names(module, "DebugTypeComposite") == {"Node", "Bits"}

@@ -16,7 +16,8 @@ namespace spirula::debug {
 void writeInstructions(Module& m, Info info, bool isNonSemantic, const PassContext& context);
 
 // Guarantees: the module needs no OpNoLine, which the Khronos translator in many OpenCL drivers
-// refuses. An instruction without a line gets that of the one before it in its block.
+// refuses. An instruction without a line gets that of the one before it in its block. Nor does it
+// need an OpLine among parameters, on which that translator never returns.
 void continueLines(Module& m);
 
 // The way back from OpenCL.DebugInfo.100, for any module that the binary reader gives. It ties the

@@ -349,7 +349,7 @@ void continueLines(Module& m) {
     const auto follow = [&](Ids insts) {
       for (const Id id : insts) last = m[id].line = m[id].line ? m[id].line : last;
     };
-    follow(function.params);
+    for (const Id param : function.params) m[param].line = last;
     follow(function.variables);
     for (const Block& block : function.blocks) {
       follow(block.insts);
