@@ -6,6 +6,7 @@
 
 // What <sycl/sycl.hpp> would declare. A kernel gets the memory of each accessor as a pointer, and
 // all else that its lambda captures as one struct.
+// NOLINTBEGIN(readability-identifier-naming)
 [[clang::sycl_external]] unsigned long __spirv_BuiltInGlobalInvocationId(int);
 using Accessor = float [[clang::opencl_global]]*;
 
@@ -13,6 +14,7 @@ template <class Name, class Body>
 [[clang::sycl_kernel_entry_point(Name)]] void parallel_for(Accessor data, Body body) {
   body(data, __spirv_BuiltInGlobalInvocationId(0));
 }
+// NOLINTEND(readability-identifier-naming)
 
 struct Cubic {
   float coefficients[4];  // Of the highest power first.

@@ -175,6 +175,7 @@ int runCompile(const Arguments& arguments) {
     if (depfile.empty() || depfile == "-") throw UsageError{"--depfile takes a file's name"};
   }
   std::vector<Job> jobs;
+  jobs.reserve(outputs.size());
   for (size_t index = 0; index < outputs.size(); ++index) {
     jobs.push_back({arguments.positionals[index], outputs[index], depfile});
   }

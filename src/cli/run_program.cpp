@@ -62,6 +62,7 @@ Ports readPorts(std::string_view text, const Arguments& arguments) {
 run::Array arrayFor(const Port& port, run::Value value) {
   const auto open = std::ranges::count(port.shape, kOpen);
   std::vector<uint64_t> shape;
+  shape.reserve(port.shape.size());
   for (const auto size : port.shape) shape.push_back(size.value_or(1));
   const uint64_t fixedBytes = run::byteCount(port.element, shape);
   if (std::holds_alternative<run::Zeros>(value)) {

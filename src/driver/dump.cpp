@@ -58,6 +58,7 @@ Arguments readHeader(std::string_view line, Loc loc) {
   std::istringstream stream{std::string(line.substr(kKeyword.size()))};
   const std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
   std::vector<const char*> pointers;
+  pointers.reserve(words.size());
   for (const std::string& word : words) pointers.push_back(word.c_str());
   try {
     Arguments arguments = readArguments(pointers, {kCompileFlags, kDumpFlags});

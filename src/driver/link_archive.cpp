@@ -67,7 +67,9 @@ std::vector<std::string> splitBitcode(std::string_view bytes) {
   std::vector<std::string> modules;
   size_t named = 0;
   std::string_view identification;
-  for (uint32_t head[2]; bytes.size() >= sizeof head;) {
+  uint32_t head[2];
+  constexpr size_t kHeadBytes = sizeof head;
+  while (bytes.size() >= kHeadBytes) {
     if (bytes.starts_with(kMagic)) {
       bytes.remove_prefix(kMagic.size());
       continue;

@@ -135,6 +135,7 @@ const TypeInfo& TypeConverter::add(Type type, Loc loc) {
 }
 
 const TypeInfo& TypeConverter::widened(const TypeInfo& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the converter owns each of them.
   if (!type.scalar->smallFloat) return type;
   if (const TypeInfo* known = widened_[type.source]) return *known;
   TypeInfo& wide = infos_.emplace_back(type);

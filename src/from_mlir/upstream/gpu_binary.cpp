@@ -33,7 +33,10 @@ Symbol readSymbol(Tokens& tokens, std::string_view op) {
       symbol.name = valueOf(tokens.next());
     if (opens(token) && depth++ == 0)
       isLast = isGeneric ? before == "->" : token == opener && before != "attributes";
-    if (closes(token) && (depth == 0 || (--depth == 0 && isLast))) break;
+    if (!closes(token)) continue;
+    if (depth == 0) break;
+    --depth;
+    if (depth == 0 && isLast) break;
   }
   symbol.end = tokens.end();
   return symbol;
