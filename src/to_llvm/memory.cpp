@@ -99,18 +99,10 @@ Value accessChain(const Operation& o) {
   // A pointer to void steps by bytes.
   if (source->isVoid()) source = o.types().integer(8);
   if (!source->isSized()) fail(o.inst.loc, "an access chain needs a type with a size");
-  size_t next = 0;
-  llvm::SmallVector<Value, 4> indices{(kTraits & kHasElement) != 0 ? o[chain.indices[next++].id()]
-                                                                   : o.b.word(0)};
-  for (const Type* type = source; next < chain.indices.size(); ++next) {
-    const Id index = chain.indices[next].id();
-    const uint64_t member = type->isStruct() ? o.t.integer(index) : 0;
-    if (!type->isArray() && member >= type->partCount())
-      fail(o.inst.loc, "LLVM IR has no pointer to a part of this type");
-    indices.push_back(type->isStruct() ? o.b.word(member) : o[index]);
-    type = type->part(member);
-  }
-  return o.b.elementPointer(source, base, indices, (kTraits & kInBounds) != 0);
+  constexpr bool kSteps = (kTraits & kHasElement) != 0;
+  const Value element = kSteps ? o[chain.indices[0].id()] : o.b.word(0);
+  return pointInto(o, source, base, element, chain.indices.subspan(kSteps ? 1 : 0),
+                   (kTraits & kInBounds) != 0);
 }
 
 Value pointerDifference(const Operation& o) {
@@ -179,6 +171,20 @@ Value restoreStack(const Operation& o) {
 }
 
 }  // namespace
+
+Value pointInto(const Operation& o, const Type* source, Value base, Value element, Operands parts,
+                bool isInBounds) {
+  llvm::SmallVector<Value, 4> indices{element};
+  const Type* type = source;
+  for (const Operand index : parts) {
+    const uint64_t member = type->isStruct() ? o.t.integer(index.id()) : 0;
+    if (!type->isArray() && member >= type->partCount())
+      fail(o.inst.loc, "LLVM IR has no pointer to a part of this type");
+    indices.push_back(type->isStruct() ? o.b.word(member) : o[index.id()]);
+    type = type->part(member);
+  }
+  return o.b.elementPointer(source, base, indices, isInBounds);
+}
 
 Handler memoryHandler(Op op) {
   switch (op) {

@@ -27,6 +27,10 @@ struct Operation {
 
 using Handler = Value (*)(const Operation&);
 
+// From `base`, over `element` values of the type `source`, and then down the indices `parts`.
+Value pointInto(const Operation& o, const Type* source, Value base, Value element, Operands parts,
+                bool isInBounds);
+
 // Null unless it is one of the instructions on memory and addresses.
 Handler memoryHandler(Op op);
 

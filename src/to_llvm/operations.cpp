@@ -7,6 +7,7 @@
 #include "opencl/builtins/ir_types.h"
 #include "support/limits.h"
 #include "to_llvm/operation.h"
+#include "to_llvm/shader.h"
 
 namespace spirula::to_llvm {
 namespace {
@@ -478,6 +479,12 @@ bool hasLlvmForm(const Module& m, const Inst& inst) {
 }
 
 Value translateOperation(Translator& t, const Inst& inst) {
+  if (t.isShader && !view::isNonSemantic(t.m, inst)) {
+    for (const auto find : {shaderMemoryHandler, shaderIntrinsicHandler}) {
+      if (const Handler handler = find(t.m, inst)) return handler({t, t.builder, inst});
+    }
+    if (!hasLlvmForm(t.m, inst)) refuseInShader(inst, fmt::format("Op{}", spec::nameOf(inst.op)));
+  }
   if (isExtended(inst.op)) {
     if (view::isNonSemantic(t.m, inst)) return {};
     fail(inst.loc, "the instruction set '{}' has no form in LLVM IR", setOf(t.m, inst));

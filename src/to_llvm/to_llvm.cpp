@@ -13,6 +13,7 @@
 #include "support/wording.h"
 #include "to_llvm/attributes.h"
 #include "to_llvm/debug_metadata.h"
+#include "to_llvm/shader.h"
 #include "to_llvm/text.h"
 #include "to_llvm/translator.h"
 
@@ -23,19 +24,24 @@ using bc::Convention;
 using bc::Global;
 using bc::Linkage;
 
-void refuseShaders(const Module& m) {
-  constexpr std::string_view kHelp =
-      "only OpenCL kernels lift to LLVM IR; --to mlir takes any module";
+void refuseOtherStages(const Module& m) {
+  const bool isShader = m.memoryModel != MemoryModel::OpenCL;
   for (const Id id : m.entryPoints) {
     const view::EntryPoint entry{m[id]};
-    if (entry.model == ExecutionModel::Kernel) continue;
-    fail(m[id].loc, "'{}' is {} shader, and {}", entry.name(),
-         withArticle(spec::nameOf(entry.model)), kHelp);
+    if (entry.model == (isShader ? ExecutionModel::GLCompute : ExecutionModel::Kernel)) continue;
+    fail(m[id].loc,
+         "'{}' is {} shader, and only kernels and compute shaders lift to LLVM IR; --to mlir takes "
+         "any module",
+         entry.name(), withArticle(spec::nameOf(entry.model)));
   }
-  if (m.memoryModel != MemoryModel::OpenCL) {
-    fail({}, "this is a shader module, with the {} memory model, and {}",
-         spec::nameOf(m.memoryModel), kHelp);
-  }
+}
+
+unsigned versionFor(const Module& m, const LlvmOptions& options) {
+  const bool isShader = m.memoryModel != MemoryModel::OpenCL;
+  if (options.version == 0) return options.bitcode && !isShader ? kOldestLlvm : kNewestLlvm;
+  if (isShader && options.version < kNewestLlvm)
+    fail({}, "the IR of a shader needs LLVM {}, not {}", kNewestLlvm, options.version);
+  return options.version;
 }
 
 std::string_view symbolOf(const Module& m, Id global) {
@@ -51,18 +57,20 @@ std::string definableName(std::string_view name) {
 class ModuleTranslator {
  public:
   // The functions from `firstBuiltin` on are those that raising declared.
-  ModuleTranslator(Translator& t, debug::Info debugInfo, size_t firstBuiltin)
+  ModuleTranslator(Translator& t, debug::Info debugInfo, size_t firstBuiltin,
+                   IdHashMap<std::string> threadCounts)
       : t_(t),
         m_(t.m),
         debug_(t, std::move(debugInfo)),
         firstBuiltin_(firstBuiltin),
+        threadCounts_(std::move(threadCounts)),
         strengths_(t.m),
         functions_(indexFunctions(t.m)) {}
 
   void run() {
     countUses();
     // The first to be made keeps its name, so kernels go first, and internal functions last.
-    for (const Id entry : m_.entryPoints) declareKernel({m_[entry]});
+    for (const Id entry : m_.entryPoints) declareKernel(entry);
     for (const bool linked : {true, false}) {
       for (size_t index = 0; index < m_.functions.size(); ++index) {
         const Function& function = m_.functions[index];
@@ -84,7 +92,7 @@ class ModuleTranslator {
         kernel.target->nameParameter(index, kernel.parameterNames[index]);
     }
     debug_.finish();
-    addMetadata(t_, kernels_);
+    if (!t_.isShader) addMetadata(t_, kernels_);
   }
 
  private:
@@ -141,14 +149,15 @@ class ModuleTranslator {
   }
 
   // LLVM cannot call a kernel, so a function with other uses gets a kernel that calls it.
-  void declareKernel(view::EntryPoint entry) {
+  void declareKernel(Id entryPoint) {
+    const view::EntryPoint entry{m_[entryPoint]};
     const Function& function = *functions_.get(entry.function);
     if (function.blocks.empty()) fail(entry.inst->loc, "the kernel '{}' has no body", entry.name());
     // Nothing calls a kernel, so an optimiser would drop one that is `linkonce_odr`.
     const Linkage linkage = linkageOfExport(function.id, entry.name());
     Global& target = t_.out.addGlobal(definableName(entry.name()), typeOf(function),
                                       linkage == Linkage::LinkOnceOdr ? Linkage::WeakOdr : linkage);
-    target.convention = Convention::SpirKernel;
+    target.convention = t_.isShader ? Convention::C : Convention::SpirKernel;
     const bool isOnlyUse = uses_.get(function.id) == 1;
     const Function* wrapped = isOnlyUse ? wrappedBy(function, entry.name()) : nullptr;
     Kernel& kernel = kernels_.emplace_back(Kernel{&function, &target, {}});
@@ -160,6 +169,10 @@ class ModuleTranslator {
     bc::AttributeList attributes;
     addAttributes(t_, function, target.type, /*isBuiltin=*/false, attributes);
     if (wrapped) addAttributes(t_, *wrapped, target.type, /*isBuiltin=*/false, attributes);
+    if (t_.isShader) {
+      attributes.function.strings = {{"hlsl.numthreads", threadCounts_.get(entryPoint)},
+                                     {"hlsl.shader", "compute"}};
+    }
     target.attributes = t_.out.attributes.numberOf(attributes);
     if (!isOnlyUse) return;
     adopt(function, target);
@@ -197,23 +210,43 @@ class ModuleTranslator {
     target.attributes = t_.out.attributes.numberOf(attributes);
   }
 
+  // A handle is made from its resource's name, which so stands for the variable.
+  void nameResource(Id variable) {
+    const Type* byte = t_.out.types.integer(8);
+    std::vector<bc::Field> text;
+    for (const unsigned char each : std::string(nameOf(m_, variable)) + '\0')
+      text.push_back(t_.out.constants.number(byte, each));
+    const Type* type = t_.out.types.array(byte, text.size());
+    Global& name = t_.out.addGlobal(".str", type, Linkage::Internal);
+    name.isConstant = true;
+    name.initializer = t_.out.constants.aggregate(type, text);
+    t_.bind(variable, name.address);
+  }
+
   void translateVariables() {
     std::vector<std::pair<Id, Global*>> defined;
     for (const Id id : m_.globals) {
       if (!isVariableOp(m_.opOf(id)) || hasDecoration(m_, id, Decoration::BuiltIn)) continue;
+      if (t_.isShader && isResource(m_, id)) {
+        nameResource(id);
+        continue;
+      }
       const StorageClass storage = storageOf(m_, m_.typeOf(id));
+      const Linkage linkage =
+          storage == StorageClass::PushConstant ? Linkage::External : linkageFor(id);
       const Id data = dataTypeOf(m_, id);
       const Type* type = data ? t_.type(data) : t_.out.types.integer(8);
       if (type->isVoid() || type->code == bitc::TYPE_CODE_FUNCTION)
         fail(m_[id].loc, "a variable needs a type of data");
-      Global& variable = t_.out.addGlobal(definableName(symbolOf(m_, id)), type, linkageFor(id),
-                                          addressSpaceOf(storage));
+      Global& variable =
+          t_.out.addGlobal(definableName(symbolOf(m_, id)), type, linkage, t_.spaceOf(storage));
       variable.isConstant =
           storage == StorageClass::UniformConstant || hasDecoration(m_, id, Decoration::Constant);
       variable.alignment = t_.alignmentOf(id);
       t_.bind(id, variable.address);
       debug_.describeVariable(id, variable);
-      if (linkageOf(m_, id) != LinkageType::Import) defined.emplace_back(id, &variable);
+      if (linkageOf(m_, id) != LinkageType::Import && storage != StorageClass::PushConstant)
+        defined.emplace_back(id, &variable);
     }
     for (const auto& [id, variable] : defined) {
       const Type* type = variable->type;
@@ -232,6 +265,7 @@ class ModuleTranslator {
   const Module& m_;
   DebugMetadata debug_;
   size_t firstBuiltin_;
+  IdHashMap<std::string> threadCounts_;  // Of shaders, by entry point.
   Strengths strengths_;
   IdHashMap<const Function*> functions_;
   IdHashMap<uint32_t> uses_;
@@ -248,16 +282,24 @@ namespace spirula {
 std::string_view llvmVersion() { return LLVM_VERSION_STRING; }
 
 std::string toLlvm(Module& m, debug::Info debugInfo, const LlvmOptions& options) {
-  to_llvm::refuseShaders(m);
-  const size_t firstBuiltin = m.functions.size();
-  if (options.keepsSpecConstants) opencl::raiseSpecConstants(m);
-  freezeAllSpecConstants(m);
-  opencl::raiseBuiltins(m, options.builtins,
-                        [&](const Inst& inst) { return to_llvm::hasLlvmForm(m, inst); });
+  to_llvm::refuseOtherStages(m);
   LlvmOptions settled = options;
-  if (settled.version == 0) settled.version = options.bitcode ? kOldestLlvm : kNewestLlvm;
+  settled.version = to_llvm::versionFor(m, options);
+  const size_t firstBuiltin = m.functions.size();
+  IdHashMap<std::string> threadCounts;
+  if (m.memoryModel == MemoryModel::OpenCL) {
+    if (options.keepsSpecConstants) opencl::raiseSpecConstants(m);
+    freezeAllSpecConstants(m);
+    opencl::raiseBuiltins(m, options.builtins,
+                          [&](const Inst& inst) { return to_llvm::hasLlvmForm(m, inst); });
+  } else {
+    threadCounts = to_llvm::threadCountsOf(m);
+    freezeAllSpecConstants(m);
+  }
   auto translator = std::make_unique<to_llvm::Translator>(m, settled);
-  to_llvm::ModuleTranslator(*translator, std::move(debugInfo), firstBuiltin).run();
+  to_llvm::ModuleTranslator(*translator, std::move(debugInfo), firstBuiltin,
+                            std::move(threadCounts))
+      .run();
   std::string bitcode = to_llvm::bc::write(translator->out);
   if (options.skipTearDown) llvm::BuryPointer(std::move(translator));
   if (options.bitcode) return bitcode;

@@ -1,4 +1,5 @@
-// A kernel module as LLVM IR for the `spir` and `spir64` triples.
+// A module as LLVM IR: kernels for the `spir` and `spir64` triples, and compute shaders for
+// Vulkan's.
 #pragma once
 
 #include <string>
@@ -18,13 +19,14 @@ struct LlvmOptions {
   // rather than the `target("spirv.*")` types that clang makes. Before LLVM 16 they always are.
   bool handlesArePointers = false;
   bool bitcode = false;
-  // The oldest LLVM that must read the bitcode. Zero is `kOldestLlvm`, or for text the newest.
+  // The oldest LLVM that must read the bitcode. Zero is `kOldestLlvm`, or for text and for shaders
+  // the newest.
   unsigned version = 0;
   bool keepsSpecConstants = false;  // As calls. Otherwise each gets its default value.
   bool skipTearDown = false;        // The process ends soon, so memory may be left to it.
 };
 
-// Needs: a verified module, which is of no more use afterwards. A shader is refused.
+// Needs: a verified module, which is of no more use afterwards.
 std::string toLlvm(Module& m, debug::Info debugInfo, const LlvmOptions& options);
 
 // Such as "22.1.0": the LLVM whose syntax text has.

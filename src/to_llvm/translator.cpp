@@ -15,7 +15,7 @@ namespace {
 
 // As clang has them.
 constexpr std::string_view kCommonLayout =
-    "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
+    "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
 constexpr unsigned kInputAddressSpace = 7;
 constexpr uint32_t kWidestInteger = 1U << 23;
 constexpr uint64_t kLargestAlignment = uint64_t{1} << 32;
@@ -49,13 +49,32 @@ unsigned addressSpaceOf(StorageClass storage) {
 Translator::Translator(const Module& source, const LlvmOptions& llvmOptions)
     : m(source),
       options(llvmOptions),
-      out(source.addressingModel == AddressingModel::Physical64 ? 64 : 32),
+      out(source.addressingModel == AddressingModel::Physical32 ? 32 : 64),
       builder(out),
       types_(source.bound()),
       values_(source.bound()) {
+  if (isShader) {
+    out.triple = "spirv1.6-unknown-vulkan1.3-compute";
+    out.dataLayout = fmt::format("e-{}-n8:16:32:64-G10", kCommonLayout);
+    return;
+  }
   const bool isWide = m.addressingModel == AddressingModel::Physical64;
   out.triple = isWide ? "spir64-unknown-unknown" : "spir-unknown-unknown";
-  out.dataLayout = fmt::format("e-{}{}", isWide ? "" : "p:32:32-", kCommonLayout);
+  out.dataLayout = fmt::format("e-{}{}-G1", isWide ? "" : "p:32:32-", kCommonLayout);
+}
+
+unsigned Translator::spaceOf(StorageClass storage) const {
+  if (!isShader) return addressSpaceOf(storage);
+  switch (storage) {
+  case StorageClass::Private: return 10;
+  case StorageClass::StorageBuffer: return 11;
+  case StorageClass::Uniform: return 12;
+  case StorageClass::PushConstant: return 13;
+  case StorageClass::Function:
+  case StorageClass::Workgroup:
+  case StorageClass::Input: return addressSpaceOf(storage);
+  default: fail({}, "LLVM's IR for shaders has no {} storage", spec::nameOf(storage));
+  }
 }
 
 const Type* Translator::makeType(Id id) {
@@ -85,7 +104,7 @@ const Type* Translator::makeType(Id id) {
   case Op::TypeStruct: return makeStruct(id);
   case Op::TypeOpaque: return types.opaque(view::Text{inst}.text);
   case Op::TypePointer:
-  case Op::TypeUntypedPointerKHR: return types.pointer(addressSpaceOf(storageOf(m, id)));
+  case Op::TypeUntypedPointerKHR: return types.pointer(spaceOf(storageOf(m, id)));
   case Op::TypeFunction: {
     std::vector<const Type*> parts;
     for (const Operand part : inst.operands()) parts.push_back(type(part.id()));

@@ -26,6 +26,7 @@ class Translator {
 
   const Module& m;
   const LlvmOptions& options;
+  const bool isShader = m.memoryModel != MemoryModel::OpenCL;
   bc::Module out;
   bc::Builder builder;
 
@@ -40,6 +41,7 @@ class Translator {
   Value constant(Id id);
   void bind(Id id, Value value) { values_[id] = value; }
   bool isBound(Id id) const { return static_cast<bool>(values_.get(id)); }
+  unsigned spaceOf(StorageClass storage) const;
   // The value of an integer constant.
   uint64_t integer(Id id) const;
   // The parameter of a decoration, or of its twin that takes an id.
@@ -62,6 +64,7 @@ class Translator {
   IdMap<Value> values_;
 };
 
+// In a kernel.
 unsigned addressSpaceOf(StorageClass storage);
 
 // Whether `translateOperation` or `translateBody` takes the instruction. The rest become calls.

@@ -7,7 +7,7 @@ namespace {
 
 // What a group is for, and how each of its attributes is encoded.
 constexpr uint64_t kFunctionSlot = 0xffffffff, kResultSlot = 0, kFirstParameterSlot = 1;
-constexpr uint64_t kPlain = 0, kWithInteger = 1, kWithType = 6;
+constexpr uint64_t kPlain = 0, kWithInteger = 1, kWithString = 4, kWithType = 6;
 
 AttributeTable::Record encode(uint64_t slot, const Attributes& attributes) {
   AttributeTable::Record record{slot};
@@ -24,6 +24,11 @@ AttributeTable::Record encode(uint64_t slot, const Attributes& attributes) {
   if (attributes.dereferenceable != 0) {
     record.insert(record.end(),
                   {kWithInteger, bitc::ATTR_KIND_DEREFERENCEABLE, attributes.dereferenceable});
+  }
+  for (const auto& [key, value] : attributes.strings) {
+    record.push_back(kWithString);
+    for (const std::string* text : {&key, &value})
+      record.insert(record.end(), text->c_str(), text->c_str() + text->size() + 1);
   }
   return record;
 }

@@ -5,6 +5,8 @@
 
 #include <cassert>
 #include <map>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "to_llvm/bitcode/types.h"
@@ -16,7 +18,8 @@ struct Attributes {
   uint64_t kinds = 0;  // Bit N is for the kind with code N.
   uint64_t alignment = 0;
   uint64_t dereferenceable = 0;
-  const Type* pointee = nullptr;  // For `byval` and `sret`.
+  const Type* pointee = nullptr;                               // For `byval` and `sret`.
+  std::vector<std::pair<std::string, std::string>> strings{};  // Keys and values.
 
   static uint64_t bitOf(bitc::AttributeKindCodes kind) {
     assert(kind < 64);
@@ -25,7 +28,9 @@ struct Attributes {
   bool has(bitc::AttributeKindCodes kind) const { return (kinds & bitOf(kind)) != 0; }
   void add(bitc::AttributeKindCodes kind) { kinds |= bitOf(kind); }
   void remove(bitc::AttributeKindCodes kind) { kinds &= ~bitOf(kind); }
-  bool empty() const { return kinds == 0 && alignment == 0 && dereferenceable == 0; }
+  bool empty() const {
+    return kinds == 0 && alignment == 0 && dereferenceable == 0 && strings.empty();
+  }
 };
 
 struct AttributeList {

@@ -187,6 +187,29 @@ Value Builder::elementPointer(const Type* source, Value base, llvm::ArrayRef<Val
   return result;
 }
 
+Value Builder::update(bitc::RMWOperations operation, Value pointer, Value value,
+                      bitc::AtomicOrderingCodes ordering, SyncScope scope) {
+  constexpr uint32_t kNotVolatile = 0;
+  return append(bitc::FUNC_CODE_INST_ATOMICRMW, value.type,
+                {pointer, value, operation, kNotVolatile, ordering, fieldOf(scope),
+                 encodeAlignment(value.type->alignment)});
+}
+
+Value Builder::compareAndExchange(Value pointer, Value expected, Value value,
+                                  bitc::AtomicOrderingCodes ordering, SyncScope scope) {
+  constexpr uint32_t kNotVolatile = 0, kStrong = 0;
+  const auto onFailure = ordering == bitc::ORDERING_MONOTONIC ? ordering : bitc::ORDERING_ACQUIRE;
+  // The reader works out the type of the pair, so any will do here.
+  const Value pair = append(bitc::FUNC_CODE_INST_CMPXCHG, value.type,
+                            {pointer, expected, value, kNotVolatile, ordering, fieldOf(scope),
+                             onFailure, kStrong, encodeAlignment(value.type->alignment)});
+  return append(bitc::FUNC_CODE_INST_EXTRACTVAL, value.type, {pair, 0U});
+}
+
+void Builder::fence(SyncScope scope) {
+  append(bitc::FUNC_CODE_INST_FENCE, nullptr, {bitc::ORDERING_ACQREL, fieldOf(scope)});
+}
+
 Value Builder::call(const Type* signature, Value callee, llvm::ArrayRef<Value> arguments,
                     Convention convention, uint32_t attributes) {
   const uint32_t markers =

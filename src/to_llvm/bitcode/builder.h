@@ -72,6 +72,13 @@ class Builder {
   Value elementPointer(const Type* source, Value base, llvm::ArrayRef<Value> indices,
                        bool inBounds);
 
+  // These give the old value.
+  Value update(bitc::RMWOperations operation, Value pointer, Value value,
+               bitc::AtomicOrderingCodes ordering, SyncScope scope);
+  Value compareAndExchange(Value pointer, Value expected, Value value,
+                           bitc::AtomicOrderingCodes ordering, SyncScope scope);
+  void fence(SyncScope scope);  // It acquires and releases.
+
   Value call(const Type* signature, Value callee, llvm::ArrayRef<Value> arguments,
              Convention convention, uint32_t attributes);
   // By its name and signature in LLVM 15, without the suffixes that `overloads` stand for.
@@ -98,6 +105,10 @@ class Builder {
  private:
   // `type` is null or void if there is no result.
   Value append(bitc::FunctionCodes code, const Type* type, llvm::ArrayRef<Field> fields);
+  Field fieldOf(SyncScope scope) {
+    module_.hasSyncScopes = true;
+    return static_cast<uint32_t>(scope);
+  }
   // More fields for the last instruction.
   void extend(Field field) {
     module_.fields.push_back(field);

@@ -25,6 +25,10 @@ enum class Linkage : uint8_t {
 };
 enum class Convention : uint8_t { C = 0, SpirFunction = 75, SpirKernel = 76 };
 
+// The first two are LLVM's own.
+enum class SyncScope : uint8_t { SingleThread, System, Workgroup, Device };
+inline constexpr std::string_view kSyncScopeNames[] = {"singlethread", "", "workgroup", "device"};
+
 struct Instruction {
   // A call whose three arguments are metadata: a place in `Body::described`, and two nodes'
   // numbers.
@@ -91,6 +95,7 @@ class Module {
   explicit Module(uint32_t pointerBits) : types(pointerBits) {}
 
   std::string triple, dataLayout;
+  bool hasSyncScopes = false;
   TypeTable types;
   ConstantTable constants;
   AttributeTable attributes;

@@ -101,6 +101,8 @@ void TypeTable::layOut(Type& type) const {
 
 std::string suffixOf(const Type* type) {
   if (type->isVector()) return fmt::format("v{}{}", type->count, suffixOf(type->scalar()));
+  // It need only be unique, since a reader renames an intrinsic after its signature.
+  if (type->isTarget()) return fmt::format("t{}", type->index);
   const bool isBFloat = type->code == bitc::TYPE_CODE_BFLOAT;
   return fmt::format("{}{}",
                      type->isPointer()   ? "p"

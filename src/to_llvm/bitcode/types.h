@@ -108,7 +108,7 @@ class TypeTable {
   const Type* word_;
 };
 
-// As in the names of intrinsics: "v4f32", "p1". Needs: a number, a pointer, or a vector of those.
+// As in the names of intrinsics: "v4f32", "p1". Needs: it is no array or struct.
 std::string suffixOf(const Type* type);
 
 }  // namespace spirula::to_llvm::bc

@@ -102,6 +102,11 @@ class Writer {
         numberedText(bitc::METADATA_KIND, number++, kind);
     });
     block(bitc::METADATA_BLOCK_ID, [&] { writeMetadata(); });
+    if (m_.hasSyncScopes) {
+      block(bitc::SYNC_SCOPE_NAMES_BLOCK_ID, [&] {
+        for (const std::string_view name : kSyncScopeNames) text(bitc::SYNC_SCOPE_NAME, name);
+      });
+    }
     for (const Global& global : m_.globals()) {
       if (global.body.blockCount != 0) block(bitc::FUNCTION_BLOCK_ID, [&] { writeBody(global); });
     }
