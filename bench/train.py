@@ -40,6 +40,8 @@ def run_workloads(folder: Path) -> None:
         run_ours(race.ours, folder)
     run_ours("compile kernels.bc --target vulkan -o ours.spv", folder)
     run_ours("compile gpu.mlir --target opencl -o ours.spv", folder)
+    for target in ("opencl", "vulkan"):
+        run_ours(f"compile kernels.cl --target {target} -o ours.spv", folder)
     run_ours("compile shader.spv -O1 -o ours.spv", folder)
 
 
