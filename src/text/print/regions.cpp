@@ -1,6 +1,8 @@
 #include "text/print/regions.h"
 
 #include <algorithm>
+#include <optional>
+
 #include "ir/declaration_views.h"
 
 namespace spirula::text {
@@ -171,12 +173,21 @@ void Regions::checkUnreachable(const std::vector<Escape>& escapes, const Dominat
     const Block& merge = function_.blocks[construct.merge];
     forEachTarget(m_[merge.terminator()], [&](Operand) { construct.fits = false; });
   }
+  // A header's structural edge to its continue target is no path that MLIR sees.
+  std::optional<Dominators> byBranches;
+  const auto comesAfter = [&](BlockIndex merge, BlockIndex use) {
+    if (dominators.dominates(merge, use)) return true;
+    if (!byBranches) {
+      byBranches.emplace(BlockGraph(m_, function_, BlockGraph::Edges::Branches,
+                                    [&](Id label) { return locals_.blockOf(label); }));
+    }
+    return byBranches->dominates(merge, use);
+  };
   for (const auto [value, use] : escapes) {
     uint32_t index = facts_[locals_.blockOf(value)].owner;
     for (; !contains(index, use, dominators); index = constructs_[index].parent) {
       Construct& construct = constructs_[index];
-      if (!facts_[use].isReached || !dominators.dominates(construct.merge, use))
-        construct.fits = false;
+      if (!facts_[use].isReached || !comesAfter(construct.merge, use)) construct.fits = false;
     }
   }
 }
