@@ -11,9 +11,10 @@ inline bool allowsUnfused(FastMath fastMath) {
   return fastMath.allows(kApproximate) || fastMath.allows(FPFastMathMode::AllowReassoc);
 }
 
-// For a shader that may not use OpFmaKHR: each function with a strict `fma` gets a second body, in
-// which that is `mad`, and first tests whether the device fuses. One that does pays for a single
-// uniform branch, which stands outside the function's loops.
+// For a shader that may not use OpFmaKHR: a function with a strict `fma` first tests whether the
+// device fuses, and if so takes a copy of the code in which that is `mad`. What is copied is each
+// innermost loop with an `fma`, and the few that stand outside loops; or else the whole body. So a
+// device that fuses pays for a few uniform branches, none of which is in the loop of an `fma`.
 void specializeForFusion(Module& m, const Target& target);
 
 }  // namespace spirula::legalize
