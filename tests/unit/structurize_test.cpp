@@ -38,7 +38,7 @@ class Program {
     appendString(entry, "main");
     m.entryPoints.push_back(m.create(Op::EntryPoint, {}, entry));
     addExecutionMode(m, function.id, ExecutionMode::LocalSize, {1U, 1U, 1U});
-    output_ = m.globals.emplace_back(variable(StorageClass::Private));
+    output_ = m.globals.emplace_back(variable(StorageClass::Workgroup));
     b_.enter(function);
     for (size_t index = 0; index < graph.size(); ++index) labels_.push_back(b_.newLabel());
 
