@@ -4,7 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "analysis/call_graph.h"
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
@@ -17,7 +16,7 @@ namespace {
 constexpr uint32_t kBitsForEachKind = 31;
 constexpr Regions kShared = kAllRegions << 32;
 constexpr Regions kOverlapping = Regions{1} << 63;
-constexpr uint32_t kMaxChains = 4;
+constexpr uint32_t kMaxChains = 4, kMaxCallDepth = 8;
 
 // The variable that a pointer leads into, or else the pointer at which the trail ends.
 Id rootOf(const Module& m, Id pointer) {
@@ -49,19 +48,6 @@ std::pair<Id, int64_t> splitIndex(const Module& m, Id index) {
 
 }  // namespace
 
-Aliasing::Aliasing(Module& m) : m_(m) {
-  if (!m.mayHave(Op::FunctionCall)) return;
-  const CallGraph graph(m, CallGraph::Roots::All);
-  for (const CallGraph::Node* node : graph.postorder()) {
-    if (node->callCount == 0 || node->function->blocks.empty()) continue;
-    Regions changed = 0;
-    forEachInst(m, *node->function, [&](Id, const Inst& inst) {
-      if (!isStoreToLocal(m, inst)) changed |= changedBy(inst);
-    });
-    byCallee_[node->function->id] = changed;
-  }
-}
-
 Regions Aliasing::regionsOf(Id pointer) {
   const Id root = rootOf(m_, pointer);
   if (m_.opOf(root) == Op::Variable) {
@@ -85,16 +71,27 @@ Regions Aliasing::changedBy(const Inst& inst) {
   if (inst.op == Op::Store && isPlainAccess(inst)) return regionsOf(view::Store{inst}.pointer);
   const Effect effect = effectOf(m_, inst);
   if (effect != Effect::SideEffects && effect != Effect::Convergent) return 0;
-  if (inst.op == Op::FunctionCall) {
-    const Regions* known = byCallee_.find(view::Call{inst}.callee);
-    return known ? *known : kAllRegions;
-  }
+  if (inst.op == Op::FunctionCall) return changedByCallee(view::Call{inst}.callee);
   if (inst.op == Op::Phi || inst.op == Op::Variable) return 0;
   Regions changed = kShared;
   m_.forEachId(inst, [&](Id operand) {
     if (isPointer(m_, m_.typeOf(operand))) changed |= regionsOf(operand);
   });
   return changed;
+}
+
+Regions Aliasing::changedByCallee(Id callee) {
+  if (const Regions* known = byCallee_.find(callee)) return *known;
+  if (functions_.empty()) functions_ = indexFunctions(m_);
+  const Function& function = *functions_.get(callee);
+  if (function.blocks.empty() || callDepth_ == kMaxCallDepth) return kAllRegions;
+  ++callDepth_;
+  Regions changed = 0;
+  forEachInst(m_, function, [&](Id, const Inst& inst) {
+    if (!isStoreToLocal(m_, inst)) changed |= changedBy(inst);
+  });
+  --callDepth_;
+  return byCallee_[callee] = changed;
 }
 
 std::vector<Regions> Aliasing::changedInLoops(const Function& function, const Graph& graph,

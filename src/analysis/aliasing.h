@@ -17,7 +17,7 @@ inline constexpr Regions kAllRegions = ~Regions{0};
 // Make one for a pass.
 class Aliasing {
  public:
-  explicit Aliasing(Module& m);
+  explicit Aliasing(const Module& m) : m_(m) {}
 
   // Empty for memory that nothing writes.
   Regions regionsOf(Id pointer);
@@ -33,11 +33,13 @@ class Aliasing {
 
  private:
   Regions regionsOfVariable(Id variable);
+  Regions changedByCallee(Id callee);
   bool indicesDiffer(Id first, Id second) const;
 
   const Module& m_;
   IdHashMap<Regions> byVariable_, byCallee_;
-  uint32_t variableCount_ = 0;
+  IdHashMap<const Function*> functions_;
+  uint32_t variableCount_ = 0, callDepth_ = 0;
 };
 
 }  // namespace spirula

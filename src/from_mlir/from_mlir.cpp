@@ -103,10 +103,13 @@ bool needsUpstream(Operation op) {
   return false;
 }
 
-bool hasAny(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) {
+// An op of a dialect that we lack parses only in its generic form, in quotes.
+bool mayNeedUpstream(std::string_view text) {
+  const auto has = [&](std::string_view word) {
     return platform::findBytes(text, word, 0) != std::string_view::npos;
-  });
+  };
+  return has("tensor<") ||
+         (has("\"") && (has("\"linalg.") || has("\"llvm.") || has("\"bufferization.")));
 }
 
 std::vector<Operation> chooseContainers(Operation top, const Input& input) {
@@ -171,8 +174,7 @@ class Importer {
     Locations locations(original ? *original : parsed, diagnostics_);
     const Input input{spirv, options_, locations, diagnostics_};
     const std::vector<Operation> containers = chooseContainers(top, input);
-    if (!original &&
-        hasAny(parsed.bytes, {"tensor<", "\"linalg.", "\"llvm.", "\"bufferization."}) &&
+    if (!original && mayNeedUpstream(parsed.bytes) &&
         std::ranges::any_of(containers, needsUpstream)) {
       throw NeedsUpstream{};
     }

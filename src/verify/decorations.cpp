@@ -224,6 +224,11 @@ struct Claim {
 };
 
 // Returns what the annotation claims, unless that may repeat.
+// Most float operations of a shader have it, and it fits anything.
+bool isNoContraction(const Inst& note) {
+  return note.op == Op::Decorate && view::Decorate{note}.decoration == Decoration::NoContraction;
+}
+
 std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   const Inst& note = c.m[id];
   const bool isOnMember = isMemberDecorationOp(note.op) || note.op == Op::MemberName;
@@ -273,7 +278,7 @@ void checkRoundedValues(Context& c, const Function& function) {
 void checkAnnotations(Context& c, Id target) {
   const Id first = c.m[target].annotations;
   const bool isAlone = !c.m[first].annotations;
-  if (isAlone && c.m.opOf(first) == Op::Name) return;
+  if (isAlone && (c.m.opOf(first) == Op::Name || isNoContraction(c.m[first]))) return;
   // Text gives its decorations no place of their own.
   const auto subjectOf = [&](Id note) { return c.m[note].loc ? note : target; };
   std::vector<Claim> claims;

@@ -9,7 +9,8 @@
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
 #include "analysis/natural_loops.h"
-#include "passes/opt/simplify.h"
+#include "ir/rewriter.h"
+#include "passes/opt/dead_code.h"
 #include "target/types.h"
 
 namespace spirula::opt {
@@ -32,12 +33,12 @@ class Forwarder {
 
   // Says whether it changed anything.
   bool run(Function& function) {
-    if (!repeatsPointer(function)) return false;
+    if (!mayGain(function)) return false;
     const Cfg cfg(m_, function);
-    const Dominators dominators(cfg);
+    const std::optional<NaturalLoops> nest = NaturalLoops::find(cfg);
+    const Dominators dominators = nest ? nest->dominators() : Dominators(cfg);
     std::vector<Regions> inLoops;
-    if (const std::optional<NaturalLoops> nest = NaturalLoops::find(cfg))
-      inLoops = aliasing_.changedInLoops(function, cfg, *nest);
+    if (nest) inLoops = aliasing_.changedInLoops(function, cfg, *nest);
     events_.assign(1, {});
     blocks_.assign(cfg.size(), {});
     hasChanged_ = false;
@@ -66,17 +67,26 @@ class Forwarder {
     Regions changed = 0;  // From the end of its immediate dominator to its own.
   };
 
+  struct LastAccess {
+    Id function, inst;
+  };
+
   static bool isAccess(const Inst& inst) {
     return (inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst);
   }
 
-  bool repeatsPointer(const Function& function) {
-    bool repeats = false;
-    forEachInst(m_, function, [&](Id, const Inst& inst) {
-      if (isAccess(inst))
-        repeats |= std::exchange(users_[view::Access{inst}.pointer], function.id) == function.id;
+  // Most functions do no more than load a place and then store to it.
+  bool mayGain(const Function& function) {
+    bool gains = false;
+    forEachInst(m_, function, [&](Id id, const Inst& inst) {
+      if (!isAccess(inst)) return;
+      const Id pointer = view::Access{inst}.pointer;
+      const LastAccess last = std::exchange(lastAccesses_[pointer], {function.id, id});
+      if (last.function != function.id || pointsToInvariant(m_, pointer)) return;
+      gains |= inst.op == Op::Load || m_.opOf(last.inst) == Op::Store ||
+               view::Store{inst}.value == last.inst;
     });
-    return repeats;
+    return gains;
   }
 
   Regions changedBetween(const Dominators& dominators, BlockIndex above, BlockIndex below) const {
@@ -164,7 +174,7 @@ class Forwarder {
   Aliasing aliasing_;
   Replacements replacements_;
   IdSet dropped_;
-  IdMap<Id> users_;  // By pointer: the last function that accessed it.
+  IdHashMap<LastAccess> lastAccesses_;  // By pointer.
 
   std::vector<Event> events_;  // The first stands for the start of the function.
   std::vector<BlockState> blocks_;
@@ -177,9 +187,9 @@ class Forwarder {
 
 void forwardMemory(Module& m, const PassContext& context) {
   Forwarder forwarder(m, context.target);
-  Cleanup cleanup(m, context, Cleanup::Stage::Legal);
+  DeadCode deadCode(m);
   for (Function& function : m.functions) {
-    if (forwarder.run(function)) cleanup.run(function);
+    if (forwarder.run(function)) deadCode.run(function);
   }
 }
 

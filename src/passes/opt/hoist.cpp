@@ -71,7 +71,7 @@ class Hoister {
     if (inst.op != Op::Load) return isSpeculatable(m_, id);
     const Id pointer = view::Load{inst}.pointer;
     return isPlainAccess(inst) && (isAlwaysInBounds(m_, pointer) || isCertain(loop, place)) &&
-           (changesOf(loop) & aliasing().regionsOf(pointer)) == 0;
+           (changesOf(loop) & aliasing_.regionsOf(pointer)) == 0;
   }
 
   // Whether entering the loop means reaching the place.
@@ -90,10 +90,8 @@ class Hoister {
            countIterations(m_, counted, 1) == 1;
   }
 
-  Aliasing& aliasing() { return aliasing_ ? *aliasing_ : aliasing_.emplace(m_); }
-
   Regions changesOf(BlockIndex loop) {
-    if (changes_.empty()) changes_ = aliasing().changedInLoops(*function_, *cfg_, *nest_);
+    if (changes_.empty()) changes_ = aliasing_.changedInLoops(*function_, *cfg_, *nest_);
     return changes_[loop];
   }
 
@@ -126,7 +124,7 @@ class Hoister {
 
   Module& m_;
   const Target& target_;
-  std::optional<Aliasing> aliasing_;
+  Aliasing aliasing_{m_};
   IdMap<BlockIndex> homes_;
 
   Function* function_ = nullptr;

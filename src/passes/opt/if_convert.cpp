@@ -1,14 +1,15 @@
 #include "passes/opt/if_convert.h"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <utility>
 
 #include "analysis/effects.h"
 #include "analysis/loop_forest.h"
 #include "analysis/speculation.h"
+#include "passes/opt/branches.h"
 #include "passes/opt/phis.h"
-#include "passes/opt/simplify.h"
 #include "target/types.h"
 
 namespace spirula::opt {
@@ -45,30 +46,29 @@ class IfConverter : Builder {
  public:
   IfConverter(Module& module, const Target& target) : Builder(module), target_(target) {}
 
-  // Says whether it changed anything.
-  bool run(Function& function) {
+  void run(Function& function) {
     const Cfg cfg(m, function);
-    const LoopForest loops(cfg);
     cfg_ = &cfg;
-    loops_ = &loops;
+    loops_.reset();
     enter(function);
     predecessorCounts_.clear();
     for (BlockIndex index = 0; index < cfg.size(); ++index) {
       predecessorCounts_.push_back(cfg.predecessors(index).size());
     }
-    bool hasChanged = false;
+    bool hasChanged = false, leavesChain = false;
     for (const BlockIndex index : std::views::reverse(cfg.reversePostorder())) {
+      if (cfg.successors(index).size() != 2) continue;
       resumeBlock(index);
       hasChanged |= hoistCommonStart();
       while (convertBranch()) {
         hasChanged = true;
-        absorbSuccessor();
+        leavesChain |= !absorbSuccessor();
       }
     }
-    if (!hasChanged) return false;
+    if (!hasChanged) return;
     std::erase_if(function.blocks, [](const Block& each) { return each.insts.empty(); });
     replacements_.apply(m, function);
-    return true;
+    if (leavesChain) joinBlocks(m, function, Cfg(m, function), replacements_);
   }
 
  private:
@@ -93,11 +93,12 @@ class IfConverter : Builder {
     return cost <= kMaxArmCost;
   }
 
-  bool isInThisLoop(Id label) const {
+  bool isInThisLoop(Id label) {
+    if (!loops_) loops_.emplace(*cfg_);
     return loops_->loopOf(cfg_->indexOf(label)) == loops_->loopOf(blockIndex());
   }
   bool isArm(Id label) {
-    return predecessorsOf(label) == 1 && isInThisLoop(label) && isCheap(blockOf(label));
+    return predecessorsOf(label) == 1 && isCheap(blockOf(label)) && isInThisLoop(label);
   }
   // The block to which an arm always goes on, or none.
   Id successorOf(Id arm) const {
@@ -123,10 +124,11 @@ class IfConverter : Builder {
     if (terminator.op != Op::BranchConditional) return false;
     const view::BranchConditional branch{terminator};
     if (branch.ifTrue == branch.ifFalse) return false;
-    for (const Id arm : {branch.ifTrue, branch.ifFalse}) {
-      if (predecessorsOf(arm) != 1 || !isInThisLoop(arm)) return false;
-    }
+    if (predecessorsOf(branch.ifTrue) != 1 || predecessorsOf(branch.ifFalse) != 1) return false;
     std::vector<Id>&one = blockOf(branch.ifTrue).insts, &other = blockOf(branch.ifFalse).insts;
+    if (!areTwins(one[0], other[0]) || !isInThisLoop(branch.ifTrue) ||
+        !isInThisLoop(branch.ifFalse))
+      return false;
     int count = 0;
     for (; areTwins(one[count], other[count]); ++count) {
       replacements_.add(other[count], one[count]);
@@ -134,7 +136,7 @@ class IfConverter : Builder {
     block().insts.insert(block().insts.end() - 1, one.begin(), one.begin() + count);
     one.erase(one.begin(), one.begin() + count);
     other.erase(other.begin(), other.begin() + count);
-    return count != 0;
+    return true;
   }
 
   bool convertBranch() {
@@ -213,16 +215,22 @@ class IfConverter : Builder {
     block().insts.insert(block().insts.end(), insts.begin(), insts.end() - 1);
   }
 
+  Id choose(Id condition, Id ifTrue, Id ifFalse) {
+    const Id type = m.typeOf(ifTrue);
+    if (ifTrue == ifFalse || m.opOf(ifFalse) == Op::Undef) return ifTrue;
+    if (m.opOf(ifTrue) == Op::Undef) return ifFalse;
+    if (m.opOf(ifFalse) == Op::ConstantFalse)
+      return emit(Op::LogicalAnd, type, {condition, ifTrue});
+    if (m.opOf(ifTrue) == Op::ConstantTrue) return emit(Op::LogicalOr, type, {condition, ifFalse});
+    // Before SPIR-V 1.4, a select has a condition for each lane.
+    const Id conditions = splat(condition, withScalar(m, type, m.typeOf(condition)));
+    return emit(Op::Select, type, {conditions, ifTrue, ifFalse});
+  }
+
   void selectIncoming(Id condition, Edge onTrue, Edge onFalse) {
     for (const Id phi : phisOf(m, blockOf(onTrue.to))) {
-      const Id type = m.typeOf(phi);
-      const Id ifFalse = incomingValue({m[phi]}, onFalse.from);
-      Id value = incomingValue({m[phi]}, onTrue.from);
-      if (value != ifFalse) {
-        // Before SPIR-V 1.4, a select has a condition for each lane.
-        const Id conditions = splat(condition, withScalar(m, type, m.typeOf(condition)));
-        value = emit(Op::Select, type, {conditions, value, ifFalse});
-      }
+      const Id value = choose(condition, incomingValue({m[phi]}, onTrue.from),
+                              incomingValue({m[phi]}, onFalse.from));
       editIncoming(m, phi, {onTrue.from, onFalse.from}, {value, currentLabel()});
     }
     --predecessorsOf(onTrue.to);
@@ -233,28 +241,29 @@ class IfConverter : Builder {
                        [&](Id each) { return each == gone ? currentLabel() : each; });
   }
 
-  // So that the current block can be an arm in its turn.
-  void absorbSuccessor() {
+  // So that the current block can be an arm in its turn. False if that is still to be done.
+  bool absorbSuccessor() {
     const Id label = successorOf(currentLabel());
-    if (!label || predecessorsOf(label) != 1) return;
+    if (!label || predecessorsOf(label) != 1) return true;
     Block& next = blockOf(label);
-    const Id end = next.terminator();
-    bool isSmall = next.insts.size() <= kMaxInstructions && m.opOf(end) != Op::Switch;
-    if (isSmall) forEachTarget(m[end], [&](Operand target) { isSmall &= canRename(target.id()); });
-    if (!isSmall) return;
-
     const Ids phis = phisOf(m, next);
     for (const Id phi : phis) replacements_.add(phi, view::Phi{m[phi]}.value(0));
     next.insts.erase(next.insts.begin(), next.insts.begin() + std::ssize(phis));
+
+    const Id end = next.terminator();
+    bool isSmall = next.insts.size() <= kMaxInstructions && m.opOf(end) != Op::Switch;
+    if (isSmall) forEachTarget(m[end], [&](Operand target) { isSmall &= canRename(target.id()); });
+    if (!isSmall) return false;
     block().insts.pop_back();
     takeOver(label);
     append(end);
     forEachTarget(m[end], [&](Operand target) { rename(target.id(), label); });
+    return true;
   }
 
   const Target& target_;
   const Cfg* cfg_ = nullptr;
-  const LoopForest* loops_ = nullptr;
+  std::optional<LoopForest> loops_;  // Of the graph as it was.
   std::vector<size_t> predecessorCounts_;
   Replacements replacements_;
 };
@@ -263,9 +272,8 @@ class IfConverter : Builder {
 
 void ifConvert(Module& m, const PassContext& context) {
   IfConverter converter(m, context.target);
-  Cleanup cleanup(m, context, Cleanup::Stage::Legal);
   for (Function& function : m.functions) {
-    if (function.blocks.size() > 2 && converter.run(function)) cleanup.run(function);
+    if (function.blocks.size() > 2) converter.run(function);
   }
 }
 

@@ -54,7 +54,10 @@ IdHashMap<Widths> findWidths(Module& m, Widths possible) {
   IdHashMap<Widths> widths;
   for (const Function& function : m.functions)
     widths[function.id] = widthsIn(m, function, possible);
-  if (m.functions.size() == m.entryPoints.size()) return widths;
+  const auto isComplete = [&](Id entry) {
+    return widths.get(view::EntryPoint{m[entry]}.function) == possible;
+  };
+  if (!m.mayHave(Op::FunctionCall) || std::ranges::all_of(m.entryPoints, isComplete)) return widths;
   const CallGraph graph(m, CallGraph::Roots::EntryPoints);
   for (const CallGraph::Node* node : graph.postorder()) {
     Widths& own = widths[node->function->id];

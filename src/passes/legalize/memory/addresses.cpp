@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/memory/pointer_trace.h"
@@ -19,6 +20,7 @@ bool mayNeedAddresses(const Module& m, PointerTypeMap& types) {
   for (const Function& function : m.functions) {
     for (const Id param : function.params) found = found || passesPointersByValue(m, param);
     forEachInst(m, function, [&](Id id, const Inst& inst) {
+      if (computesNumber(inst.op)) return;
       const bool isAccess = inst.op == Op::Load || inst.op == Op::Store;
       found = found || inst.op == Op::ConvertUToPtr || holdsPointers(id) ||
               (isAccess && types.changes(accessedType(m, inst)));
