@@ -8,12 +8,9 @@
 
 #include "from_llvm/bitcode/function_body.h"
 #include "from_llvm/text/assembler.h"
+#include "opencl/builtins/kernel_body.h"
 
 namespace spirula::from_llvm {
-
-// Since clang 21, a kernel's body is a function with this before its name, which the kernel calls
-// or inlines.
-inline constexpr std::string_view kKernelBodyPrefix = "__clang_ocl_kern_imp_";
 
 inline Loc locOfSymbol(size_t number) { return Loc{static_cast<uint32_t>(number + 1)}; }
 

@@ -6,13 +6,11 @@
 #include "ir/declaration_views.h"
 #include "ir/id_map.h"
 #include "ir/types.h"
+#include "opencl/builtins/kernel_body.h"
 #include "opencl/mangling/mangling.h"
 
 namespace spirula::linking {
 namespace {
-
-// Clang calls a kernel of another file by this name, which only that file's own code has.
-constexpr std::string_view kCalledKernelPrefix = "__clang_ocl_kern_imp_";
 
 IdHashMap<bool> findConstructors(const Module& m) {
   IdHashMap<bool> constructors;
@@ -75,8 +73,8 @@ SymbolTable::SymbolTable(std::span<const Object> objects, Origins& origins,
 
 const Symbol* SymbolTable::find(const Index& index, std::string_view name) {
   auto found = index.find(name);
-  if (found == index.end() && name.starts_with(kCalledKernelPrefix))
-    found = index.find(name.substr(kCalledKernelPrefix.size()));
+  if (found == index.end() && name.starts_with(kKernelBodyPrefix))
+    found = index.find(name.substr(kKernelBodyPrefix.size()));
   return found == index.end() ? nullptr : found->second;
 }
 

@@ -9,6 +9,7 @@
 #include "ir/rewriter.h"
 #include "ir/type_parts.h"
 #include "ir/views.h"
+#include "opencl/builtins/kernel_body.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/inline_by_value.h"
 #include "passes/opt/inline_pointers.h"
@@ -114,9 +115,13 @@ class Inliner {
     if (node.callCount == 0 || function.blocks.empty() || node.closesCycle) return;
     if ((pointerCalls_ &&
          pointerCalls_->mustInline(node, [&](Id call) { return isChosen(call); })) ||
-        (policy_.wherePaying && pays(node) && isPossible(function))) {
+        ((policy_.wherePaying || isWrappedBody(node)) && pays(node) && isPossible(function))) {
       chosen_[function.id] = 1;
     }
+  }
+
+  bool isWrappedBody(const CallGraph::Node& node) const {
+    return node.callCount == 1 && nameOf(m_, node.function->id).starts_with(kKernelBodyPrefix);
   }
 
   uint32_t shortSizeFor(const Function& function) const {
@@ -127,10 +132,7 @@ class Inliner {
   bool pays(const CallGraph::Node& node) const {
     const auto control = view::Function{m_[node.function->id]}.control;
     if (hasBits(control, FunctionControl::DontInline)) return false;
-    // Another module's definition may take its place.
-    if (linkageOf(m_, node.function->id).value_or(LinkageType::Export) > LinkageType::LinkOnceODR) {
-      return false;
-    }
+
     return hasBits(control, FunctionControl::Inline) || node.size <= shortSizeFor(*node.function) ||
            (node.callCount == 1 && !node.isRoot);
   }
