@@ -233,7 +233,13 @@ class IfConverter : Builder {
                               incomingValue({m[phi]}, onFalse.from));
       editIncoming(m, phi, {onTrue.from, onFalse.from}, {value, currentLabel()});
     }
-    --predecessorsOf(onTrue.to);
+    if (--predecessorsOf(onTrue.to) == 1) dropPhis(blockOf(onTrue.to));
+  }
+
+  void dropPhis(Block& join) {
+    const Ids phis = phisOf(m, join);
+    for (const Id phi : phis) replacements_.add(phi, view::Phi{m[phi]}.value(0));
+    join.insts.erase(join.insts.begin(), join.insts.begin() + std::ssize(phis));
   }
 
   void rename(Id label, Id gone) {
@@ -246,9 +252,6 @@ class IfConverter : Builder {
     const Id label = successorOf(currentLabel());
     if (!label || predecessorsOf(label) != 1) return true;
     Block& next = blockOf(label);
-    const Ids phis = phisOf(m, next);
-    for (const Id phi : phis) replacements_.add(phi, view::Phi{m[phi]}.value(0));
-    next.insts.erase(next.insts.begin(), next.insts.begin() + std::ssize(phis));
 
     const Id end = next.terminator();
     bool isSmall = next.insts.size() <= kMaxInstructions && m.opOf(end) != Op::Switch;
