@@ -51,7 +51,7 @@ constexpr Flag kFlags[] = {kOutputFlag, kToFlag, kBuiltinsFlag, kLlvmVersionFlag
 
 constexpr Command kLiftCommand{
     .name = "lift",
-    .summary = "Turn SPIR-V into MLIR's spirv dialect, or a kernel into LLVM IR",
+    .summary = "Turn SPIR-V into MLIR's spirv dialect, or a compute kernel into LLVM IR",
     .positional = "IN",
     .flags = kFlags,
     .compiles = true,

@@ -116,7 +116,7 @@ def test_conversions(target):
         "convert_ulong_sat(x)": lambda x, y, z: np.clip(np.trunc(x), 0, 2.0**64) + 0,
     }
     inputs = triples()
-    inputs = inputs[:, ~np.isnan(inputs[0])]
+    inputs = np.ascontiguousarray(inputs[:, ~np.isnan(inputs[0])])
     check(mapping(cases, "double", target), cases, np.float64, inputs)
 
 

@@ -60,9 +60,9 @@ def test_a_module_declares_just_what_it_uses(element, body, target, capabilities
 
 
 def test_a_missing_capability_names_its_line_and_the_flag():
-    source = kernel("f64", "%y = arith.mulf %x, %x : f64")
-    message = refusal(source, "vulkan", "--without", "Float64")
-    assert "Float64" in message and "--without" in message and "input.txt:" in message
+    source = kernel("i64", "%y = memref.atomic_rmw addi %x, %p[%i] : (i64, memref<4xi64>) -> i64")
+    message = refusal(source, "vulkan", "--without", "Int64Atomics")
+    assert "Int64Atomics" in message and "--without" in message and "input.txt:" in message
 
 
 def test_a_missing_extension_names_its_line_and_the_flag():
@@ -206,7 +206,7 @@ define spir_kernel void @k(i64 %i, ptr addrspace(1) %other) {{
     assert module.path.read_bytes()[5] == 4
 
 
-def test_a_table_too_long_for_one_instruction_is_refused_at_its_line():
+def test_a_table_too_long_for_one_instruction_goes_to_a_buffer():
     table = "[70000 x i32]"
     source = f"""target triple = "spir64"
 @table = addrspace(2) constant {table} [{", ".join(f"i32 {n}" for n in range(70000))}]
@@ -216,5 +216,5 @@ define spir_kernel void @k(ptr addrspace(1) %out, i32 %i) {{
   store i32 %x, ptr addrspace(1) %out
   ret void
 }}"""
-    message = refusal(source, "vulkan")
-    assert "input.txt:2:" in message and "in a buffer" in message
+    out, _ = compile_text(source, "vulkan").run(np.int32([0]), np.int32(69999))
+    assert list(out) == [69999]
