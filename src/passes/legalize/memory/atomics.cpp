@@ -4,6 +4,7 @@
 
 #include "emit/expand.h"
 #include "ir/views.h"
+#include "target/requirements.h"
 
 namespace spirula::legalize {
 namespace {
@@ -146,8 +147,8 @@ uint32_t atomicSize(const Module& m, const Target& target, const Atomic& atomic,
   }
   if (size == 8 && !target.allows(Capability::Int64Atomics) &&
       !isNativeFloatAtomic(m, target, atomic.op, atomic.type)) {
-    fail(loc, "a 64-bit atomic operation needs the capability Int64Atomics, which {} lacks",
-         target.name);
+    fail(loc, "a 64-bit atomic operation needs the capability Int64Atomics, {}",
+         whyMissing(target, Capability::Int64Atomics));
   }
   return size;
 }
