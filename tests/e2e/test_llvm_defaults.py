@@ -161,6 +161,11 @@ def test_an_unknown_intrinsic_is_imported_only_on_request():
     module = compile_text(source, "opencl", flag, suffix=".ll")
     assert '"llvm.readcyclecounter" Import' in module.disassemble()
 
+    source = source.replace("readcyclecounter", "genx.timestamp")
+    assert flag in refusal(source, "spv1.6", suffix=".ll")
+    module = compile_text(source, "spv1.6", "--ext", "SPV_INTEL_vector_compute", suffix=".ll")
+    assert '"llvm.genx.timestamp" Import' in module.disassemble()
+
 
 @pytest.mark.parametrize(
     "operation",

@@ -47,10 +47,15 @@ void checkImports(Module& m, const PassContext& context) {
   const Target& target = context.target;
   const bool takesIntrinsics = context.options.allowUnknownIntrinsics && !target.isShader;
   const auto isIntrinsic = [&](Id id) { return linkageName(m, id).starts_with("llvm."); };
+  // A driver with Intel's extension for vector compute supplies these.
+  const auto isSupplied = [&](Id id) {
+    return takesIntrinsics || (linkageName(m, id).starts_with("llvm.genx.") &&
+                               kernelHas(target, Capability::VectorComputeINTEL));
+  };
   IdHashMap<bool> refused;
   forEachLinked(m, [&](Id id, LinkageType linkage) {
     if (linkage != LinkageType::Import || isSizedByLaunch(m, id)) return;
-    if (!target.allows(Capability::Linkage) || (!takesIntrinsics && isIntrinsic(id))) {
+    if (!target.allows(Capability::Linkage) || (isIntrinsic(id) && !isSupplied(id))) {
       refused[id] = true;
     }
   });
