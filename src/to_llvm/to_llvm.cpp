@@ -213,9 +213,10 @@ class ModuleTranslator {
   // A handle is made from its resource's name, which so stands for the variable.
   void nameResource(Id variable) {
     const Type* byte = t_.out.types.integer(8);
+    const std::string spelling = std::string(nameOf(m_, variable)) + '\0';
     std::vector<bc::Field> text;
-    for (const unsigned char each : std::string(nameOf(m_, variable)) + '\0')
-      text.push_back(t_.out.constants.number(byte, each));
+    text.reserve(spelling.size());
+    for (const unsigned char each : spelling) text.push_back(t_.out.constants.number(byte, each));
     const Type* type = t_.out.types.array(byte, text.size());
     Global& name = t_.out.addGlobal(".str", type, Linkage::Internal);
     name.isConstant = true;

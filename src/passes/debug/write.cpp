@@ -21,6 +21,7 @@ class Writer {
 
   void run() {
     std::vector<std::vector<Binding>> bindings;
+    bindings.reserve(m_.functions.size());
     for (const Function& function : m_.functions) bindings.push_back(study(function));
     if (definitions_.empty()) return;
     set_ = importOf(m_, isNonSemantic_ ? ExtSet::ShaderDebugInfo100 : ExtSet::OpenClDebugInfo100);

@@ -233,6 +233,7 @@ class Linker {
   // builtin's name for the builtin.
   void separateNames() {
     std::vector<Id> all;
+    all.reserve(m_.functions.size() + m_.globals.size());
     for (const Function& function : m_.functions) all.push_back(function.id);
     for (const Id global : m_.globals) {
       if (isVariableOp(m_.opOf(global))) all.push_back(global);

@@ -68,6 +68,7 @@ const Type* TypeTable::target(std::string name, std::vector<const Type*> types,
 
 const Type* TypeTable::unique(Type type) {
   std::vector<uint32_t> operands;
+  operands.reserve(type.parts.size());
   for (const Type* part : type.parts) operands.push_back(part->index);
   operands.insert(operands.end(), type.integers.begin(), type.integers.end());
   const Type*& known = known_[{type.code, type.count, type.isVariadic, operands, type.name}];

@@ -245,8 +245,8 @@ class BuiltInLowering : public Builder {
     const std::optional<LaunchConstant::Kind> kind = launchKindOf(builtIn, forms_);
     if (!kind) return readInDispatch(builtIn, component);
     if (component != kWhole) return readInLaunch(builtIn, component, *kind);
-    std::vector<Id> parts;
-    for (uint32_t axis = 0; axis < 3; ++axis) parts.push_back(readInLaunch(builtIn, axis, *kind));
+    std::vector<Id> parts(3);
+    for (uint32_t axis = 0; axis < 3; ++axis) parts[axis] = readInLaunch(builtIn, axis, *kind);
     return construct(vectorType(m, word_, 3), parts);
   }
 

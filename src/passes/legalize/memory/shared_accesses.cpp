@@ -61,6 +61,7 @@ class AccessSharer {
 
   Id makeFunction(const Inst& access) {
     std::vector<Id> types;
+    types.reserve(operandCount(access));
     for (size_t index = 0; index < operandCount(access); ++index)
       types.push_back(m_.typeOf(access.id(index)));
     const bool isLoad = access.op == Op::Load;
