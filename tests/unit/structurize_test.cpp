@@ -88,6 +88,8 @@ class Program {
         if (inst.op == Op::Store) {
           values[inst.id(0)] = of(inst.id(1));
           if (inst.id(0) == output_) trace.push_back(of(inst.id(1)));
+        } else if (inst.op == Op::Select) {
+          values[id] = of(inst.id(of(inst.id(0)) != 0 ? 1 : 2));
         } else if (inst.op != Op::Phi && inst.type) {
           values[id] = evaluate(inst.op, of(inst.id(0)), of(inst.id(inst.size - 1)));
         }
@@ -112,6 +114,10 @@ class Program {
     case Op::IMul: return left * right;
     case Op::ShiftRightLogical: return left >> right;
     case Op::ULessThan: return left < right ? 1 : 0;
+    case Op::UGreaterThanEqual: return left >= right ? 1 : 0;
+    case Op::LogicalAnd: return left & right;
+    case Op::LogicalOr: return left | right;
+    case Op::LogicalNot: return left ^ 1;
     default: ADD_FAILURE() << "cannot interpret " << spec::nameOf(op); return 0;
     }
   }
