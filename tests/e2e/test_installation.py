@@ -179,7 +179,7 @@ def test_the_manual_page_and_completions_are_installed(prefix):
         )
         return execute("bash", "-c", command, script, "spirula", *words).stdout.split()
 
-    assert complete("li") == ["lift"]
+    assert complete("li") == ["link", "lift"]
     assert complete("compile", "--wi") == ["--without"]
     assert complete("check", "--target", "opencl3") == ["opencl3.0"]
     assert complete("run", "--api", "") == ["vulkan", "opencl"]
