@@ -184,6 +184,7 @@ class ModuleTranslator {
     t_.builder.enter(*kernel.target, 1);
     const Global& callee = *targets_.get(kernel.function->id);
     std::vector<Value> arguments;
+    arguments.reserve(callee.parameterCount());
     for (uint32_t index = 0; index < callee.parameterCount(); ++index)
       arguments.push_back(kernel.target->parameter(index));
     t_.builder.call(callee.type, callee.address, arguments, callee.convention, callee.attributes);
