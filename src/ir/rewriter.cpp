@@ -37,6 +37,10 @@ void Replacements::apply(Module& m, Function& function) {
 }
 
 void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {
+  rewrite(function, [](Id) { return true; }, visit);
+}
+
+void Rewriter::refillBlocks(Function& function, FunctionRef<void(Ids)> refill) {
   std::vector<Block> old = std::exchange(function.blocks, {});
   function.blocks.reserve(old.size());
   enter(function);
@@ -50,17 +54,7 @@ void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {
     pending.assign(original.insts.begin(), original.insts.end());
     block().insts = std::move(original.insts);
     block().insts.clear();
-    for (const Id id : pending) {
-      const Inst& inst = m[id];
-      loc = inst.loc;
-      line = inst.line;
-      const Id result = visit(id);
-      if (result == id) {
-        append(id);
-      } else if (result) {
-        replace(id, result);
-      }
-    }
+    refill(pending);
     const bool isLoopHeader = original.merge && m.opOf(original.merge) == Op::LoopMerge;
     (isLoopHeader ? function.blocks[first] : block()).merge = original.merge;
     if (currentLabel() != original.label) lastPieces[original.label] = currentLabel();
@@ -78,7 +72,7 @@ void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {
       ++next;
     }
   }
-  replacements_.apply(m, function);
+  if (patchesAll_ || replacedIn_ == function.id) replacements_.apply(m, function);
 }
 
 }  // namespace spirula

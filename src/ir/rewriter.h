@@ -74,12 +74,46 @@ class Rewriter : public Builder {
   using Builder::Builder;
 
   void rewrite(Function& function, FunctionRef<Id(Id)> visit);
+  // Keeps the instructions for which `wants(Id)` is false, without a visit.
+  template <typename Wants>
+  void rewrite(Function& function, Wants wants, FunctionRef<Id(Id)> visit) {
+    refillBlocks(function, [&](Ids insts) {
+      for (const Id id : insts) {
+        if (!wants(id)) {
+          append(id);
+          continue;
+        }
+        loc = m[id].loc;
+        line = m[id].line;
+        place(id, visit(id));
+      }
+    });
+  }
   // Also for parameters, variables and constants; it holds in every function rewritten from now on.
-  void replace(Id old, Id replacement) { replacements_.add(old, replacement); }
+  void replace(Id old, Id replacement) {
+    replacements_.add(old, replacement);
+    patchesAll_ = true;
+  }
   Id resolve(Id id) { return replacements_.resolve(id); }
 
+ protected:
+  // Does with an instruction of the function at hand what a visit's `result` asks for.
+  void place(Id inst, Id result) {
+    if (result == inst) {
+      append(inst);
+    } else if (result) {
+      replacements_.add(inst, result);
+      replacedIn_ = function().id;
+    }
+  }
+
  private:
+  // Empties each block in turn, and hands `refill` what it had.
+  void refillBlocks(Function& function, FunctionRef<void(Ids)> refill);
+
   Replacements replacements_;
+  Id replacedIn_;            // The latest such function. No other has operands to patch,
+  bool patchesAll_ = false;  // unless `replace` was called.
 };
 
 }  // namespace spirula
