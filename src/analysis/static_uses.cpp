@@ -34,7 +34,17 @@ StaticUses StaticUses::of(const Module& m) {
 void StaticUses::startFunction(Id function) {
   current_ = function;
   indices_[function] = static_cast<uint32_t>(starts_.size());
+  functions_.push_back(function);
   starts_.push_back(uses_.size());
+}
+
+void StaticUses::append(const StaticUses& later) {
+  for (size_t index = 0; index < later.functions_.size(); ++index) {
+    startFunction(later.functions_[index]);
+    const size_t start = later.starts_[index];
+    const auto added = std::span(later.uses_).subspan(start, later.endOf(index) - start);
+    uses_.insert(uses_.end(), added.begin(), added.end());
+  }
 }
 
 StaticUses::Reach StaticUses::reachFrom(Id function) const {

@@ -31,6 +31,8 @@ class StaticUses {
   void addValue(Id value) {
     if (std::exchange(lastUser_[value], current_) != current_) uses_.push_back({value, {}});
   }
+  // Takes on the functions that another walk has seen.
+  void append(const StaticUses& later);
 
   // Calls `visit(Id callee, Id call)` for each call.
   template <typename Visit>
@@ -55,6 +57,7 @@ class StaticUses {
 
   const Module& m_;
   Id current_;
+  std::vector<Id> functions_;
   std::vector<Use> uses_;
   std::vector<size_t> starts_;
   IdHashMap<uint32_t> indices_;

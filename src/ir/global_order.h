@@ -16,6 +16,16 @@ struct GlobalOrder {
     Id pointer;
   };
   std::vector<Forward> forwards;
+
+  // What the search of the functions met on its way, in order, which spares another search: each
+  // use of a function, and a function's first use of each variable and specialization constant.
+  struct Use {
+    Id function;
+    Id user;
+    Id used;
+  };
+  std::vector<Use> uses;
+  bool hasUses = false;  // There was such a search.
 };
 
 // How many of them `Module::globals` holds. After the binary reader it is all, which spares a

@@ -70,6 +70,9 @@ struct Function {
   std::vector<Id> variables{};
   // The entry first, and each block after its dominators. Empty in a declaration.
   std::vector<Block> blocks{};
+  // If it comes from an optimising compiler: how many instructions it had then. A pass that gives
+  // cause to fold it again, other than by making it longer, sets this to zero.
+  uint32_t optimizedSize = 0;
 };
 
 class Module {
