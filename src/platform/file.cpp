@@ -90,6 +90,9 @@ void Stream::preallocate(size_t offset, size_t count) const {
   ::fallocate(number_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset), static_cast<off_t>(count));
 }
 
+// A file system that has no disk may not know the call.
+bool Stream::sync() const { return ::fdatasync(number_) == 0 || errno == EINVAL; }
+
 bool Stream::makePrivate() const { return ::fcntl(number_, F_SETFD, FD_CLOEXEC) == 0; }
 
 File::~File() {

@@ -44,6 +44,8 @@ class Stream {
   bool resize(size_t size) const;
   // A hint that these bytes will be written. The size stays as it is.
   void preallocate(size_t offset, size_t count) const;
+  // Waits until its bytes and its size are on the disk.
+  bool sync() const;
   // Keeps it from the programs that this one starts. Fails if it is not open.
   bool makePrivate() const;
 

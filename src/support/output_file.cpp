@@ -43,7 +43,7 @@ void OutputFile::openScratch(std::string target, unsigned permissions) {
   scratchPath_ = name;
 }
 
-// With this hint, ext4 neither allocates each block apart nor flushes the file at the rename.
+// With this hint, ext4 does not allocate each block apart.
 void OutputFile::preallocate(size_t size) {
   if (size <= preallocated_) return;
   scratch_.preallocate(preallocated_, size - preallocated_);
@@ -86,7 +86,10 @@ void OutputFile::commit(std::string_view bytes) {
     write(bytes);
     // This gives back what was allocated in vain.
     if (preallocated_ > size_) requireWritten(scratch_.resize(size_), target_);
-    requireWritten(scratch_.close() && platform::renameFile(scratchPath_, target_), target_);
+    // After a power cut, the name would otherwise lead to an empty file that looks up to date.
+    requireWritten(
+        scratch_.sync() && scratch_.close() && platform::renameFile(scratchPath_, target_),
+        target_);
     scratchPath_.clear();
   } else if (path_ == "-") {
     requireWritten(writeHeld(platform::kStandardOutput), "standard output");
