@@ -30,3 +30,8 @@
 #include <utility>
 #include <variant>
 #include <vector>
+
+#include "ir/annotations.h"
+#include "ir/rewriter.h"
+#include "ir/views.h"
+#include "passes/context.h"
