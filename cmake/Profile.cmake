@@ -31,6 +31,23 @@ if(NOT (SPIRULA_PYTHON AND SPIRULA_PROFDATA AND SPIRULA_HAS_PROFILE_RUNTIME))
   return()
 endif()
 
+# ThinLTO within one static library, which is left with a single object of machine code. At each
+# program's link, it would be paid for once for each program.
+find_program(SPIRULA_LLD ld.lld-22)
+function(spirula_optimize_across_files library)
+  if(NOT SPIRULA_LLD)
+    return()
+  endif()
+  set(archive $<TARGET_FILE:${library}>)
+  target_compile_options(${library} PRIVATE -flto=thin)
+  add_custom_command(TARGET ${library} POST_BUILD
+    COMMAND ${SPIRULA_LLD} --relocatable --lto-O3 --thinlto-cache-dir=${PROJECT_BINARY_DIR}/thinlto
+      --whole-archive ${archive} -o ${archive}.o
+    COMMAND ${CMAKE_COMMAND} -E rm ${archive}
+    COMMAND ${CMAKE_AR} rcs ${archive} ${archive}.o
+    VERBATIM)
+endfunction()
+
 set(settings -DSPIRULA_PROFILE=record -DSPIRULA_TESTS=OFF -DSPIRULA_INSTALL=OFF)
 foreach(name CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
     CMAKE_CXX_FLAGS CMAKE_EXE_LINKER_FLAGS CMAKE_MAKE_PROGRAM CMAKE_PREFIX_PATH SPIRULA_LLVM_ROOT SPIRULA_STATIC)
