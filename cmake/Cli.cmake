@@ -20,6 +20,7 @@ function(spirula_add_command name)
     target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/tricks/process/small_blocks.cpp
       ${PROJECT_SOURCE_DIR}/src/tricks/process/unwind_table.cpp)
     target_link_options(${name} PRIVATE -static LINKER:--wrap=malloc,--wrap=realloc,--wrap=free
+      LINKER:--wrap=aligned_alloc
       LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
   endif()
   if(SPIRULA_LINKER_ORDERS_SYMBOLS)

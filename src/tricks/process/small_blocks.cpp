@@ -18,9 +18,11 @@
 extern "C" {
 void* __real_malloc(size_t size);
 void* __real_realloc(void* block, size_t size);
+void* __real_aligned_alloc(size_t alignment, size_t size);
 void __real_free(void* block);
 void* __wrap_malloc(size_t size);
 void* __wrap_realloc(void* block, size_t size);
+void* __wrap_aligned_alloc(size_t alignment, size_t size);
 void __wrap_free(void* block);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
@@ -92,6 +94,11 @@ void* __wrap_malloc(size_t size) {
   return first != nullptr ? std::exchange(first, first->next) : allocateFromNewPage(sizeClass);
 }
 
+// LLVM states the alignment of all that it allocates.
+void* __wrap_aligned_alloc(size_t alignment, size_t size) {
+  return alignment <= kAlignment ? __wrap_malloc(size) : __real_aligned_alloc(alignment, size);
+}
+
 void __wrap_free(void* block) {
   const size_t sizeClass = sizeClassOf(block);
   if (sizeClass == 0) return __real_free(block);
@@ -108,3 +115,12 @@ void* __wrap_realloc(void* block, size_t size) {
   __wrap_free(block);
   return larger;
 }
+
+// As the C++ library's, without their calls.
+void* operator new(size_t size) {
+  void* const block = __wrap_malloc(size != 0 ? size : 1);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+void operator delete(void* block) noexcept { __wrap_free(block); }
+void operator delete(void* block, size_t) noexcept { __wrap_free(block); }
