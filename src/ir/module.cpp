@@ -85,20 +85,15 @@ class InternTable {
   Id& find(const Module& m, Op op, Id type, Operands operands, Id annotations) {
     if (2 * ++upperBound_ > slots_.size()) grow();
     const uint32_t hash = hashForm(m, op, type, operands, annotations);
-    for (size_t index = hash;; ++index) {
-      Slot& slot = slots_[index & (slots_.size() - 1)];
-      if (!slot.id) {
-        slot.hash = hash;
-        return slot.id;
-      }
-      if (slot.hash != hash) continue;
-      const Inst& known = m[slot.id];
-      if (known.op == op && known.type == type && std::ranges::equal(known.operands(), operands) &&
-          haveSameDecorations(m, known.annotations, annotations)) {
-        --upperBound_;
-        return slot.id;
-      }
-    }
+    Slot& slot = slots_[indexOf(m, hash, op, type, operands, annotations)];
+    slot.hash = hash;
+    if (slot.id) --upperBound_;
+    return slot.id;
+  }
+
+  Id lookUp(const Module& m, const Inst& form) const {
+    const uint32_t hash = hashForm(m, form.op, form.type, form.operands(), form.annotations);
+    return slots_[indexOf(m, hash, form.op, form.type, form.operands(), form.annotations)].id;
   }
 
  private:
@@ -106,6 +101,21 @@ class InternTable {
     uint32_t hash = 0;
     Id id;
   };
+
+  size_t indexOf(const Module& m, uint32_t hash, Op op, Id type, Operands operands,
+                 Id annotations) const {
+    const size_t mask = slots_.size() - 1;
+    for (size_t index = hash & mask;; index = (index + 1) & mask) {
+      const Slot& slot = slots_[index];
+      if (!slot.id) return index;
+      if (slot.hash != hash) continue;
+      const Inst& known = m[slot.id];
+      if (known.op == op && known.type == type && std::ranges::equal(known.operands(), operands) &&
+          haveSameDecorations(m, known.annotations, annotations)) {
+        return index;
+      }
+    }
+  }
 
   void grow() {
     const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(4 * slots_.size()));
@@ -256,11 +266,7 @@ Id Module::adopt(Id id) {
   return known;
 }
 
-bool Module::isInterned(Id id) const {
-  const Inst& inst = (*this)[id];
-  return storage_->interned.find(*this, inst.op, inst.type, inst.operands(), inst.annotations) ==
-         id;
-}
+bool Module::isInterned(Id id) const { return storage_->interned.lookUp(*this, (*this)[id]) == id; }
 
 void Module::noteInterned(Id id) {
   const Inst& inst = (*this)[id];

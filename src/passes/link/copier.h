@@ -1,44 +1,63 @@
-// Copies functions and variables from one pre-legal module into another, with all that they use.
+// Copies functions and variables from one module into another, with all that they use. It only
+// reads the source, so several threads may copy from one.
 #pragma once
 
-#include <functional>
-
 #include "ir/id_map.h"
-#include "passes/link/link.h"
+#include "ir/module.h"
 
-namespace spirula::linking {
+namespace spirula {
 
 class Copier {
  public:
-  // Gives the id in the target for a function or a variable of the source, once for each. It may
-  // answer with `adopt`. `use` is in the target's numbers.
-  using Resolve = std::function<Id(Id symbol, Loc use)>;
+  // Without a target, `restart` must come first.
+  explicit Copier(const Module& source, Module* target = nullptr)
+      : source_(source), target_(target), copies_(source.bound()) {}
+  Copier(const Copier&) = delete;
+  Copier& operator=(const Copier&) = delete;
+  virtual ~Copier() = default;
 
-  Copier(const Module& source, uint32_t object, Module& target, Origins& origins, Resolve resolve);
+  // Forgets all copies, in time that is in proportion to their number.
+  void restart(Module& target);
 
   // Anything at the module level. A function or a variable may have no more than its id yet.
-  Id copy(Id id);
-  // A new id for a function or a variable, which `finish` must then fill.
+  Id copy(Id id) {
+    const Id known = copies_.get(id);
+    return known || !id ? known : copyAfresh(id);
+  }
+  // A new id for a function or a variable, which must then be finished.
   Id adopt(Id symbol);
-  void finish(Id symbol);
-  Loc locOf(Id id) { return origins_.add(object_, source_[id].loc); }
+  void finishVariable(Id variable);
+  void finishFunction(const Function& function);
+
+ protected:
+  // These are asked once for each id. `use` is a place in the source.
+  virtual Id copySymbol(Id symbol, Loc /*use*/) { return adopt(symbol); }
+  virtual Id copyDeclaration(Id id);
+  // Whether equal forms become one instruction.
+  virtual bool isUniqued(Id id) const { return source_.isInterned(id); }
+  virtual Loc copyLoc(Loc loc) { return loc; }
+
+  const Module& source() const { return source_; }
+  Module& target() const { return *target_; }
 
  private:
-  Id copyDeclaration(Id id);
+  Id copyAfresh(Id id);
+  Id note(Id original, Id made);
   Id copyAnnotations(Id list);
-  std::vector<Operand> copyOperands(const Inst& inst);
+  // Leaves them at the end of `operands_`, and returns where they start.
+  size_t pushOperands(const Inst& inst);
+  Id startLocal(Id id);
   void fill(Id id);
-  void copyBody(const Function& function);
 
   const Module& source_;
-  uint32_t object_;
-  Module& target_;
-  Origins& origins_;
-  Resolve resolve_;
-  IdHashMap<const Function*> functions_;
+  Module* target_;
   IdMap<Id> copies_;
-  Id user_;  // The instruction that is being filled.
+  std::vector<Id> copied_;         // But for what a function defines, which each copy overwrites.
+  std::vector<Operand> operands_;  // A stack, as an operand may have operands to copy.
+  std::vector<Id> notes_;          // Likewise.
+  std::vector<Id> locals_;
+  Loc use_;  // Of the instruction that is being filled.
   uint32_t depth_ = 0;
 };
 
-}  // namespace spirula::linking
+}  // namespace spirula

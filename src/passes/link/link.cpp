@@ -49,11 +49,36 @@ class Linker {
   }
 
  private:
+  class UnitCopier : public Copier {
+   public:
+    UnitCopier(Linker& linker, uint32_t object)
+        : Copier(linker.objects_[object].module, &linker.m_), linker_(linker), object_(object) {}
+
+    Loc locOf(Id id) { return copyLoc(source()[id].loc); }
+
+   private:
+    Id copySymbol(Id symbol, Loc use) override {
+      return linker_.bind({object_, symbol}, copyLoc(use));
+    }
+    // Types of one form become one type, so that the objects' signatures can be compared.
+    bool isUniqued(Id id) const override {
+      return isTypeOp(source().opOf(id)) || Copier::isUniqued(id);
+    }
+    Loc copyLoc(Loc loc) override { return linker_.origins_.add(object_, loc); }
+
+    Linker& linker_;
+    uint32_t object_;
+  };
   struct Unit {
+    Unit(Linker& linker, uint32_t object)
+        : source(linker.objects_[object].module),
+          copier(linker, object),
+          functions(indexFunctions(source)) {}
+
     const Module& source;
-    Copier copier;
+    UnitCopier copier;
     IdHashMap<const Function*> functions;
-    IdHashMap<const Symbol*> symbols{};
+    IdHashMap<const Symbol*> symbols;
   };
   struct Place {
     uint32_t object;
@@ -65,10 +90,7 @@ class Linker {
     for (uint32_t object = 0; object < objects_.size(); ++object) {
       std::optional<Unit>& unit = units_.emplace_back();
       if (!table_.isIncluded(object)) continue;
-      const Module& source = objects_[object].module;
-      const auto resolve = [this, object](Id id, Loc use) { return bind({object, id}, use); };
-      unit.emplace(
-          Unit{source, Copier(source, object, m_, origins_, resolve), indexFunctions(source)});
+      unit.emplace(*this, object);
       const ObjectSymbols& symbols = table_.of(object);
       for (const Symbol& symbol : symbols.definitions) unit->symbols[symbol.id] = &symbol;
       for (const Symbol& symbol : symbols.imports) unit->symbols[symbol.id] = &symbol;
@@ -209,7 +231,11 @@ class Linker {
 
   void finish(Place place) {
     Unit& unit = *units_[place.object];
-    unit.copier.finish(place.id);
+    if (const Function* function = unit.functions.get(place.id)) {
+      unit.copier.finishFunction(*function);
+    } else {
+      unit.copier.finishVariable(place.id);
+    }
     const Symbol* symbol = unit.symbols.get(place.id);
     const Id made = unit.copier.copy(place.id);
     const std::optional<LinkageType> linkage = linkageOf(m_, made);
