@@ -7,7 +7,7 @@ namespace spirula::cli {
 namespace {
 
 int runCheck(const Arguments& arguments) {
-  const CompileOptions options = compileOptions(arguments);
+  const CompileOptions options = optionsForEachInput(arguments);
   return forEachInput(arguments, [&](size_t index) {
     return withInput(arguments.positionals[index],
                      [&](const Source& source, Diagnostics& diagnostics) {
@@ -16,8 +16,6 @@ int runCheck(const Arguments& arguments) {
   });
 }
 
-constexpr Flag kFlags[] = {kJobsFlag};
-
 }  // namespace
 
 constexpr Command kCheckCommand{
@@ -25,7 +23,6 @@ constexpr Command kCheckCommand{
     .summary = "Verify inputs of any kind, and write nothing",
     .positional = "IN",
     .maxPositionals = kAnyNumber,
-    .flags = kFlags,
     .compiles = true,
     .examples =
         "spirula check shader.spv --target vulkan1.2\n"

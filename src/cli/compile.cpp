@@ -160,7 +160,7 @@ int emitText(const Arguments& arguments, const CompileOptions& options) {
 }
 
 int runCompile(const Arguments& arguments) {
-  CompileOptions options = compileOptions(arguments);
+  CompileOptions options = optionsForEachInput(arguments);
   options.specializations = arguments.values("--spec");
   if (arguments.value("--emit") == "gpu-binary" || arguments.has("--print-pipeline")) {
     return emitText(arguments, options);
@@ -209,7 +209,6 @@ constexpr Flag kFlags[] = {
      "Print the mlir-opt command that makes kernels of a program, and stop"},
     kFreezeFlag,
     kBigEndianFlag,
-    kJobsFlag,
 };
 
 }  // namespace

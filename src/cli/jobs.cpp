@@ -18,6 +18,12 @@ size_t threadCount(const Arguments& arguments) {
 
 }  // namespace
 
+CompileOptions optionsForEachInput(const Arguments& arguments) {
+  CompileOptions options = compileOptions(arguments);
+  if (arguments.positionals.size() > 1) options.threads = 1;
+  return options;
+}
+
 int forEachInput(const Arguments& arguments, FunctionRef<int(size_t)> job) {
   const size_t inputs = arguments.positionals.size();
   const bool showsProgress = inputs > 1 && platform::kStandardError.isTerminal();

@@ -5,8 +5,8 @@
 
 namespace spirula::cli {
 
-inline constexpr Flag kJobsFlag{"-j,--jobs", "N",
-                                "How many inputs to work on at once; by default one for each core"};
+// Where threads share the inputs, each input gets one.
+CompileOptions optionsForEachInput(const Arguments& arguments);
 
 // Calls `job` with the index of each input, from several threads, and returns the worst exit
 // status. On a terminal, a line shows the progress.

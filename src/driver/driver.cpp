@@ -10,6 +10,7 @@
 #include "driver/input.h"
 #include "driver/link.h"
 #include "driver/mlir_host.h"
+#include "driver/partitions.h"
 #include "driver/pass_runner.h"
 #include "from_llvm/from_llvm.h"
 #include "from_mlir/from_mlir.h"
@@ -212,7 +213,11 @@ VerifiedModule compilePreLegal(NamedModule named, const Target& target,
                                Diagnostics& diagnostics, const debug::Info* debugInfo) {
   values.apply(named.module);
   const PassContext context{target, passOptions(options), diagnostics};
-  PassRunner(named.module, context, options, timer).runPipeline();
+  if (std::optional<Module> legal = compileInPartitions(named.module, context, options, timer)) {
+    named.module = std::move(*legal);
+  } else {
+    PassRunner(named.module, context, options, timer).runPipeline();
+  }
   if (debugInfo != nullptr) {
     debug::writeInstructions(named.module, *debugInfo,
                              target.isShader || options.nonSemanticDebugInfo, context);

@@ -80,6 +80,8 @@ inline constexpr Flag kCompileFlags[] = {
     {"--cl", "OPTION", "One of OpenCL's build options, usually spelt as in -cl-mad-enable"},
     {"-w", "", "Hide warnings"},
     {"--Werror", "", "Make each warning an error; also -Werror"},
+    {"-j,--jobs", "N",
+     "How many threads share several inputs, or one large module; by default one for each core"},
     {"--print-after", "NAME", "Print the IR after this pass, after 'import', or after 'all'"},
     {"--verify-each", "", "Check the IR after each pass"},
     {"--time-passes", "", "Print the time that each pass takes"},

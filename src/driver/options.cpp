@@ -4,6 +4,7 @@
 
 #include "driver/pass_runner.h"
 #include "support/numbers.h"
+#include "support/parallel.h"
 
 namespace spirula {
 namespace {
@@ -94,6 +95,8 @@ std::vector<std::string> addExtensions(CompileOptions& options, std::string_view
   });
 }
 
+unsigned CompileOptions::threadCount() const { return threads != 0 ? threads : coreCount(); }
+
 std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view name,
                                       const std::string& value) {
   const auto error = [](std::string message) {
@@ -145,6 +148,10 @@ std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view 
       return error(
           fmt::format("there is no pass '{}'; `spirula opt --list-passes` names them", unknown[0]));
     }
+  } else if (name == "--jobs") {
+    options.threads = parseNumber<unsigned>(value).value_or(0);
+    if (options.threads == 0)
+      return error(fmt::format("-j takes numbers from 1 up, not '{}'", value));
   } else if (name == "--verify-each") {
     options.verifyEach = true;
   } else if (name == "--time-passes") {

@@ -41,11 +41,14 @@ struct CompileOptions {
   bool recordSignatures = false;  // For a `gpu.binary`; see reflect/mlir_signature.h.
   std::function<void(const std::string& path)> onHeader;  // Told of each that OpenCL C includes.
 
+  unsigned threads = 0;  // Zero stands for one on each core.
   bool verifyEach = false;
   bool timePasses = false;
   std::vector<std::string> printAfter;  // Names of passes, or "all".
   // All that `applyOption` took, for an input that has options of its own to go before them.
   std::vector<std::pair<std::string, std::string>> applied;
+
+  unsigned threadCount() const;
 };
 
 // Takes one option of `spirula compile`, by its long name, and passes over any other. Returns what

@@ -13,12 +13,20 @@ void StageTimer::restart() {
   if (isOn_) start_ = Clock::now();
 }
 
-void StageTimer::finish(std::string_view stage) {
-  if (!isOn_) return;
+StageTimer::Clock::duration& StageTimer::timeOf(std::string_view stage) {
   auto known = std::ranges::find(stages_, stage, [](const auto& each) { return each.first; });
   if (known == stages_.end()) known = stages_.emplace(known, stage, Clock::duration{});
-  known->second += Clock::now() - start_;
+  return known->second;
+}
+
+void StageTimer::finish(std::string_view stage) {
+  if (!isOn_) return;
+  timeOf(stage) += Clock::now() - start_;
   restart();
+}
+
+void StageTimer::add(const StageTimer& other) {
+  for (const auto& [stage, time] : other.stages_) timeOf(stage) += time;
 }
 
 void StageTimer::print() const {

@@ -22,10 +22,14 @@ class StageTimer {
   void restart();
   // What has passed since the last call belongs to this stage.
   void finish(std::string_view stage);
+  // Adds the times of another thread.
+  void add(const StageTimer& other);
   void print() const;
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  Clock::duration& timeOf(std::string_view stage);
 
   bool isOn_;
   Clock::time_point start_;
