@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "driver/lift_to_llvm.h"
 #include "support/output_file.h"
+#include "text/plain_loops.h"
 #include "text/print_in_pieces.h"
 #include "tricks/process/heap.h"
 
@@ -35,9 +36,11 @@ int runLift(const Arguments& arguments) {
   return withInput(
       arguments.positionals[0], output, [&](const Source& source, Diagnostics& diagnostics) {
         VerifiedModule verified = compileOne(source, options, diagnostics);
+        const bool plain = arguments.has("--plain");
+        if (plain) text::isolateLoopHeaders(verified.module);
         OutputFile file(output);
         text::printInPieces(
-            verified.module, {.plain = arguments.has("--plain")},
+            verified.module, {.plain = plain},
             {[&](std::string_view piece) { file.append(piece); },
              [&](size_t count, std::string_view start) { file.replaceStart(count, start); }});
         file.commit();
