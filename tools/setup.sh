@@ -9,6 +9,7 @@ test_packages=(
   llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz pkg-config pkgconf python3-numpy python3-pytest
   python3-pytest-xdist dpkg-dev file llvm-15 llvm-19 libclc-15 mesa-vulkan-drivers rustc-web rust-web-src
 )
+campaign_packages=(csmith libcsmith-dev cvise)
 lint_packages=(git clang-format-22 clang-tidy-22 flake8 mypy python3-numpy)
 
 tool_cache=${SPIRULA_CHECK_TOOLS:-$HOME/.cache/spirula-check-tools}
@@ -52,6 +53,24 @@ use_conda_lavapipe() {
   export VK_DRIVER_FILES
 }
 
+# Debian has SwiftShader only as a part of its browser, which need not be installed for it.
+need_swiftshader() {
+  local folder=$tool_cache/swiftshader as_root=()
+  [[ -e $folder/.complete ]] && return
+  echo "Unpacking chromium-common into $folder"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get download -qq chromium-common && dpkg -x ./*.deb . && rm ./*.deb)
+  touch "$folder/.complete"
+}
+
+# tools/judges/drivers.py finds these two.
+need_other_drivers() {
+  if command -v apt-get >/dev/null; then need_swiftshader; fi
+  if [[ $(uname -m) == x86_64 ]]; then need_environment intel intel-opencl-rt=2026.2; fi
+}
+
 wants_conda() {
   [[ ${SPIRULA_TOOLS:-} != debian ]] && command -v micromamba >/dev/null
 }
@@ -60,7 +79,7 @@ use_lavapipe() {
   if wants_conda; then use_conda_lavapipe; else use_debian_lavapipe; fi
 }
 
-# The validator, the grammar and both CPU drivers. They are three environments because their
+# The validator, the grammar and the CPU drivers. They are separate environments because their
 # version pins conflict.
 use_test_tools() {
   use_lavapipe
@@ -72,6 +91,7 @@ use_test_tools() {
   fi
   need_environment khronos spirv-tools=2026.2 spirv-headers=1.4.350.0
   need_environment opencl pocl-cpu=7.1 llvm-spirv-19
+  need_other_drivers
   mkdir -p "$tool_cache/bin"
   local program
   for program in "$tool_cache"/{khronos/bin/spirv-{val,as,dis,opt,diff},vulkan/bin/glslang} \

@@ -5,6 +5,9 @@
 
 $SPIRULA names the program; by default it is build/bin/spirula. A test is skipped where a tool or
 a driver is missing, unless CI=true, which makes that a failure.
+
+$SPIRULA_JUDGES adds judges to every test: with "harsh" each module runs as `Module.harsh` makes it,
+and with "amd" each shader also goes through AMD's compiler.
 """
 
 import functools
@@ -12,6 +15,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,13 +24,17 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "tools"))
+
+from judges import amd  # noqa: E402
+from judges.drivers import OPTIONAL_TYPES  # noqa: E402
+from judges.harsh import make_harsh  # noqa: E402
+
 SPIRULA = Path(os.environ.get("SPIRULA", ROOT / "build/bin/spirula")).resolve()
 APIS = ("vulkan", "opencl")
 # For `--without`: all that a Vulkan device may lack for types that are not 32 bits wide.
-NARROW_AND_WIDE = (
-    "Int8,Int16,Int64,Float16,StorageBuffer8BitAccess,StorageBuffer16BitAccess,"
-    "UniformAndStorageBuffer8BitAccess,UniformAndStorageBuffer16BitAccess"
-)
+NARROW_AND_WIDE = OPTIONAL_TYPES["vulkan"]
+JUDGES = os.environ.get("SPIRULA_JUDGES", "").split(",")
 TIMEOUT_SECONDS = 300
 
 _scratch = tempfile.TemporaryDirectory(prefix="spirula-test-")
@@ -48,11 +56,12 @@ def tool(name):
     return shutil.which(name, path=search_path) or unavailable(f"{name} is not installed")
 
 
-def execute(*command, status=0, stdin=None):
+def execute(*command, status=0, stdin=None, variables=None):
     """Runs a command, checks its exit status, and returns it with its output as text."""
     words = [str(word) for word in command]
     done = subprocess.run(
-        words, input=stdin or "", capture_output=True, errors="replace", timeout=TIMEOUT_SECONDS
+        words, input=stdin or "", capture_output=True, errors="replace", timeout=TIMEOUT_SECONDS,
+        env=os.environ | (variables or {}),
     )
     assert done.returncode == status, (
         f"{' '.join(words)}\nexit status {done.returncode}\n{done.stderr}{done.stdout}"
@@ -60,10 +69,10 @@ def execute(*command, status=0, stdin=None):
     return done
 
 
-def spirula(*arguments, status=0, stdin=None):
+def spirula(*arguments, status=0, stdin=None, variables=None):
     if status == 0 and ("--api", "opencl") in zip(arguments, arguments[1:]):
         require_driver("opencl")
-    return execute(SPIRULA, *arguments, status=status, stdin=stdin)
+    return execute(SPIRULA, *arguments, status=status, stdin=stdin, variables=variables)
 
 
 @functools.cache
@@ -101,6 +110,15 @@ def validate(path, target="spv1.6"):
     if environment == "vulkan1.4":
         require_new_tools()
     execute(tool("spirv-val"), "--target-env", environment, path)
+    if "amd" in JUDGES and target.startswith("vulkan"):
+        compile_for_amd(path)
+
+
+def compile_for_amd(path):
+    """False if the module needs an extension that AMD's driver lacks."""
+    if not amd.MANIFEST.exists() or not SPIRULA.with_name(amd.PROGRAM).exists():
+        unavailable(f"needs Debian's mesa-vulkan-drivers, and {amd.PROGRAM} from the build")
+    return amd.compile_for_amd(SPIRULA, Path(path))
 
 
 def _extent(size):
@@ -124,15 +142,30 @@ class Module:
     def capabilities(self):
         return set(re.findall(r"OpCapability (\w+)", self.disassemble()))
 
-    def run(self, *arguments, entry=None, groups=1, local=None, api=None, options=()):
+    def rewritten(self, rewrite):
+        path = new_folder() / "rewritten.spv"
+        rewrite(self.path, path)
+        validate(path, self.target)
+        return Module(path, self.target)
+
+    def harsh(self):
+        """The module, made to give junk wherever SPIR-V leaves a result undefined."""
+        require_new_tools()
+        return self.rewritten(make_harsh)
+
+    def run(self, *arguments, entry=None, groups=1, local=None, api=None, options=(), driver=None):
         """Returns the arguments as they are after the run; those passed in do not change.
 
         An argument is an array, a numpy scalar, or a word for `spirula run` such as "local:256".
+        The driver is one of judges.drivers, by default lavapipe or PoCL.
         """
         api = api or self.api
         require_driver(api)
+        if driver and not driver.is_installed:
+            unavailable(f"needs the driver '{driver.name}', which ./dev test installs")
         folder = new_folder()
-        command = ["run", self.path, "--api", api, "--groups", _extent(groups), *options]
+        path = self.harsh().path if "harsh" in JUDGES else self.path
+        command = ["run", path, "--api", api, "--groups", _extent(groups), *options]
         command += ["--entry", entry] if entry else []
         command += ["--local", _extent(local)] if local is not None else []
         command += ["--output-dir", folder, "--"]
@@ -142,7 +175,7 @@ class Module:
                 np.save(command[-1], np.array(argument, order="C"))
             else:
                 command.append(argument)
-        spirula(*command)
+        spirula(*command, variables=driver and driver.variables)
         outputs = [folder / f"arg{i}.npy" for i in range(len(arguments))]
         return [np.load(path) if path.exists() else old for path, old in zip(outputs, arguments)]
 

@@ -1,0 +1,40 @@
+"""The CPU drivers, as tools/setup.sh installs them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TOOL_CACHE = Path(os.environ.get("SPIRULA_CHECK_TOOLS", Path.home() / ".cache/spirula-check-tools"))
+# For `--without`: the types that a device may lack.
+OPTIONAL_TYPES = {
+    "vulkan": "Int8,Int16,Int64,Float16,StorageBuffer8BitAccess,StorageBuffer16BitAccess,"
+              "UniformAndStorageBuffer8BitAccess,UniformAndStorageBuffer16BitAccess",
+    "opencl": "Int8,Int16,Float16,Vector16",
+}
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    api: str
+    options: tuple[str, ...] = ()  # For compiling.
+    # What selects it. The environment already names lavapipe and PoCL.
+    variables: dict[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def is_installed(self) -> bool:
+        return not self.variables or (TOOL_CACHE / self.name / ".complete").exists()
+
+
+LAVAPIPE = Driver("lavapipe", "vulkan")
+POCL = Driver("pocl", "opencl", ("--without", "Float16"))
+SWIFTSHADER = Driver(
+    "swiftshader", "vulkan", ("--without", OPTIONAL_TYPES["vulkan"] + ",Float64"),
+    {"VK_DRIVER_FILES": f"{TOOL_CACHE}/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json"})
+INTEL = Driver(
+    "intel", "opencl", ("--workarounds", "none"),
+    {"OCL_ICD_VENDORS": f"{TOOL_CACHE}/intel/etc/OpenCL/vendors",
+     "LD_LIBRARY_PATH": f"{TOOL_CACHE}/intel/lib:{TOOL_CACHE}/intel/lib/intel-ocl-cpu"})
+DRIVERS = {driver.name: driver for driver in (LAVAPIPE, SWIFTSHADER, POCL, INTEL)}
