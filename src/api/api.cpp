@@ -8,6 +8,7 @@
 #include "driver/type_conversion.h"
 #include "opencl/mangling/mangling.h"
 #include "reflect/reflect.h"
+#include "text/plain_loops.h"
 #include "text/text.h"
 
 using namespace spirula;
@@ -21,8 +22,8 @@ spirula_result* performOnText(const char* text, const char* const* flags,
                       [&](Call& call) { call.outputs.push_back({{}, convert(call)}); });
 }
 
-void convertModules(Call& call, FunctionRef<std::string(const VerifiedModule&)> convert) {
-  for (const VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
+void convertModules(Call& call, FunctionRef<std::string(VerifiedModule&)> convert) {
+  for (VerifiedModule& module : compile(call.source, call.options, call.diagnostics)) {
     call.outputs.push_back({module.name, convert(module)});
   }
 }
@@ -41,8 +42,10 @@ spirula_result* spirula_lift(const void* input, size_t size, const char* const* 
   return api::perform(input, size, flags, [](Call& call) {
     const std::string form = call.arguments.value("--to", "mlir");
     if (form == "mlir") {
-      return convertModules(call, [&](const VerifiedModule& verified) {
-        return text::print(verified.module, {.plain = call.arguments.has("--plain")});
+      return convertModules(call, [&](VerifiedModule& verified) {
+        const bool plain = call.arguments.has("--plain");
+        if (plain) text::isolateLoopHeaders(verified.module);
+        return text::print(verified.module, {.plain = plain});
       });
     }
     const LlvmOptions options = llvmOptions(call.arguments, form == "bitcode");
