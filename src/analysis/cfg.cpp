@@ -1,16 +1,11 @@
 #include "analysis/cfg.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "ir/views.h"
 
 namespace spirula {
 namespace {
-
-// Turns counts into the position past each node's list; filling backwards leaves the starts.
-void accumulate(std::vector<uint32_t>& starts) {
-  for (size_t index = 1; index < starts.size(); ++index) starts[index] += starts[index - 1];
-}
 
 void dropUnreachableOperands(Module& m, const Cfg& cfg, const Block& block) {
   std::vector<Operand> kept;
@@ -32,68 +27,76 @@ void dropUnreachableOperands(Module& m, const Cfg& cfg, const Block& block) {
 
 template <typename AddEdges>
 void Graph::build(size_t size, size_t expectedEdges, AddEdges addEdges) {
-  // Until `findOrder`, this holds each node's latest predecessor, which shows a repeated edge.
-  orderIndex_.assign(size, kNoBlock);
-  predecessors_.starts.resize(size + 1);
-  successors_.starts.resize(size + 1);
-  successors_.nodes.reserve(expectedEdges);
+  size_ = static_cast<uint32_t>(size);
+  nodes_ = std::vector<Node>(size + 1);
+  lists_.reserve(2 * expectedEdges + size);
+  Node* const nodes = nodes_.data();
   for (BlockIndex node = 0; node < size; ++node) {
     addEdges(node, [&](BlockIndex target) __attribute__((always_inline)) {
-      if (std::exchange(orderIndex_[target], node) == node) return;
-      successors_.nodes.push_back(target);
-      ++predecessors_.starts[target];
+      // For now, `order` is a node's latest predecessor, which shows a repeated edge, and
+      // `firstPredecessor` their count.
+      if (std::exchange(nodes[target].order, node) == node) return;
+      lists_.push_back(target);
+      ++nodes[target].firstPredecessor;
     });
-    successors_.starts[node + 1] = static_cast<uint32_t>(successors_.nodes.size());
+    nodes[node + 1].firstSuccessor = static_cast<uint32_t>(lists_.size());
   }
+  lists_.resize(2 * lists_.size() + size);
   findPredecessors();
-  findOrder();
+  if (size != 0) findOrder();
 }
 
 Graph::Graph(size_t size, std::span<const Edge> edges) {
-  Adjacency given{std::vector<uint32_t>(size + 1), std::vector<BlockIndex>(edges.size())};
-  for (const Edge edge : edges) ++given.starts[edge.from];
-  accumulate(given.starts);
-  for (size_t index = edges.size(); index-- > 0;) {
-    given.nodes[--given.starts[edges[index].from]] = edges[index].to;
+  // Each node's edges as a linked list: first come the heads, and then each edge's next one.
+  std::vector<uint32_t> links(size + edges.size(), kNoBlock);
+  for (auto index = static_cast<uint32_t>(edges.size()); index-- > 0;) {
+    links[size + index] = std::exchange(links[edges[index].from], index);
   }
   build(size, edges.size(), [&](BlockIndex node, auto link) {
-    for (const BlockIndex target : given.of(node)) link(target);
+    for (uint32_t at = links[node]; at != kNoBlock; at = links[size + at]) link(edges[at].to);
   });
 }
 
 void Graph::findPredecessors() {
-  accumulate(predecessors_.starts);
-  predecessors_.nodes.resize(successors_.nodes.size());
-  for (auto node = static_cast<BlockIndex>(size()); node-- > 0;) {
-    for (const BlockIndex target : successors(node)) {
-      predecessors_.nodes[--predecessors_.starts[target]] = node;
+  // Counts become the position past each node's list, and filling backwards leaves its start.
+  uint32_t end = nodes_.back().firstSuccessor;
+  for (Node& node : nodes_) {
+    node.firstPredecessor = end += node.firstPredecessor;
+    node.order = kNoBlock;
+  }
+  Node* const nodes = nodes_.data();
+  BlockIndex* const lists = lists_.data();
+  uint32_t edge = nodes[size_].firstSuccessor;
+  for (BlockIndex node = size_; node-- > 0;) {
+    for (const uint32_t first = nodes[node].firstSuccessor; edge != first;) {
+      lists[--nodes[lists[--edge]].firstPredecessor] = node;
     }
   }
 }
 
 void Graph::findOrder() {
-  std::ranges::fill(orderIndex_, kNoBlock);
-  if (size() == 0) return;
-  // During the walk, `orderIndex_` holds how many of a node's successors are still to be seen. The
-  // open nodes are a stack at the front of `order_`, and the finished ones fill it from the back.
-  order_.resize(size());
-  BlockIndex* const bottom = order_.data();
-  BlockIndex *top = bottom, *finished = bottom + size();
+  // During the walk, `order` is where a node's unseen successors end. The open nodes are a stack at
+  // the front of the order's room, and the finished ones fill it from the back.
+  Node* const nodes = nodes_.data();
+  BlockIndex* const lists = lists_.data();
+  BlockIndex* const bottom = lists + nodes[size_].firstPredecessor;
+  BlockIndex *top = bottom, *finished = bottom + size_;
   const auto enter = [&](BlockIndex node) {
-    orderIndex_[node] = static_cast<uint32_t>(successors(node).size());
+    nodes[node].order = nodes[node + 1].firstSuccessor;
     *top++ = node;
   };
   enter(0);
   while (top != bottom) {
-    const BlockIndex node = top[-1];
-    if (orderIndex_[node] == 0) {
+    Node& node = nodes[top[-1]];
+    if (node.order == node.firstSuccessor) {
       *--finished = *--top;
-    } else if (const BlockIndex next = successors(node)[--orderIndex_[node]]; !isReachable(next)) {
+    } else if (const BlockIndex next = lists[--node.order]; nodes[next].order == kNoBlock) {
       enter(next);
     }
   }
-  order_.erase(order_.begin(), order_.begin() + (finished - bottom));
-  for (uint32_t index = 0; index < order_.size(); ++index) orderIndex_[order_[index]] = index;
+  firstInOrder_ = static_cast<uint32_t>(finished - lists);
+  uint32_t place = 0;
+  for (const BlockIndex node : reversePostorder()) nodes[node].order = place++;
 }
 
 template <typename IndexOf>
@@ -101,11 +104,13 @@ void BlockGraph::linkBlocks(const Module& m, const Function& function, Edges kin
                             IndexOf indexOf) {
   const std::vector<Block>& blocks = function.blocks;
   build(blocks.size(), 2 * blocks.size(), [&](BlockIndex index, auto addEdge) {
-    const auto link = [&](Operand label) {
-      const BlockIndex target = indexOf(label.id());
+    const Block& block = blocks[index];
+    const Block* next = &block != &blocks.back() ? &block + 1 : nullptr;
+    const auto link = [&](Operand label) __attribute__((always_inline)) {
+      const bool isNext = next != nullptr && label.id() == next->label;
+      const BlockIndex target = isNext ? index + 1 : indexOf(label.id());
       if (target != kNoBlock) addEdge(target);
     };
-    const Block& block = blocks[index];
     if (!block.insts.empty()) forEachTarget(m[block.terminator()], link);
     if (kind == Edges::Structural && block.merge) {
       // Last, so that the merge block follows the whole construct in reverse postorder.

@@ -22,6 +22,13 @@ void forEachTarget(const Inst& terminator, Visit visit) {
   }
 }
 
+// Makes a terminator branch to `to` wherever it did to `from`. Phis are the caller's to change.
+inline void redirect(Inst& terminator, Id from, Id to) {
+  forEachTarget(terminator, [&](Operand& target) {
+    if (target.id() == from) target = to;
+  });
+}
+
 // A directed graph whose entry is node 0. An edge counts once, however often it is given.
 class Graph {
  public:
@@ -32,14 +39,21 @@ class Graph {
   Graph() = default;
   Graph(size_t size, std::span<const Edge> edges);
 
-  size_t size() const { return orderIndex_.size(); }
-  std::span<const BlockIndex> successors(BlockIndex node) const { return successors_.of(node); }
-  std::span<const BlockIndex> predecessors(BlockIndex node) const { return predecessors_.of(node); }
+  size_t size() const { return size_; }
+  std::span<const BlockIndex> successors(BlockIndex node) const {
+    return list(nodes_[node].firstSuccessor, nodes_[node + 1].firstSuccessor);
+  }
+  std::span<const BlockIndex> predecessors(BlockIndex node) const {
+    return list(nodes_[node].firstPredecessor, nodes_[node + 1].firstPredecessor);
+  }
   // The reachable nodes. Of two unrelated successors, the first comes first.
-  const std::vector<BlockIndex>& reversePostorder() const { return order_; }
+  std::span<const BlockIndex> reversePostorder() const {
+    return std::span(lists_).subspan(firstInOrder_);
+  }
   // A node's place in `reversePostorder`, or kNoBlock.
-  uint32_t orderOf(BlockIndex node) const { return orderIndex_[node]; }
-  bool isReachable(BlockIndex node) const { return orderIndex_[node] != kNoBlock; }
+  uint32_t orderOf(BlockIndex node) const { return nodes_[node].order; }
+  bool isReachable(BlockIndex node) const { return nodes_[node].order != kNoBlock; }
+  size_t edgeCount() const { return (lists_.size() - size_) / 2; }
 
  protected:
   // For a graph whose edges come node by node. `addEdges(node, link)` calls `link(target)` for
@@ -48,20 +62,21 @@ class Graph {
   void build(size_t size, size_t expectedEdges, AddEdges addEdges);
 
  private:
-  struct Adjacency {
-    std::vector<uint32_t> starts;
-    std::vector<BlockIndex> nodes;
-    std::span<const BlockIndex> of(BlockIndex node) const {
-      return {nodes.data() + starts[node], nodes.data() + starts[node + 1]};
-    }
+  struct Node {
+    uint32_t firstSuccessor = 0, firstPredecessor = 0;
+    uint32_t order = kNoBlock;
   };
 
+  std::span<const BlockIndex> list(uint32_t first, uint32_t end) const {
+    return {lists_.data() + first, end - first};
+  }
   void findPredecessors();
   void findOrder();
 
-  Adjacency successors_, predecessors_;
-  std::vector<BlockIndex> order_;
-  std::vector<uint32_t> orderIndex_;
+  // Most graphs are so small that an allocation for each table would be much of their cost.
+  std::vector<Node> nodes_;        // With one more, at which the last one's lists end.
+  std::vector<BlockIndex> lists_;  // All successors, all predecessors, and the order.
+  uint32_t size_ = 0, firstInOrder_ = 0;
 };
 
 // For a caller that can already tell a label's block, which is half the work of a `Cfg`.
@@ -94,6 +109,11 @@ class Cfg : public BlockGraph {
  private:
   IdHashMap<BlockIndex> indices_;
 };
+
+// An edge that does not go forward in reverse postorder. Each cycle has one.
+inline bool isRetreating(const Graph& graph, BlockIndex from, BlockIndex to) {
+  return graph.orderOf(to) <= graph.orderOf(from);
+}
 
 // Drops the blocks that cannot be reached, with their phi operands, and puts the rest in reverse
 // postorder. Merge blocks and continue targets count as reached.

@@ -1,6 +1,7 @@
 #include "analysis/dominators.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace spirula {
@@ -11,38 +12,12 @@ namespace {
 // node.
 constexpr size_t kStepsPerNode = 16;
 
-bool findParentsInOneRound(const Graph& graph, std::span<BlockIndex> parents) {
-  size_t steps = kStepsPerNode * graph.size() + 256;
-  const auto meet = [&](BlockIndex first, BlockIndex second) {
-    for (; first != second && steps != 0; --steps) {
-      if (graph.orderOf(first) < graph.orderOf(second)) std::swap(first, second);
-      first = parents[first];
-    }
-    return first;
-  };
-  std::vector<Graph::Edge> retreating;
-  for (const BlockIndex node : std::span(graph.reversePostorder()).subspan(1)) {
-    BlockIndex common = kNoBlock;
-    for (const BlockIndex other : graph.predecessors(node)) {
-      if (graph.orderOf(other) < graph.orderOf(node)) {
-        common = common == kNoBlock ? other : meet(common, other);
-      } else if (graph.isReachable(other)) {
-        retreating.push_back({other, node});
-      }
-    }
-    parents[node] = common;
-  }
-  // An edge back to a dominator changes nothing.
-  const auto isBackEdge = [&](Graph::Edge edge) { return meet(edge.from, edge.to) == edge.to; };
-  return std::ranges::all_of(retreating, isBackEdge) && steps != 0;
-}
-
 // Lengauer and Tarjan's algorithm with path compression, over preorder numbers.
 class SemiDominators {
  public:
   explicit SemiDominators(const Graph& graph) : graph_(graph), numbers_(graph.size(), kNoBlock) {}
 
-  void findParents(std::vector<BlockIndex>& parents) {
+  void findParents(FunctionRef<void(BlockIndex node, BlockIndex parent)> found) {
     numberNodes();
     for (auto number = static_cast<uint32_t>(nodes_.size()); number-- > 1;) {
       Node& node = nodes_[number];
@@ -60,7 +35,7 @@ class SemiDominators {
     }
     for (Node& node : std::span(nodes_).subspan(1)) {
       if (node.dominator != node.semi) node.dominator = nodes_[node.dominator].dominator;
-      parents[node.block] = nodes_[node.dominator].block;
+      found(node.block, nodes_[node.dominator].block);
     }
   }
 
@@ -107,23 +82,65 @@ class SemiDominators {
 }  // namespace
 
 Dominators::Dominators(const Graph& graph)
-    : parents_(graph.size(), kNoBlock), entries_(graph.size(), kNoBlock), sizes_(graph.size()) {
+    : nodes_(graph.size()), preorder_(graph.reversePostorder().size()) {
   if (graph.size() == 0) return;
-  if (!findParentsInOneRound(graph, parents_)) SemiDominators(graph).findParents(parents_);
-
-  // A node follows its parent in reverse postorder. Going backwards, the last children come first
-  // and take the last places: `entries_` first holds how far from its parent's end a node starts.
-  const std::vector<BlockIndex>& order = graph.reversePostorder();
-  for (size_t index = order.size(); index-- > 1;) {
-    const BlockIndex node = order[index];
-    entries_[node] = sizes_[parents_[node]] += ++sizes_[node];
+  if (!findParentsInOneRound(graph)) {
+    SemiDominators(graph).findParents(
+        [&](BlockIndex node, BlockIndex parent) { nodes_[node].parent = parent; });
   }
-  ++sizes_[0];
-  entries_[0] = 0;
-  preorder_.resize(order.size());
-  for (const BlockIndex node : std::span(order).subspan(1)) {
-    entries_[node] = entries_[parents_[node]] + sizes_[parents_[node]] - entries_[node];
-    preorder_[entries_[node]] = node;
+  numberTree(graph);
+}
+
+bool Dominators::findParentsInOneRound(const Graph& graph) {
+  Node* const nodes = nodes_.data();
+  size_t steps = kStepsPerNode * graph.size() + 256;
+  const auto meet = [&](BlockIndex first, BlockIndex second) {
+    for (; first != second && steps != 0; --steps) {
+      if (graph.orderOf(first) < graph.orderOf(second)) std::swap(first, second);
+      first = nodes[first].parent;
+    }
+    return first;
+  };
+  // Until the tree is numbered, `preorder_` lists the targets of retreating edges.
+  size_t headerCount = 0;
+  for (const BlockIndex node : graph.reversePostorder().subspan(1)) {
+    BlockIndex common = kNoBlock;
+    bool isHeader = false;
+    for (const BlockIndex other : graph.predecessors(node)) {
+      if (isRetreating(graph, other, node)) {
+        isHeader = true;
+      } else {
+        common = common == kNoBlock ? other : meet(common, other);
+      }
+    }
+    nodes[node].parent = common;
+    if (isHeader) preorder_[headerCount++] = node;
+  }
+  // An edge back to a dominator changes nothing.
+  for (const BlockIndex header : std::span(preorder_).first(headerCount)) {
+    for (const BlockIndex other : graph.predecessors(header)) {
+      const bool goesBack = isRetreating(graph, other, header) && graph.isReachable(other);
+      if (goesBack && meet(other, header) != header) return false;
+    }
+  }
+  return steps != 0;
+}
+
+// A node follows its parent in reverse postorder. Going backwards, the last children come first
+// and take the last places: `entry` first holds how far from its parent's end a node starts.
+void Dominators::numberTree(const Graph& graph) {
+  Node* const nodes = nodes_.data();
+  const std::span<const BlockIndex> order = graph.reversePostorder().subspan(1);
+  for (const BlockIndex index : std::views::reverse(order)) {
+    Node& node = nodes[index];
+    node.entry = nodes[node.parent].size += ++node.size;
+  }
+  ++nodes[0].size;
+  preorder_[0] = nodes[0].entry = 0;
+  for (const BlockIndex index : order) {
+    Node& node = nodes[index];
+    node.entry = nodes[node.parent].entry + nodes[node.parent].size - node.entry;
+    preorder_[node.entry] = index;
   }
 }
 

@@ -10,15 +10,18 @@ constexpr uint32_t kNoEdge = ~0U;
 class LoopFinder {
  public:
   LoopFinder(const Graph& graph, LoopForest& forest)
-      : graph_(graph), forest_(forest), edges_(forest.forwardEdges), nodes_(graph.size()) {
-    edges_.reserve(2 * graph.size());
-    nextEdge_.reserve(2 * graph.size());
+      : graph_(graph),
+        forest_(forest),
+        edges_(forest.forwardEdges),
+        nextEdge_(graph.edgeCount()),
+        nodes_(graph.size()) {
+    edges_.reserve(graph.edgeCount());
   }
 
   void run() {
     enter(0);
-    while (!path_.empty()) {
-      const BlockIndex block = path_.back();
+    while (current_ != kNoBlock) {
+      const BlockIndex block = current_;
       const auto successors = graph_.successors(block);
       if (nodes_[block].visited < successors.size()) {
         follow(block, successors[nodes_[block].visited++]);
@@ -34,6 +37,7 @@ class LoopFinder {
     BlockIndex loop = kNoBlock;      // Union-find: towards the outermost header found so far.
     BlockIndex ancestor = kNoBlock;  // Union-find: towards the nearest block still on the path.
     uint32_t visited = 0;            // How many successors the search has taken.
+    BlockIndex next = kNoBlock;      // In the path of the search, and later among the absorbed.
     // Lists of edges.
     uint32_t backEdges = kNoEdge;
     uint32_t waiting = kNoEdge;  // Those whose ends have this block as nearest common ancestor.
@@ -51,13 +55,12 @@ class LoopFinder {
 
   void enter(BlockIndex block) {
     nodes_[block].loop = nodes_[block].ancestor = block;
-    path_.push_back(block);
+    nodes_[block].next = std::exchange(current_, block);
   }
 
   void follow(BlockIndex from, BlockIndex to) {
     const auto edge = static_cast<uint32_t>(edges_.size());
     edges_.push_back({from, to});
-    nextEdge_.push_back(kNoEdge);
     if (nodes_[to].ancestor == kNoBlock) {
       push(nodes_[from].waiting, edge);
       enter(to);
@@ -80,13 +83,13 @@ class LoopFinder {
       edge = next;
     }
     absorbSources(block, nodes_[block].backEdges);
-    while (!absorbed_.empty()) {
-      const BlockIndex member = absorbed_.back();
-      absorbed_.pop_back();
-      absorbSources(block, nodes_[member].incoming);
+    while (absorbed_ != kNoBlock) {
+      const Node& member = nodes_[absorbed_];
+      absorbed_ = member.next;
+      absorbSources(block, member.incoming);
     }
-    path_.pop_back();
-    if (!path_.empty()) nodes_[block].ancestor = path_.back();
+    current_ = nodes_[block].next;
+    if (current_ != kNoBlock) nodes_[block].ancestor = current_;
   }
 
   void absorbSources(BlockIndex header, uint32_t list) {
@@ -94,7 +97,7 @@ class LoopFinder {
       const BlockIndex member = find(edges_[edge].from, &Node::loop);
       if (member == header) continue;
       nodes_[member].loop = forest_.enclosing[member] = header;
-      absorbed_.push_back(member);
+      nodes_[member].next = std::exchange(absorbed_, member);
     }
   }
 
@@ -103,7 +106,7 @@ class LoopFinder {
   std::vector<Graph::Edge>& edges_;
   std::vector<uint32_t> nextEdge_;
   std::vector<Node> nodes_;
-  std::vector<BlockIndex> path_, absorbed_;
+  BlockIndex current_ = kNoBlock, absorbed_ = kNoBlock;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "analysis/memory_effects.h"
 
-#include "ir/rewriter.h"
+#include "ir/annotations.h"
+#include "ir/constants.h"
+#include "ir/types.h"
 #include "ir/views.h"
 
 namespace spirula {
@@ -64,27 +66,50 @@ bool pointsToInvariant(const Module& m, Id pointer) {
           hasDecoration(m, base, Decoration::NonWritable));
 }
 
-VariableUses::VariableUses(const Module& m) : m_(m), variables_(m.bound()) {
+VariableUses::VariableUses(const Module& m) : m_(m), places_(m.bound()) {
+  uint32_t count = 0;
   for (const Id global : m.globals) {
-    if (isVariableOp(m.opOf(global))) variables_[global] = global;
+    if (isVariableOp(m.opOf(global))) places_[global] = ++count;
   }
+  uses_.resize(count + 1);
   std::vector<Id> phis;
   for (const Function& function : m.functions) {
-    forEachInst(m, function, [&](Id id, const Inst& inst) {
-      if (inst.op == Op::Phi) {
-        if (isPointer(m, inst.type)) phis.push_back(id);
-      } else if (!computesNumber(inst.op)) {
+    for (const Id variable : function.variables) visitOther(variable, m[variable]);
+    for (const Block& block : function.blocks) {
+      for (const Id id : block.insts) {
+        const Inst& inst = m[id];
+        if (inst.op == Op::Phi && isPointer(m, inst.type)) phis.push_back(id);
         visit(id, inst);
       }
-    });
+    }
   }
   // Their operands may come later than they do.
-  for (const Id phi : phis) visit(phi, m[phi]);
+  for (const Id phi : phis) visitOther(phi, m[phi]);
+  uses_[0] = {};
 }
 
-void VariableUses::visit(Id id, const Inst& inst) {
+// The common instructions, which need no look at each operand.
+[[gnu::always_inline]] inline void VariableUses::visit(Id id, const Inst& inst) {
+  if (computesNumber(inst.op)) return;
+  switch (inst.op) {
+  case Op::Phi:
+  case Op::Branch:
+  case Op::BranchConditional:
+  case Op::CompositeExtract: return;
+  case Op::AccessChain: places_[id] = places_.get(view::AccessChain{inst}.base); return;
+  case Op::Load: {
+    Use& use = uses_[places_.get(view::Load{inst}.pointer)];
+    use.isRead = true;
+    use.isVolatile |= isVolatileAccess(inst);
+    return;
+  }
+  default: visitOther(id, inst);
+  }
+}
+
+void VariableUses::visitOther(Id id, const Inst& inst) {
   if (const Id base = basePointerOf(m_, inst)) {
-    variables_[id] = variables_.get(base);
+    places_[id] = places_.get(base);
     return;
   }
   using enum MemorySemantics;
@@ -99,11 +124,11 @@ void VariableUses::visit(Id id, const Inst& inst) {
     return;
   }
   m_.forEachId(inst, [&](Id operand) {
-    const Id variable = variables_.get(operand);
-    if (!variable) return;
+    const uint32_t place = places_.get(operand);
+    if (place == 0) return;
     const MemoryEffect effect = memoryEffectOf(inst);
     const bool escapes = operand != effect.read && operand != effect.written;
-    Use& use = uses_[variable];
+    Use& use = uses_[place];
     use.isRead |= escapes || operand == effect.read;
     use.isWritten |= escapes || operand == effect.written;
     use.isVolatile |= isVolatileAccess(inst);

@@ -49,17 +49,18 @@ class VariableUses {
 
   explicit VariableUses(const Module& m);
 
-  Use of(Id variable) const { return uses_.get(variable); }
+  Use of(Id variable) const { return uses_[places_.get(variable)]; }
   // Whether some barrier or atomic makes writes to buffers visible to other invocations.
   bool ordersBuffers() const { return ordersBuffers_; }
 
  private:
   void visit(Id id, const Inst& inst);
+  void visitOther(Id id, const Inst& inst);
   void noteOrdering(Id semantics, MemorySemantics bits);
 
   const Module& m_;
-  IdMap<Id> variables_;  // By pointer.
-  IdHashMap<Use> uses_;
+  IdMap<uint32_t> places_;  // By pointer: its variable's place in `uses_`, or 0.
+  std::vector<Use> uses_;
   bool ordersBuffers_ = false;
 };
 

@@ -18,12 +18,6 @@ std::optional<NaturalLoops> NaturalLoops::find(const Graph& graph) {
 }
 
 NaturalLoops::NaturalLoops(const Graph& graph, Dominators dominators)
-    : LoopForest(graph), dominators_(std::move(dominators)), entries_(graph.size(), kNoBlock) {
-  for (BlockIndex header = 0; header < graph.size(); ++header) {
-    if (isHeader(header) && graph.predecessors(header).size() == backEdgeCount[header] + 1) {
-      entries_[header] = dominators_.parent(header);
-    }
-  }
-}
+    : LoopForest(graph), graph_(&graph), dominators_(std::move(dominators)) {}
 
 }  // namespace spirula

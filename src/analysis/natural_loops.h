@@ -10,12 +10,17 @@ namespace spirula {
 
 class NaturalLoops : public LoopForest {
  public:
-  // None if the graph has no cycle, or is irreducible. Needs: every block is reachable.
+  // None if the graph has no cycle, or is irreducible. Needs: every block is reachable, and the
+  // graph outlives the result.
   static std::optional<NaturalLoops> find(const Graph& graph);
 
   const Dominators& dominators() const { return dominators_; }
   // The only block outside the loop that branches to it, or kNoBlock.
-  BlockIndex entryOf(BlockIndex header) const { return entries_[header]; }
+  BlockIndex entryOf(BlockIndex header) const {
+    const bool hasOne =
+        isHeader(header) && graph_->predecessors(header).size() == backEdgeCount[header] + 1;
+    return hasOne ? dominators_.parent(header) : kNoBlock;
+  }
   // Whether no iteration goes round without passing the block.
   bool runsEachTime(BlockIndex header, BlockIndex block) const {
     return block == header ||
@@ -25,13 +30,8 @@ class NaturalLoops : public LoopForest {
  private:
   NaturalLoops(const Graph& graph, Dominators dominators);
 
+  const Graph* graph_;
   Dominators dominators_;
-  std::vector<BlockIndex> entries_;
 };
-
-// An edge that does not go forward in reverse postorder. Each cycle has one.
-inline bool isRetreating(const Graph& graph, BlockIndex from, BlockIndex to) {
-  return graph.orderOf(to) <= graph.orderOf(from);
-}
 
 }  // namespace spirula

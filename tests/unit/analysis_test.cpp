@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "analysis/dominators.h"
@@ -51,7 +52,7 @@ TEST(Graph, CountsAnEdgeOnceAndOrdersTheFirstSuccessorFirst) {
   const Graph graph(5, edges);
   EXPECT_EQ(graph.successors(0).size(), 2U);
   EXPECT_EQ(graph.predecessors(2).size(), 1U);
-  EXPECT_EQ(graph.reversePostorder(), (std::vector<BlockIndex>{0, 2, 1, 3}));
+  EXPECT_TRUE(std::ranges::equal(graph.reversePostorder(), std::vector<BlockIndex>{0, 2, 1, 3}));
   EXPECT_FALSE(graph.isReachable(4));
 }
 
