@@ -114,9 +114,7 @@ class Hoister {
     const Id source = block(from).label, target = block(to).label;
     const Loc loc = m_[target].loc;
     const Id label = m_.create(Op::Label, {}, {}, loc);
-    forEachTarget(m_[block(from).terminator()], [&](Operand& each) {
-      if (each.id() == target) each = label;
-    });
+    redirect(m_[block(from).terminator()], target, label);
     renamePredecessors(m_, block(to), [&](Id each) { return each == source ? label : each; });
     function_->blocks.push_back({label, {m_.create(Op::Branch, {}, {target}, loc)}});
     return static_cast<BlockIndex>(function_->blocks.size() - 1);

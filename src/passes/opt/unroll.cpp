@@ -10,6 +10,7 @@
 #include "analysis/memory_effects.h"
 #include "analysis/natural_loops.h"
 #include "passes/opt/branches.h"
+#include "passes/opt/copy_blocks.h"
 #include "passes/opt/loop_counter.h"
 #include "passes/opt/phis.h"
 #include "passes/opt/simplify.h"
@@ -235,12 +236,16 @@ class Unroller {
     for (const Id phi : phis) carried.push_back(incomingValue({m_[phi]}, entry));
 
     top.loopHint = {};
+    std::vector<Block> body;
+    body.reserve(loop.blocks.size());
+    for (const BlockIndex index : loop.blocks) body.push_back(block(index));
+    body[0].insts.erase(body[0].insts.begin(), body[0].insts.begin() + std::ssize(phis));
+    copies_ = IdHashMap<Id>(loop.size + body.size());
     Id previous = entry, jump = block(nest_->entryOf(header)).terminator();
     for (uint32_t iteration = 0; iteration < loop.iterations; ++iteration) {
-      copies_.clear();
       for (size_t at = 0; at < phis.size(); ++at) copies_[phis[at]] = carried[at];
-      copyBlocks(header, loop);
-      retarget(jump, top.label, copyOf(top.label));
+      addIteration(header, loop, body);
+      redirect(m_[jump], top.label, copyOf(top.label));
       for (size_t at = 0; at < phis.size(); ++at) {
         carried[at] = copyOf(incomingValue({m_[phis[at]]}, latch));
       }
@@ -259,22 +264,10 @@ class Unroller {
   }
 
   // The copy's back edge goes to the loop itself, until there is a next copy.
-  void copyBlocks(BlockIndex header, Loop& loop) {
-    const size_t first = loop.copies.size();
-    for (const BlockIndex index : loop.blocks) {
-      Block& copy = loop.copies.emplace_back(m_.clone(block(index).label));
-      copies_[block(index).label] = copy.label;
-      for (const Id id : block(index).insts) {
-        if (index != header || m_.opOf(id) != Op::Phi)
-          copies_[id] = copy.insts.emplace_back(m_.clone(id));
-      }
-    }
-    for (const Block& copy : std::span(loop.copies).subspan(first)) {
-      for (const Id id : copy.insts) {
-        m_.forEachIdOperand(m_[id], [&](Operand& operand) { operand = copyOf(operand.id()); });
-      }
-      retarget(copy.terminator(), copyOf(block(header).label), block(header).label);
-    }
+  void addIteration(BlockIndex header, Loop& loop, const std::vector<Block>& body) {
+    std::ranges::move(copyBlocks(m_, body, copies_), std::back_inserter(loop.copies));
+    const Id top = block(header).label;
+    redirect(m_[copyOf(block(nest_->latch[header]).terminator())], copyOf(top), top);
     decideBranch(copyOf(block(loop.test).terminator()), loop.staysIf);
     for (const BlockIndex index : loop.blocks) {
       for (const BlockIndex target : cfg_->successors(index)) {
@@ -287,12 +280,6 @@ class Unroller {
     for (const Id phi : phisOf(m_, block(target))) {
       editIncoming(m_, phi, {}, {copyOf(incomingValue({m_[phi]}, from)), copyOf(from)});
     }
-  }
-
-  void retarget(Id terminator, Id from, Id to) {
-    forEachTarget(m_[terminator], [&](Operand& target) {
-      if (target.id() == from) target = to;
-    });
   }
 
   void decideBranch(Id id, bool condition) {

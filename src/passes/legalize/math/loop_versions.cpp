@@ -7,26 +7,6 @@
 
 namespace spirula::legalize {
 
-std::vector<Block> copyBlocks(Module& m, std::vector<Block> blocks, IdHashMap<Id>& copies) {
-  const auto copy = [&](Id& id) {
-    const Id original = std::exchange(id, m.clone(id));
-    copies[original] = id;
-  };
-  for (Block& block : blocks) {
-    copy(block.label);
-    if (block.loopHint) copy(block.loopHint);
-    std::ranges::for_each(block.insts, copy);
-  }
-  for (const Block& block : blocks) {
-    for (const Id id : block.insts) {
-      m.forEachIdOperand(m[id], [&](Operand& operand) {
-        if (const Id renamed = copies.get(operand.id())) operand = renamed;
-      });
-    }
-  }
-  return blocks;
-}
-
 LoopVersions::Loop* LoopVersions::loopAt(BlockIndex index) {
   const BlockIndex header = nest_.loopOf(index);
   return header != kNoBlock && numbers_[header] != 0 ? &loops_[numbers_[header] - 1] : nullptr;
@@ -102,8 +82,8 @@ void LoopVersions::addVersion(const Loop& loop, BlockIndex entry, Id condition,
   const Id before = block(entry).label, last = block(loop.exitFrom).label;
   b_.loc = m_[header].loc;
   const Id fork = b_.newLabel(), join = b_.newLabel();
-  redirect(block(entry).terminator(), header, fork);
-  redirect(block(loop.exitFrom).terminator(), exit, join);
+  redirect(m_[block(entry).terminator()], header, fork);
+  redirect(m_[block(loop.exitFrom).terminator()], exit, join);
   renamePredecessors(m_, block(loop.blocks[0]),
                      [&](Id each) { return each == before ? fork : each; });
   renamePredecessors(m_, block(loop.exitTo), [&](Id each) { return each == last ? join : each; });
@@ -127,12 +107,6 @@ void LoopVersions::addVersion(const Loop& loop, BlockIndex entry, Id condition,
     m_[phi].loc = m_[result].loc;
   }
   b_.branch(exit);
-}
-
-void LoopVersions::redirect(Id terminator, Id from, Id to) {
-  forEachTarget(m_[terminator], [&](Operand& target) {
-    if (target.id() == from) target = to;
-  });
 }
 
 }  // namespace spirula::legalize

@@ -3,11 +3,11 @@
 
 #include "analysis/natural_loops.h"
 #include "ir/builder.h"
+#include "passes/opt/copy_blocks.h"
 
 namespace spirula::legalize {
 
-// Copies of the blocks, which use one another's values. `copies` gets the copy of each id.
-std::vector<Block> copyBlocks(Module& m, std::vector<Block> blocks, IdHashMap<Id>& copies);
+using opt::copyBlocks;
 
 // For one function, without merges.
 class LoopVersions {
@@ -34,7 +34,6 @@ class LoopVersions {
   template <typename Visit>
   void forEachLaterUse(Visit visit);
   void addVersion(const Loop& loop, BlockIndex entry, Id condition, FunctionRef<void(Id)> edit);
-  void redirect(Id terminator, Id from, Id to);
 
   Builder b_;
   Module& m_;
