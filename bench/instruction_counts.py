@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Guards speed without a clock: counts the machine instructions of each path with callgrind.
 
-It fails if a count is more than 5% above the one in instruction_counts.json, or if ten times the
+It fails if a count is too far above the one in instruction_counts.json, or if ten times the
 input takes more than twelve times the instructions. `--update` records the present counts.
 """
 
@@ -17,7 +17,8 @@ from measure import BENCH, RACES, callgrind, prepare
 
 RECORD = BENCH / "instruction_counts.json"
 SIZES = (1, 10, 100)
-ALLOWANCE = 1.05
+# A loss of 3% must show. Much of a short run is the C library's start, which varies with the host.
+ALLOWANCE = {"1": 1.05, "10": 1.05, "100": 1.025}
 GROWTH_LIMIT = 12
 
 
@@ -54,7 +55,7 @@ def main() -> int:
         for size, instructions in by_size.items():
             ratio = instructions / recorded[name][size]
             print(f"{name:8} {size:>3} kernels: {instructions:13,} ({ratio:.1%} of the record)")
-            holds &= ratio <= ALLOWANCE
+            holds &= ratio <= ALLOWANCE[size]
         if by_size["100"] > GROWTH_LIMIT * by_size["10"]:
             print(f"{name} grows faster than its input")
             holds = False

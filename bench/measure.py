@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,24 @@ FROM_MLIR = "compile gpu.mlir --target vulkan1.3 -o ours.spv"
 RACES = {
     "llvm": Race("Bitcode to SPIR-V", FROM_LLVM, "llvm-spirv", (TRANSLATE,)),
     "llc": Race("Bitcode to SPIR-V", FROM_LLVM, "llc -O0", (LLC,)),
+    "vulkan": Race(
+        "Bitcode to Vulkan",
+        "compile kernels.bc --target vulkan1.3 -o ours.spv",
+        "llvm-spirv",
+        (TRANSLATE,),
+    ),
+    "source": Race(
+        "OpenCL C to SPIR-V",
+        "compile kernels.cl --target opencl3.0 -o ours.spv",
+        "clang -O2, llvm-spirv",
+        (CLANG, TRANSLATE),
+    ),
+    "link": Race(
+        "Two bitcode files to SPIR-V",
+        "link kernels.bc others.bc --target opencl3.0 -o ours.spv",
+        "llvm-link, llvm-spirv",
+        ("llvm-link-19 kernels.bc others.bc -o linked.bc", "llvm-spirv-19 linked.bc -o peer.spv"),
+    ),
     "mlir": Race(
         "MLIR kernels to SPIR-V", FROM_MLIR, "mlir-opt, mlir-translate", (LOWER, SERIALIZE)
     ),
@@ -66,16 +85,19 @@ RACES = {
 class Cost:
     milliseconds: float  # Of CPU time: user and system, in all threads.
     mebibytes: float
+    wall_milliseconds: float = 0
 
 
 def run(command: Sequence[str], folder: Path, expected_status: int = 0) -> Cost:
     nowhere = subprocess.DEVNULL
+    start = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdin=nowhere, stdout=nowhere)
     _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != expected_status:
         sys.exit(f"failed in {folder}: {' '.join(command)}")
-    return Cost(1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024)
+    return Cost(1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024, 1000 * wall)
 
 
 def run_ours(arguments: str, folder: Path) -> Cost:
@@ -95,6 +117,7 @@ def median(costs: Sequence[Cost]) -> Cost:
     return Cost(
         statistics.median(cost.milliseconds for cost in costs),
         statistics.median(cost.mebibytes for cost in costs),
+        statistics.median(cost.wall_milliseconds for cost in costs),
     )
 
 
@@ -102,6 +125,13 @@ def generate(kind: str, size: int, seed: int, path: Path) -> None:
     # In a process of its own, because a child starts with its parent's peak memory.
     command = [str(BENCH / "workloads.py"), kind, str(size), "--seed", str(seed), "-o", path.name]
     run([sys.executable, *command], path.parent)
+
+
+def make_others(clang: str, folder: Path) -> None:
+    """The same kernels under other names, to link with."""
+    source = (folder / "kernels.cl").read_text()
+    (folder / "others.cl").write_text(source.replace("kernel_", "other_"))
+    run(clang.replace("kernels.", "others.").split(), folder)
 
 
 def prepare(size: int, seed: int) -> Path:
@@ -113,6 +143,7 @@ def prepare(size: int, seed: int) -> Path:
         generate("mlir", size, seed, folder / "gpu.mlir")
         for command in (CLANG, TRANSLATE, LOWER):
             run(command.split(), folder)
+        make_others(CLANG, folder)
         run(["sed", "-n", "/^  spirv.module/,/^  }/w dialect.mlir", "lowered.mlir"], folder)
         run(SERIALIZE.split(), folder)
     return folder

@@ -8,16 +8,20 @@ from __future__ import annotations
 
 import re
 
-from measure import BENCH, RACES, TRAINING_SEED, callgrind, prepare
-
-# What many paths share goes with the first of them, so the quickest come first.
-PATHS = ("lift", "dialect", "llvm", "to-llvm", "mlir")
+from measure import BENCH, RACES, TRAINING_SEED, callgrind, prepare, run
+from train import clang, written_kernels
 
 
 def main() -> None:
     folder = prepare(100, TRAINING_SEED)
-    runs = ["--version", *(RACES[name].ours for name in PATHS)]
-    runs += ["compile kernels.bc --target vulkan -o ours.spv"]
+    for index, source in enumerate(written_kernels()):
+        run(clang(source, f"written-{index}.bc"), folder)
+    written = " ".join(sorted(path.name for path in folder.glob("written-*.bc")))
+    # What many paths share goes with the first of them, so the quickest come first.
+    runs = ["--version", *(RACES[name].ours for name in ("lift", "dialect", "llvm"))]
+    runs += [f"compile {written} -j1 --target opencl -o outputs/", RACES["vulkan"].ours]
+    runs += [f"compile {written} -j1 --target vulkan -o outputs/"]
+    runs += [RACES[name].ours for name in ("to-llvm", "source", "link", "mlir")]
     symbols: dict[str, None] = {}
     for arguments in runs:
         trace = callgrind(arguments, folder, "--demangle=no", "--compress-strings=no")

@@ -6,12 +6,14 @@ from __future__ import annotations
 import argparse
 import math
 import re
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import measure
+import real_programs
 from measure import CACHE, RACES, SPIRULA, Cost, generate, median, prepare, run, run_ours
 
 DOCS = measure.BENCH.parent / "docs"
@@ -164,6 +166,43 @@ def library_table(seed: int) -> str:
     return table(["Path", "One kernel"], map(row, ("llvm", "mlir", "dialect")))
 
 
+def threads_table(seed: int) -> str:
+    folder = prepare(1000, seed)
+
+    def row(name: str) -> list[str]:
+        command = RACES[name].ours.replace("ours.spv", "/dev/null")
+        rounds = [[run_ours(f"{command} -j{n}", folder) for n in (1, 2)] for _ in range(15)]
+        one, two = (median(costs).wall_milliseconds for costs in zip(*rounds))
+        return [RACES[name].title, f"{one:.0f} ms", f"{two:.0f} ms", f"{two / one:.2f}"]
+
+    rows = map(row, ("vulkan", "llvm", "mlir"))
+    return table(["Wall time for 1,000 kernels", "One thread", "Two", "Ratio"], rows)
+
+
+def real_table() -> str:
+    folder = CACHE / "real"
+    folder.mkdir(parents=True, exist_ok=True)
+    translate = ["llvm-spirv-19", "-o", "peer.spv"]
+    speedups: dict[str, list[float]] = {"opencl": [], "vulkan": []}
+    for program in real_programs.programs():
+        bitcode = str(program.bitcode("clang-19", "-O2"))
+        if subprocess.run([*translate, bitcode], cwd=folder, capture_output=True).returncode != 0:
+            continue
+        commands = [[*translate, bitcode]]
+        for api in speedups:
+            commands.append([SPIRULA, "compile", bitcode, "--target", api, "-o", "ours.spv"])
+        rounds = [[run(command, folder) for command in commands] for _ in range(3)]
+        peer, *ours = (median(costs).milliseconds for costs in zip(*rounds))
+        for ratios, time in zip(speedups.values(), ours):
+            ratios.append(peer / time)
+    rows = [
+        [title, f"**{statistics.geometric_mean(ratios):.1f}×**", f"{min(ratios):.1f}×"]
+        for title, ratios in zip(("For OpenCL", "For Vulkan"), speedups.values())
+    ]
+    head = f"{len(speedups['opencl'])} files, against `llvm-spirv`"
+    return table([head, "Geometric mean", "Worst file"], rows)
+
+
 def floor_table(seed: int) -> str:
     folder = prepare(1, seed)
     (folder / "empty.c").write_text("int main(void) { return 0; }\n")
@@ -188,6 +227,8 @@ def main() -> int:
     results = race_all(options.seed)
     tables = {
         "races": race_table(results),
+        "real": real_table(),
+        "threads": threads_table(options.seed),
         "floor": floor_table(options.seed),
         "growth": growth_table(),
         "library": library_table(options.seed),

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs an instrumented $SPIRULA on typical inputs, and writes a profile from its counts.
 
-It is a step of the release build, so it needs nothing but clang and llvm-profdata.
+It is a step of the release build, so it needs nothing but clang and llvm-profdata. It never sees an
+input that is measured.
 """
 
 from __future__ import annotations
@@ -12,9 +13,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import BENCH, RACES, SPIRULA, TRAINING_SEED, generate, run, run_ours
+from measure import BENCH, RACES, SPIRULA, TRAINING_SEED, generate, make_others, run, run_ours
 
 TESTS = BENCH.parent / "tests"
+# For the same counts each time, which several threads would not give.
+ONE_THREAD = "-j1"
 
 
 def succeeds(folder: Path, *command: str | Path) -> bool:
@@ -22,38 +25,53 @@ def succeeds(folder: Path, *command: str | Path) -> bool:
     return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
 
 
-def clang(source: str | Path, level: str, output: str) -> list[str]:
-    flags = ["-cl-std=CL3.0", "--target=spir64", level, "-emit-llvm", "-c"]
+def clang(source: str | Path, output: str) -> list[str]:
+    flags = ["-cl-std=CL3.0", "--target=spir64", "-O2", "-emit-llvm", "-c"]
     return ["clang-22", *flags, str(source), "-o", output]
 
 
-def run_workloads(folder: Path) -> None:
+def written_kernels() -> list[Path]:
+    folders = (BENCH, BENCH.parent / "examples", TESTS / "e2e/kernels")
+    return [source for folder in folders for source in sorted(folder.rglob("*.cl"))]
+
+
+def run_generated(folder: Path) -> None:
     generate("opencl", 100, TRAINING_SEED, folder / "kernels.cl")
     generate("mlir", 100, TRAINING_SEED, folder / "gpu.mlir")
-    run(clang("kernels.cl", "-O2", "kernels.bc"), folder)
+    run(clang("kernels.cl", "kernels.bc"), folder)
+    make_others(" ".join(clang("kernels.cl", "kernels.bc")), folder)
     # The benchmarks have these from the peers.
     run_ours("compile kernels.bc --target opencl -O0 -o kernels.spv", folder)
     run_ours("compile gpu.mlir --target vulkan1.1 -O0 -o shader.spv", folder)
     run_ours("lift shader.spv --plain -o dialect.mlir", folder)
 
-    for race in RACES.values():
-        run_ours(race.ours, folder)
-    run_ours("compile kernels.bc --target vulkan -o ours.spv", folder)
-    run_ours("compile gpu.mlir --target opencl -o ours.spv", folder)
-    for target in ("opencl", "vulkan"):
-        run_ours(f"compile kernels.cl --target {target} -o ours.spv", folder)
-    run_ours("compile shader.spv -O1 -o ours.spv", folder)
+    commands = [race.ours for race in RACES.values()]
+    commands += [
+        "compile gpu.mlir --target opencl -o ours.spv",
+        "compile shader.spv -O1 -o ours.spv",
+        "compile kernels.cl --target vulkan -o ours.spv",
+        "link kernels.bc others.bc --target vulkan -o ours.spv",
+    ]
+    for command in commands:
+        run_ours(f"{command} {ONE_THREAD}", folder)
 
 
-def run_test_inputs(folder: Path) -> None:
+def run_written(folder: Path) -> None:
+    for source in written_kernels():
+        run(clang(source, "input.bc"), folder)
+        for form in (source, folder / "input.bc"):
+            for target in ("opencl", "vulkan"):
+                succeeds(folder, SPIRULA, "compile", form, "--target", target, "-o", "ours.spv")
+
+
+def run_tests(folder: Path) -> None:
     """Code that the profile never saw would be compiled for size."""
     for source in sorted(TESTS.rglob("*")):
-        if source.suffix == ".cl" and succeeds(folder, *clang(source, "-O0", "input.bc")):
-            source = folder / "input.bc"
-        elif source.suffix not in (".ll", ".mlir"):
+        if source.suffix not in (".cl", ".ll", ".mlir"):
             continue
         for target in ("opencl", "vulkan", "#spirv.vce<v1.3, [Shader], []>"):
-            if succeeds(folder, SPIRULA, "compile", source, "--target", target, "-o", "ours.spv"):
+            command = ("compile", source, ONE_THREAD, "--target", target, "-o", "ours.spv")
+            if succeeds(folder, SPIRULA, *command):
                 succeeds(folder, SPIRULA, "lift", "ours.spv", "-o", "ours.mlir")
                 succeeds(folder, SPIRULA, "check", "ours.mlir")
 
@@ -64,10 +82,13 @@ def main() -> None:
     output = parser.parse_args().output.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        os.environ["LLVM_PROFILE_FILE"] = f"{scratch}/%m.profraw"
-        run_workloads(folder)
-        run_test_inputs(folder)
-        counts = [str(path) for path in folder.glob("*.profraw")]
+        counts: list[str] = []
+        # Written kernels are few and short, but most input is like them.
+        for train, weight in ((run_generated, 1), (run_written, 8), (run_tests, 1)):
+            os.environ["LLVM_PROFILE_FILE"] = f"{scratch}/{train.__name__}-%m.profraw"
+            train(folder)
+            raw = folder.glob(f"{train.__name__}-*.profraw")
+            counts += [f"--weighted-input={weight},{each}" for each in raw]
         run(["llvm-profdata-22", "merge", "--sparse", *counts, "-o", str(output)], folder)
 
 
