@@ -8,6 +8,7 @@
 namespace spirula::platform {
 
 void keepOneHeap() {
+  ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_MAX, 0);
   ::mallopt(M_TRIM_THRESHOLD, -1);
 }

@@ -6,7 +6,7 @@
 
 namespace spirula::platform {
 
-// From now on even large blocks come from the one heap, which never shrinks.
+// From now on even large blocks, and those of other threads, come from one heap that never shrinks.
 void keepOneHeap();
 // For whole pages. A kernel that cannot do so does nothing.
 void preferHugePages(void* start, size_t size);

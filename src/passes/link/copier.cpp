@@ -1,7 +1,5 @@
 #include "passes/link/copier.h"
 
-#include <algorithm>
-
 #include "ir/annotations.h"
 #include "ir/types.h"
 #include "support/limits.h"
@@ -29,7 +27,7 @@ Id Copier::adopt(Id symbol) { return target_->reserve(copy(source_.typeOf(symbol
 
 size_t Copier::pushOperands(const Inst& inst) {
   const size_t start = operands_.size();
-  for (const Operand operand : inst.operands()) operands_.push_back(operand);
+  operands_.insert(operands_.end(), inst.data, inst.data + inst.size);
   source_.forEachIdPosition(inst, [&](size_t index) {
     const Id made = copy(inst.id(index));
     operands_[start + index] = made;
@@ -39,13 +37,16 @@ size_t Copier::pushOperands(const Inst& inst) {
 
 Id Copier::copyDeclaration(Id id) {
   const Inst& inst = source_[id];
+  if (inst.op == Op::Constant && !inst.annotations) {
+    return target_->intern(inst.op, copy(inst.type), inst.operands());
+  }
   // Pre-legal pointers are untyped, but for those of MLIR's `!spirv` types.
   if (++depth_ > 4 * limits::kTypeDepth)
     fail(copyLoc(inst.loc), "a recursive type cannot be linked");
   const Id type = copy(inst.type), annotations = copyAnnotations(inst.annotations);
   const size_t start = pushOperands(inst);
   --depth_;
-  const Operands operands = std::span(operands_).subspan(start);
+  const Operands operands = operandsFrom(start);
   Id made;
   if (isUniqued(id)) {
     made = target_->intern(inst.op, type, operands, annotations);
@@ -65,40 +66,47 @@ Id Copier::copyAnnotations(Id list) {
     const Id id = notes_.back();
     notes_.pop_back();
     const Inst& inst = source_[id];
-    const size_t start = pushOperands(inst);
-    made = note(id, prependAnnotation(*target_, made, inst.op, std::span(operands_).subspan(start),
-                                      copyLoc(inst.loc)));
+    const size_t start = operands_.size();
+    const Operands operands =
+        inst.idBits == 0 ? Operands(inst.operands()) : operandsFrom(pushOperands(inst));
+    made = note(id, prependAnnotation(*target_, made, inst.op, operands, copyLoc(inst.loc)));
     operands_.resize(start);
   }
   return made;
 }
 
-// It has no operands yet. The first of each opcode has to make itself known to the module.
-Id Copier::startLocal(Id id) {
-  const Inst& inst = source_[id];
-  locals_.push_back(id);
-  return copies_[id] =
-             target_->mayHave(inst.op) ? target_->createLike(inst, {}, {}) : target_->reserve();
-}
-
 void Copier::fill(Id id) {
   const Inst& inst = source_[id];
-  const Id madeId = copies_.get(id);
-  Inst& made = (*target_)[madeId];
   use_ = inst.loc;
-  made.loc = copyLoc(inst.loc);
-  made.type = copy(inst.type);
-  if (made.op == inst.op) {
-    copyFew(inst.operands(), made.data);
-    source_.forEachIdPosition(inst, [&](size_t index) { made.set(index, copy(inst.id(index))); });
-  } else {
-    const size_t start = pushOperands(inst);
-    target_->define(madeId, inst.op, made.type, std::span(operands_).subspan(start));
-    operands_.resize(start);
-  }
+  const Id made = copies_.get(id), type = copy(inst.type);
+  const size_t start = pushOperands(inst);
+  target_->define(made, inst.op, type, operandsFrom(start));
+  operands_.resize(start);
+  (*target_)[made].loc = copyLoc(inst.loc);
+  copyNotes(inst, (*target_)[made]);
+  use_ = {};
+}
+
+void Copier::copyNotes(const Inst& inst, Inst& made) {
   if (inst.annotations) made.annotations = copyAnnotations(inst.annotations);
   if (inst.line) made.line = copy(inst.line);
-  use_ = {};
+}
+
+// Needs: the function's values and labels that it uses have their ids.
+Id Copier::copyLocal(Id id) {
+  const Inst& inst = source_[id];
+  // The first of each opcode has to make itself known to the module.
+  if (inst.op == Op::Phi || !target_->mayHave(inst.op)) [[unlikely]] {
+    unfilled_.push_back(id);
+    return copies_[id] = target_->reserve();
+  }
+  use_ = inst.loc;
+  const Id madeId = target_->createLike(inst, copy(inst.type), copyLoc(inst.loc));
+  Inst& made = (*target_)[madeId];
+  copyFew(inst.operands(), made.data);
+  source_.forEachIdPosition(inst, [&](size_t index) { made.set(index, copy(inst.id(index))); });
+  copyNotes(inst, made);
+  return copies_[id] = madeId;
 }
 
 void Copier::finishVariable(Id variable) {
@@ -111,17 +119,18 @@ void Copier::finishFunction(const Function& function) {
   fill(function.id);
   Function& made = target_->functions.emplace_back(function);
   made.id = id;
-  // All ids come first, since branches and phis refer forward.
-  locals_.clear();
-  for (Id& param : made.params) param = startLocal(param);
-  for (Id& variable : made.variables) variable = startLocal(variable);
+  for (Id& param : made.params) param = copyLocal(param);
+  for (Id& variable : made.variables) variable = copyLocal(variable);
+  // Only labels, and the values of phis, are used before they are defined.
+  for (Block& block : made.blocks) block.label = copyLocal(block.label);
   for (Block& block : made.blocks) {
-    block.label = startLocal(block.label);
-    for (Id& inst : block.insts) inst = startLocal(inst);
-    if (block.merge) block.merge = startLocal(block.merge);
+    for (Id& inst : block.insts) inst = copyLocal(inst);
+    if (block.merge) block.merge = copyLocal(block.merge);
     block.loopHint = copy(block.loopHint);
   }
-  for (const Id local : locals_) fill(local);
+  for (const Id local : unfilled_) fill(local);
+  unfilled_.clear();
+  use_ = {};
 }
 
 }  // namespace spirula

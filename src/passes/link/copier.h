@@ -46,7 +46,9 @@ class Copier {
   Id copyAnnotations(Id list);
   // Leaves them at the end of `operands_`, and returns where they start.
   size_t pushOperands(const Inst& inst);
-  Id startLocal(Id id);
+  Operands operandsFrom(size_t start) const { return std::span(operands_).subspan(start); }
+  void copyNotes(const Inst& inst, Inst& made);
+  Id copyLocal(Id id);
   void fill(Id id);
 
   const Module& source_;
@@ -55,8 +57,8 @@ class Copier {
   std::vector<Id> copied_;         // But for what a function defines, which each copy overwrites.
   std::vector<Operand> operands_;  // A stack, as an operand may have operands to copy.
   std::vector<Id> notes_;          // Likewise.
-  std::vector<Id> locals_;
-  Loc use_;  // Of the instruction that is being filled.
+  std::vector<Id> unfilled_;       // Of the function at hand.
+  Loc use_;                        // Of the instruction that is being filled.
   uint32_t depth_ = 0;
 };
 

@@ -49,6 +49,13 @@ bool spansKernels(const Module& m) {
          std::ranges::any_of(m.executionModes, isConstructor);
 }
 
+// For OpenCL, the passes do less to optimised code than it takes to copy that twice.
+bool isWorthCopying(const Module& m, const Target& target) {
+  return target.isShader || std::ranges::all_of(m.functions, [](const Function& function) {
+           return function.optimizedSize == 0;
+         });
+}
+
 // The nodes of its graph are the functions, and then the globals. Those that are tied to one
 // another make a group, and groups fill partitions in turn.
 class Planner {
@@ -227,7 +234,7 @@ class Planner {
 std::vector<Partition> planPartitions(const Module& m, const PassContext& context) {
   // clspv's layout numbers descriptor sets and constants across kernels.
   if (m.bound() < kSmallestModule || m.entryPoints.size() < 2 * kFewestKernels ||
-      context.options.clspv != nullptr || spansKernels(m)) {
+      context.options.clspv != nullptr || !isWorthCopying(m, context.target) || spansKernels(m)) {
     return {};
   }
   const InterfaceConstant record = readInterfaceConstant(m, m.globals);
