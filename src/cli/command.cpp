@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <optional>
 
-#include "binary/binary.h"
 #include "cli/file_guard.h"
 #include "driver/input.h"
 #include "platform/file.h"
@@ -26,12 +25,8 @@ void print(std::span<const Diagnostic> diagnostics) {
   platform::kStandardError.write(text);
 }
 
-// What a run really takes from the heap. For text it varies too much to tell.
-std::optional<size_t> expectedHeap(std::string_view input) {
-  if (binary::hasMagic(input)) return 5 * input.size();
-  if (isBitcode(input)) return 16 * input.size();
-  return std::nullopt;
-}
+// About what a run takes from the heap.
+size_t expectedHeap(std::string_view input) { return (isBitcode(input) ? 32 : 6) * input.size(); }
 
 }  // namespace
 
@@ -67,7 +62,7 @@ int withInput(const std::string& path, FunctionRef<void(const Source&, Diagnosti
   return withText({inputName(path), ""}, [&](const Source& named, Diagnostics& diagnostics) {
     declareInput(path);
     file.emplace(path);
-    tricks::prepareHeap(file->bytes().size(), expectedHeap(file->bytes()));
+    tricks::prepareHeap(expectedHeap(file->bytes()));
     const Source source{named.name, decodeText(file->bytes(), decoded)};
     diagnostics.setSource(source);
     action(source, diagnostics);

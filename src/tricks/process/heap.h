@@ -2,14 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <utility>
 
 namespace spirula::tricks {
 
-// Once, if the input is large, this spares page faults: it asks for huge pages, or for many small
-// ones at a time. `expectedUse` is how much the run will allocate, if that is known.
-void prepareHeap(size_t inputSize, std::optional<size_t> expectedUse);
+// Once, if the run will allocate enough for it, this spares page faults by asking for huge pages.
+void prepareHeap(size_t expectedUse);
 
 // Spares the time to take `value` apart, when the process is about to end.
 template <typename T>
