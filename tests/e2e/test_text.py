@@ -2,11 +2,13 @@
 
 import random
 import re
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from dialect_samples import SAMPLES
-from harness import ROOT, execute, require_new_tools, spirula, tool, validate
+from harness import ROOT, Module, execute, require_new_tools, spirula, tool, validate
 from same_module import difference
 
 CASES = sorted((Path(__file__).parent / "text_cases").glob("*.spvasm"))
@@ -226,3 +228,123 @@ def test_a_long_text_has_what_only_its_last_function_declares(tmp_path):
     text = assert_nothing_is_lost(binary)
     assert text.startswith("!late = ") and len(text) > 400_000
     assert spirula("lift", binary).stdout == text
+
+
+def counting_loop(name, entries, done, one_block=False):
+    """Adds 3 to a value until it is at least 20. `entries` are pairs of a value and a block."""
+    latch = name if one_block else f"{name}_latch"
+    back = f"OpBranchConditional %{name}_again %{name} %{done}"
+    text = f"""%{name} = OpLabel
+        %{name}_old = OpPhi %int {entries} %{name}_new %{latch}
+        %{name}_new = OpIAdd %int %{name}_old %three
+        %{name}_again = OpULessThan %bool %{name}_new %twenty
+        OpLoopMerge %{done} %{latch} None\n"""
+    return text + (back if one_block else f"OpBranch %{latch}\n%{latch} = OpLabel\n{back}")
+
+
+def leaving(label, to):
+    return f"\n%{label} = OpLabel\nOpBranch %{to}\n"
+
+
+# Each goes on from a block `%entry` that has `%x` and `%odd`, and gives `%result`.
+LOOPS_THAT_FIT_NO_REGION = {
+    "two arms": (
+        "OpSelectionMerge %end None\nOpBranchConditional %odd %a %b\n"
+        + counting_loop("a", "%x %entry", "a_end")
+        + leaving("a_end", "end")
+        + counting_loop("b", "%twenty %entry", "b_end")
+        + leaving("b_end", "end")
+        + "%end = OpLabel\n%result = OpPhi %int %a_new %a_end %b_new %b_end",
+        [23, 22, 23, 21],
+    ),
+    "a case": (
+        "OpSelectionMerge %end None\nOpSwitch %x %end 1 %a 2 %a\n"
+        + counting_loop("a", "%x %entry", "a_end")
+        + leaving("a_end", "end")
+        + "%end = OpLabel\n%result = OpPhi %int %a_new %a_end %x %entry",
+        [0, 22, 20, 3],
+    ),
+    "a selection's merge block": (
+        "OpSelectionMerge %a None\nOpBranchConditional %odd %arm %a"
+        + leaving("arm", "a")
+        + counting_loop("a", "%x %entry %twenty %arm", "end")
+        + "\n%end = OpLabel\n%result = OpIAdd %int %a_new %x",
+        [21, 24, 22, 26],
+    ),
+    "a loop's merge block": (
+        "OpBranch %a\n"
+        + counting_loop("a", "%x %entry", "b")
+        + "\n"
+        + counting_loop("b", "%a_new %a_latch", "end")
+        + "\n%end = OpLabel\n%result = OpIAdd %int %b_new %x",
+        [24, 26, 25, 27],
+    ),
+    "one block": (
+        "OpBranch %a\n"
+        + counting_loop("a", "%x %entry", "end", one_block=True)
+        + "\n%end = OpLabel\n%result = OpIAdd %int %a_new %x",
+        [21, 23, 22, 24],
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", LOOPS_THAT_FIT_NO_REGION)
+def test_plain_text_gives_a_loop_the_blocks_that_a_region_needs(shape, tmp_path):
+    body, expected = LOOPS_THAT_FIT_NO_REGION[shape]
+    source = tmp_path / "loop.spvasm"
+    source.write_text(f"""; Version: 1.3
+        OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %group
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %group BuiltIn WorkgroupId
+        OpDecorate %ints ArrayStride 4
+        OpDecorate %Buffer Block
+        OpMemberDecorate %Buffer 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0
+        OpDecorate %buffer Binding 0
+        %void = OpTypeVoid
+        %bool = OpTypeBool
+        %int = OpTypeInt 32 0
+        %int3 = OpTypeVector %int 3
+        %ints = OpTypeRuntimeArray %int
+        %Buffer = OpTypeStruct %ints
+        %toBuffer = OpTypePointer StorageBuffer %Buffer
+        %toInt = OpTypePointer StorageBuffer %int
+        %toInput = OpTypePointer Input %int3
+        %signature = OpTypeFunction %void
+        %zero = OpConstant %int 0
+        %one = OpConstant %int 1
+        %three = OpConstant %int 3
+        %twenty = OpConstant %int 20
+        %buffer = OpVariable %toBuffer StorageBuffer
+        %group = OpVariable %toInput Input
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        %place = OpLoad %int3 %group
+        %x = OpCompositeExtract %int %place 0
+        %bit = OpBitwiseAnd %int %x %one
+        %odd = OpIEqual %bool %bit %one
+        {body}
+        %slot = OpAccessChain %toInt %buffer %zero %x
+        OpStore %slot %result
+        OpReturn
+        OpFunctionEnd""")
+    binary = assembled(source, tmp_path)
+    validate(binary)
+    assert "OpLoopMerge" in lifted(binary).read_text()
+
+    plain = lifted(binary, "--plain")
+    through_mlir_opt(plain)
+    again = Module(compiled(plain), "vulkan")
+    assert again.run(np.zeros(4, np.uint32), groups=4)[0].tolist() == expected
+
+
+def test_our_own_shaders_lift_to_plain_text(tmp_path):
+    source, shader = tmp_path / "gpu.mlir", tmp_path / "shader.spv"
+    execute(sys.executable, ROOT / "bench/workloads.py", "mlir", "20", "-o", source)
+    for level in ("-O0", "-O1"):
+        spirula("compile", source, "--target", "vulkan1.1", level, "-o", shader)
+        plain = lifted(shader, "--plain")
+        through_mlir_opt(plain)
+        compiled(plain)
