@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "emit/c_string.h"
 #include "from_llvm/errors.h"
 
 namespace spirula::from_llvm {
@@ -30,18 +31,6 @@ Id moveConversion(Module& m, std::string_view& format, std::string& text) {
   return isFloat ? floatType(m, 64) : intType(m, isLong ? 64 : 32);
 }
 
-Id constantString(Module& m, std::string_view text, Loc loc) {
-  const Id byte = intType(m, 8);
-  std::vector<Id> bytes;
-  for (const char letter : text) bytes.push_back(intConstant(m, byte, letter));
-  bytes.push_back(intConstant(m, byte, 0));
-  const Id type = arrayType(m, byte, bytes.size());
-  const Id variable = addGlobalVariable(m, type, StorageClass::UniformConstant,
-                                        compositeConstant(m, type, bytes), loc);
-  decorate(m, variable, Decoration::Constant);
-  return variable;
-}
-
 }  // namespace
 
 Id lowerPackedPrintf(Builder& b, std::string_view format, Id arguments) {
@@ -60,7 +49,7 @@ Id lowerPackedPrintf(Builder& b, std::string_view format, Id arguments) {
     operands.emplace_back(b.load(type, b.offsetPointer(arguments, static_cast<int64_t>(offset))));
     offset += size;
   }
-  operands[0] = b.typedPointer(constantString(m, text, b.loc), intType(m, 8));
+  operands[0] = b.typedPointer(addCString(m, text, b.loc), intType(m, 8));
   return b.extInst(ClOp::printf, intType(m, 32), operands);
 }
 
