@@ -28,13 +28,21 @@ void annotateWith(Module& m, Id target, Op op, Operands head, Operands parameter
   annotate(m, target, op, operands);
 }
 
+// Lists are shared, so what is newer than an unwanted annotation is made anew. The rest stays.
 void removeAnnotations(Module& m, Id target, auto isUnwanted) {
-  const std::vector<Id> notes = annotationsOf(m, target);
-  if (std::ranges::none_of(notes, [&](Id note) { return isUnwanted(m[note]); })) return;
-  m[target].annotations = {};
-  for (const Id note : notes) {
-    const Inst& inst = m[note];
-    if (!isUnwanted(inst)) annotate(m, target, inst.op, inst.operands(), inst.loc);
+  Id oldest;
+  for (Id note = m[target].annotations; note; note = m[note].annotations) {
+    if (isUnwanted(m[note])) oldest = note;
+  }
+  if (!oldest) return;
+  std::vector<Id> newer;
+  for (Id note = m[target].annotations; note != oldest; note = m[note].annotations) {
+    if (!isUnwanted(m[note])) newer.push_back(note);
+  }
+  m[target].annotations = m[oldest].annotations;
+  for (; !newer.empty(); newer.pop_back()) {
+    const Inst& inst = m[newer.back()];
+    annotate(m, target, inst.op, inst.operands(), inst.loc);
   }
 }
 
@@ -75,6 +83,7 @@ const Inst* findAnnotation(const Module& m, Id target, Op op) {
 }
 
 void decorate(Module& m, Id target, Decoration decoration, Operands parameters) {
+  if (parameters.empty()) return annotate(m, target, Op::Decorate, {decoration});
   const Op op = carrierOf(decoration, Op::Decorate, Op::DecorateId, Op::DecorateString);
   annotateWith(m, target, op, {decoration}, parameters);
 }
