@@ -1,6 +1,7 @@
 #include "ir/global_order.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/id_map.h"
 #include "ir/rewriter.h"
@@ -13,13 +14,13 @@ namespace {
 class Orderer {
  public:
   Orderer(const Module& m, bool followsHints)
-      : m_(m), followsHints_(followsHints), states_(m.bound()) {}
+      : m_(m), followsHints_(followsHints), states_(m.bound(), State::New) {}
 
   GlobalOrder run(Listed listed) && {
     for (const Id id : m_.globals) stateOf(id) = State::Listed;
     // Marking what functions define spares a look at each operand's record.
     for (const Function& function : m_.functions) {
-      stateOf(function.id) = State::Done;
+      stateOf(function.id) = State::Watched;
       for (const Id param : function.params) stateOf(param) = State::Done;
       for (const Block& block : function.blocks) stateOf(block.label) = State::Done;
       forEachInst(function, [&](Id id) { stateOf(id) = State::Done; });
@@ -39,7 +40,9 @@ class Orderer {
   }
 
  private:
-  enum class State : uint8_t { New, Listed, Open, Done };
+  // `Watched` has its place too, but a use of it goes into `GlobalOrder::uses`. A list of
+  // annotations, or a line, is done when all that it uses is.
+  enum class State : uint8_t { Done, Watched, New, Listed, Open };
 
   struct Frame {
     Id id;
@@ -47,6 +50,14 @@ class Orderer {
   };
 
   State& stateOf(Id id) { return states_[id.raw]; }
+  bool isPlaced(Id id) { return stateOf(id) <= State::Watched; }
+
+  void append(Id id) {
+    const Inst& inst = m_[id];
+    const bool isWatched = isVariableOp(inst.op) || (inst.idBits != 0 && isSpecConstantOp(inst.op));
+    stateOf(id) = isWatched ? State::Watched : State::Done;
+    order_.insts.push_back(id);
+  }
 
   [[gnu::always_inline]] void forEachUse(Id id, auto visit) const {
     const Inst& inst = m_[id];
@@ -60,7 +71,7 @@ class Orderer {
 
   [[gnu::always_inline]] void placeUses(Id id) {
     forEachUse(id, [&](Id used) __attribute__((always_inline)) {
-      if (stateOf(used) != State::Done) [[unlikely]]
+      if (!isPlaced(used)) [[unlikely]]
         place(used);
     });
   }
@@ -70,8 +81,33 @@ class Orderer {
       placeUses(function.id);
       for (const Id param : function.params) placeUses(param);
       for (const Block& block : function.blocks) placeUses(block.label);
-      forEachInst(m_, function, [&](Id id, const Inst&) { placeUses(id); });
+      forEachInst(m_, function, [&](Id id, const Inst& inst) {
+        if (!usesNothingNew(inst)) search(function.id, id);
+      });
+      for (const Id value : noted_) stateOf(value) = State::Watched;
+      noted_.clear();
     }
+    order_.hasUses = true;
+  }
+
+  [[gnu::always_inline]] bool usesNothingNew(const Inst& inst) {
+    const auto bitsOf = [&](Id id) { return static_cast<uint8_t>(stateOf(id)); };
+    unsigned states = bitsOf(inst.type) | bitsOf(inst.annotations) | bitsOf(inst.line);
+    m_.forEachId(inst, [&](Id used) { states |= bitsOf(used); });
+    return State{static_cast<uint8_t>(states)} == State::Done;
+  }
+
+  [[gnu::noinline]] void search(Id function, Id id) {
+    placeUses(id);
+    const Inst& inst = m_[id];
+    stateOf(inst.annotations) = stateOf(inst.line) = State::Done;
+    m_.forEachId(inst, [&](Id used) {
+      if (stateOf(used) != State::Watched) return;
+      order_.uses.push_back({function, id, used});
+      if (m_.opOf(used) == Op::Function) return;
+      stateOf(used) = State::Done;
+      noted_.push_back(used);
+    });
   }
 
   void open(Id id) {
@@ -89,7 +125,7 @@ class Orderer {
       const State state = stateOf(used);
       const bool isLaterDebugInfo =
           mayReferForward && state != State::New && m_.opOf(used) == Op::ExtInst;
-      if (state != State::Done && !isLaterDebugInfo) uses_.push_back(used);
+      if (!isPlaced(used) && !isLaterDebugInfo) uses_.push_back(used);
     });
     std::reverse(uses_.begin() + static_cast<ptrdiff_t>(stack_.back().firstUse), uses_.end());
   }
@@ -99,27 +135,24 @@ class Orderer {
   }
 
   [[gnu::noinline]] void place(Id root) {
-    if (stateOf(root) == State::Done) return;
+    if (isPlaced(root)) return;
     // Most use nothing but a type that has its place.
     if (const Inst& inst = m_[root];
-        inst.idBits == 0 && !inst.annotations && !inst.line && stateOf(inst.type) == State::Done) {
-      stateOf(root) = State::Done;
-      return order_.insts.push_back(root);
+        inst.idBits == 0 && !inst.annotations && !inst.line && isPlaced(inst.type)) {
+      return append(root);
     }
     open(root);
     while (!stack_.empty()) {
       const Frame frame = stack_.back();
       if (uses_.size() == frame.firstUse) {
-        stateOf(frame.id) = State::Done;
-        order_.insts.push_back(frame.id);
+        append(frame.id);
         stack_.pop_back();
         continue;
       }
       const Id used = uses_.back();
       uses_.pop_back();
-      const State state = stateOf(used);
-      if (state == State::Done || (declared_.contains(used) && mayUseDeclared(frame.id))) continue;
-      if (state == State::Open) {
+      if (isPlaced(used) || (declared_.contains(used) && mayUseDeclared(frame.id))) continue;
+      if (stateOf(used) == State::Open) {
         breakCycle(used);
       } else {
         open(used);
@@ -155,6 +188,7 @@ class Orderer {
   std::vector<Frame> stack_;
   std::vector<Id> uses_;
   std::vector<Id> postponed_;
+  std::vector<Id> noted_;  // The watched values that the function at hand has used.
   GlobalOrder order_;
 };
 

@@ -5,9 +5,28 @@
 #include "ir/views.h"
 
 namespace spirula {
+namespace {
 
-void rebuildInterfaces(Module& m) {
-  const StaticUses uses = StaticUses::of(m);
+StaticUses usesFoundIn(const Module& m, const GlobalOrder& globals) {
+  StaticUses uses(m);
+  auto use = globals.uses.begin();
+  for (const Function& function : m.functions) {
+    uses.startFunction(function.id);
+    for (; use != globals.uses.end() && use->function == function.id; ++use) {
+      const Inst& user = m[use->user];
+      const Op op = m.opOf(use->used);
+      if (user.op == Op::FunctionCall && view::Call{user}.callee == use->used) {
+        uses.addCall(use->used, use->user);
+      } else if (isVariableOp(op) || (m.addressingModel != AddressingModel::Logical &&
+                                      StaticUses::leadsToVariables(op))) {
+        uses.addValue(use->used);
+      }
+    }
+  }
+  return uses;
+}
+
+void rebuild(Module& m, const StaticUses& uses) {
   IdHashMap<Id> listedBy;
   for (const Id id : m.entryPoints) {
     const view::EntryPoint entry{m[id]};
@@ -25,6 +44,14 @@ void rebuildInterfaces(Module& m) {
     for (const Id used : uses.reachFrom(entry.function).variables) list(used);
     m.define(id, Op::EntryPoint, {}, operands);
   }
+}
+
+}  // namespace
+
+void rebuildInterfaces(Module& m) { rebuild(m, StaticUses::of(m)); }
+
+void rebuildInterfaces(Module& m, const GlobalOrder& globals) {
+  rebuild(m, globals.hasUses ? usesFoundIn(m, globals) : StaticUses::of(m));
 }
 
 }  // namespace spirula

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
@@ -38,6 +39,11 @@ bool onlyMovesBits(Op op) {
          op == Op::SConvert || op == Op::FConvert;
 }
 
+bool hasEnumerants(std::span<const spec::OperandSpec> operands) {
+  return std::ranges::any_of(
+      operands, [](const auto& operand) { return !spec::of(operand.kind).enumerants.empty(); });
+}
+
 class NeedFinder {
  public:
   NeedFinder(const Module& m, Strictness strictness, FunctionRef<void(const Need&)> report)
@@ -63,7 +69,9 @@ class NeedFinder {
     for (const Function& function : m_.functions) {
       visit(function.id);
       for (const Id param : function.params) visit(param);
-      forEachInst(m_, function, [&](Id id, const Inst&) { visit(id); });
+      forEachInst(m_, function, [&](Id id, const Inst& inst) {
+        if (mayTellMore(inst)) visit(id);
+      });
     }
     for (const Id id : m_.trailer) visit(id);
   }
@@ -85,11 +93,24 @@ class NeedFinder {
     return std::ranges::count(m_.extensions, spec::nameOf(extension)) != 0;
   }
 
+  Id& recentListFor(Id annotations) {
+    return recentLists_[annotations ? 1 + annotations.raw % (recentLists_.size() - 1) : 0];
+  }
+
+  // With one branch for the caller to guess.
+  [[gnu::always_inline]] bool mayTellMore(const Inst& inst) {
+    const bool isOpen = leftToTell_[spec::rowIndexOf(inst.op)] != Left::Nothing;
+    const bool hasNewList = recentListFor(inst.annotations) != inst.annotations;
+    return (unsigned{isOpen} | unsigned{hasNewList} | unreportedNarrow_) != 0;
+  }
+
   [[gnu::always_inline]] void visit(Id id) {
     const Inst& inst = m_[id];
     user_ = id;
     instruction(inst);
-    for (Id note = inst.annotations; note; note = m_[note].annotations) instruction(m_[note]);
+    if (std::exchange(recentListFor(inst.annotations), inst.annotations) != inst.annotations) {
+      for (Id note = inst.annotations; note; note = m_[note].annotations) annotation(m_[note]);
+    }
     if (unreportedNarrow_ != 0) narrowValues(inst);
   }
 
@@ -98,15 +119,22 @@ class NeedFinder {
     if (left != Left::Nothing && !hasBasicMemoryOperands(inst)) inspect(inst, left);
   }
 
+  // Most decorations have no enumerant as a parameter, so the first of each tells all.
+  void annotation(const Inst& inst) {
+    if (inst.op != Op::Decorate) return instruction(inst);
+    const auto number = static_cast<uint32_t>(view::Decorate{inst}.decoration);
+    if (number < isDecorationTold_.size() && isDecorationTold_[number]) return;
+    instruction(inst);
+    const spec::Enumerant* row = spec::findEnumerant(OperandKind::Decoration, number);
+    if (number < isDecorationTold_.size() && row != nullptr)
+      isDecorationTold_[number] = !hasEnumerants(row->parameters);
+  }
+
   [[gnu::noinline]] void inspect(const Inst& inst, Left& left) {
     const spec::OpSpec& row = spec::of(inst.op);
     if (left == Left::All) {
       opcode(row);
-      left = std::ranges::any_of(
-                 row.operands,
-                 [](const auto& operand) { return !spec::of(operand.kind).enumerants.empty(); })
-                 ? Left::Enumerants
-                 : Left::SpecialCases;
+      left = hasEnumerants(row.operands) ? Left::Enumerants : Left::SpecialCases;
     }
     if (!specialCases(inst, row) && left == Left::SpecialCases) left = Left::Nothing;
     if (left == Left::Enumerants && !repeatsLiterals(inst)) enumerants(inst);
@@ -186,9 +214,10 @@ class NeedFinder {
            isVector(m_, inst.type) != isVector(m_, m_.typeOf(view::Select{inst}.condition)))) {
         version(4, "a selection of a whole composite");
       }
-      [[fallthrough]];
-    case Op::Phi: variablePointer(inst.type); break;
-    case Op::FunctionCall: call(inst); break;
+      variablePointer(inst.type);
+      break;
+    case Op::Phi: variablePointer(inst.type); return isLogical();
+    case Op::FunctionCall: call(inst); return isLogical();
     case Op::CopyMemory:
     case Op::CopyMemorySized: {
       int masks = 0;
@@ -246,10 +275,11 @@ class NeedFinder {
     }
   }
 
-  bool isLogicalPointer(Id type) const {
+  bool isLogical() const {
     return m_.addressingModel != AddressingModel::Physical32 &&
-           m_.addressingModel != AddressingModel::Physical64 && isPointer(m_, type);
+           m_.addressingModel != AddressingModel::Physical64;
   }
+  bool isLogicalPointer(Id type) const { return isLogical() && isPointer(m_, type); }
 
   void call(const Inst& inst) {
     variablePointer(inst.type);
@@ -455,6 +485,8 @@ class NeedFinder {
   // These spare most of the repeated reports.
   std::array<const Inst*, 61> recentInsts_{};
   uint64_t recentEnumerants_[127] = {};
+  std::array<Id, 65> recentLists_{};  // Of annotations; the first stays none.
+  std::array<bool, 64> isDecorationTold_{};
   IdHashMap<uint8_t> narrow_;
   uint8_t unreportedNarrow_ = 0;
 };

@@ -95,7 +95,7 @@ class Settler {
                          versionName(m_.version));
     }
     const bool listsMore = original < spirvVersion(4) && m_.version >= spirvVersion(4);
-    if (undeclared_ == Undeclared::Declare || listsMore) rebuildInterfaces(m_);
+    if (undeclared_ == Undeclared::Declare || listsMore) rebuildInterfaces(m_, globals_);
     if (undeclared_ == Undeclared::Declare) dropImpliedCapabilities();
     if (undeclared_ == Undeclared::Repair && !added_.empty()) {
       diagnostics_.note({}, "added what the module needs but does not declare: {}", added_);
