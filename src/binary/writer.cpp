@@ -12,6 +12,8 @@
 namespace spirula::binary {
 namespace {
 
+constexpr size_t kStagedWords = 2048;
+
 // A section's words, written in place.
 class Words {
  public:
@@ -25,6 +27,8 @@ class Words {
     words_[size_] = static_cast<uint32_t>(count << 16 | static_cast<size_t>(op));
     size_ += count;
   }
+
+  void clear() { size_ = 0; }
 
   size_t size() const { return size_; }
   const uint32_t* begin() const { return words_.get(); }
@@ -49,7 +53,8 @@ class Writer {
 
   std::vector<uint32_t> run() && {
     writeGlobals();
-    section(Section::Functions).room(size_t{4} * m_.bound());
+    // Room that stays untouched costs nothing.
+    module_.reserve(size_t{5} * m_.bound());
     for (const bool definitions : {false, true}) {
       for (const Function& function : m_.functions) {
         if (function.blocks.empty() != definitions) writeFunction(function);
@@ -61,21 +66,29 @@ class Writer {
       fail({}, "the module needs {} ids, more than the limit of {}", bound_, limits::kIdBound);
     }
 
-    size_t size = kHeaderWords;
-    for (const Words& words : sections_) size += words.size();
-    std::vector<uint32_t> module;
-    module.reserve(size);
-    module.assign({kMagic, m_.version, m_.generator, bound_, 0});
-    for (const Words& words : sections_) module.insert(module.end(), words.begin(), words.end());
-    return module;
+    flushCode();
+    size_t headSize = kHeaderWords;
+    for (const Words& words : sections_) headSize += words.size();
+    module_.insert(module_.begin(), headSize, 0);
+    const uint32_t header[] = {kMagic, m_.version, m_.generator, static_cast<uint32_t>(bound_), 0};
+    auto next = std::ranges::copy(header, module_.begin()).out;
+    for (const Words& words : sections_) next = std::copy(words.begin(), words.end(), next);
+    return std::move(module_);
   }
 
  private:
   Words& section(Section which) { return sections_[static_cast<size_t>(which)]; }
 
+  // Functions are most of a module, so they go to its words at once, and the rest before them.
+  void flushCode() {
+    Words& code = section(Section::Functions);
+    module_.insert(module_.end(), code.begin(), code.end());
+    code.clear();
+  }
+
   uint32_t numberOf(Id id) {
     uint32_t& number = numbers_[id.raw];
-    if (number == 0) number = bound_++;
+    if (number == 0) number = static_cast<uint32_t>(bound_++);
     return number;
   }
 
@@ -125,6 +138,9 @@ class Writer {
   }
 
   void writeAnnotations(Id target) {
+    const Inst& newest = m_[m_[target].annotations];
+    if (newest.op == Op::Decorate && !newest.annotations)
+      return writeWords(section(Section::Annotations), newest, target);
     for (Id note = m_[target].annotations; note; note = m_[note].annotations) {
       if (m_.opOf(note) != Op::PointeeHint) notes_.push_back(note);
     }
@@ -170,11 +186,14 @@ class Writer {
       } else {
         line_ = {};
       }
-      for (const Id id : block.insts) {
-        moveToLine(out, m_[id].line);
-        if (block.merge && id == block.terminator()) writeInst(out, block.merge);
-        writeInst(out, id);
+      if (block.insts.empty()) continue;
+      for (const Id id : std::span(block.insts).first(block.insts.size() - 1)) {
+        writeWithLine(out, id);
       }
+      moveToLine(out, m_[block.terminator()].line);
+      if (block.merge) writeInst(out, block.merge);
+      writeInst(out, block.terminator());
+      if (out.size() > kStagedWords) flushCode();
     }
     writeRaw(out, Op::FunctionEnd, {});
     line_ = {};
@@ -198,7 +217,8 @@ class Writer {
   const Module& m_;
   const GlobalOrder& globals_;
   std::vector<uint32_t> numbers_;
-  uint32_t bound_ = 1;
+  size_t bound_ = 1;  // Of another type than the words, so that no store can change it.
+  std::vector<uint32_t> module_;
   std::array<Words, kSectionCount> sections_;
   std::vector<Id> notes_;
   Id line_;
