@@ -2,6 +2,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "opencl/builtins/ir_types.h"
@@ -300,7 +301,7 @@ Value assume(const Operation& o) {
 
 Value nothing(const Operation& /*o*/) { return {}; }
 
-Handler arithmeticHandler(Op op) {
+constexpr Handler arithmeticHandler(Op op) {
   switch (op) {
   case Op::FAdd:
   case Op::IAdd: return binary<bitc::BINOP_ADD>;
@@ -345,7 +346,7 @@ Handler arithmeticHandler(Op op) {
   }
 }
 
-Handler comparisonHandler(Op op) {
+constexpr Handler comparisonHandler(Op op) {
   switch (op) {
   case Op::IEqual:
   case Op::PtrEqual:
@@ -380,7 +381,7 @@ Handler comparisonHandler(Op op) {
   }
 }
 
-Handler conversionHandler(Op op) {
+constexpr Handler conversionHandler(Op op) {
   switch (op) {
   case Op::ConvertFToU: return cast<bitc::CAST_FPTOUI>;
   case Op::ConvertFToS: return cast<bitc::CAST_FPTOSI>;
@@ -393,7 +394,7 @@ Handler conversionHandler(Op op) {
   }
 }
 
-Handler compositeHandler(Op op) {
+constexpr Handler compositeHandler(Op op) {
   switch (op) {
   case Op::CompositeExtract: return extract;
   case Op::CompositeInsert:
@@ -411,7 +412,7 @@ Handler compositeHandler(Op op) {
 }
 
 // These take values of any type.
-Handler generalHandler(Op op) {
+constexpr Handler generalHandler(Op op) {
   switch (op) {
   case Op::ConvertPtrToU: return cast<bitc::CAST_PTRTOINT>;
   case Op::ConvertUToPtr: return cast<bitc::CAST_INTTOPTR>;
@@ -431,16 +432,45 @@ Handler generalHandler(Op op) {
   case Op::Line:
   case Op::NoLine:
   case Op::LoopControlINTEL: return nothing;
-  default: return memoryHandler(op);
+  default: return nullptr;
   }
 }
 
-Handler numericHandler(Op op) {
-  for (const auto find :
-       {arithmeticHandler, comparisonHandler, conversionHandler, compositeHandler}) {
-    if (const Handler handler = find(op)) return handler;
-  }
-  return nullptr;
+// What an opcode alone says about an instruction.
+struct Translation {
+  enum class Kind : uint8_t { None, Always, Arithmetic, Conversion, Composite };
+  Kind kind = Kind::None;
+  Handler handler = nullptr;  // Null for what `translateBody` takes itself.
+};
+
+constexpr Translation findComputation(Op op) {
+  using enum Translation::Kind;
+  if (const Handler handler = generalHandler(op)) return {Always, handler};
+  if (const Handler handler = arithmeticHandler(op)) return {Arithmetic, handler};
+  if (const Handler handler = comparisonHandler(op)) return {Arithmetic, handler};
+  if (const Handler handler = conversionHandler(op)) return {Conversion, handler};
+  if (const Handler handler = compositeHandler(op)) return {Composite, handler};
+  return {};
+}
+
+// For the usual opcodes. A chain of switches would be hard to predict.
+constexpr auto kComputations = [] {
+  std::array<Translation, 256> table;
+  for (size_t opcode = 0; opcode < table.size(); ++opcode)
+    table[opcode] = findComputation(static_cast<Op>(opcode));
+  return table;
+}();
+
+Translation translationOf(Op op) {
+  using enum Translation::Kind;
+  const auto opcode = static_cast<size_t>(op);
+  const Translation found =
+      opcode < kComputations.size() ? kComputations[opcode] : findComputation(op);
+  if (found.kind != None) return found;
+  if (const Handler handler = memoryHandler(op)) return {Always, handler};
+  const bool isInBody =
+      op == Op::Phi || op == Op::CopyLogical || isVariableOp(op) || isTerminator(op);
+  return {isInBody ? Always : None};
 }
 
 bool isExtended(Op op) { return op == Op::ExtInst || op == Op::ExtInstWithForwardRefsKHR; }
@@ -459,21 +489,23 @@ bool isForeignNumber(const Module& m, Id type) {
 }  // namespace
 
 bool hasLlvmForm(const Module& m, const Inst& inst) {
-  if (isExtended(inst.op)) return setOf(m, inst) != spec::of(ExtSet::OpenClStd).importName;
+  if (isExtended(inst.op)) {
+    return view::ExtInst{inst}.set != m.openClImport() &&
+           setOf(m, inst) != spec::of(ExtSet::OpenClStd).importName;
+  }
   if (inst.op == Op::AccessChain && inst.size > 1) {
     // A matrix has components, but its type in LLVM IR has none.
     return !opencl::isHandle(m, pointeeOf(m, m.typeOf(view::AccessChain{inst}.base)));
   }
-  if (generalHandler(inst.op) || inst.op == Op::Phi || inst.op == Op::CopyLogical ||
-      isVariableOp(inst.op) || isTerminator(inst.op))
-    return true;
-  if (!numericHandler(inst.op)) return false;
+  using enum Translation::Kind;
+  const Translation::Kind kind = translationOf(inst.op).kind;
+  if (kind == None || kind == Always) return kind == Always;
   const Id first = inst.size == 0 ? inst.type : m.typeOf(view::Unary{inst}.value);
-  if (compositeHandler(inst.op)) {
+  if (kind == Composite) {
     const bool extracts = inst.op == Op::CompositeExtract || inst.op == Op::VectorExtractDynamic;
     return !opencl::isHandle(m, extracts ? first : inst.type);
   }
-  if (!conversionHandler(inst.op)) return !isForeignNumber(m, first);
+  if (kind == Arithmetic) return !isForeignNumber(m, first);
   return !isForeignNumber(m, first) && !isForeignNumber(m, inst.type) &&
          opencl::isPlainConversion(m, inst);
 }
@@ -489,8 +521,7 @@ Value translateOperation(Translator& t, const Inst& inst) {
     if (view::isNonSemantic(t.m, inst)) return {};
     fail(inst.loc, "the instruction set '{}' has no form in LLVM IR", setOf(t.m, inst));
   }
-  const Handler general = generalHandler(inst.op);
-  return (general ? general : numericHandler(inst.op))({t, t.builder, inst});
+  return translationOf(inst.op).handler({t, t.builder, inst});
 }
 
 }  // namespace spirula::to_llvm

@@ -1,54 +1,46 @@
 // The blocks of a bitcode file, in the forms that LLVM 15 writes. Every later LLVM reads those.
-#include <llvm/Bitstream/BitstreamWriter.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <array>
+#include <utility>
 
 #include "support/bits.h"
+#include "to_llvm/bitcode/bit_writer.h"
 #include "to_llvm/bitcode/builder.h"
 
 namespace spirula::to_llvm::bc {
 namespace {
 
-using llvm::BitCodeAbbrevOp;
-
-constexpr unsigned kAbbreviationBits = 3, kChunkBits = 6;
 // Operands count back from their instruction, and names are in the string table.
 constexpr uint64_t kFormatVersion = 2;
 
 class Writer {
  public:
-  Writer(const Module& module, llvm::SmallVectorImpl<char>& bytes)
+  explicit Writer(const Module& module)
       : m_(module),
-        out_(bytes),
+        out_(3 * (module.fields.size() + module.instructions.size())),
         firstOfKind_{
             0, 0, static_cast<uint32_t>(module.globals().size()),
             static_cast<uint32_t>(module.globals().size() + module.constants.records().size())} {}
 
-  void run() {
-    for (const unsigned char byte : std::string_view("BC\xc0\xde")) out_.Emit(byte, 8);
+  std::string run() && {
+    for (const unsigned char byte : std::string_view("BC\xc0\xde")) out_.fixed(byte, 8);
     block(bitc::IDENTIFICATION_BLOCK_ID, [&] {
       text(bitc::IDENTIFICATION_CODE_STRING, "spirula");
       record(bitc::IDENTIFICATION_CODE_EPOCH, {bitc::BITCODE_CURRENT_EPOCH});
     });
     block(bitc::MODULE_BLOCK_ID, [&] { writeModule(); });
-    block(bitc::STRTAB_BLOCK_ID, [&] { blob(bitc::STRTAB_BLOB, {}, symbols_); });
+    block(bitc::STRTAB_BLOCK_ID, [&] { out_.blobRecord(bitc::STRTAB_BLOB, {}, symbols_); });
+    return std::move(out_).finish();
   }
 
  private:
-  template <typename Contents>
-  void block(unsigned id, Contents contents) {
-    out_.EnterSubblock(id, kAbbreviationBits);
-    contents();
-    out_.ExitBlock();
-  }
-
+  void block(unsigned id, auto contents) { out_.block(id, contents); }
   // A record is `start`, and then `put` for each operand.
-  void start(unsigned code, size_t count) {
-    out_.EmitCode(bitc::UNABBREV_RECORD);
-    put(code);
-    put(count);
-  }
-  void put(uint64_t operand) { out_.EmitVBR64(operand, kChunkBits); }
+  void start(unsigned code, size_t count) { out_.startRecord(code, count); }
+  void put(uint64_t operand) { out_.variable(operand); }
   void putText(std::string_view bytes) {
-    for (const unsigned char byte : bytes) put(byte);
+    out_.variables(bytes, [](unsigned char byte) { return byte; });
   }
 
   void record(unsigned code, llvm::ArrayRef<uint64_t> operands) {
@@ -63,17 +55,6 @@ class Writer {
     start(code, 1 + bytes.size());
     put(number);
     putText(bytes);
-  }
-  void blob(unsigned code, llvm::ArrayRef<uint64_t> operands, llvm::StringRef bytes) {
-    auto form = std::make_shared<llvm::BitCodeAbbrev>();
-    form->Add(BitCodeAbbrevOp(code));
-    llvm::SmallVector<uint64_t> all{code};
-    for (const uint64_t operand : operands) {
-      form->Add(BitCodeAbbrevOp(BitCodeAbbrevOp::VBR, kChunkBits));
-      all.push_back(operand);
-    }
-    form->Add(BitCodeAbbrevOp(BitCodeAbbrevOp::Blob));
-    out_.EmitRecordWithBlob(out_.EmitAbbrev(std::move(form)), all, bytes);
   }
 
   // A literal is itself.
@@ -201,17 +182,12 @@ class Writer {
 
   // The lengths as a bitstream of their own, and then the characters.
   void writeStrings() {
-    llvm::SmallVector<char, 0> bytes;
-    {
-      llvm::BitstreamWriter lengths(bytes);
-      for (const llvm::StringRef string : m_.metadata.strings())
-        lengths.EmitVBR(string.size(), kChunkBits);
-    }
-    const uint64_t offset = bytes.size();
-    for (const llvm::StringRef string : m_.metadata.strings())
-      bytes.append(string.begin(), string.end());
-    blob(bitc::METADATA_STRINGS, {m_.metadata.strings().size(), offset},
-         {bytes.data(), bytes.size()});
+    BitWriter lengths;
+    for (const llvm::StringRef string : m_.metadata.strings()) lengths.variable(string.size());
+    std::string bytes = std::move(lengths).finish();
+    const uint64_t operands[] = {m_.metadata.strings().size(), bytes.size()};
+    for (const llvm::StringRef string : m_.metadata.strings()) bytes += string;
+    out_.blobRecord(bitc::METADATA_STRINGS, operands, bytes);
   }
 
   void writeBody(const Global& function) {
@@ -248,8 +224,10 @@ class Writer {
     bool flagsComeLast = instruction.flags != 0;
     start(instruction.code, fields.size() + (flagsComeLast ? 1 : 0));
     const auto putRelative = [&](llvm::ArrayRef<Field> some) {
-      for (const Field field : some)
-        put(field.kind() == Field::Kind::Literal ? field.index() : next - numberOf(field));
+      out_.variables(some, [&](Field field) {
+        const uint32_t number = numberOf(field);
+        return field.kind() == Field::Kind::Literal ? number : next - number;
+      });
     };
     switch (instruction.code) {
     case bitc::FUNC_CODE_INST_PHI:
@@ -315,18 +293,13 @@ class Writer {
   }
 
   const Module& m_;
-  llvm::BitstreamWriter out_;
+  BitWriter out_;
   std::array<uint32_t, 4> firstOfKind_;  // By `Field::Kind`.
   std::string symbols_;
 };
 
 }  // namespace
 
-std::string write(const Module& module) {
-  llvm::SmallVector<char, 0> bytes;
-  bytes.reserve(2 * (module.fields.size() + module.instructions.size()));
-  Writer(module, bytes).run();
-  return {bytes.begin(), bytes.end()};
-}
+std::string write(const Module& module) { return Writer(module).run(); }
 
 }  // namespace spirula::to_llvm::bc
