@@ -258,6 +258,20 @@ void BlockReader::readAll(RecordList& list) {
   read(list, SIZE_MAX);
 }
 
+void BlockReader::skipTriples(uint64_t unwanted) {
+  BitCursor cursor(bytes_, rest_.firstBit, rest_.endBit);
+  for (; rest_.firstBit < rest_.endBit; rest_.firstBit = cursor.position()) {
+    cursor.refill();
+    if (cursor.fixed(rest_.codeWidth) != bitc::UNABBREV_RECORD) return;
+    cursor.variable(6);
+    if (cursor.variable(6) != 3) return;
+    cursor.variable(6);
+    const uint64_t second = cursor.variable(6);
+    if (second >= 64 || (unwanted >> second & 1) == 0) return;
+    cursor.variable(6);
+  }
+}
+
 bool BlockReader::read(RecordList& list, size_t limit) {
   std::vector<PooledRecord>& records = list.records_;
   size_t first = records.empty() ? 0 : records.back().first + records.back().size;

@@ -123,6 +123,9 @@ class BlockReader {
   // Appends at most `limit` records to `list`. False once the block has ended.
   bool read(RecordList& list, size_t limit);
   void readAll(RecordList& list);
+  // Steps over the next records for as long as they are unabbreviated, and have three operands of
+  // which the second is the number of a bit in `unwanted`.
+  void skipTriples(uint64_t unwanted);
 
  private:
   const Abbreviation& abbreviation(uint64_t entry) const;

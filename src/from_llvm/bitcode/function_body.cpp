@@ -130,22 +130,25 @@ void FunctionBody::readBlock(Bitcode& bitcode, const BlockRange& range, bool wit
   }
 }
 
-// A record is pairs of a kind and a node, after an instruction's index unless it is the function's.
 void FunctionBody::readAttachments(const Bitcode& bitcode, const BlockRange& range) {
-  forEachRecord(bitcode.stream, range, scratch_, [&](Record record) {
-    if (record.size() % 2 == 0) {
-      bitcode.metadata.appendAttachments(record.operands, functionAttachments);
-      return;
-    }
-    // Most instructions have just one, for alias analysis.
-    if (record.size() == 3 && bitcode.metadata.kind(record[1]) == MetadataKind::Ignored) return;
-    Attachments found;
-    bitcode.metadata.appendAttachments(record.from(1), found);
-    if (found.empty()) return;
-    require(record[0] < instructions.size(), "metadata is attached to nothing");
-    instructions[record[0]].attachments = static_cast<uint32_t>(attachments.size());
-    attachments.push_back(std::move(found));
-  });
+  BlockReader reader(bitcode.stream, range);
+  for (scratch_.clear(); reader.read(scratch_, 1); scratch_.clear()) {
+    attach(bitcode.metadata, scratch_[scratch_.records().front()]);
+    // Most instructions that have one have just that for alias analysis.
+    reader.skipTriples(bitcode.metadata.ignoredKinds());
+  }
+}
+
+// A record is pairs of a kind and a node, after an instruction's index unless it is the function's.
+void FunctionBody::attach(const Metadata& metadata, Record record) {
+  if (record.size() % 2 == 0)
+    return metadata.appendAttachments(record.operands, functionAttachments);
+  Attachments found;
+  metadata.appendAttachments(record.from(1), found);
+  if (found.empty()) return;
+  require(record[0] < instructions.size(), "metadata is attached to nothing");
+  instructions[record[0]].attachments = static_cast<uint32_t>(attachments.size());
+  attachments.push_back(std::move(found));
 }
 
 }  // namespace spirula::from_llvm

@@ -57,6 +57,7 @@ class FunctionBody {
   void readLocation(Record record);
   void readBlock(Bitcode& bitcode, const BlockRange& range, bool withNames);
   void readAttachments(const Bitcode& bitcode, const BlockRange& range);
+  void attach(const Metadata& metadata, Record record);
 
   RecordList records_, scratch_;
 };

@@ -56,6 +56,7 @@ void Metadata::readKinds(const Bitstream& stream, const BlockRange& range) {
       require(record[0] < kMaxKinds, "a kind of metadata has too large a number");
       if (kinds_.size() <= record[0]) kinds_.resize(record[0] + 1);
       kinds_[record[0]] = kind;
+      if (record[0] < 64) ignoredKinds_ &= ~(uint64_t{1} << record[0]);
     }
   });
 }

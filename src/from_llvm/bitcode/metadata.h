@@ -59,6 +59,8 @@ class Metadata {
   MetadataKind kind(uint64_t number) const {
     return number < kinds_.size() ? kinds_[number] : MetadataKind::Ignored;
   }
+  // A bit for each of the first 64 numbers whose kind is `Ignored`.
+  uint64_t ignoredKinds() const { return ignoredKinds_; }
   // From pairs of a kind and a node's number.
   void appendAttachments(std::span<const uint64_t> pairs, Attachments& attachments) const;
   // Those of variables and function declarations, by value number.
@@ -106,6 +108,7 @@ class Metadata {
   std::vector<std::string_view> strings_;
   std::pair<size_t, size_t> moduleSize_;
   std::vector<MetadataKind> kinds_;
+  uint64_t ignoredKinds_ = UINT64_MAX;
   std::vector<Named> named_;
   std::vector<std::pair<uint64_t, Attachments>> symbolAttachments_;
 };
