@@ -1,5 +1,6 @@
 #include "tricks/mlir/quick_verifier.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <mlir/IR/Dialect.h>
 #include <mlir/IR/OpDefinition.h>
@@ -109,7 +110,10 @@ class QuickVerifier {
     for (const mlir::OpOperand& operand : op.getOpOperands()) {
       if (!operand.get() || !dominates(operand.get())) return false;
     }
-    if (op.getNumRegions() != 0 || !standsAlone(op)) return checkWhole(op);
+    if (op.getNumRegions() != 0) return checkWhole(op);
+    const auto [kind, isNewKind] = standsAlone_.try_emplace(op.getName());
+    if (isNewKind) kind->second = standsAlone(op);
+    if (!kind->second) return checkWhole(op);
     const auto [form, isNew] = verified_.insert(&op);
     if (!isNew || checkWhole(op)) return true;
     verified_.erase(form);
@@ -147,6 +151,7 @@ class QuickVerifier {
     return isValid;
   }
 
+  llvm::DenseMap<mlir::OperationName, bool> standsAlone_;
   llvm::DenseSet<Operation*, SameForm> verified_;
   std::vector<Operation*> path_;  // The op at hand, after those around it.
   std::vector<mlir::SymbolUserOpInterface> symbolUsers_;
