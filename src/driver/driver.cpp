@@ -288,10 +288,10 @@ VerifiedModule finishModule(Module module, const CompileOptions& options,
                      Strictness::Specification, diagnostics);
 }
 
-VerifiedModule repairModule(Module module, const CompileOptions& options,
+VerifiedModule repairModule(Module module, Listed listed, const CompileOptions& options,
                             Diagnostics& diagnostics) {
   return finishSpirv({{}, std::move(module)}, options, Undeclared::Repair, Strictness::Validator,
-                     diagnostics);
+                     diagnostics, listed);
 }
 
 std::string runPasses(const Source& source, std::span<const Pass* const> passes,

@@ -48,7 +48,8 @@ VerifiedModule compileOne(const Source& source, const CompileOptions& options,
 VerifiedModule finishModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
 
 // For SPIR-V that another tool made: it keeps what it declares, and gains what it lacks.
-VerifiedModule repairModule(Module module, const CompileOptions& options, Diagnostics& diagnostics);
+VerifiedModule repairModule(Module module, Listed listed, const CompileOptions& options,
+                            Diagnostics& diagnostics);
 
 // The steps of `compile` for kernels, between which `link` works. The first leaves `chooseTarget`.
 ImportOptions importOptions(const CompileOptions& options);

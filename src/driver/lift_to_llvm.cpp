@@ -82,7 +82,8 @@ VerifiedModule loadForLlvm(const Source& source, const CompileOptions& options,
   diagnostics.abandonOnError();
   std::shared_ptr<debug::Info> debugInfo = extractDebugInformation(m);
   if (m.memoryModel == MemoryModel::OpenCL) mendTranslatorsFaults(m);
-  VerifiedModule verified = repairModule(std::move(m), options, diagnostics);
+  const Listed listed = debugInfo ? Listed::Some : Listed::All;
+  VerifiedModule verified = repairModule(std::move(m), listed, options, diagnostics);
   verified.debugInfo = std::move(debugInfo);
   return verified;
 }
