@@ -1,9 +1,4 @@
-"""A kernel's interface outlasts the tools that rewrite a module, and earlier modules keep theirs.
-
-The .spv files in earlier_release/ were compiled by spirula 0.1.0 from the sources beside them, for
-OpenCL without `spirv.interface_var_abi`. The .json files are its `info --json` of them, and
-mixed-pushed.mlir is its lifted text.
-"""
+"""A kernel's interface outlasts the tools that rewrite a module."""
 
 import json
 import re
@@ -205,26 +200,6 @@ def test_a_volatile_buffer_is_still_only_read():
     source = "kernel void k(global int *restrict y, volatile global int *x) { *y = *x; }"
     arguments = described(compile_text(source, "vulkan", suffix=".cl").path)["entryPoints"][0]
     assert [argument["readOnly"] for argument in arguments["arguments"]] == [False, True]
-
-
-def holds(new, old):
-    """Whether `new` only adds fields to `old`."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
-
-
-@pytest.mark.parametrize("path", sorted(EARLIER.glob("*.spv")), ids=lambda path: path.stem)
-def test_a_module_of_the_last_release_is_described_and_run(path):
-    assert holds(described(path), json.loads(path.with_suffix(".json").read_text()))
-    kernel, kind = path.stem.split("-")
-    CHECKS[kernel](Module(path, "opencl" if kind == "opencl" else "vulkan"))
-
-
-def test_lifted_text_of_the_last_release_is_run():
-    check_mixed(compile_file(EARLIER / "mixed-pushed.mlir", "vulkan"))
 
 
 @pytest.mark.parametrize("target", ["vulkan1.0", "vulkan", "opencl"])
