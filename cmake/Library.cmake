@@ -10,14 +10,16 @@ set_target_properties(libspirula PROPERTIES
 target_compile_definitions(libspirula PRIVATE SPIRULA_VERSION="${PROJECT_VERSION}")
 target_include_directories(libspirula PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(libspirula PRIVATE spirula_driver)
-target_link_options(libspirula PRIVATE -Wl,--version-script=${spirula_exports})
+target_link_libraries(libspirula PRIVATE spirula_host)
+target_link_options(libspirula PRIVATE LINKER:--as-needed,--version-script=${spirula_exports})
+if(TARGET spirula-launcher)
+  add_dependencies(libspirula spirula-launcher)
+endif()
 
-# Tells a copy of the Python package where the library and the command are, relative to itself.
-function(spirula_python_locations file package library_folder command_folder)
+# Tells a copy of the Python package where the library is, relative to itself.
+function(spirula_python_locations file package library_folder)
   file(RELATIVE_PATH library ${package} ${library_folder}/libspirula.so.0)
-  file(RELATIVE_PATH command ${package} ${command_folder}/spirula)
-  file(CONFIGURE OUTPUT ${file} CONTENT "{\"library\": \"@library@\", \"command\": \"@command@\"}\n")
+  file(CONFIGURE OUTPUT ${file} CONTENT "{\"library\": \"@library@\"}\n")
 endfunction()
 
 set(spirula_python_package ${PROJECT_BINARY_DIR}/python/spirula)
@@ -28,4 +30,5 @@ foreach(file ${spirula_python_files})
   configure_file(${file} ${spirula_python_package}/ COPYONLY)
 endforeach()
 spirula_python_locations(${spirula_python_package}/locations.json ${spirula_python_package}
-  ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+target_link_libraries(spirula PRIVATE spirula_host)

@@ -8,6 +8,13 @@ target_link_libraries(spirula_run PUBLIC spirula_core)
 find_path(SPIRULA_PNG_HEADERS png.h REQUIRED)
 target_include_directories(spirula_run SYSTEM PRIVATE ${SPIRULA_PNG_HEADERS})
 target_link_libraries(spirula_run PRIVATE png z)
+file(RELATIVE_PATH spirula_libexec_from_lib /${CMAKE_INSTALL_LIBDIR} /libexec/spirula)
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/run/launcher.cpp PROPERTY COMPILE_DEFINITIONS
+  SPIRULA_LIBEXEC_FROM_LIB="${spirula_libexec_from_lib}")
+
+file(GLOB spirula_host_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/host/*.cpp)
+add_library(spirula_host STATIC ${spirula_host_sources})
+target_link_libraries(spirula_host PUBLIC spirula_run spirula_driver)
 
 find_path(SPIRULA_VULKAN_HEADERS vulkan/vulkan_core.h)
 find_path(SPIRULA_OPENCL_HEADERS CL/cl.h)
@@ -17,7 +24,8 @@ if(SPIRULA_VULKAN_HEADERS AND SPIRULA_OPENCL_HEADERS)
   target_include_directories(spirula_devices SYSTEM PRIVATE
     ${SPIRULA_VULKAN_HEADERS} ${SPIRULA_OPENCL_HEADERS})
   target_link_libraries(spirula_devices PUBLIC spirula_run PRIVATE ${CMAKE_DL_LIBS})
-  add_executable(spirula-launcher ${PROJECT_SOURCE_DIR}/src/run/launcher/main.cpp)
+  file(GLOB spirula_server_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/run/server/*.cpp)
+  add_executable(spirula-launcher ${spirula_server_sources})
   target_link_libraries(spirula-launcher PRIVATE spirula_devices)
   target_link_options(spirula-launcher PRIVATE LINKER:--as-needed)
 else()

@@ -23,6 +23,7 @@ ROWS = [
     ["from_mlir", "from_llvm", "to_llvm"],
     ["driver"],
     ["run"],
+    ["host"],
     ["cli", "api", "mlir_plugin", "mlir_runtime"],
     ["clspv"],
     ["llvm_spirv"],

@@ -9,22 +9,20 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
-import tempfile
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
-from . import _native
+from . import _native, _session
 from ._native import Diagnostic, Error
-from ._program import run_program
+from ._session import close
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 __all__ = [
-    "Diagnostic", "Error", "Image", "check", "compile", "info", "lift", "link", "run",
+    "Diagnostic", "Error", "Image", "check", "close", "compile", "info", "lift", "link", "run",
     "run_program", "version",
 ]
 
@@ -41,22 +39,29 @@ def _read(source: _Source) -> tuple[str | None, bytes]:
     return None, source.encode() if isinstance(source, str) else bytes(source)
 
 
+def _flags(target: str | None, file: str | None, flags: Sequence[str]) -> list[str]:
+    if isinstance(flags, str):
+        raise ValueError(f"flags are a list of words, such as {flags.split()}")
+    named = {"target": target, "name": file}
+    return [*(f"--{name}={value}" for name, value in named.items() if value), *flags]
+
+
+def _warn(diagnostics: Sequence[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        if diagnostic.severity == "warning":
+            warnings.warn(diagnostic.text.rstrip(), stacklevel=4)
+
+
 def _call(
     name: str, source: _Source | list[_Source], target: str | None, flags: Sequence[str]
 ) -> list[bytes]:
-    if isinstance(flags, str):
-        raise ValueError(f"flags are a list of words, such as {flags.split()}")
-    words = [f"--target={target}"] if target else []
     if isinstance(source, list):
         files = _native.inputs(list(map(_read, source)))
-        outputs, diagnostics = _native.call(name, files, [*words, *flags])
+        outputs, diagnostics = _native.call(name, files, _flags(target, None, flags))
     else:
         file, data = _read(source)
-        words += [f"--name={file}"] if file else []
-        outputs, diagnostics = _native.call(name, data, [*words, *flags])
-    for diagnostic in diagnostics:
-        if diagnostic.severity == "warning":
-            warnings.warn(diagnostic.text.rstrip(), stacklevel=3)
+        outputs, diagnostics = _native.call(name, data, _flags(target, file, flags))
+    _warn(diagnostics)
     if len(outputs) > 1:
         raise Error(f"the input has {len(outputs)} modules; choose one with the flag --module=NAME")
     return outputs
@@ -118,17 +123,6 @@ def _numbers(value: object) -> str:
     return ",".join(map(_numbers, value)) if isinstance(value, Iterable) else str(value).lower()
 
 
-def _run_command(words: Sequence[str], scratch: str) -> None:
-    command = [_native.locate("command", "spirula"), "run", *words]
-    done = subprocess.run(command, capture_output=True, errors="replace")
-    messages = done.stderr.replace(scratch + os.sep, "").rstrip()
-    if done.returncode != 0:
-        raise Error(messages)
-    if messages:
-        warnings.warn(messages, stacklevel=3)
-    print(done.stdout, end="")  # What the kernel printed.
-
-
 class Image(NamedTuple):
     """For `run`: an image's array, with a format that its shape and type do not tell."""
 
@@ -136,35 +130,27 @@ class Image(NamedTuple):
     format: Literal["bgra", "srgba", "integer"]
 
 
-class _Arrays:
-    """Takes arrays to the command and back, through files."""
+def _word_for(value: object, call: _session.Call) -> str:
+    """As an argument of `spirula run`."""
+    import numpy
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.sent: list[tuple[NDArray[Any], NDArray[Any], Path]] = []
+    if isinstance(value, Image):
+        return f"{value.format}:{_word_for(value.texels, call)}"
+    if isinstance(value, numpy.ndarray) or (call.is_program and isinstance(value, numpy.generic)):
+        return call.share(value)
+    return "null" if value is None else _numbers(value)
 
-    def word_for(self, value: object, result: str) -> str:
-        """`result` is the name of the file that the command writes it to."""
-        import numpy
 
-        if isinstance(value, Image):
-            return f"{value.format}:{self.word_for(value.texels, result)}"
-        if not isinstance(value, numpy.ndarray):
-            return "null" if value is None else _numbers(value)
-        path, before = self.folder / f"in{len(self.sent)}.npy", numpy.array(value, order="C")
-        numpy.save(path, before)
-        self.sent.append((value, before, self.folder / f"{result}.npy"))
-        return str(path)
+def _options(named: Mapping[str, object]) -> list[str]:
+    return [f"--{name}={_numbers(value)}" for name, value in named.items() if value is not None]
 
-    def update(self) -> None:
-        import numpy
 
-        for array, before, path in self.sent:
-            if array.flags.writeable and path.exists():
-                after = numpy.load(path).ravel()[: before.size].reshape(before.shape)
-                # An array that is passed twice must not get its old contents back.
-                if after.tobytes() != before.astype(after.dtype, copy=False).tobytes():
-                    array[...] = after
+def _perform(call: _session.Call, timeout: float | None) -> list[NDArray[Any]]:
+    _session.perform(call, timeout)
+    if call.printed:
+        print(call.printed, end="")
+    _warn(call.diagnostics)
+    return call.results
 
 
 def run(
@@ -181,6 +167,7 @@ def run(
     addresses: Mapping[tuple[int, int], NDArray[Any] | str | None] | None = None,
     variables: Mapping[str, NDArray[Any]] | None = None,
     flags: Sequence[str] = (),
+    timeout: float | None = None,
 ) -> None:
     """Runs a kernel, and updates the numpy arrays that it is given in place.
 
@@ -192,28 +179,44 @@ def run(
     `addresses` puts the address of an array into an argument: a key is the argument's position and
     a byte offset. `variables` gives program-scope variables their values, by name.
 
-    The driver runs in a process of its own, so its crash is only an `Error`. It gets a copy of each
-    array, so two that overlap here do not overlap there; "same:0" passes argument 0 again.
+    The driver runs in a process of its own, which keeps the device and the pipeline for later
+    calls. Its crash is only an `Error`, and so is a run of over `timeout` seconds. It gets a copy
+    of each array, so two that overlap here do not overlap there; "same:0" passes argument 0 again.
     """
-    grid = [("groups", groups), ("global", global_size), ("local", local), ("offset", offset)]
-    named: list[tuple[str, object]] = [*grid, ("entry", entry), ("device", device)]
-    words = [f"--{name}={_numbers(value)}" for name, value in named if value is not None]
+    file, data = _read(source)
+    all_flags = _flags(target, file, flags)
+    call = _session.Call(data, [flag for flag in all_flags if flag != "--unchecked"])
+    if any(argument is None for argument in arguments):  # A shader's buffer cannot be null.
+        call.flags.insert(0, "--pointers=addresses")
+    given = [_word_for(value, call) for value in arguments]
+    words = [flag for flag in all_flags if flag == "--unchecked"]
+    words += _options({"groups": groups, "global": global_size, "local": local, "offset": offset})
+    words += _options({"entry": entry, "device": device})
     words += [f"--spec={key}={_numbers(value)}" for key, value in (specialize or {}).items()]
-    if not isinstance(flags, str):
-        words += [flag for flag in flags if flag == "--unchecked"]
-        flags = [flag for flag in flags if flag != "--unchecked"]
-        if any(argument is None for argument in arguments):  # A shader's buffer cannot be null.
-            flags = ["--pointers=addresses", *flags]
+    for (position, byte), pointee in (addresses or {}).items():
+        words.append(f"--address={position}+{byte}={_word_for(pointee, call)}")
+    for name, array in (variables or {}).items():
+        words.append(f"--variable={name}={_word_for(array, call)}")
+    call.words = [*words, "--", *given]
+    _perform(call, timeout)
 
-    with tempfile.TemporaryDirectory(prefix="spirula-") as scratch:
-        module, arrays = Path(scratch) / "kernel.spv", _Arrays(Path(scratch))
-        module.write_bytes(compile(source, target, flags=flags))
-        given = [arrays.word_for(value, f"arg{index}") for index, value in enumerate(arguments)]
-        for (position, byte), pointee in (addresses or {}).items():
-            place = f"{position}+{byte}"
-            words.append(f"--address={place}={arrays.word_for(pointee, f'arg{place}')}")
-        for index, (name, array) in enumerate((variables or {}).items()):
-            words.append(f"--variable={name}={arrays.word_for(array, f'variable{index}')}")
-            words.append(f"--output={name}={scratch}/variable{index}.npy")
-        _run_command([*words, "--output-dir", scratch, "--", str(module), *given], scratch)
-        arrays.update()
+
+def run_program(
+    source: _Source,
+    *arguments: NDArray[Any] | float,
+    entry: str | None = None,
+    target: str = "vulkan",
+    device: int | str | None = None,
+    flags: Sequence[str] = (),
+    timeout: float | None = None,
+) -> list[NDArray[Any]]:
+    """Runs a function in linalg, tosa, scf or affine on a device, and returns its results.
+
+    A number takes the type of its parameter, and an array must have it. The array for a memref is
+    updated in place. This needs mlir-opt and mlir-runner. The rest is as for `run`.
+    """
+    file, data = _read(source)
+    call = _session.Call(data, _flags(target, file, flags), is_program=True)
+    given = [_word_for(value, call) for value in arguments]
+    call.words = [*_options({"entry": entry, "device": device}), "--", *given]
+    return _perform(call, timeout)

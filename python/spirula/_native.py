@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import itertools
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+LIBRARY = "libspirula.so.0"
 SEVERITIES = ("note", "warning", "error")
 BAD_ARGUMENT = 2
 
@@ -57,18 +59,20 @@ class CDiagnostic(ctypes.Structure):
     ]
 
 
-def locate(what: str, fallback: str) -> str:
-    """Where the build put the library or the command; else a name for the system to look up."""
+def locate_library() -> str:
+    """Where the build or pip put it; else a name for the system to look up."""
     package = Path(__file__).resolve().parent
     locations = package / "locations.json"
-    return (
-        str(package / json.loads(locations.read_text())[what]) if locations.exists() else fallback
-    )
+    if locations.exists():
+        return str(package / json.loads(locations.read_text())["library"])
+    # A wheel cannot know how deep it will lie, as in PREFIX/lib/python3.12/site-packages.
+    places = (prefix / "lib" / LIBRARY for prefix in package.parents[:4])
+    return str(next(filter(Path.exists, places), LIBRARY))
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(locate("library", "libspirula.so.0"))
+    loaded = ctypes.CDLL(locate_library())
     for name in ("compile", "link", "lift", "check", "reflect"):
         getattr(loaded, f"spirula_{name}").restype = ctypes.c_void_p
     loaded.spirula_result_output.restype = ctypes.POINTER(COutput)
@@ -96,16 +100,20 @@ def inputs(files: Sequence[tuple[str | None, bytes]]) -> ctypes.Array[CInput]:
     return (CInput * len(files))(*each)
 
 
-def call(
-    name: str, data: bytes | ctypes.Array[CInput], flags: Sequence[str]
-) -> tuple[list[bytes], list[Diagnostic]]:
-    """The outputs and diagnostics of a call that succeeds."""
-    loaded = library()
-    words = (ctypes.c_char_p * (len(flags) + 1))(*map(os.fsencode, flags))
-    address = getattr(loaded, f"spirula_{name}")(data, ctypes.c_size_t(len(data)), words)
+def strings(words: Sequence[str]) -> ctypes.Array[ctypes.c_char_p]:
+    """With a null at the end."""
+    encoded = list(map(os.fsencode, words))
+    if any(b"\0" in word for word in encoded):
+        raise ValueError("a flag or an argument holds a null character")
+    return (ctypes.c_char_p * (len(words) + 1))(*encoded)
+
+
+@contextlib.contextmanager
+def opened(address: int | None) -> Iterator[tuple[Iterator[COutput], list[Diagnostic]]]:
+    """The outputs and diagnostics of a call that has succeeded. It frees the result."""
     if not address:
         raise MemoryError
-    result = ctypes.c_void_p(address)
+    loaded, result = library(), ctypes.c_void_p(address)
     try:
         diagnostics = list(map(to_diagnostic, items(loaded.spirula_result_diagnostic, result)))
         status = loaded.spirula_result_status(result)
@@ -113,7 +121,14 @@ def call(
             raise ValueError(diagnostics[0].message)
         if status != 0:
             raise Error("".join(diagnostic.text for diagnostic in diagnostics), diagnostics)
-        outputs = items(loaded.spirula_result_output, result)
-        return [ctypes.string_at(output.data, output.size) for output in outputs], diagnostics
+        yield items(loaded.spirula_result_output, result), diagnostics
     finally:
         loaded.spirula_result_free(result)
+
+
+def call(
+    name: str, data: bytes | ctypes.Array[CInput], flags: Sequence[str]
+) -> tuple[list[bytes], list[Diagnostic]]:
+    function = getattr(library(), f"spirula_{name}")
+    with opened(function(data, ctypes.c_size_t(len(data)), strings(flags))) as (outputs, said):
+        return [ctypes.string_at(output.data, output.size) for output in outputs], said

@@ -125,12 +125,15 @@ std::string runnerText(const std::string& callee, const std::vector<Port>& input
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].isMemRef) writer.write(inputs[i], arguments[i]);
   }
-  return "func.func private @spirulaReadSize() -> index\n"
+  return "func.func private @spirulaBegin()\n"
+         "func.func private @spirulaEnd()\n"
+         "func.func private @spirulaReadSize() -> index\n"
          "func.func private @spirulaWriteSize(index)\n"
          "func.func private @spirulaRead(index, index)\n"
          "func.func private @spirulaWrite(index, index)\n"
-         "func.func @spirulaMain() {\n" +
-         writer.text + "return\n}\n";
+         "func.func @spirulaMain() {\n"
+         "call @spirulaBegin() : () -> ()\n" +
+         writer.text + "call @spirulaEnd() : () -> ()\nreturn\n}\n";
 }
 
 }  // namespace spirula::mlir_plugin

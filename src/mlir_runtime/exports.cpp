@@ -4,20 +4,20 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "mlir_runtime/calls.h"
 #include "mlir_runtime/runtime.h"
-#include "platform/process.h"
-#include "run/program_channel.h"
 
 namespace spirula::mlir_runtime {
 namespace {
 
 std::mutex lock;
+Call call;
 
 // It is never destroyed: MLIR unloads modules as the process ends.
 Runtime& runtime() {
   static Runtime& instance = *[] {
     auto* fresh = new Runtime;
-    if (const char* wish = std::getenv(run::kDeviceVariable)) fresh->deviceWish = wish;
+    if (const char* wish = std::getenv("SPIRULA_DEVICE")) fresh->deviceWish = wish;
     return fresh;
   }();
   return instance;
@@ -154,19 +154,25 @@ FILL_RESOURCES(Float, float)
 FILL_RESOURCES(Int, int32_t)
 FILL_RESOURCES(Int8, int8_t)
 
-EXPORTED void spirulaRead(char* to, size_t bytes) {
-  static size_t position = 0;
-  orExit([&] {
-    platform::endWithParent();  // A kernel that never ends must not outlive its user.
-    if (!run::kProgramInputs.readAt(position, {to, bytes})) fail({}, "cannot read the arguments");
-    position += bytes;
+EXPORTED void spirulaBegin() {
+  orExit([] {
+    call = serveCalls();
+    runtime().deviceWish = call.device;
   });
 }
 
+// The rest of mlir-runner would wait for threads that this copy of it does not have.
+EXPORTED void spirulaEnd() {
+  std::fflush(nullptr);
+  std::_Exit(0);
+}
+
+EXPORTED void spirulaRead(char* to, size_t bytes) {
+  orExit([&] { call.read({to, bytes}); });
+}
+
 EXPORTED void spirulaWrite(const char* from, size_t bytes) {
-  orExit([&] {
-    if (!run::kProgramOutputs.write({from, bytes})) fail({}, "cannot write the results");
-  });
+  orExit([&] { call.write({from, bytes}); });
 }
 
 EXPORTED uint64_t spirulaReadSize() {

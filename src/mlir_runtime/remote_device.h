@@ -1,11 +1,16 @@
-// A device in spirula-device-server, for buffers only.
+// A device in spirula-launcher, for buffers only. The drivers bring an LLVM that would clash with
+// mlir-runner's.
 #pragma once
 
 #include "run/device/device.h"
+#include "run/launcher.h"
 
 namespace spirula::mlir_runtime {
 
-// Takes the launch's API, device and needs. The server ends with this process.
+// It starts at the first use, and ends with this process.
+run::Launcher& launcher();
+
+// Takes the launch's API, device and needs.
 std::unique_ptr<run::Device> openRemoteDevice(const run::Launch& launch);
 
 }  // namespace spirula::mlir_runtime

@@ -109,7 +109,6 @@ struct Launch {
 };
 
 struct Outcome {
-  std::string error;
   std::vector<std::string> devices;    // All, if they were asked for; else the one that was used.
   std::vector<Bytes> memories;         // What each held after the first run.
   std::vector<double> microseconds;    // Of each timed run, from submission to completion.
@@ -122,8 +121,5 @@ void specialize(std::vector<Specialization>& constants, Specialization constant)
 Bytes bytesOf(uint32_t word);
 // Writes `part` into `block`, which grows to whole words as need be.
 void place(Data& block, uint64_t offset, const Data& part);
-
-// Hands the launch over and waits. Refuses with `fail`, so the outcome has no error.
-Outcome execute(const Launch& launch);
 
 }  // namespace spirula::run

@@ -195,21 +195,24 @@ Array readNpy(std::string_view file) {
   file.remove_prefix(lengthBytes);
   if (length > file.size()) fail({}, "it ends inside its header");
 
+  const std::string_view header = file.substr(0, length);
+  return readNpy(version < 3 ? latin1ToUtf8(header) : std::string(header), file.substr(length));
+}
+
+Array readNpy(std::string_view dictionary, std::string_view data) {
   Array array;
-  HeaderParser header(file.substr(0, length));
+  HeaderParser header(dictionary);
   header.parse(array);
-  if (version < 3) array.element.fields = latin1ToUtf8(array.element.fields);
-  file.remove_prefix(length);
-  if (const uint64_t bytes = byteCount(array.element, array.shape); file.size() != bytes) {
-    fail({}, "it has {} bytes of data, but {} takes {}", file.size(), describeShape(array), bytes);
+  if (const uint64_t bytes = byteCount(array.element, array.shape); data.size() != bytes) {
+    fail({}, "it has {} bytes of data, but {} takes {}", data.size(), describeShape(array), bytes);
   }
-  array.bytes = file;
+  array.bytes = data;
   if (header.isBigEndian && array.element.kind != Kind::Record) swapBytes(array);
   if (header.isFortranOrder) toRowMajor(array);
   return array;
 }
 
-std::string writeNpy(const Array& array) {
+std::string npyDictionaryOf(const Array& array) {
   const ElementType& element = array.element;
   std::string header = "{'descr': ";
   header += element.kind == Kind::Record
@@ -218,8 +221,11 @@ std::string writeNpy(const Array& array) {
                               kKindLetters[static_cast<size_t>(element.kind)], element.size);
   header += ", 'fortran_order': False, 'shape': (";
   for (const uint64_t size : array.shape) header += std::to_string(size) + ',';
-  header += "), }";
+  return header + "), }";
+}
 
+std::string writeNpy(const Array& array) {
+  std::string header = npyDictionaryOf(array);
   // Version 1 is the one that all readers know, but its header is short and not UTF-8.
   const bool isPlain =
       header.size() < 0xff00 && std::all_of(

@@ -9,4 +9,8 @@ namespace spirula::run {
 Array readNpy(std::string_view file);
 std::string writeNpy(const Array& array);
 
+// For an array in memory: the header's dictionary, in UTF-8, apart from the data.
+Array readNpy(std::string_view dictionary, std::string_view data);
+std::string npyDictionaryOf(const Array& array);
+
 }  // namespace spirula::run

@@ -11,23 +11,6 @@
 namespace spirula::run {
 namespace {
 
-const reflect::EntryPoint& findEntryPoint(const reflect::Description& description,
-                                          const std::string& name) {
-  std::vector<const reflect::EntryPoint*> kernels;
-  std::vector<std::string> names;
-  for (const reflect::EntryPoint& entry : description.entryPoints) {
-    if (entry.model != "GLCompute" && entry.model != "Kernel") continue;
-    if (entry.name == name) return entry;
-    if (std::ranges::count(description.program.constructors, entry.name) != 0) continue;
-    kernels.push_back(&entry);
-    names.push_back(reflect::printable(entry.name));
-  }
-  if (kernels.empty()) fail({}, "the module has no kernel or compute shader to run");
-  if (!name.empty()) fail({}, "no kernel is named '{}'; there is {}", name, fmt::join(names, ", "));
-  if (kernels.size() > 1) fail({}, "choose a kernel with --entry: {}", fmt::join(names, ", "));
-  return *kernels[0];
-}
-
 class Planner {
  public:
   Planner(const reflect::Description& description, Diagnostics& diagnostics)
@@ -101,6 +84,23 @@ class Planner {
 };
 
 }  // namespace
+
+const reflect::EntryPoint& findEntryPoint(const reflect::Description& description,
+                                          const std::string& name) {
+  std::vector<const reflect::EntryPoint*> kernels;
+  std::vector<std::string> names;
+  for (const reflect::EntryPoint& entry : description.entryPoints) {
+    if (entry.model != "GLCompute" && entry.model != "Kernel") continue;
+    if (entry.name == name) return entry;
+    if (std::ranges::count(description.program.constructors, entry.name) != 0) continue;
+    kernels.push_back(&entry);
+    names.push_back(reflect::printable(entry.name));
+  }
+  if (kernels.empty()) fail({}, "the module has no kernel or compute shader to run");
+  if (!name.empty()) fail({}, "no kernel is named '{}'; there is {}", name, fmt::join(names, ", "));
+  if (kernels.size() > 1) fail({}, "choose a kernel with --entry: {}", fmt::join(names, ", "));
+  return *kernels[0];
+}
 
 std::string Result::label() const {
   return offset ? fmt::format("{}+{}", *position, *offset) : std::to_string(*position);

@@ -59,7 +59,9 @@ struct Plan {
   Printed collect(Outcome& outcome);
 };
 
-// Refuses with `fail`.
+// These refuse with `fail`. The name may be empty if there is only one kernel.
+const reflect::EntryPoint& findEntryPoint(const reflect::Description& description,
+                                          const std::string& name);
 Plan makePlan(const reflect::Description& description, Request request, Diagnostics& diagnostics);
 
 }  // namespace spirula::run

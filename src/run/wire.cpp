@@ -7,7 +7,7 @@
 namespace spirula::run {
 namespace {
 
-constexpr uint32_t kProtocol = 3;
+constexpr uint32_t kProtocol = 4;
 
 // Moves values in one direction, so that one list of fields serves both.
 class Wire {
@@ -82,8 +82,7 @@ void transfer(Wire wire, Launch& launch) {
 }
 
 void transfer(Wire wire, Outcome& outcome) {
-  wire(outcome.error, outcome.devices, outcome.memories, outcome.microseconds,
-       outcome.firstRunCpuMicroseconds);
+  wire(outcome.devices, outcome.memories, outcome.microseconds, outcome.firstRunCpuMicroseconds);
 }
 
 }  // namespace

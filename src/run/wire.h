@@ -6,9 +6,6 @@
 
 namespace spirula::run {
 
-// The launcher reads the launch from this descriptor, and writes the outcome in its place.
-inline constexpr platform::Stream kChannel{3};
-
 // Each takes the whole of a seekable file.
 void send(platform::Stream file, const Launch& launch);
 void send(platform::Stream file, const Outcome& outcome);

@@ -1,13 +1,15 @@
 // From a dispatch to a pipeline, its descriptors and its commands.
 #include <algorithm>
 #include <bit>
-#include <map>
 
 #include "run/device/vulkan.h"
+#include "run/lru_cache.h"
 #include "support/bits.h"
 
 namespace spirula::run::vulkan {
 namespace {
+
+constexpr size_t kKeptPipelines = 128;  // Of one module.
 
 VkSamplerCreateInfo samplerInfoOf(uint32_t bits) {
   const VkFilter filter = (bits & kLinear) != 0 ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
@@ -188,16 +190,19 @@ class Pipeline {
   Cleanup cleanup_;
 };
 
+using SharedPipeline = std::shared_ptr<const Pipeline>;
+
 class VulkanTask final : public Task {
  public:
   VulkanTask(const Context& context, const Dispatch& dispatch, Memories memories,
-             FunctionRef<const Pipeline&(std::span<const Descriptor>)> pipelineFor)
+             FunctionRef<SharedPipeline(std::span<const Descriptor>)> pipelineFor)
       : context_(context) {
     checkLimits(context.properties.limits, dispatch);
     std::vector<Descriptor> descriptors;
     descriptors.reserve(dispatch.slots.size());
     for (const Slot& slot : dispatch.slots) descriptors.push_back(describe(slot, memories));
-    const Pipeline& pipeline = pipelineFor(descriptors);
+    pipeline_ = pipelineFor(descriptors);
+    const Pipeline& pipeline = *pipeline_;
     const std::vector<VkDescriptorSet> sets = createSets(descriptors, pipeline.setLayouts);
     const Bytes pushed = resolve(dispatch.pushConstants, memories);
     VkPipelineLayout layout = pipeline.layout;
@@ -279,6 +284,7 @@ class VulkanTask final : public Task {
   }
 
   const Context& context_;
+  SharedPipeline pipeline_;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   Cleanup cleanup_;
 };
@@ -304,9 +310,10 @@ class VulkanProgram final : public Program {
     }
     std::string key = dispatch.entryPoint + '\0' + bytesOf(countOf(dispatch.pushConstants.bytes));
     for (const auto& [id, bytes] : constants) key += bytesOf(id) + bytes;
-    const auto pipelineFor = [&](std::span<const Descriptor> descriptors) -> const Pipeline& {
-      return pipelines_.try_emplace(key, context_, module_, constants, dispatch, descriptors)
-          .first->second;
+    const auto pipelineFor = [&](std::span<const Descriptor> descriptors) {
+      return pipelines_.obtain(key, [&] {
+        return std::make_shared<Pipeline>(context_, module_, constants, dispatch, descriptors);
+      });
     };
     return std::make_unique<VulkanTask>(context_, dispatch, memories, pipelineFor);
   }
@@ -316,7 +323,7 @@ class VulkanProgram final : public Program {
   std::vector<Specialization> constants_;
   VkShaderModule module_ = VK_NULL_HANDLE;
   Cleanup cleanup_;
-  std::map<std::string, Pipeline> pipelines_;
+  LruCache<SharedPipeline> pipelines_{kKeptPipelines};
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
-#include "mlir_runtime/protocol.h"
+#include "run/protocol.h"
 
 #include <array>
 
-namespace spirula::mlir_runtime {
+#include "platform/socket.h"
+
+namespace spirula::run {
 namespace {
 
 using Words = std::array<uint64_t, 5>;
@@ -21,8 +23,8 @@ bool readAll(platform::Stream socket, std::span<char> bytes) {
 bool sendMessage(platform::Stream socket, const Header& header, std::string_view payload) {
   const Words words{static_cast<uint64_t>(header.verb), header.object, header.offset, header.size,
                     payload.size()};
-  return socket.write({reinterpret_cast<const char*>(words.data()), sizeof words}) &&
-         socket.write(payload);
+  return platform::sendAll(socket, {reinterpret_cast<const char*>(words.data()), sizeof words}) &&
+         platform::sendAll(socket, payload);
 }
 
 std::optional<Message> receiveMessage(platform::Stream socket) {
@@ -34,4 +36,4 @@ std::optional<Message> receiveMessage(platform::Stream socket) {
   return message;
 }
 
-}  // namespace spirula::mlir_runtime
+}  // namespace spirula::run

@@ -1,19 +1,15 @@
-// spirula-launcher: takes a launch from `run::execute`, and runs it on a driver.
+#include "run/server/perform.h"
+
 #include <chrono>
-#include <cstdio>
-#include <cstdlib>
 
 #include "platform/process.h"
-#include "run/device/device.h"
-#include "run/wire.h"
-#include "support/diagnostics.h"
 
 namespace spirula::run {
 namespace {
 
 class Runner {
  public:
-  Runner(Device& device, const Launch& launch)
+  Runner(OpenDevice& device, const Launch& launch)
       : launch_(launch), program_(device.load(launch.words, launch.specializations)) {
     for (const Allocation& allocation : launch.memories) {
       memories_.push_back(owned_.emplace_back(device.allocate(allocation)).get());
@@ -57,21 +53,21 @@ class Runner {
   }
 
   const Launch& launch_;
-  std::unique_ptr<Program> program_;
+  std::shared_ptr<Program> program_;
   std::vector<std::unique_ptr<Memory>> owned_;
   std::vector<Memory*> memories_;
   Tasks constructors_, dispatches_;
 };
 
-void perform(const Launch& launch, Outcome& outcome) {
-  const std::unique_ptr<Driver> driver = openDriver(launch.isOpenCl);
-  outcome.devices = driver->deviceNames();
-  if (launch.onlyListsDevices) return;
-  const size_t chosen = chooseDevice(outcome.devices, launch.device);
-  outcome.devices = {outcome.devices[chosen]};
+}  // namespace
+
+Outcome perform(Devices& devices, const Launch& launch) {
+  Outcome outcome{.devices = devices.names()};
+  if (launch.onlyListsDevices) return outcome;
+  outcome.devices = {outcome.devices[chooseDevice(outcome.devices, launch.device)]};
   // A driver may start programs to compile with, and those count too.
   const double start = platform::cpuMicroseconds();
-  const std::unique_ptr<Device> device = driver->open(chosen, launch.needs);
+  const std::shared_ptr<OpenDevice> device = devices.open(launch.device, launch.needs);
   Runner runner(*device, launch);
   runner.runOnce();
   outcome.firstRunCpuMicroseconds = platform::cpuMicroseconds() - start;
@@ -79,31 +75,7 @@ void perform(const Launch& launch, Outcome& outcome) {
   for (uint32_t run = 0; run < launch.timedRuns; ++run) {
     outcome.microseconds.push_back(runner.runOnce());
   }
+  return outcome;
 }
 
-int serve() {
-  if (!kChannel.makePrivate()) {
-    std::fputs("spirula-launcher is a part of `spirula run`; use that instead\n", stderr);
-    return 2;
-  }
-  platform::endWithParent();  // A kernel that never ends must not outlive its user.
-  Diagnostics diagnostics;
-  Outcome outcome;
-  const bool hasRun = diagnostics.guard([&] {
-    Launch launch;
-    receive(kChannel, launch);
-    perform(launch, outcome);
-  });
-  if (!hasRun) outcome.error = diagnostics.all().front().message;
-  return Diagnostics().guard([&] { send(kChannel, outcome); }) ? 0 : 1;
-}
-
-}  // namespace
 }  // namespace spirula::run
-
-int main() {
-  const int status = spirula::run::serve();
-  // The drivers' threads still run, so their destructors must not.
-  std::fflush(nullptr);
-  std::_Exit(status);
-}
