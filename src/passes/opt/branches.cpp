@@ -4,26 +4,19 @@
 #include <numeric>
 
 #include "ir/views.h"
+#include "passes/opt/phis.h"
 
 namespace spirula::opt {
 namespace {
 
 bool hasPhis(const Module& m, const Block& block) { return m.opOf(block.insts[0]) == Op::Phi; }
 
-template <typename Visit>
-void forEachPhi(Module& m, const Block& block, Visit visit) {
-  for (const Id inst : block.insts) {
-    if (m.opOf(inst) != Op::Phi) break;
-    visit(inst);
-  }
-}
-
 // Keeps the operands from blocks for which `isSource` holds, and adds an undefined one from
 // `added`.
 template <typename IsSource>
 void prunePhis(Module& m, const Block& block, Id added, IsSource isSource) {
   std::vector<Operand> kept;
-  forEachPhi(m, block, [&](Id phi) {
+  for (const Id phi : phisOf(m, block)) {
     const Inst& inst = m[phi];
     kept.clear();
     const view::Phi incoming{inst};
@@ -33,7 +26,7 @@ void prunePhis(Module& m, const Block& block, Id added, IsSource isSource) {
     }
     if (added) kept.insert(kept.end(), {undefValue(m, inst.type), added});
     if (added || kept.size() != inst.size) m.define(phi, Op::Phi, inst.type, kept);
-  });
+  }
 }
 
 class BlockJoiner {
