@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "analysis/cfg.h"
 #include "emit/debug/lines.h"
@@ -66,6 +67,12 @@ class Inliner {
   }
 
  private:
+  enum class Choice : uint8_t {
+    Call,
+    Inline,
+    Move,  // Inline, but only since that makes no second copy.
+  };
+
   // What is left to do of a block.
   struct Piece {
     Block block;  // Without a label, it goes on in the current block.
@@ -84,6 +91,7 @@ class Inliner {
       pointerCalls_.emplace(m_, graph_);
     }
     for (CallGraph::Node* node : graph_.postorder()) decide(*node);
+    keepWhatWouldRepeat();
     if (!isShader) copyByValueArguments(m_, graph_, [&](Id call) { return isChosen(call); }, false);
   }
 
@@ -113,10 +121,26 @@ class Inliner {
     node.size = static_cast<uint32_t>(std::min<uint64_t>(size, limits::kInstructions));
     const Function& function = *node.function;
     if (node.callCount == 0 || function.blocks.empty() || node.closesCycle) return;
-    if ((pointerCalls_ &&
-         pointerCalls_->mustInline(node, [&](Id call) { return isChosen(call); })) ||
-        ((policy_.wherePaying || isWrappedBody(node)) && pays(node) && isPossible(function))) {
-      chosen_[function.id] = 1;
+    if (pointerCalls_ && pointerCalls_->mustInline(node, [&](Id call) { return isChosen(call); })) {
+      choices_[function.id] = Choice::Inline;
+    } else if (policy_.wherePaying || isWrappedBody(node)) {
+      const Choice choice = chooseByCost(node);
+      if (choice != Choice::Call && isPossible(function)) choices_[function.id] = choice;
+    }
+  }
+
+  // The one call of a function is many if it stands in a long function that is copied many times.
+  void keepWhatWouldRepeat() {
+    IdHashMap<uint8_t> repeated;
+    for (const CallGraph::Node* node : std::views::reverse(graph_.postorder())) {
+      Choice* const choice = choices_.find(node->function->id);
+      if (choice == nullptr || isShort(*node)) continue;
+      if (node->callCount == 1 && !node->isRoot && !repeated.contains(node->function->id)) continue;
+      if (*choice == Choice::Move) {
+        *choice = Choice::Call;
+      } else {
+        for (const Id call : node->calls) repeated[view::Call{m_[call]}.callee] = 1;
+      }
     }
   }
 
@@ -124,17 +148,17 @@ class Inliner {
     return node.callCount == 1 && nameOf(m_, node.function->id).starts_with(kKernelBodyPrefix);
   }
 
-  uint32_t shortSizeFor(const Function& function) const {
-    if (!policy_.isEarly) return kShortFunction;
-    return takesPrivatePointer(m_, function) ? kShortWithPrivatePointer : kShortBeforeFolding;
+  bool isShort(const CallGraph::Node& node) const {
+    if (!policy_.isEarly) return node.size <= kShortFunction;
+    return node.size <= (takesPrivatePointer(m_, *node.function) ? kShortWithPrivatePointer
+                                                                 : kShortBeforeFolding);
   }
 
-  bool pays(const CallGraph::Node& node) const {
+  Choice chooseByCost(const CallGraph::Node& node) const {
     const auto control = view::Function{m_[node.function->id]}.control;
-    if (hasBits(control, FunctionControl::DontInline)) return false;
-
-    return hasBits(control, FunctionControl::Inline) || node.size <= shortSizeFor(*node.function) ||
-           (node.callCount == 1 && !node.isRoot);
+    if (hasBits(control, FunctionControl::DontInline)) return Choice::Call;
+    if (hasBits(control, FunctionControl::Inline) || isShort(node)) return Choice::Inline;
+    return node.callCount == 1 && !node.isRoot ? Choice::Move : Choice::Call;
   }
 
   bool isPossible(const Function& function) {
@@ -152,7 +176,9 @@ class Inliner {
     return exits == Exits::One || breaksOut_.contains(function.id);
   }
 
-  bool isChosen(Id call) const { return chosen_.contains(view::Call{m_[call]}.callee); }
+  bool isChosen(Id call) const {
+    return choices_.get(view::Call{m_[call]}.callee) != Choice::Call;
+  }
 
   void keep(CallGraph::Node& node) {
     if (std::exchange(kept_[node.function->id], uint8_t{1}) == 0) unvisited_.push_back(&node);
@@ -311,7 +337,8 @@ class Inliner {
   Builder builder_;
   std::optional<PointerCalls> pointerCalls_;
   IdSet inContinues_;
-  IdHashMap<uint8_t> chosen_, kept_, breaksOut_;
+  IdHashMap<Choice> choices_;
+  IdHashMap<uint8_t> kept_, breaksOut_;
   std::vector<CallGraph::Node*> unvisited_;
 
   std::vector<Piece> pieces_;  // The next one on top.
