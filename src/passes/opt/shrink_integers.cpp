@@ -14,29 +14,20 @@
 #include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/pointer_trace.h"
 #include "passes/legalize/wide_indices.h"
+#include "passes/opt/shrink_plans.h"
 
 namespace spirula::opt {
 namespace {
 
-enum class Form : uint8_t {
-  Whole,       // It stays as it is.
-  Low,         // The same operation on the low halves.
-  Unsigned,    // The same with its unsigned twin.
-  Mixed,       // The low halves of operands that extend differently, and tests of their signs.
-  Extension,   // From 32 bits or fewer.
-  Truncation,  // To 32 bits or fewer.
-};
+using shrink::Form;
+using shrink::Plan;
 
-struct Plan {
-  Id low;    // The low half of a wide value.
-  Id whole;  // What stands for the value itself, if that has changed.
-  Form form = Form::Whole;
-  bool needsLow : 1 = false, needsWhole : 1 = false;
-  // Whether the low half may stand for a negative value. For the result, it is known only if the
-  // whole is needed; for the operands, only in a mixed form.
-  bool isSigned : 1 = false, isLeftSigned : 1 = false, isRightSigned : 1 = false;
-  bool overflowsWord : 1 = false;  // A mixed quotient, whose whole needs its sign apart.
-};
+// Whether an operand can be a wide integer only if the result is.
+bool readsOnlyItsOwnType(Op op) {
+  return (op >= Op::SNegate && op <= Op::FMod) || (op >= Op::FOrdEqual && op <= Op::Not) ||
+         op == Op::Phi || op == Op::Select || op == Op::Load || op == Op::Branch ||
+         op == Op::BranchConditional;
+}
 
 bool isExtreme(IntegerOp op) { return op >= IntegerOp::MinUnsigned; }
 
@@ -83,6 +74,7 @@ class Shrinker : Builder {
     enter(function);
     isAnalyzed_ = hasWork_ = false;
     showsAddresses_.reset();
+    plans_.clear();
     choose();
     if (hasWork_) rewrite();
   }
@@ -105,16 +97,10 @@ class Shrinker : Builder {
     for (const Block& block : std::views::reverse(function().blocks)) {
       for (const Id id : std::views::reverse(block.insts)) {
         Inst& inst = m[id];
-        const bool hasWideResult = isWide(inst.type);
-        Form form = hasWideResult ? formOfDefinition(id, inst) : formOfUse(id, inst);
-        Plan& plan = plans_[id];
-        plan.form = form;
-        if (hasWideResult && plan.needsWhole && !canExtend(id)) form = plan.form = Form::Whole;
-        hasWork_ |= hasWideResult || form != Form::Whole;
-        if (form == Form::Whole) {
-          demandOperands(inst);
-        } else if (form != Form::Extension) {
-          m.forEachId(inst, [&](Id operand) { plans_[operand].needsLow = true; });
+        if (isWide(inst.type)) {
+          chooseForDefinition(id, inst);
+        } else if (!readsOnlyItsOwnType(inst.op)) {
+          setForm(id, inst, formOfUse(id, inst));
         }
       }
     }
@@ -122,14 +108,34 @@ class Shrinker : Builder {
     while (!demanded_.empty()) {
       const Id id = demanded_.back();
       demanded_.pop_back();
-      if (!isWideValue(id) || canExtend(id)) continue;
+      if (canExtend(id)) continue;
       plans_[id].form = Form::Whole;
       demandOperands(m[id]);
     }
   }
 
+  void chooseForDefinition(Id id, const Inst& inst) {
+    hasWork_ = true;
+    const Form form = formOfDefinition(id, inst);
+    Plan& plan = plans_[id];
+    plan.form = form;
+    if (plan.needsWhole && !canExtend(id)) plan.form = Form::Whole;
+    setForm(id, inst, plan.form);
+  }
+
+  void setForm(Id id, const Inst& inst, Form form) {
+    if (form == Form::Whole) return demandOperands(inst);
+    hasWork_ = true;
+    plans_[id].form = form;
+    if (form == Form::Extension) return;
+    m.forEachId(inst, [&](Id operand) {
+      if (isWideValue(operand)) plans_[operand].needsLow = true;
+    });
+  }
+
   void demandOperands(const Inst& inst) {
     m.forEachId(inst, [&](Id operand) {
+      if (!isWideValue(operand)) return;
       Plan& plan = plans_[operand];
       if (plan.form != Form::Whole && !plan.needsWhole) demanded_.push_back(operand);
       plan.needsWhole = true;
@@ -232,13 +238,17 @@ class Shrinker : Builder {
   bool needsOnlyLowIndex(Inst& inst) {
     const view::PtrOffset offset{inst};
     if (!isWideValue(offset.index) || isFixedConstant(m, offset.index)) return false;
+    const Inst& index = m[offset.index];
+    if (index.op == Op::SConvert && bitWidth(m, m.typeOf(view::Unary{index}.value)) <= 32 &&
+        !index.annotations)
+      return true;
     const bool mayCountWhole =
         (!offset.inBounds && functionShowsAddresses()) || mayBeDeviceAddress(inst.type);
     if (mayCountWhole && !facts().of(offset.index).fitsSigned32()) return false;
     // A count of bytes that is a shifted value says more as that value with a stride, which is the
     // same only as long as the shift has 64 bits.
-    if (offset.stride == 1 && m.opOf(offset.index) == Op::ShiftLeftLogical) {
-      const view::Binary shift{m[offset.index]};
+    if (offset.stride == 1 && index.op == Op::ShiftLeftLogical) {
+      const view::Binary shift{index};
       const uint64_t amount = constantBits(m, shift.right).value_or(64);
       if (amount < 16 && (offset.inBounds || !functionShowsAddresses())) {
         inst.set(view::PtrOffset::kIndex, shift.left);
@@ -283,12 +293,20 @@ class Shrinker : Builder {
       block().insts.resize(static_cast<size_t>(firstOther - pending_.begin()));
       phis_.insert(phis_.end(), pending_.begin(), firstOther);
       for (const Id id : std::span(pending_.begin(), firstOther)) finishResult(id);
-      for (const Id id : std::span(firstOther, pending_.end())) rewriteInstruction(id);
+      for (const Id id : std::span(firstOther, pending_.end())) {
+        if (plans_.find(id)) {
+          rewriteInstruction(id);
+        } else {
+          patchOperands(m[append(id)], Form::Whole);
+        }
+      }
     }
-    for (const Id phi : phis_) patchOperands(phi);
+    for (const Id phi : phis_) {
+      const Plan* plan = plans_.find(phi);
+      patchOperands(m[phi], plan ? plan->form : Form::Whole);
+    }
     std::vector<Id>& entry = function().blocks[0].insts;
     entry.insert(entry.begin(), prologue_.begin(), prologue_.end());
-    for (const Id cast : prologue_) plans_[view::Unary{m[cast]}.value].low = {};
     prologue_.clear();
   }
 
@@ -297,15 +315,15 @@ class Shrinker : Builder {
     line = m[id].line;
   }
 
-  void patchOperands(Id id) {
-    const Form form = plans_[id].form;
+  void patchOperands(Inst& inst, Form form) {
     const bool takesLow = form != Form::Whole && form != Form::Extension;
-    m.forEachIdOperand(m[id], [&](Operand& operand) {
-      const Plan& plan = plans_[operand.id()];
-      if (takesLow && plan.low) {
-        operand = plan.low;
-      } else if (plan.whole) {
-        operand = plan.whole;
+    m.forEachIdOperand(inst, [&](Operand& operand) {
+      const Plan* plan = plans_.find(operand.id());
+      if (plan == nullptr) return;
+      if (takesLow && plan->low) {
+        operand = plan->low;
+      } else if (plan->whole) {
+        operand = plan->whole;
       } else if (takesLow && isWideValue(operand.id())) {
         operand = lowOfOutsider(operand.id());
       }
@@ -333,8 +351,9 @@ class Shrinker : Builder {
 
   void rewriteInstruction(Id id) {
     Inst& inst = m[id];
-    patchOperands(id);
-    switch (plans_[id].form) {
+    const Form form = plans_[id].form;
+    patchOperands(inst, form);
+    switch (form) {
     case Form::Whole:
       if (hasIndices_ && inst.op == Op::ExtInst && isWide(inst.type)) spellOutExtreme(id);
       break;
@@ -481,7 +500,7 @@ class Shrinker : Builder {
 
   IdSet wideTypes_;
   Id word_;
-  IdMap<Plan> plans_;
+  shrink::Plans plans_;
   bool hasIndices_;
   std::optional<FunctionIntegerFacts> facts_;
   std::vector<Id> demanded_, pending_, phis_;
