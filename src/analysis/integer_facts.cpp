@@ -145,10 +145,18 @@ class Search {
     const auto [op, left, right] = decodeIntegerOperation(m_, inst);
     if (op == IntegerOp::Other) return Facts::unknown(width);
     const Facts first = of(left);
+    if (first == Facts::unknown(width) && passesOnUnknown(op)) return first;
     return factsOfResult(op, width, first, right == left ? first : of(right), overflow_);
   }
 
  private:
+  // Whether nothing is known of the result if nothing is known of one operand.
+  bool passesOnUnknown(IntegerOp op) const {
+    using enum IntegerOp;
+    return op == Either || op == Or || op == Xor ||
+           ((op == Add || op == Subtract) && overflow_ == Overflow::Wraps);
+  }
+
   Facts ofParts(const Inst& inst, uint32_t width) {
     Facts all = of(inst.operands().front().id());
     for (const Operand part : inst.operands().subspan(1)) {

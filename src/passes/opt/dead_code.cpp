@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/call_graph.h"
 #include "analysis/effects.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
@@ -135,9 +136,16 @@ void DeadCode::removeGlobals() {
   }
 }
 
+void removeUncalledFunctions(Module& m) {
+  if (m.entryPoints.empty() || m.functions.size() <= m.entryPoints.size()) return;
+  CallGraph graph(m, CallGraph::Roots::Visible);
+  std::erase_if(m.functions, [&](const Function& each) { return !graph.find(each.id)->isReached; });
+}
+
 void deadCode(Module& m, const PassContext& context) {
   DeadCode remover(m);
   for (Function& function : m.functions) remover.run(function);
+  if (context.target.isShader) removeUncalledFunctions(m);
   if (context.options.optimize || context.target.isShader) remover.removeGlobals();
 }
 

@@ -34,6 +34,10 @@ class DeadCode {
   std::vector<Id> revived_;
 };
 
+// For whoever may have dropped a call. Legalising a shader takes each function to be a kernel or
+// to be called, since a pointer parameter means nothing without its callers.
+void removeUncalledFunctions(Module& m);
+
 // The pass. Module-level variables go only from a shader, or when optimising.
 void deadCode(Module& m, const PassContext& context);
 

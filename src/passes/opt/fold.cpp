@@ -1,6 +1,7 @@
 #include "passes/opt/fold.h"
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/effects.h"
 #include "analysis/integer_facts.h"
@@ -8,6 +9,27 @@
 #include "passes/opt/evaluate.h"
 
 namespace spirula::opt {
+namespace {
+
+// spirv-opt would fold these as unsigned, since that is what our types say.
+Id foldSignedExtreme(Module& m, const view::ExtInst& call, Id type) {
+  const GlslOp op = call.glslOp();
+  if (call.set != m.glslImport()) return {};
+  if (op != GlslOp::SMin && op != GlslOp::SMax && op != GlslOp::SClamp) return {};
+  const uint32_t width = bitWidth(m, type);
+  std::array<int64_t, 3> x{};
+  for (size_t index = 0; index < call.arguments.size(); ++index) {
+    const Id argument = call.argument(index);
+    const auto bits = isFixedConstant(m, argument) ? splatBits(m, argument) : std::nullopt;
+    if (!bits) return {};
+    x.at(index) = signExtend(*bits, width);
+  }
+  const int64_t result = op == GlslOp::SMin ? std::min(x[0], x[1]) : std::max(x[0], x[1]);
+  return bitsConstant(m, type,
+                      (op == GlslOp::SClamp ? std::min(result, x[2]) : result) & lowBits(width));
+}
+
+}  // namespace
 
 bool roundsToNearest(const Module& m) {
   return std::ranges::none_of(m.executionModes, [&](Id id) {
@@ -52,6 +74,7 @@ bool Folder::canStandFor(Id value, const Inst& inst) const {
 Id Folder::dispatch(Inst& inst) {
   switch (inst.op) {
   case Op::CopyObject: return view::Unary{inst}.value;
+  case Op::ExtInst: return foldSignedExtreme(m_, {inst}, inst.type);
   case Op::Select: return foldSelect(inst);
   case Op::CompositeExtract: return foldExtract(inst);
   case Op::CompositeInsert: return foldInsert(inst);

@@ -36,9 +36,8 @@ class Folder {
 
   // A simpler value that can stand for a pure instruction, or none. It may reorder the operands.
   // Needs: `canCompute` its type.
-  Id fold(Inst& inst) {
-    Id result =
-        (inst.idBits & 1) != 0 && isConstant(view::Unary{inst}.value) ? foldConstants(inst) : Id{};
+  Id fold(Inst& inst, bool mayBeConstant) {
+    Id result = mayBeConstant ? foldConstants(inst) : Id{};
     if (!result) result = dispatch(inst);
     return result && canStandFor(result, inst) ? result : Id{};
   }

@@ -56,7 +56,8 @@ class Inliner {
     while (!unvisited_.empty()) {
       CallGraph::Node& node = *unvisited_.back();
       unvisited_.pop_back();
-      if (std::ranges::any_of(node.calls, [&](Id call) { return isChosen(call); })) {
+      if (std::ranges::any_of(node.calls, [&](Id call) { return isChosen(call); }) &&
+          !idle_.contains(node.function->id)) {
         expand(*node.function);
       } else {
         for (const Id call : node.calls) keep(graph_.calleeOf(call));
@@ -92,6 +93,7 @@ class Inliner {
     }
     for (CallGraph::Node* node : graph_.postorder()) decide(*node);
     keepWhatWouldRepeat();
+    if (!isShader && !m_.entryPoints.empty()) findIdle();
     if (!isShader) copyByValueArguments(m_, graph_, [&](Id call) { return isChosen(call); }, false);
   }
 
@@ -144,6 +146,20 @@ class Inliner {
     }
   }
 
+  // Many programs include a whole library, and every function in it is an export.
+  void findIdle() {
+    IdHashMap<uint8_t> used;
+    for (const Id entryPoint : m_.entryPoints) used[view::EntryPoint{m_[entryPoint]}.function] = 1;
+    for (const CallGraph::Node* node : std::views::reverse(graph_.postorder())) {
+      const Id function = node->function->id;
+      if (used.contains(function) || (node->isRoot && !linkageOf(m_, function))) {
+        for (const Id call : node->calls) used[view::Call{m_[call]}.callee] = 1;
+      } else {
+        idle_[function] = 1;
+      }
+    }
+  }
+
   bool isWrappedBody(const CallGraph::Node& node) const {
     return node.callCount == 1 && nameOf(m_, node.function->id).starts_with(kKernelBodyPrefix);
   }
@@ -176,9 +192,7 @@ class Inliner {
     return exits == Exits::One || breaksOut_.contains(function.id);
   }
 
-  bool isChosen(Id call) const {
-    return choices_.get(view::Call{m_[call]}.callee) != Choice::Call;
-  }
+  bool isChosen(Id call) const { return choices_.get(view::Call{m_[call]}.callee) != Choice::Call; }
 
   void keep(CallGraph::Node& node) {
     if (std::exchange(kept_[node.function->id], uint8_t{1}) == 0) unvisited_.push_back(&node);
@@ -189,6 +203,7 @@ class Inliner {
   void expand(Function& function) {
     std::vector<Block> blocks = std::exchange(function.blocks, {});
     builder_.enter(function);
+    function.optimizedSize = 0;
     for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
       const Id label = block->label;
       pieces_.push_back({std::move(*block), label});
@@ -339,6 +354,7 @@ class Inliner {
   IdSet inContinues_;
   IdHashMap<Choice> choices_;
   IdHashMap<uint8_t> kept_, breaksOut_;
+  IdHashMap<uint8_t> idle_;  // No kernel calls them, so they keep their own calls and stay small.
   std::vector<CallGraph::Node*> unvisited_;
 
   std::vector<Piece> pieces_;  // The next one on top.

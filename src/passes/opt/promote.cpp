@@ -423,6 +423,7 @@ bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
     Round round(*this, function);
     if (!round.run(replacements_)) break;
     changed = true;
+    function.optimizedSize = 0;
     if (!round.freedAnAddress()) break;
     // An unused phi would count as a use of an address.
     deadCode.run(function);

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "analysis/effects.h"
+#include "analysis/integer_facts.h"
 #include "analysis/memory_effects.h"
 #include "ir/views.h"
 #include "passes/legalize/wide_indices.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr unsigned kMaxEmitDepth = 8;
 // The one state of the memory that nothing writes.
 constexpr uint32_t kFixedMemory = ~0U;
+// Of an optimised function, one part in so many may be new before it is simplified again.
+constexpr uint32_t kShareThatMayBeNew = 16;
 
 void skipNegation(const Module& m, Inst& inst) {
   const view::BranchConditional branch{inst};
@@ -33,12 +36,46 @@ FoldOptions foldOptionsFor(const Module& m, const PassContext& context) {
           .prefersNarrowIndices = context.target.isShader};
 }
 
+// Whether the function is still much as an optimising compiler left it. What is new in it bounds
+// what folding could gain.
+bool isOptimized(const Function& function, size_t alsoNew = 0) {
+  if (function.optimizedSize == 0) return false;
+  size_t size = alsoNew;
+  for (const Block& block : function.blocks) size += block.insts.size();
+  return size <= function.optimizedSize + function.optimizedSize / kShareThatMayBeNew;
+}
+
+// LLVM builds a vector lane by lane, where SPIR-V has one instruction.
+bool isOptimizedForOpenCl(const Module& m, const Function& function) {
+  if (!isOptimized(function)) return false;
+  if (!m.mayHave(Op::CompositeInsert)) return true;
+  size_t insertions = 0;
+  forEachInst(function, [&](Id id) { insertions += m.opOf(id) == Op::CompositeInsert ? 1 : 0; });
+  return isOptimized(function, insertions);
+}
+
+// What a shader needs folded even in optimised code: the two shifts that are LLVM's way to extend a
+// 32-bit index, and tests of what has turned out to be constant, which may guard code that the
+// target cannot run.
+bool needsFoldingInShader(const Module& m, const Inst& inst) {
+  if (inst.op == Op::ShiftRightArithmetic) return bitWidth(m, inst.type) == 64;
+  const bool isTest =
+      isIntegerComparison(inst.op) || inst.op == Op::BranchConditional || inst.op == Op::Switch;
+  return isTest && isFixedConstant(m, view::Unary{inst}.value);
+}
+
+bool needsFoldingInShader(const Module& m, const Function& function) {
+  return std::ranges::any_of(function.blocks, [&](const Block& block) {
+    return std::ranges::any_of(block.insts, [&](Id id) { return needsFoldingInShader(m, m[id]); });
+  });
+}
+
 }  // namespace
 
 void Simplifier::run(Function& function) {
   const Cfg cfg(m_, function);
   const Dominators dominators(cfg);
-  foldedBranch_ = hasReplaced_ = false;
+  foldedBranch_ = false;
   hasMerges_ =
       (m_.mayHave(Op::SelectionMerge) || m_.mayHave(Op::LoopMerge)) &&
       std::ranges::any_of(function.blocks, [](const Block& block) { return bool(block.merge); });
@@ -48,6 +85,9 @@ void Simplifier::run(Function& function) {
 
   states_.assign(cfg.size(), {});
   phis_.clear();
+  lastRank_ = 0;
+  for (const Id param : function.params) giveRank(param);
+  for (const Id variable : function.variables) giveRank(variable);
 
   for (const BlockIndex index : dominators.preorder()) {
     block_ = index;
@@ -64,6 +104,17 @@ void Simplifier::run(Function& function) {
   } else {
     joinBlocks(m_, function, cfg, labels_);
   }
+}
+
+// Returns the rank of the newest.
+[[gnu::always_inline]] inline Simplifier::Rank Simplifier::resolveOperands(Inst& inst) {
+  Rank newest = 0;
+  m_.forEachIdOperand(inst, [&](Operand& operand) __attribute__((always_inline)) {
+    uint32_t note = notes_.get(operand.id());
+    for (; (note & kReplaced) != 0; note = notes_.get(operand.id())) operand = note & ~kReplaced;
+    newest = std::max(newest, note);
+  });
+  return newest;
 }
 
 // An edge into the current block counts as live until the walk has seen otherwise.
@@ -93,15 +144,13 @@ void Simplifier::simplifyBlock() {
   for (const Id& id : block.insts) {
     Inst& inst = m_[id];
     current_ = &inst;
-    resolveOperands(inst);
     const Id value = simplify(id, inst);
+    notes_[id] = value == id ? ++lastRank_ : kReplaced | value.raw;
     if (value == id && emitted_.empty()) continue;
     kept_.insert(kept_.end(), copied, &id);
     kept_.insert(kept_.end(), emitted_.begin(), emitted_.end());
     emitted_.clear();
     copied = value == id ? &id : &id + 1;
-    if (value != id) replacements_[id] = value;
-    hasReplaced_ = true;
   }
   if (copied != block.insts.data() || !kept_.empty()) {
     kept_.insert(kept_.end(), copied, std::to_address(block.insts.cend()));
@@ -113,15 +162,16 @@ void Simplifier::simplifyBlock() {
 }
 
 [[gnu::always_inline]] inline Id Simplifier::simplify(Id id, Inst& inst) {
+  const Rank newest = resolveOperands(inst);
   if (inst.op == Op::Phi) return simplifyPhi(id);
-  if (inst.op == Op::Load || inst.op == Op::Store) return simplifyAccess(id);
+  if (inst.op == Op::Load || inst.op == Op::Store) return simplifyAccess(id, inst);
   switch (effectOf(m_, inst)) {
   case Effect::Pure:
     if (!folder_.canCompute(inst.type)) return id;
     if (emitDepth_ < kMaxEmitDepth) {
-      if (const Id folded = folder_.fold(inst)) return folded;
+      if (const Id folded = folder_.fold(inst, newest == 0)) return folded;
     }
-    return values_.number(id, inst);
+    return values_.number(id, newest);
   case Effect::SideEffects:
   case Effect::Convergent: memory_ = ++lastMemory_; return id;
   default: return id;
@@ -158,8 +208,7 @@ Id Simplifier::simplifyPhi(Id id) {
   return id;
 }
 
-Id Simplifier::simplifyAccess(Id id) {
-  const Inst& inst = m_[id];
+Id Simplifier::simplifyAccess(Id id, const Inst& inst) {
   const bool isPlain = isPlainAccess(inst);
   const bool isStore = inst.op == Op::Store;
   if (isStore || !isPlain) memory_ = ++lastMemory_;
@@ -169,8 +218,9 @@ Id Simplifier::simplifyAccess(Id id) {
   if (!isStore && isUntypedPointer(m_, m_.typeOf(pointer))) {
     if (const Id constant = folder_.foldLoad(inst)) return constant;
   }
-  const bool isInvariant = pointsToInvariant(m_, pointer);
-  const Id value = values_.numberAccess(id, isInvariant ? kFixedMemory : memory_);
+  const bool isInvariant = !isStore && pointsToInvariant(m_, pointer);
+  const Id value =
+      values_.numberAccess(id, notes_.get(pointer), isInvariant ? kFixedMemory : memory_);
   return isStore ? id : value;
 }
 
@@ -180,8 +230,9 @@ Id Simplifier::emit(Op op, Id type, Operands operands) {
   ++emitDepth_;
   const Id value = simplify(id, m_[id]);
   --emitDepth_;
-  if (value == id) emitted_.push_back(id);
-  return value;
+  if (value != id) return value;
+  giveRank(id);
+  return emitted_.emplace_back(id);
 }
 
 Id Simplifier::knownTarget(const Inst& terminator) const {
@@ -248,16 +299,27 @@ void simplify(Module& m, const PassContext& context) {
   const bool takesAll = context.target.isShader && !legalize::hasWideIndex(m);
   Cleanup cleanup(m, context, Cleanup::Stage::PreLegal);
   for (Function& function : m.functions) {
-    if (!function.blocks.empty() && (takesAll || !function.variables.empty()))
+    if (function.blocks.empty() || (!takesAll && function.variables.empty())) continue;
+    if (!isOptimized(function) || (context.target.isShader && needsFoldingInShader(m, function))) {
       cleanup.run(function);
+    } else if (takesAll) {
+      cleanup.dropDeadCode(function);
+    }
   }
+  if (context.target.isShader) removeUncalledFunctions(m);
   if (takesAll) cleanup.removeGlobals();
 }
 
 void simplifyLegal(Module& m, const PassContext& context) {
   Cleanup cleanup(m, context, Cleanup::Stage::Legal);
   for (Function& function : m.functions) {
-    if (!function.blocks.empty()) cleanup.run(function);
+    if (function.blocks.empty()) continue;
+    // A shader's later passes need equal access chains to be one.
+    if (context.target.isShader || !isOptimizedForOpenCl(m, function)) {
+      cleanup.run(function);
+    } else {
+      cleanup.dropDeadCode(function);
+    }
   }
   cleanup.removeGlobals();
 }

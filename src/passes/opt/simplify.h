@@ -20,7 +20,7 @@ class Simplifier {
         folder_(m, options, emit_),
         values_(m),
         sharesLoads_(sharesLoads),
-        replacements_(m.bound() + m.bound() / 8) {}
+        notes_(m.bound() + m.bound() / 8) {}
   Simplifier(const Simplifier&) = delete;
   Simplifier& operator=(const Simplifier&) = delete;
   ~Simplifier() = default;
@@ -42,18 +42,17 @@ class Simplifier {
     }
   };
 
-  [[gnu::always_inline]] void resolveOperands(Inst& inst) {
-    if (!hasReplaced_) return;
-    m_.forEachIdOperand(inst, [&](Operand& operand) {
-      while (const Id next = replacements_.get(operand.id())) operand = next;
-    });
-  }
+  using Rank = ValueTable::Rank;
+  static constexpr uint32_t kReplaced = 1U << 31;
+
+  void giveRank(Id value) { notes_[value] = ++lastRank_; }
+  Rank resolveOperands(Inst& inst);
   bool isLiveEdge(BlockIndex from) const;
   bool enterBlock();
   void simplifyBlock();
   Id simplify(Id id, Inst& inst);
   Id simplifyPhi(Id id);
-  Id simplifyAccess(Id id);
+  Id simplifyAccess(Id id, const Inst& inst);
   Id emit(Op op, Id type, Operands operands);
   Id knownTarget(const Inst& terminator) const;
   void simplifyBranch(Block& block);
@@ -64,7 +63,7 @@ class Simplifier {
   Folder folder_;
   ValueTable values_;
   bool sharesLoads_;
-  IdMap<Id> replacements_;
+  IdMap<uint32_t> notes_;  // By value: its rank, or `kReplaced` and what stands for it.
   Replacements labels_;
 
   Function* function_ = nullptr;
@@ -74,7 +73,7 @@ class Simplifier {
   std::vector<Id> phis_, kept_, emitted_;
   bool hasMerges_ = false;
   bool foldedBranch_ = false;
-  bool hasReplaced_ = false;
+  Rank lastRank_ = 0;
 
   BlockIndex block_ = 0;
   const Inst* current_ = nullptr;
@@ -93,7 +92,9 @@ class Cleanup {
       : m_(m), context_(context), stage_(stage), deadCode_(m) {}
 
   void run(Function& function);
-  // Needs: `run` has seen every function.
+  // For a function that has nothing to fold.
+  void dropDeadCode(Function& function) { deadCode_.run(function); }
+  // Needs: one of those has seen every function.
   void removeGlobals() { deadCode_.removeGlobals(); }
 
  private:
@@ -106,13 +107,15 @@ class Cleanup {
 };
 
 // The passes, which drop the dead code too. No float result changes, and no barrier or group
-// operation moves.
+// operation moves. Where an optimising compiler made a function, and it has hardly changed since,
+// only its dead code goes.
 
 // For pre-legal IR. It promotes the variables that folding sets free. Unless it may spare a shader
 // the emulation of integers, it takes only the functions that have variables, and leaves the rest
 // to `simplifyLegal`.
 void simplify(Module& m, const PassContext& context);
-// For legal IR, to which it adds no type or operation that the target lacks.
+// For legal IR, to which it adds no type or operation that the target lacks. It takes all functions
+// of a shader.
 void simplifyLegal(Module& m, const PassContext& context);
 
 }  // namespace spirula::opt

@@ -35,11 +35,11 @@ void ValueTable::makeRoom() {
 }
 
 template <typename Hash, typename IsEqual>
-Id ValueTable::findOrAdd(Id id, Id operand, uint32_t memory, Hash hashOf, IsEqual isEqual) {
+Id ValueTable::findOrAdd(Id id, Rank rank, uint32_t memory, Hash hashOf, IsEqual isEqual) {
   const auto matches = [&](const Entry& entry) {
     return entry.memory == memory && isEqual(entry.inst);
   };
-  if (const Entry& first = entries_[byOperand_[operand]]; matches(first)) return first.inst;
+  if (const Entry& first = entries_[byRank_[Id{rank}]]; matches(first)) return first.inst;
   if (size_ == room_) makeRoom();
   const uint32_t hash = hashOf(), mask = 2 * room_ - 1;
   for (uint32_t slot = hash & mask;; slot = (slot + 1) & mask) {
@@ -52,13 +52,14 @@ Id ValueTable::findOrAdd(Id id, Id operand, uint32_t memory, Hash hashOf, IsEqua
   }
 }
 
-Id ValueTable::findValue(Id id, Id newest) {
+Id ValueTable::findValue(Id id, Rank newest) {
   const Inst& inst = m_[id];
   const auto hashOf = [&] {
     uint64_t hash = mix(static_cast<uint64_t>(inst.op), inst.type.raw);
     if (isCommutative(inst.op)) {
-      return finish(mix(mix(hash, std::min(view::Binary{inst}.left, view::Binary{inst}.right).raw),
-                        newest.raw));
+      const view::Binary operands{inst};
+      const auto [least, most] = std::minmax(operands.left, operands.right);
+      return finish(mix(mix(hash, least.raw), most.raw));
     }
     for (const Operand operand : inst.operands()) hash = mix(hash, operand.word);
     return finish(hash);
@@ -74,13 +75,13 @@ Id ValueTable::findValue(Id id, Id newest) {
   });
 }
 
-Id ValueTable::findAccess(Id id, uint32_t memory) {
+Id ValueTable::findAccess(Id id, Rank rank, uint32_t memory) {
   const auto valueOf = [&](Id access) {
     return m_.opOf(access) == Op::Store ? view::Store{m_[access]}.value : access;
   };
   const Id pointer = view::Access{m_[id]}.pointer;
   const auto hashOf = [&] { return finish(mix(mix(0, memory), pointer.raw)); };
-  return valueOf(findOrAdd(id, pointer, memory, hashOf, [&](Id other) {
+  return valueOf(findOrAdd(id, rank, memory, hashOf, [&](Id other) {
     return view::Access{m_[other]}.pointer == pointer &&
            m_.typeOf(valueOf(other)) == m_.typeOf(valueOf(id));
   }));

@@ -1,44 +1,42 @@
 // The values that a walk down the dominator tree has met, by what they compute.
 //
 // They form a stack, which holds just those that dominate the walk's place. An instruction is filed
-// under its newest operand, and hashed only if that place is taken. Most values have one user, made
-// soon after them, so a large function is numbered without reaching all over a large table.
+// under the rank of its newest operand, and hashed only if that place is taken. Most values have
+// one user, made soon after them, so a large function is numbered without reaching all over a large
+// table.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "ir/id_map.h"
 #include "ir/module.h"
-#include "ir/views.h"
 
 namespace spirula::opt {
 
 class ValueTable {
  public:
-  explicit ValueTable(const Module& m) : m_(m), byOperand_(m.bound() + m.bound() / 8) {}
+  // A function's values count from 1, in the order of the walk. Those of the module have 0.
+  using Rank = uint32_t;
+
+  explicit ValueTable(const Module& m) : m_(m) {}
 
   uint32_t size() const { return size_; }
   // Forgets all but the first `size` values.
   void truncate(uint32_t size) { size_ = size; }
 
   // An equal instruction, or else `id` itself, which is remembered.
-  [[gnu::always_inline]] Id number(Id id, const Inst& inst) {
-    uint32_t newest = 0;
-    m_.forEachId(inst, [&](Id operand) { newest = std::max(newest, operand.raw); });
-    return addIfFirst(id, Id{newest}, 0) ? id : findValue(id, Id{newest});
-  }
+  Id number(Id id, Rank newest) { return addIfFirst(id, newest, 0) ? id : findValue(id, newest); }
   // The same for a load or a store in one state of memory. For a load, the result may be a stored
   // value.
-  Id numberAccess(Id id, uint32_t memory) {
-    return addIfFirst(id, view::Access{m_[id]}.pointer, memory) ? id : findAccess(id, memory);
+  Id numberAccess(Id id, Rank pointer, uint32_t memory) {
+    return addIfFirst(id, pointer, memory) ? id : findAccess(id, pointer, memory);
   }
 
  private:
   struct Entry {
     Id inst;
     uint32_t memory;  // Zero unless it is an access.
-    // The operand that it is filed under, or `kHashed` and its slot. An index into `entries_` is
+    // The rank that it is filed under, or `kHashed` and its slot. An index into `entries_` is
     // current only if the entry points back, so nothing has to be erased.
     uint32_t place;
     uint32_t hash;
@@ -54,22 +52,22 @@ class ValueTable {
     entries_[size_] = entry;
     return size_++;
   }
-  [[gnu::always_inline]] bool addIfFirst(Id id, Id operand, uint32_t memory) {
-    uint32_t& first = byOperand_[operand];
-    if (isCurrent(first, operand.raw)) return false;
-    first = push({id, memory, operand.raw, 0});
+  [[gnu::always_inline]] bool addIfFirst(Id id, Rank rank, uint32_t memory) {
+    uint32_t& first = byRank_[Id{rank}];
+    if (isCurrent(first, rank)) return false;
+    first = push({id, memory, rank, 0});
     return true;
   }
-  Id findValue(Id id, Id newest);
-  Id findAccess(Id id, uint32_t memory);
+  Id findValue(Id id, Rank newest);
+  Id findAccess(Id id, Rank rank, uint32_t memory);
   template <typename Hash, typename IsEqual>
-  Id findOrAdd(Id id, Id operand, uint32_t memory, Hash hashOf, IsEqual isEqual);
+  Id findOrAdd(Id id, Rank rank, uint32_t memory, Hash hashOf, IsEqual isEqual);
   void makeRoom();
 
   const Module& m_;
   std::vector<Entry> entries_;
   uint32_t size_ = 0, room_ = 0;
-  IdMap<uint32_t> byOperand_;
+  IdMap<uint32_t> byRank_;
   std::vector<uint32_t> slots_;
 };
 
