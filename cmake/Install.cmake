@@ -1,4 +1,9 @@
-# `cmake --install`, and the Debian package.
+# `cmake --install`, the Debian package, and the wheel.
+
+if(SKBUILD)
+  add_subdirectory(python)
+  return()
+endif()
 
 include(CMakePackageConfigHelpers)
 
@@ -27,7 +32,7 @@ install(FILES ${staging}/spirula.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfi
 set(SPIRULA_PYTHON_DIR lib/python3/dist-packages CACHE STRING
   "Where the Python package goes, relative to the prefix")
 spirula_python_locations(${staging}/locations.json /${SPIRULA_PYTHON_DIR}/spirula
-  /${CMAKE_INSTALL_LIBDIR} /${CMAKE_INSTALL_BINDIR})
+  /${CMAKE_INSTALL_LIBDIR})
 install(FILES ${spirula_python_files} ${staging}/locations.json DESTINATION ${SPIRULA_PYTHON_DIR}/spirula)
 
 # Installs what the command prints for the given arguments.
@@ -41,11 +46,8 @@ spirula_install_printed(zsh/vendor-completions _spirula completion zsh)
 spirula_install_printed(fish/vendor_completions.d spirula.fish completion fish)
 
 install(FILES README.md LICENSE TYPE DOC)
-# The programs hold code of these Debian packages, so their notices go with them.
-foreach(package llvm-22-dev libfmt-dev nlohmann-json3-dev libpng-dev zlib1g-dev libzstd-dev libc6-dev)
-  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
-  install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package} OPTIONAL)
-endforeach()
+include(cmake/Notices.cmake)
+spirula_install_notices(DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB)

@@ -7,10 +7,22 @@ import sys
 
 import numpy as np
 import pytest
-from harness import ROOT, SPIRULA, Module, execute, new_folder, require_driver, tool, validate
+from harness import (
+    ROOT,
+    SPIRULA,
+    Module,
+    execute,
+    new_folder,
+    require_driver,
+    spirula,
+    tool,
+    unavailable,
+    validate,
+)
 
 BUILD = SPIRULA.parents[1]
 EXAMPLES = ROOT / "examples"
+EARLIER = ROOT / "tests/e2e/earlier_release"
 
 
 @pytest.fixture(scope="module")
@@ -21,13 +33,18 @@ def prefix():
     return (folder / "first").rename(folder / "moved")
 
 
+@pytest.fixture(params=[EXAMPLES, EARLIER / "examples"], ids=["today", "last release"])
+def examples(request):
+    return request.param
+
+
 def python(prefix, *arguments):
     path = f"PYTHONPATH={prefix}/lib/python3/dist-packages"
     return execute("env", path, sys.executable, *arguments).stdout
 
 
-def configure(name, prefix, folder):
-    source = shutil.copytree(EXAMPLES / name, folder / "source")
+def configure(example, prefix, folder):
+    source = shutil.copytree(example, folder / "source")
     execute(
         "cmake",
         "-G",
@@ -41,26 +58,26 @@ def configure(name, prefix, folder):
     return source, folder / "build"
 
 
-def test_a_c_program_finds_the_package_and_runs_a_kernel(prefix, tmp_path):
+def test_a_c_program_finds_the_package_and_runs_a_kernel(prefix, examples, tmp_path):
     require_driver("opencl")
-    _, build = configure("c", prefix, tmp_path)
+    _, build = configure(examples / "c", prefix, tmp_path)
     execute("cmake", "--build", build)
     assert execute(build / "run_on_opencl").stdout == "1 4 9 16\n"
 
 
-def test_a_cpp_program_builds_a_shader_through_pkg_config(prefix, tmp_path):
+def test_a_cpp_program_builds_a_shader_through_pkg_config(prefix, examples, tmp_path):
     description = next(prefix.rglob("spirula.pc"))
     flags = execute(tool("pkg-config"), "--cflags", "--libs", description).stdout.split()
     program, shader = tmp_path / "build_shader", tmp_path / "square.spv"
     rpath = f"-Wl,-rpath,{description.parents[1]}"
-    execute("c++", "-std=c++17", EXAMPLES / "cpp/build_shader.cpp", *flags, rpath, "-o", program)
+    execute("c++", "-std=c++17", examples / "cpp/build_shader.cpp", *flags, rpath, "-o", program)
     execute("sh", "-c", '"$0" > "$1"', program, shader)
     validate(shader, "vulkan")
     assert Module(shader, "vulkan").run(np.uint32([1, 2, 3, 4]))[0].tolist() == [1, 4, 9, 16]
 
 
-def test_a_kernel_is_rebuilt_when_its_header_changes(prefix, tmp_path):
-    source, build = configure("cmake", prefix, tmp_path)
+def test_a_kernel_is_rebuilt_when_its_header_changes(prefix, examples, tmp_path):
+    source, build = configure(examples / "cmake", prefix, tmp_path)
 
     def result():
         execute("cmake", "--build", build)
@@ -98,9 +115,9 @@ def test_a_project_that_fetches_the_sources_gets_the_targets_and_nothing_else(tm
     assert "libspirula.so" in commands and "/tests/" not in commands
 
 
-def test_python_compiles_and_runs_a_kernel(prefix):
+def test_python_compiles_and_runs_a_kernel(prefix, examples):
     require_driver("vulkan")
-    assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in python(prefix, EXAMPLES / "python/saxpy.py")
+    assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in python(prefix, examples / "python/saxpy.py")
 
 
 def test_python_takes_arguments_as_people_pass_them(prefix):
@@ -209,3 +226,49 @@ def test_the_debian_package_holds_a_working_installation(prefix, tmp_path):
     done = execute(usr / "bin/spirula", "run", examples / "saxpy.cl", 2, "1,2", "5,5", "--local", 2)
     assert done.stdout.endswith("  7 9\n")
     assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in python(usr, examples / "python/saxpy.py")
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    """Made from the finished build, by a pip that has the build back end."""
+    pip = os.environ.get("SPIRULA_PIP") or unavailable("needs scikit-build-core, from conda-forge")
+    folder = new_folder()
+    offline = ["--no-build-isolation", "--no-deps", "--no-index"]
+    execute("env", f"SPIRULA_BUILD={BUILD}", pip, "wheel", *offline, "-w", folder, ROOT)
+    (made,) = folder.iterdir()
+    return made
+
+
+def test_the_wheel_needs_nothing_else_of_ours(wheel, tmp_path, monkeypatch):
+    require_driver("vulkan")
+    version = spirula("--version").stdout.split()[1]
+    assert wheel.name == f"spirula-{version}-py3-none-linux_{os.uname().machine}.whl"
+    # numpy is the system's.
+    venv = tmp_path / "my venv"
+    execute(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", venv)
+    pip = [os.environ["SPIRULA_PIP"], "--python", venv / "bin/python"]
+    execute(*pip, "install", "--no-index", wheel)
+    monkeypatch.chdir(shutil.copytree(EXAMPLES, tmp_path / "examples"))
+    monkeypatch.setenv("PATH", str(venv / "bin"), prepend=os.pathsep)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+    assert (venv / "bin/spirula").read_bytes().startswith(b"\x7fELF")
+    execute("spirula", "compile", "saxpy.cl", "--target", "vulkan", "-o", "saxpy.spv")
+    validate("saxpy.spv", "vulkan")
+    assert execute("spirula", "run", "saxpy.spv", 2, "1,2", "5,5", "--local", 2).stdout.endswith(
+        "  7 9\n"
+    )
+    assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in execute("python", "python/saxpy.py").stdout
+    program = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %y = arith.mulf %x, %x : tensor<2xf32>
+      return %y : tensor<2xf32>
+    }"""
+    assert execute("spirula", "run", "-", "2,3", stdin=program).stdout.endswith("  4 9\n")
+    call = f"spirula.run_program({program!r}, numpy.float32([2, 3]))"
+    script = f"import numpy, spirula; print(*{call})"
+    assert execute("python", "-c", script).stdout == "[4. 9.]\n"
+    for name in ("llvm-spirv", "clspv"):
+        assert name in execute(venv / "libexec/spirula/compat" / name, "--help").stdout
+
+    execute(*pip, "uninstall", "--yes", "spirula")
+    assert not [path for path in venv.rglob("*spirula*") if path.is_file()]
