@@ -8,8 +8,9 @@ build_packages=(
 test_packages=(
   llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz pkg-config pkgconf python3-numpy python3-pytest
   python3-pytest-xdist dpkg-dev file llvm-15 llvm-19 libclc-15 mesa-vulkan-drivers rustc-web rust-web-src
+  csmith libcsmith-dev
 )
-campaign_packages=(csmith libcsmith-dev cvise)
+campaign_packages=(cvise)
 lint_packages=(git clang-format-22 clang-tidy-22 flake8 mypy python3-numpy)
 
 tool_cache=${SPIRULA_CHECK_TOOLS:-$HOME/.cache/spirula-check-tools}

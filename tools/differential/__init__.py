@@ -1,1 +1,1 @@
-"""Differential testing of spirula with seeded random programs; see docs/optimizer.md."""
+"""Differential testing of spirula with seeded random programs; see docs/contributing.md."""

@@ -1,197 +1,47 @@
 """Makes a random program from a seed. It has no undefined behaviour, and always ends.
 
 Shift amounts, divisors and indices are brought into range, loops have a count or burn fuel, and
-floats hold small whole numbers, on which every device agrees. Whatever a region computes and does
-not use goes into a checksum, so that the optimiser cannot hide a wrong value by dropping it.
+a draw that the reference finds undefined is made again. Whatever a region computes and does not
+use goes into a checksum, so that the optimiser cannot hide a wrong value by dropping it.
 """
 
 from __future__ import annotations
 
+import contextlib
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from .model import (BOOL, BUFFERS, BYTE, INVOCATIONS, SLICE, WORD, Array, Block, Call, Copy, For,
-                    Graph, If, Load, Op, Place, Program, Region, Statement, Store, Type, Value)
+from .expressions import PLAIN_WIDTHS, Expressions
+from .model import (BOOL, BUFFERS, BYTE, IMAGE_HEIGHT, IMAGE_WIDTH, INVOCATIONS, SLICE, TEXEL, WORD,
+                    Addressing, Array, Block, Call, Copy, Detour, Exchange, Feature, For, Function,
+                    Graph, If, Load, Place, Program, ReadTexel, Region, Store, Trap, Type,
+                    Undefined, Value, WriteTexel)
+from .reference import expected_outputs
 
-PLAIN_WIDTHS = (8, 16, 32, 32, 64, 64)
-ODD_WIDTHS = (3, 7, 12, 24, 33, 48)
-PREDICATES = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
 MAX_DEPTH = 3
+# So many seeds in a row have the same features, and can share a module.
+FAMILY_SIZE = 8
+ONLY_IN_LLVM = Feature.IMAGES | Feature.INDIRECT_CALLS
 
 
-class Generator:
-    def __init__(self, seed: int, language: str) -> None:
-        self.rng = random.Random(f"{language} {seed}")
-        self.is_llvm = language == "llvm"
-        self.numbers = 0
-        self.body: list[Statement] = []
-        self.visible: list[Value] = []
-        self.unused: list[Value] = []
+class Generator(Expressions):
+    def __init__(self, rng: random.Random, is_llvm: bool, features: Feature) -> None:
+        super().__init__(rng, is_llvm)
+        self.features = features  # Those that the place at hand can have.
+        self.exchanged = Type(rng.choice(PLAIN_WIDTHS))
         self.arrays = list(BUFFERS)
         self.counters: list[Value] = []  # Of the loops around, in the function at hand.
         self.depth = 0
-        # A program keeps to a few types, so that its values meet.
-        self.types = [WORD, *(self.new_type() for _ in range(3))]
 
-    def chance(self, probability: float) -> bool:
-        return self.rng.random() < probability
+    def has(self, feature: Feature) -> bool:
+        return feature in self.features
 
-    def new_type(self) -> Type:
-        if self.chance(0.15):
-            return Type(self.rng.choice((*ODD_WIDTHS, 128 if self.is_llvm else 20)))
-        lanes = self.rng.choice((2, 2, 3, 4, 4, 5, 8)) if self.chance(0.3) else 0
-        return Type(self.rng.choice(PLAIN_WIDTHS), lanes)
-
-    def number(self, bits: int) -> int:
-        top = 1 << (bits - 1)
-        edges = (0, 1, 2, -1, -2, top, top - 1, 1 << self.rng.randrange(bits),
-                 (1 << self.rng.randrange(bits)) - 1, self.rng.randrange(40))
-        value = self.rng.choice(edges) if self.chance(0.5) else self.rng.getrandbits(bits)
-        return value % (2 * top)
-
-    # Values.
-
-    def fresh(self, type_: Type) -> Value:
-        self.numbers += 1
-        return Value(self.numbers, type_)
-
-    def op(self, name: str, type_: Type, *operands: Value, literals: tuple[int, ...] = ()) -> Value:
-        result = self.fresh(type_)
-        self.body.append(Op(name, result, operands, literals))
-        return result
-
-    def constant(self, type_: Type, value: int) -> Value:
-        return self.op("const", type_, literals=(value % (1 << type_.bits),) * type_.count)
-
-    def with_constant(self, name: str, value: Value, constant: int) -> Value:
-        type_ = value.type.with_bits(1) if name in PREDICATES else value.type
-        return self.op(name, type_, value, self.constant(value.type, constant))
-
-    def offer(self, *values: Value) -> None:
-        self.visible += values
-        self.unused += values
-
-    def convert(self, value: Value, type_: Type) -> Value:
-        source = value.type
-        if source != type_ and source.bits * source.count == type_.bits * type_.count:
-            if self.is_llvm or source.lanes and type_.lanes and min(source.bits, type_.bits) > 1:
-                return self.op("bitcast", type_, value)
-        if source.lanes and source.lanes != type_.lanes:
-            if type_.lanes:
-                mask = tuple(self.rng.randrange(2 * source.lanes) for _ in range(type_.lanes))
-                other = self.pick(source)
-                shuffled = Type(source.bits, type_.lanes)
-                value = self.op("shuffle", shuffled, value, other, literals=mask)
-            elif self.chance(0.5):
-                value = self.op("extract", source.scalar, value, self.index(source.lanes))
-            else:
-                value = self.op("reduce." + self.rng.choice(("add", "xor")), source.scalar, value)
-        if source.bits != type_.bits:
-            name = "trunc" if type_.bits < source.bits else self.rng.choice(("zext", "sext"))
-            value = self.op(name, value.type.with_bits(type_.bits), value)
-        return value if value.type == type_ else self.op("splat", type_, value)
-
-    def take(self, candidates: list[Value]) -> Value:
-        value = self.rng.choice(candidates[-6:] if self.chance(0.7) else candidates)
-        if value in self.unused:
-            self.unused.remove(value)
-        return value
-
-    def pick(self, type_: Type, constants: float = 0.1) -> Value:
-        if self.chance(constants):
-            lanes = tuple(self.number(type_.bits) for _ in range(type_.count))
-            is_splat = self.chance(0.5)
-            return self.op("const", type_, literals=lanes[:1] * type_.count if is_splat else lanes)
-        same = [value for value in self.visible if value.type == type_]
-        if same and self.chance(0.8):
-            return self.take(same)
-        return self.convert(self.take(self.visible), type_)
-
-    def index(self, count: int, constants: float = 0.6) -> Value:
-        if self.chance(constants):
-            return self.constant(WORD, self.rng.randrange(count))
-        return self.with_constant("urem", self.pick(WORD), count)
-
-    def condition(self, lanes: int = 0) -> Value:
-        if self.chance(0.2):
-            name = self.rng.choice(("and", "or", "xor"))
-            other = self.condition(lanes) if self.chance(0.7) else self.pick(Type(1, lanes), 0.7)
-            return self.op(name, Type(1, lanes), self.condition(lanes), other)
-        type_ = Type(self.rng.choice(PLAIN_WIDTHS), lanes) if lanes else self.any_type().scalar
-        left = self.pick(type_, 0.05)
-        return self.op(self.rng.choice(PREDICATES), Type(1, lanes), left, self.pick(type_, 0.4))
-
-    def any_type(self) -> Type:
-        return self.rng.choice(self.types)
-
-    # Straight-line statements.
-
-    def arithmetic(self) -> None:
-        type_ = self.any_type()
-        names = ("add", "add", "sub", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
-        left = self.pick(type_)
-        self.offer(self.op(self.rng.choice(names), type_, left, self.pick(type_, 0.4)))
-
-    def shift(self) -> None:
-        type_ = self.any_type()
-        value = self.pick(type_)
-        for _ in range(self.rng.randint(1, 2)):
-            if self.chance(0.6):
-                amounts = (self.rng.randrange(type_.bits), type_.bits // 2, type_.bits - 1)
-                amount = self.constant(type_, self.rng.choice(amounts))
-            else:
-                amount = self.with_constant("urem", self.pick(type_), type_.bits)
-            value = self.op(self.rng.choice(("shl", "lshr", "ashr")), type_, value, amount)
-        self.offer(value)
-
-    def divide(self) -> None:
-        # Emulated division is long, and drivers are slow to compile it.
-        type_ = self.any_type()
-        type_ = type_.scalar if type_.bits > 32 else type_
-        if self.chance(0.5):
-            divisor = self.constant(type_, self.rng.choice((1, 2, 3, -2, 1 << (type_.bits - 2))))
-        else:  # Neither 0 nor -1.
-            divisor = self.with_constant("and", self.with_constant("or", self.pick(type_), 1), -3)
-        name = self.rng.choice(("udiv", "urem", "sdiv", "srem"))
-        self.offer(self.op(name, type_, self.pick(type_), divisor))
-
-    def unary(self) -> None:
-        type_ = self.any_type()
-        name = self.rng.choice(("ctpop", "ctlz", "cttz", "abs"))
-        self.offer(self.op(name, type_, self.pick(type_)))
-
-    def cast(self) -> None:
-        value = self.convert(self.take(self.visible), self.new_type())
-        self.offer(self.convert(value, self.any_type()))
-
-    def select(self) -> None:
-        type_ = self.any_type()
-        condition = self.condition(type_.lanes if self.chance(0.5) else 0)
-        if self.chance(0.3):
-            self.offer(self.convert(condition, type_))
-            return
-        first = self.pick(type_, 0.4)
-        self.offer(self.op("select", type_, condition, first, self.pick(type_, 0.4)))
-
-    def insert(self) -> None:
-        type_ = self.any_type()
-        vector = self.pick(type_)
-        for _ in range(self.rng.randint(1, type_.lanes) if type_.lanes else 0):
-            part = self.pick(type_.scalar)
-            vector = self.op("insert", type_, vector, part, self.index(type_.lanes, 0.8))
-        self.offer(vector)
-
-    def floating(self) -> None:
-        integer = Type(32, self.any_type().lanes)
-        real = integer.with_bits(self.rng.choice((16, 32, 32, 64)), is_float=True)
-        # At most 16 and 31, whose product is exact in a half.
-        left = self.op("sitofp", real, self.with_constant("ashr", self.pick(integer), 27))
-        right = self.op("uitofp", real, self.with_constant("and", self.pick(integer, 0.3), 31))
-        value = self.op(self.rng.choice(("fadd", "fsub", "fmul")), real, left, right)
-        if self.chance(0.5):
-            test = self.op(self.rng.choice(("olt", "oge")), real.with_bits(1), value, right)
-            value = self.op("select", real, test, left, value)
-        self.offer(self.op("fptosi", integer, value))
+    @contextlib.contextmanager
+    def without(self, features: Feature, applies: bool = True) -> Iterator[None]:
+        outer = self.features
+        self.features &= ~features if applies else outer
+        yield
+        self.features = outer
 
     # Memory.
 
@@ -200,10 +50,15 @@ class Generator:
         # Every other private array has constant indices only, so that it can be promoted.
         is_plain = array.is_private and array.length % 2 == 0
         if self.counters and self.chance(0.4):  # Constant once the loop is unrolled.
-            place = Place(array, self.with_constant("urem", self.rng.choice(self.counters), room))
+            counter = self.convert(self.rng.choice(self.counters), WORD)
+            place = Place(array, self.with_constant("urem", counter, room))
         else:
-            place = Place(array, self.index(room, 1 if is_plain else 0.5))
-        place.is_roundabout = self.is_llvm and self.chance(0.15)
+            type_ = self.rng.choice((WORD, self.size_type))
+            place = Place(array, self.index(room, 1 if is_plain else 0.5, type_))
+        if self.is_llvm and self.chance(0.15):
+            place.detour = self.rng.choice((Detour.GENERIC_VARIABLE, Detour.INTEGER))
+        if self.is_llvm and self.has(Feature.ADDRESSES) and not array.is_private:
+            place.detour = Detour.BUFFER if self.chance(0.3) else place.detour
         others = [other for other in self.arrays
                   if other.is_private == array.is_private and other.size >= size]
         if self.is_llvm and may_choose and not is_plain and self.chance(0.15):
@@ -234,7 +89,26 @@ class Generator:
         contents = self.pick(BYTE, 0.6) if self.chance(0.3) else self.place(source, size)
         self.body.append(Copy(self.place(target, size), contents, size))
 
+    def exchange(self) -> None:
+        result, value = self.fresh(self.exchanged), self.pick(self.exchanged, 0)
+        self.body.append(Exchange(result, value, self.index(INVOCATIONS, 0.2)))
+        self.offer(result)
+
+    def read_texel(self) -> None:
+        result, addressing = self.fresh(TEXEL), self.rng.choice((None, *Addressing))
+        x, y = (self.with_constant("sub", self.index(4 * size, 0.2), 2 * size - 1) if addressing
+                else self.index(size, 0.2) for size in (IMAGE_WIDTH, IMAGE_HEIGHT))
+        self.body.append(ReadTexel(result, x, y, addressing))
+        self.offer(result)
+
+    def write_texel(self) -> None:
+        self.body.append(WriteTexel(self.with_constant("and", self.pick(TEXEL), 0x1FF)))
+
     # Control flow.
+
+    def trap(self) -> None:
+        is_chosen = self.with_constant("eq", self.index(5, 0), 3)
+        self.body.append(Trap(self.op("and", BOOL, self.condition(), is_chosen)))
 
     def checksum(self) -> Value:
         total = self.pick(WORD, 0)
@@ -279,44 +153,66 @@ class Generator:
         self.offer(*statement.results)
 
     def branch(self) -> None:
-        types, condition = self.carried_types(), self.condition()
-        then = self.region([], types, self.rng.randint(0, 3))
-        self.finish(If([], condition, then, self.region([], types, self.rng.randint(0, 2))), types)
+        types, is_uniform = self.carried_types(), bool(self.counters) and self.chance(0.3)
+        condition = self.convert(self.counters[-1], BOOL) if is_uniform else self.condition()
+        with self.without(Feature.BARRIERS, not is_uniform):
+            then = self.region([], types, self.rng.randint(0, 3))
+            otherwise = self.region([], types, self.rng.randint(0, 2))
+        self.finish(If([], condition, then, otherwise), types)
 
     def loop(self) -> None:
-        types, count = self.carried_types(), self.index(4, 0.6)
+        types, is_uniform = self.carried_types(), self.chance(0.6)
+        counter = self.rng.choice((WORD, self.size_type))
+        edges = (-2,) if counter == WORD else (-2, 2**31 - 2, 2**32 - 2, -(2**31) - 1)
+        start = self.constant(counter, self.rng.choice(edges) if self.chance(0.4) else 0)
+        if not is_uniform and self.chance(0.3):
+            start = self.with_constant("ashr", self.pick(counter), 1)
+        end = self.op("add", counter, start, self.index(4, is_uniform, counter))
         initial = [self.pick(type_, 0.3) for type_ in types]
-        region = self.region([WORD, *types], types, 3, is_loop=True)
-        self.finish(For([], count, initial, region), types)
+        with self.without(Feature.BARRIERS, not is_uniform):
+            region = self.region([counter, *types], types, 3, is_loop=True)
+        self.finish(For([], start, end, initial, region), types)
 
     def pointer_parameter(self) -> Array:
         array = self.rng.choice(self.arrays)
-        element = array.element if self.chance(0.7) else BYTE
+        element = BYTE if self.is_llvm and self.chance(0.3) else array.element
         length = self.rng.randint(1, array.size // element.size)
         return Array(f"given{self.fresh(WORD).number}", element, length, array.is_private)
 
-    def pointer_argument(self, parameter: Array) -> tuple[Array, Place]:
+    def pointer_argument(self, parameter: Array) -> Place:
         outer = self.arrays
         self.arrays = [array for array in outer
                        if array.is_private == parameter.is_private and array.size >= parameter.size
-                       and array.element.size >= parameter.element.size]
+                       and array.element.size >= parameter.element.size
+                       and (self.is_llvm or array.element == parameter.element)]
         place = self.place(self.rng.choice(self.arrays), parameter.size)
         self.arrays = outer
-        return parameter, place
+        return place
+
+    def function(self, parameters: list[Type], given: list[Array], results: list[Type]) -> Function:
+        # What an MLIR module exports takes buffers alone, and those whole.
+        is_external = self.has(Feature.LINKING) and (self.is_llvm or not given) and self.chance(0.7)
+        outer = self.visible, self.arrays, self.counters
+        self.visible, self.arrays, self.counters = [], given, []
+        with self.without(Feature.BARRIERS, is_external):
+            region = self.region(parameters, results, 3 + len(given))
+        self.visible, self.arrays, self.counters = outer
+        return Function(region, given, self.chance(0.3 if given else 0.6), is_external)
 
     def call(self) -> None:
         types, parameters = self.carried_types(), self.carried_types()
-        count = self.rng.randint(0, 3) if self.is_llvm and self.arrays else 0
+        count = self.rng.choice((0, 0, 1, 2, 3)) if self.arrays else 0
         given = [self.pointer_parameter() for _ in range(count)]
-        outer = self.visible, self.arrays, self.counters
-        self.visible, self.arrays, self.counters = [], given, []
-        region = self.region(parameters, types, 3 + count)
-        self.visible, self.arrays, self.counters = outer
-        may_inline = self.chance(0.3 if given else 0.6)
-        for _ in range(self.rng.randint(1, 3) if given else 1):
+        is_indirect = self.has(Feature.INDIRECT_CALLS) and self.chance(0.7)
+        # A pointer may lead to any function of its type, so a second level could be recursion.
+        with self.without(Feature.INDIRECT_CALLS | Feature.BARRIERS, is_indirect):
+            callees = [self.function(parameters, given, types)
+                       for _ in range(self.rng.randint(2, 3) if is_indirect else 1)]
+        for _ in range(self.rng.randint(1, 3) if given and not is_indirect else 1):
             arguments = [self.pick(type_) for type_ in parameters]
-            pointers = [self.pointer_argument(array) for array in given]
-            self.finish(Call([], arguments, region, may_inline, pointers), types)
+            places = [self.pointer_argument(array) for array in given]
+            selector = self.index(len(callees), 0.1) if is_indirect else None
+            self.finish(Call([], arguments, places, callees, selector), types)
 
     def edges(self, count: int) -> list[list[int]]:
         """Each block's last target lies ahead, and an edge forward reaches each block."""
@@ -356,18 +252,24 @@ class Generator:
         for index in range(len(targets)):
             self.visible = sum((defined[above] for above in sorted(dominators[index])), outer)
             inherited = len(self.visible)
-            self.region([*types, WORD], types, self.rng.randint(0, 1), end_block)
+            with self.without(Feature.BARRIERS):
+                self.region([*types, WORD], types, self.rng.randint(0, 1), end_block)
         self.visible = outer
         self.finish(Graph([], initial, blocks), [*types, WORD])
 
     def statements(self, count: int) -> None:
         memory = 1 if self.arrays else 0
         nested = (MAX_DEPTH - self.depth) / (1 + self.depth) / 3
+        calls = 1 + memory + 3 * (self.has(Feature.LINKING) or self.has(Feature.INDIRECT_CALLS))
         weights: dict[Callable[[], None], float] = {
             self.arithmetic: 5, self.shift: 2, self.divide: 0.7, self.unary: 0.7, self.cast: 1.5,
-            self.select: 1.5, self.insert: 0.7, self.floating: 0.7,
+            self.select: 1.5, self.insert: 0.7, self.wide_index: 2,
+            self.floating: 6 * self.has(Feature.FLOATS),
             self.load: 3 * memory, self.store: 3 * memory, self.copy: memory * self.is_llvm,
-            self.branch: 3 * nested, self.loop: 2 * nested, self.call: nested * (1 + memory),
+            self.exchange: 4 * self.has(Feature.BARRIERS), self.trap: 2 * self.has(Feature.TRAPS),
+            self.read_texel: 3 * self.has(Feature.IMAGES),
+            self.write_texel: 2 * self.has(Feature.IMAGES),
+            self.branch: 3 * nested, self.loop: 2 * nested, self.call: calls * nested,
             self.graph: 3 * nested,
         }
         for make in self.rng.choices(list(weights), list(weights.values()), k=count):
@@ -393,11 +295,13 @@ class Generator:
             self.offer(value)
         privates = [self.private_array(f"private{i}") for i in range(self.rng.randint(0, 2))]
         self.arrays += 2 * privates
+        if self.has(Feature.BARRIERS):
+            self.exchange()  # So that each has written its slot before it can trap.
         self.statements(size)
         for array in privates:
             self.load(array)
         self.body.append(Store(self.checksum(), Place(BUFFERS[2], self.constant(WORD, 0))))
-        return Program(seed, privates, region, inputs)
+        return Program(seed, self.features, privates, region, inputs)
 
 
 def find_dominators(targets: list[list[int]]) -> list[set[int]]:
@@ -411,6 +315,20 @@ def find_dominators(targets: list[list[int]]) -> list[set[int]]:
     return result
 
 
+def features_of(seed: int, language: str) -> Feature:
+    rng = random.Random(f"{language} family {seed // FAMILY_SIZE}")
+    features = Feature(sum(feature.value for feature in Feature if rng.random() < 0.35))
+    if language == "mlir":  # There, the others must not wait at a barrier for one that has failed.
+        features &= ~ONLY_IN_LLVM & ~(Feature.BARRIERS if Feature.TRAPS in features else Feature(0))
+    return features
+
+
 def generate(seed: int, language: str, size: int) -> Program:
     """`size` counts the outermost statements."""
-    return Generator(seed, language).program(seed, size)
+    rng = random.Random(f"{language} {seed}")
+    while True:
+        generator = Generator(rng, language == "llvm", features_of(seed, language))
+        program = generator.program(seed, size)
+        with contextlib.suppress(Undefined):
+            expected_outputs(program)
+            return program

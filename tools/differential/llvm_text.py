@@ -1,26 +1,40 @@
-"""Prints programs as one LLVM IR kernel."""
+"""Prints programs as one LLVM IR kernel, in which each has a workgroup."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .generate import PREDICATES
-from .model import (BOOL, BUFFERS, SLICE, Array, Call, Copy, For, Graph, If, Load, Op, Place,
-                    Program, Region, Store, Type, Value)
+from . import floats
+from .expressions import PREDICATES
+from .model import (BOOL, BUFFERS, IMAGE_HEIGHT, IMAGE_WIDTH, INVOCATIONS, LONG, SLICE, Addressing,
+                    Array, Call, Copy, Detour, Exchange, Feature, For, Function, Graph, If,
+                    Instruction, Load, Op, Place, Program, ReadTexel, Region, Store, Trap, Type,
+                    Value, WriteTexel)
 from .reference import signed
-from .text import Printer, groups_of
+from .text import Printer
 
 HEADER = 'target triple = "spir64-unknown-unknown"\n'
-GLOBAL, GENERIC = "ptr addrspace(1)", "ptr addrspace(4)"
+GLOBAL, LOCAL, GENERIC = "ptr addrspace(1)", "ptr addrspace(3)", "ptr addrspace(4)"
+READ_IMAGE, WRITE_IMAGE = (f'target("spirv.Image", void, 1, 0, 0, 0, 0, 0, {x})' for x in (0, 1))
+SAMPLER = 'target("spirv.Sampler")'
+NORMALIZED, NEAREST = 1, 0x10
 SPACES = {"ptr": "p0", GLOBAL: "p1", GENERIC: "p4"}
 FLOATS = {16: "half", 32: "float", 64: "double"}
-CASTS = ("zext", "sext", "trunc", "bitcast", "sitofp", "uitofp", "fptosi")
-INTRINSICS = ("smin", "smax", "umin", "umax", "ctpop", "ctlz", "cttz", "abs")
+CASTS = {"reinterpret": "bitcast"} | {name: name for name in (
+    "zext", "sext", "trunc", "bitcast", "sitofp", "uitofp", "fptosi", "fpext", "fptrunc")}
+INTRINSICS = {name: name for name in (
+    "smin", "smax", "umin", "umax", "ctpop", "ctlz", "cttz", "abs",
+    "fma", "fabs", "floor", "ceil", "roundeven", "minimum", "maximum", "copysign")}
+INTRINSICS |= {"ftrunc": "trunc"} | {f"reduce.{x}": f"vector.reduce.{x}" for x in ("add", "xor")}
 
 
 def spell(type_: Type) -> str:
     scalar = FLOATS[type_.bits] if type_.is_float else f"i{type_.bits}"
     return f"<{type_.lanes} x {scalar}>" if type_.lanes else scalar
+
+
+def tuple_type(values: list[Value]) -> str:
+    return "{ " + ", ".join(spell(value.type) for value in values) + " }"
 
 
 def pointer_type(array: Array) -> str:
@@ -32,18 +46,23 @@ def lane_list(bits: int, lanes: Sequence[int]) -> str:
 
 
 class LlvmPrinter(Printer):
-    def __init__(self) -> None:
+    def __init__(self, features: Feature) -> None:
         super().__init__()
-        self.declarations: dict[str, None] = {}
-        self.helpers: dict[int, str] = {}  # By the identity of their regions.
         self.label = ""
+        self.shared = ""  # The variable of the program at hand.
+        # The kernel's arguments that every function gets.
+        self.context = [f"{READ_IMAGE} %image", f"{WRITE_IMAGE} %texels"] * (
+            Feature.IMAGES in features) + [f"{GLOBAL} %pointers"] * (Feature.ADDRESSES in features)
 
     def name(self, value: Value) -> str:
         lanes = self.literals.get(value)
         if lanes is None:
             return f"%v{value.number}"
         bits = value.type.bits
-        return lane_list(bits, lanes) if value.type.lanes else str(signed(lanes[0], bits))
+        text = lane_list(bits, lanes) if value.type.lanes else str(signed(lanes[0], bits))
+        if value.type.is_float:
+            return f"bitcast ({spell(value.type.with_bits(bits))} {text} to {spell(value.type)})"
+        return text
 
     def typed(self, *values: Value) -> str:
         return ", ".join(f"{spell(value.type)} {self.name(value)}" for value in values)
@@ -53,23 +72,32 @@ class LlvmPrinter(Printer):
         self.lines.append(f"{label}:")
 
     def intrinsic(self, result: str, name: str, arguments: list[tuple[str, str]]) -> str:
+        return self.external(result, f"llvm.{name}", arguments, "")
+
+    def external(self, result: str, name: str, arguments: list[tuple[str, str]],
+                 convention: str = "spir_func ") -> str:
         types = ", ".join(type_ for type_, _ in arguments)
-        self.declarations[f"declare {result} @llvm.{name}({types})"] = None
-        return f"call {result} @llvm.{name}({', '.join(map(' '.join, arguments))})"
+        self.declare(f"declare {convention}{result} @{name}({types})")
+        return f"call {convention}{result} @{name}({', '.join(map(' '.join, arguments))})"
+
+    def global_id(self) -> str:
+        return self.temporary(self.external("i64", "_Z13get_global_idj", [("i32", "0")]))
 
     def expression(self, op: Op) -> str:
+        if op.name == "invocation":
+            return f"urem i64 {self.global_id()}, {INVOCATIONS}"
         first, result = op.operands[0], spell(op.result.type)
-        if op.name in INTRINSICS or op.name.startswith("reduce."):
+        if op.name in INTRINSICS:
             arguments = [(spell(value.type), self.name(value)) for value in op.operands]
             arguments += [("i1", "false")] * (op.name in ("ctlz", "cttz", "abs"))
-            suffix = f"v{first.type.lanes}" * bool(first.type.lanes) + f"i{first.type.bits}"
-            name = op.name.replace("reduce", "vector.reduce")
-            return self.intrinsic(result, f"{name}.{suffix}", arguments)
+            suffix = f"v{first.type.lanes}" * bool(first.type.lanes)
+            suffix += f"{'f' if first.type.is_float else 'i'}{first.type.bits}"
+            return self.intrinsic(result, f"{INTRINSICS[op.name]}.{suffix}", arguments)
         if op.name in CASTS:
-            return f"{op.name} {self.typed(first)} to {result}"
+            return f"{CASTS[op.name]} {self.typed(first)} to {result}"
         match op.name:
-            case "select":
-                return f"select {self.typed(*op.operands)}"
+            case "select" | "fneg":
+                return f"{op.name} {self.typed(*op.operands)}"
             case "extract" | "insert":
                 return f"{op.name}element {self.typed(*op.operands)}"
             case "shuffle":
@@ -79,15 +107,37 @@ class LlvmPrinter(Printer):
                 one = self.temporary(f"insertelement {result} poison, {self.typed(first)}, i32 0")
                 mask = f"<{op.result.type.lanes} x i32> zeroinitializer"
                 return f"shufflevector {result} {one}, {result} poison, {mask}"
-        prefix = "icmp " if op.name in PREDICATES else "fcmp " if op.name in ("olt", "oge") else ""
-        return f"{prefix}{op.name} {self.typed(first)}, {self.name(op.operands[1])}"
+        name = f"icmp {op.name}" if op.name in PREDICATES else op.name
+        name = f"fcmp {name[1:]}" if name in floats.PREDICATES else name
+        return f"{name} {self.typed(first)}, {self.name(op.operands[1])}"
+
+    def wide(self, value: Value) -> str:
+        if value.type == LONG or value in self.literals:
+            return self.name(value)
+        return self.temporary(f"zext {self.typed(value)} to i64")
+
+    def through(self, slot: str, type_: str, name: str) -> str:
+        self.line(f"store {type_} {name}, {slot}")
+        return self.temporary(f"load {type_}, {slot}")
+
+    def detour(self, detour: Detour, type_: str, name: str) -> str:
+        match detour:
+            case Detour.GENERIC_VARIABLE:
+                name = self.temporary(f"addrspacecast {type_} {name} to {GENERIC}")
+                name = self.through("ptr %slot", GENERIC, name)
+                return self.temporary(f"addrspacecast {GENERIC} {name} to {type_}")
+            case Detour.INTEGER:
+                name = self.temporary(f"ptrtoint {type_} {name} to i64")
+                name = self.temporary(f"add i64 {name}, 1")
+                name = self.temporary(f"inttoptr i64 {name} to {type_}")
+                return self.temporary(f"getelementptr i8, {type_} {name}, i64 -1")
+        slot = self.temporary(f"getelementptr i64, {GLOBAL} %pointers, i64 {self.global_id()}")
+        return self.through(f"{GLOBAL} {slot}", type_, name)
 
     def pointer(self, place: Place, may_cast: bool = True) -> tuple[str, str, int]:
         """Its type, its name and its alignment."""
         type_, alignment = pointer_type(place.array), place.array.element.size
-        index = self.temporary(f"zext {self.typed(place.index)} to i64")
-        if place.index in self.literals:
-            index = self.name(place.index)
+        index = self.wide(place.index)
         element, base = spell(place.array.element), f"{type_} %{place.array.name}"
         name = self.temporary(f"getelementptr inbounds {element}, {base}, i64 {index}")
         if place.other:
@@ -95,11 +145,8 @@ class LlvmPrinter(Printer):
             condition = self.typed(place.other[0])
             name = self.temporary(f"select {condition}, {type_} {other}, {type_} {name}")
             alignment = min(alignment, other_alignment)
-        if place.is_roundabout and may_cast:
-            generic = self.temporary(f"addrspacecast {type_} {name} to {GENERIC}")
-            self.line(f"store {GENERIC} {generic}, ptr %slot")
-            name = self.temporary(f"load {GENERIC}, ptr %slot")
-            name = self.temporary(f"addrspacecast {GENERIC} {name} to {type_}")
+        if place.detour and may_cast:
+            name = self.detour(place.detour, type_, name)
         return type_, name, alignment
 
     def copy(self, copy: Copy) -> None:
@@ -115,6 +162,56 @@ class LlvmPrinter(Printer):
         arguments = [target, (source_type, f"align {alignment} {name}"), *rest]
         name = f"{kind}.{SPACES[type_]}.{SPACES[source_type]}.i64"
         self.line(self.intrinsic("void", name, arguments))
+
+    def trap(self, trap: Trap) -> None:
+        fails, goes_on = self.fresh("fails"), self.fresh("goes_on")
+        self.line(f"br {self.typed(trap.condition)}, label %{fails}, label %{goes_on}")
+        self.start(fails)
+        self.line(self.intrinsic("void", "trap", []))
+        self.line("unreachable")
+        self.start(goes_on)
+
+    def exchange(self, exchange: Exchange) -> None:
+        type_ = spell(exchange.value.type)
+        slots = f"[{INVOCATIONS} x {type_}]"
+        self.declare(f"{self.shared} = internal addrspace(3) global {slots} undef")
+        barrier = self.external("void", "_Z7barrierj", [("i32", "1")]) + " convergent"
+        own = self.temporary(f"urem i64 {self.global_id()}, {INVOCATIONS}")
+        own, other = (self.temporary(f"getelementptr {type_}, {LOCAL} {self.shared}, i64 {index}")
+                      for index in (own, self.wide(exchange.partner)))
+        self.line(f"store {self.typed(exchange.value)}, {LOCAL} {own}")
+        self.line(barrier)
+        self.line(f"{self.name(exchange.result)} = load {type_}, {LOCAL} {other}")
+        self.line(barrier)
+
+    def pair(self, x: str, y: str) -> str:
+        first = self.temporary(f"insertelement <2 x i32> poison, i32 {x}, i32 0")
+        return self.temporary(f"insertelement <2 x i32> {first}, i32 {y}, i32 1")
+
+    def read_texel(self, read: ReadTexel) -> None:
+        name, arguments = "_Z12read_imageui14ocl_image2d_ro", [(READ_IMAGE, "%image")]
+        is_normalized = read.addressing in (Addressing.REPEAT, Addressing.MIRRORED_REPEAT)
+        if read.addressing:
+            flags = [("i32", str(read.addressing | NEAREST | NORMALIZED * is_normalized))]
+            sampler = self.external(SAMPLER, "__translate_sampler_initializer", flags)
+            arguments.append((SAMPLER, self.temporary(sampler)))
+            name += "11ocl_sampler"
+        at = self.pair(self.name(read.x), self.name(read.y))
+        if is_normalized:  # The middle of the texel.
+            at = self.temporary(f"sitofp <2 x i32> {at} to <2 x float>")
+            at = self.temporary(f"fadd <2 x float> {at}, splat (float 0.5)")
+            scale = f"<float {1 / IMAGE_WIDTH}, float {1 / IMAGE_HEIGHT}>"
+            at = self.temporary(f"fmul <2 x float> {at}, {scale}")
+        arguments.append(("<2 x float>" if is_normalized else "<2 x i32>", at))
+        name += "Dv2_f" if is_normalized else "Dv2_i"
+        self.line(f"{self.name(read.result)} = {self.external('<4 x i32>', name, arguments)}")
+
+    def write_texel(self, write: WriteTexel) -> None:
+        number = self.temporary(f"trunc i64 {self.global_id()} to i32")
+        x, y = (self.temporary(f"{op} i32 {number}, {INVOCATIONS}") for op in ("urem", "udiv"))
+        arguments = [(WRITE_IMAGE, "%texels"), ("<2 x i32>", self.pair(x, y)),
+                     ("<4 x i32>", self.name(write.value))]
+        self.line(self.external("void", "_Z13write_imageui14ocl_image2d_woDv2_iDv4_j", arguments))
 
     def region(self, region: Region) -> tuple[str, list[Value]]:
         """The label of its last block, and its results."""
@@ -146,14 +243,14 @@ class LlvmPrinter(Printer):
         self.line(f"br label %{header}")
         self.start(header)
         top = len(self.lines)
-        more = self.temporary(f"icmp ult {self.typed(index)}, {self.name(loop.count)}")
+        more = self.temporary(f"icmp slt {self.typed(index)}, {self.name(loop.end)}")
         self.line(f"br i1 {more}, label %{body}, label %{done}")
         self.start(body)
         self.region(loop.region)
-        self.line(f"{following} = add nuw {self.typed(index)}, 1")
+        self.line(f"{following} = add nsw {self.typed(index)}, 1")
         self.line(f"br label %{header}")
         self.lines[top:top] = [
-            f"  {self.name(index)} = phi i32 [ 0, %{before} ], [ {following}, %{self.label} ]",
+            self.phis([index], [(before, [loop.start])])[0] + f", [ {following}, %{self.label} ]",
             *self.phis(carried, [(before, loop.initial), (self.label, loop.region.results)]),
         ]
         self.start(done)
@@ -184,34 +281,49 @@ class LlvmPrinter(Printer):
         self.start(labels[-1])
         self.lines += self.phis(graph.results, incoming[-1])
 
-    def helper(self, call: Call, result: str) -> str:
-        name, label = self.fresh("@helper"), self.label
-        parameters = [self.typed(*call.region.parameters)]
-        parameters += [f"{pointer_type(array)} %{array.name}" for array, _ in call.pointers]
-        attribute = "" if call.may_inline else " noinline"
-        head = f"define internal spir_func {result} {name}({', '.join(parameters)})"
-        outer = self.begin_function(head + attribute)
+    def begin_body(self, head: str) -> list[str]:
+        outer = self.begin_function(head)
         self.start("entry")
         self.line(f"%slot = alloca {GENERIC}")
+        return outer
+
+    def function(self, function: Function, name: str) -> str:
+        label, result = self.label, tuple_type(function.region.results)
+        parameters = [self.typed(*function.region.parameters)]
+        parameters += [f"{pointer_type(array)} %{array.name}" for array in function.arrays]
+        head = f"spir_func {result} {name}({', '.join(parameters + self.context)})"
+        outer = self.begin_body("define " + "internal " * (not function.is_external) + head
+                                + " noinline" * (not function.may_inline))
         whole = "poison"
-        for index, value in enumerate(self.region(call.region)[1]):
+        for index, value in enumerate(self.region(function.region)[1]):
             whole = self.temporary(f"insertvalue {result} {whole}, {self.typed(value)}, {index}")
         self.end_function(f"ret {result} {whole}", outer)
         self.label = label
-        return name
+        return f"declare {head}"
+
+    def callee(self, call: Call) -> str:
+        """Two are chosen by a select, and more from a table."""
+        symbols = [self.symbol(callee) for callee in call.callees]
+        if not call.selector:
+            return symbols[0]
+        if len(symbols) == 2:
+            is_first = self.temporary(f"icmp eq {self.typed(call.selector)}, 0")
+            return self.temporary(f"select i1 {is_first}, ptr {symbols[0]}, ptr {symbols[1]}")
+        table, entries = self.fresh("@table"), ", ".join(f"ptr {name}" for name in symbols)
+        self.declare(f"{table} = internal addrspace(2) constant [{len(symbols)} x ptr] [{entries}]")
+        index = self.wide(call.selector)
+        entry = self.temporary(f"getelementptr ptr, ptr addrspace(2) {table}, i64 {index}")
+        return self.temporary(f"load ptr, ptr addrspace(2) {entry}")
 
     def call(self, call: Call) -> None:
-        tuple_ = "{ " + ", ".join(spell(value.type) for value in call.results) + " }"
-        if id(call.region) not in self.helpers:
-            self.helpers[id(call.region)] = self.helper(call, tuple_)
+        result, callee = tuple_type(call.results), self.callee(call)
         arguments = [self.typed(*call.arguments)]
-        arguments += [" ".join(self.pointer(place)[:2]) for _, place in call.pointers]
-        name = self.helpers[id(call.region)]
-        whole = self.temporary(f"call spir_func {tuple_} {name}({', '.join(arguments)})")
+        arguments += [" ".join(self.pointer(place)[:2]) for place in call.places] + self.context
+        whole = self.temporary(f"call spir_func {result} {callee}({', '.join(arguments)})")
         for index, value in enumerate(call.results):
-            self.line(f"{self.name(value)} = extractvalue {tuple_} {whole}, {index}")
+            self.line(f"{self.name(value)} = extractvalue {result} {whole}, {index}")
 
-    def instruction(self, statement: Op | Load | Store | Copy) -> None:
+    def instruction(self, statement: Instruction) -> None:
         match statement:
             case Op("const", result, _, literals):
                 self.literals[result] = literals
@@ -226,42 +338,47 @@ class LlvmPrinter(Printer):
                 self.line(f"store {self.typed(value)}, {type_} {name}, align {alignment}")
             case Copy():
                 self.copy(statement)
+            case Trap():
+                self.trap(statement)
+            case Exchange():
+                self.exchange(statement)
+            case ReadTexel():
+                self.read_texel(statement)
+            case WriteTexel():
+                self.write_texel(statement)
 
-    def program(self, program: Program, buffers: str) -> None:
+    def program(self, program: Program, parameters: str) -> None:
         self.literals.clear()
-        head = f"define internal spir_func void @seed{program.seed}({buffers})"
-        outer = self.begin_function(head)
-        self.start("entry")
-        self.line(f"%slot = alloca {GENERIC}")
+        self.shared = f"@shared{program.seed}"
+        head = f"define internal spir_func void @seed{program.seed}({parameters})"
+        outer = self.begin_body(head + " noinline" * (program.seed % 2))
         for array in program.privates:
             type_ = f"[{array.length} x {spell(array.element)}]"
             self.line(f"%{array.name} = alloca {type_}, align {array.element.size}")
         self.region(program.region)
         self.end_function("ret void", outer)
 
-    def group(self, programs: list[tuple[Program, int]], buffers: str) -> str:
-        name = self.fresh("@group")
-        head = f"define internal spir_func void {name}({buffers}, i64 %own) noinline"
-        outer = self.begin_function(head)
-        for program, offset in programs:
-            self.program(program, buffers)
-            start = self.temporary(f"add i64 %own, {offset}")
-            addresses = [f"getelementptr {spell(buffer.element)}, {GLOBAL} %{buffer.name}"
-                         for buffer in BUFFERS]
-            slices = [f"{GLOBAL} {self.temporary(f'{each}, i64 {start}')}" for each in addresses]
-            self.line(f"call spir_func void @seed{program.seed}({', '.join(slices)})")
+    def kernel(self, programs: Sequence[Program]) -> None:
+        parameters = ", ".join([f"{GLOBAL} %{buffer.name}" for buffer in BUFFERS] + self.context)
+        outer = self.begin_function(f"define spir_kernel void @test({parameters})")
+        number = self.global_id()
+        own = self.temporary(f"mul i64 {number}, {SLICE}")
+        slices = [f"getelementptr {spell(buffer.element)}, {GLOBAL} %{buffer.name}, i64 {own}"
+                  for buffer in BUFFERS]
+        arguments = ", ".join([f"{GLOBAL} {self.temporary(x)}" for x in slices] + self.context)
+        group = self.temporary(f"udiv i64 {number}, {INVOCATIONS}")
+        cases = " ".join(f"i64 {index}, label %case{index}" for index in range(len(programs)))
+        self.line(f"switch i64 {group}, label %done [ {cases} ]")
+        for index, program in enumerate(programs):
+            self.program(program, parameters)
+            self.start(f"case{index}")
+            self.line(f"call spir_func void @seed{program.seed}({arguments})")
+            self.line("br label %done")
+        self.start("done")
         self.end_function("ret void", outer)
-        return name
 
 
-def print_llvm(programs: Sequence[Program]) -> str:
-    printer = LlvmPrinter()
-    buffers = ", ".join(f"{GLOBAL} %{buffer.name}" for buffer in BUFFERS)
-    outer = printer.begin_function(f"define spir_kernel void @test({buffers})")
-    printer.declarations["declare spir_func i64 @_Z13get_global_idj(i32)"] = None
-    invocation = printer.temporary("call spir_func i64 @_Z13get_global_idj(i32 0)")
-    own = printer.temporary(f"mul i64 {invocation}, {SLICE}")
-    for group in groups_of(programs):
-        printer.line(f"call spir_func void {printer.group(group, buffers)}({buffers}, i64 {own})")
-    printer.end_function("ret void", outer)
-    return "\n".join([HEADER, printer.text(), *printer.declarations, ""])
+def print_llvm(programs: Sequence[Program]) -> list[str]:
+    printer = LlvmPrinter(programs[0].features)
+    printer.kernel(programs)
+    return [f"{HEADER}\n{file}" for file in printer.files()]

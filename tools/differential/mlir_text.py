@@ -1,14 +1,16 @@
-"""Prints programs as one MLIR GPU kernel."""
+"""Prints programs as one MLIR GPU kernel, in which each has a workgroup."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .generate import PREDICATES
-from .model import (BOOL, BUFFERS, INVOCATIONS, SLICE, Array, Block, Call, Copy, For, Graph, If,
-                    Load, Op, Place, Program, Region, Store, Type, Value)
+from . import floats
+from .expressions import PREDICATES
+from .model import (BOOL, BUFFERS, INVOCATIONS, SLICE, Array, Block, Call, Exchange, For, Function,
+                    Graph, If, Instruction, Load, Op, Place, Program, Region, Store, Trap, Type,
+                    Value)
 from .reference import signed
-from .text import Printer, groups_of
+from .text import Printer
 
 SAME_TYPE = {
     "add": "arith.addi", "sub": "arith.subi", "mul": "arith.muli",
@@ -18,17 +20,24 @@ SAME_TYPE = {
     "udiv": "arith.divui", "urem": "arith.remui", "sdiv": "arith.divsi", "srem": "arith.remsi",
     "smin": "arith.minsi", "smax": "arith.maxsi", "umin": "arith.minui", "umax": "arith.maxui",
     "ctpop": "math.ctpop", "ctlz": "math.ctlz", "cttz": "math.cttz", "abs": "math.absi",
-    "olt": "arith.cmpf olt,", "oge": "arith.cmpf oge,",
+    "frem": "arith.remf", "fneg": "arith.negf", "fabs": "math.absf", "ftrunc": "math.trunc",
+    "minimum": "arith.minimumf", "maximum": "arith.maximumf",
+    **{name: f"math.{name}" for name in ("fma", "floor", "ceil", "roundeven", "copysign")},
+    **{predicate: f"arith.cmpf {predicate[1:]}," for predicate in floats.PREDICATES},
     **{predicate: f"arith.cmpi {predicate}," for predicate in PREDICATES},
 }
 CASTS = {
     "zext": "arith.extui", "sext": "arith.extsi", "trunc": "arith.trunci",
     "sitofp": "arith.sitofp", "uitofp": "arith.uitofp", "fptosi": "arith.fptosi",
+    "fpext": "arith.extf", "fptrunc": "arith.truncf", "reinterpret": "arith.bitcast",
     "bitcast": "vector.bitcast", "splat": "vector.broadcast",
 }
+NO_INLINE = " attributes {no_inline}"
 
 
 def spell(type_: Type) -> str:
+    if type_.is_index:
+        return "index"
     scalar = f"{'f' if type_.is_float else 'i'}{type_.bits}"
     return f"vector<{type_.lanes}x{scalar}>" if type_.lanes else scalar
 
@@ -41,28 +50,44 @@ def types(*values: Value) -> str:
     return ", ".join(spell(value.type) for value in values)
 
 
-def declare(values: list[Value]) -> str:
+def parameters(values: list[Value]) -> str:
     return ", ".join(f"{names(value)}: {types(value)}" for value in values)
 
 
 def constant(type_: Type, lanes: tuple[int, ...]) -> str:
     words = [str(bool(x)).lower() if type_.bits == 1 else str(signed(x, type_.bits)) for x in lanes]
+    if type_.is_float:
+        words = [f"0x{x:X}" for x in lanes]
     if type_.lanes:
         return f"arith.constant dense<[{', '.join(words)}]> : {spell(type_)}"
     return f"arith.constant {words[0]}" + ("" if type_ == BOOL else f" : {spell(type_)}")
 
 
+def view_type(array: Array) -> str:
+    return f"memref<{array.length}x{spell(array.element)}, strided<[1], offset: ?>>"
+
+
 class MlirPrinter(Printer):
-    def __init__(self, program_count: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.buffer_length = program_count * INVOCATIONS * SLICE
+        self.allocated: list[Array] = []  # All other arrays are views.
+        self.shared = ""  # The variable of the program at hand.
 
     def memref(self, array: Array) -> str:
-        length = array.length if array.is_private else self.buffer_length
-        return f"memref<{length}x{spell(array.element)}>"
+        if array in self.allocated:
+            return f"memref<{array.length}x{spell(array.element)}>"
+        return view_type(array)
+
+    def size(self, number: int) -> str:
+        return self.temporary(f"arith.constant {number} : index")
 
     def index(self, value: Value) -> str:
-        return self.temporary(f"arith.index_cast {names(value)} : i32 to index")
+        if value.type.is_index:
+            return names(value)
+        return self.temporary(f"arith.index_cast {names(value)} : {types(value)} to index")
+
+    def invocation(self) -> str:
+        return f"arith.remui {self.temporary('gpu.global_id x')}, {self.size(INVOCATIONS)} : index"
 
     def lane(self, value: Value) -> str:
         return str(self.literals[value][0]) if value in self.literals else self.index(value)
@@ -71,11 +96,16 @@ class MlirPrinter(Printer):
         if op.name == "const":
             self.literals[op.result] = op.literals
             return constant(op.result.type, op.literals)
+        if op.name == "invocation":
+            return self.invocation()
         first, result = op.operands[0], types(op.result)
         if op.name in SAME_TYPE:
             return f"{SAME_TYPE[op.name]} {names(*op.operands)} : {types(first)}"
         if op.name in CASTS:
-            return f"{CASTS[op.name]} {names(first)} : {types(first)} to {result}"
+            name = CASTS[op.name]
+            if first.type.is_index or op.result.type.is_index:
+                name = "arith.index_cast" + "ui" * (op.name == "zext")
+            return f"{name} {names(first)} : {types(first)} to {result}"
         match op.name:
             case "select":
                 return f"arith.select {names(*op.operands)} : {types(first, op.result)}"
@@ -93,12 +123,24 @@ class MlirPrinter(Printer):
 
     def access(self, verb: str, value: Value, place: Place) -> str:
         index = self.index(place.index)
-        if not place.array.is_private:
-            index = self.temporary(f"arith.addi %start, {index} : index")
         operands = f"{names(value)}, " * (verb == "store") + f"%{place.array.name}[{index}]"
         if value.type.lanes:
             return f"vector.{verb} {operands} : {self.memref(place.array)}, {types(value)}"
         return f"memref.{verb} {operands} : {self.memref(place.array)}"
+
+    def view(self, name: str, type_: str, start: str, part: Array) -> str:
+        return self.temporary(f"memref.subview %{name}[{start}] [{part.length}] [1] : {type_} "
+                              f"to {view_type(part)}")
+
+    def exchange(self, exchange: Exchange) -> None:
+        type_ = f"memref<{INVOCATIONS}x{types(exchange.value)}, #gpu.address_space<workgroup>>"
+        self.declare(f'memref.global "private" {self.shared} : {type_} = uninitialized')
+        slots = self.temporary(f"memref.get_global {self.shared} : {type_}")
+        own, other = self.temporary(self.invocation()), self.index(exchange.partner)
+        self.line(f"memref.store {names(exchange.value)}, {slots}[{own}] : {type_}")
+        self.line("gpu.barrier")
+        self.line(f"{names(exchange.result)} = memref.load {slots}[{other}] : {type_}")
+        self.line("gpu.barrier")
 
     def region(self, region: Region) -> str:
         """Returns its results with their types."""
@@ -115,11 +157,12 @@ class MlirPrinter(Printer):
 
     def loop(self, loop: For) -> None:
         index, *carried = loop.region.parameters
-        zero, one = (self.temporary(f"arith.constant {value} : i32") for value in (0, 1))
+        one = self.temporary(f"arith.constant 1 : {types(index)}")
+        counter = "" if index.type.is_index else f" : {types(index)}"
         pairs = ", ".join(f"{names(a)} = {names(b)}" for a, b in zip(carried, loop.initial))
-        bounds = f"{names(index)} = {zero} to {names(loop.count)}"
+        bounds = f"{names(index)} = {names(loop.start)} to {names(loop.end)}"
         self.line(f"{names(*loop.results)} = scf.for {bounds} "
-                  f"step {one} iter_args({pairs}) -> ({types(*carried)}) : i32 {{")
+                  f"step {one} iter_args({pairs}) -> ({types(*carried)}){counter} {{")
         self.line(f"scf.yield {self.region(loop.region)}")
         self.line("}")
 
@@ -141,20 +184,31 @@ class MlirPrinter(Printer):
         self.line(f"{names(*graph.results)} = scf.execute_region -> ({types(*graph.results)}) {{")
         self.line(f"cf.br {labels[0]}({names(*graph.initial)} : {types(*graph.initial)})")
         for label, block in zip(labels, graph.blocks):
-            self.lines.append(f"{label}({declare(block.region.parameters)}):")
+            self.lines.append(f"{label}({parameters(block.region.parameters)}):")
             self.block(block, labels)
         self.line("}")
 
-    def call(self, call: Call) -> None:
-        name, results = self.fresh("@helper"), types(*call.results)
-        attribute = "" if call.may_inline else " attributes {no_inline}"
-        head = f"func.func private {name}({declare(call.region.parameters)}) -> ({results})"
-        outer = self.begin_function(head + attribute)
-        self.end_function(f"return {self.region(call.region)}", outer)
-        self.line(f"{names(*call.results)} = func.call {name}({names(*call.arguments)}) : "
-                  f"({types(*call.arguments)}) -> ({results})")
+    def function(self, function: Function, name: str) -> str:
+        region = function.region
+        views = "".join(f", %{array.name}: {view_type(array)}" for array in function.arrays)
+        head = f"{name}({parameters(region.parameters)}{views}) -> ({types(*region.results)})"
+        outer = self.begin_function("func.func " + "private " * (not function.is_external) + head
+                                    + NO_INLINE * (not function.may_inline))
+        self.end_function(f"return {self.region(region)}", outer)
+        return f"func.func private {head}"
 
-    def instruction(self, statement: Op | Load | Store | Copy) -> None:
+    def call(self, call: Call) -> None:
+        (callee,) = call.callees
+        arguments, signature = [names(*call.arguments)], [types(*call.arguments)]
+        for part, place in zip(callee.arrays, call.places):
+            start = self.index(place.index)
+            arguments.append(self.view(place.array.name, self.memref(place.array), start, part))
+            signature.append(view_type(part))
+        name = self.symbol(callee)
+        self.line(f"{names(*call.results)} = func.call {name}({', '.join(arguments)}) : "
+                  f"({', '.join(signature)}) -> ({types(*call.results)})")
+
+    def instruction(self, statement: Instruction) -> None:
         match statement:
             case Op(result=result):
                 self.line(f"{names(result)} = {self.expression(statement)}")
@@ -162,43 +216,43 @@ class MlirPrinter(Printer):
                 self.line(f"{names(result)} = {self.access('load', result, place)}")
             case Store(value, place):
                 self.line(self.access("store", value, place))
+            case Trap(condition):
+                true = self.temporary("arith.constant true")
+                holds = self.temporary(f"arith.xori {names(condition)}, {true} : i1")
+                self.line(f'cf.assert {holds}, "trapped"')
+            case Exchange():
+                self.exchange(statement)
 
-    def program(self, program: Program, buffers: str) -> None:
+    def program(self, program: Program) -> None:
         self.literals.clear()
-        head = f"func.func private @seed{program.seed}({buffers}, %start: index)"
-        outer = self.begin_function(head)
+        self.allocated, self.shared = program.privates, f"@shared{program.seed}"
+        buffers = ", ".join(f"%{buffer.name}: {view_type(buffer)}" for buffer in BUFFERS)
+        head = f"func.func private @seed{program.seed}({buffers})"
+        outer = self.begin_function(head + NO_INLINE * (program.seed % 2))
         for array in program.privates:
             self.line(f"%{array.name} = memref.alloca() : {self.memref(array)}")
         self.region(program.region)
         self.end_function("return", outer)
 
-    def call_on_buffers(self, function: str, start: str) -> None:
-        arguments = ", ".join(f"%{buffer.name}" for buffer in BUFFERS)
-        signature = f"({', '.join(map(self.memref, BUFFERS))}, index) -> ()"
-        self.line(f"func.call {function}({arguments}, {start}) : {signature}")
+    def kernel(self, programs: Sequence[Program]) -> None:
+        length = len(programs) * INVOCATIONS * SLICE
+        wholes = {buffer: f"memref<{length}x{spell(buffer.element)}>" for buffer in BUFFERS}
+        buffers = ", ".join(f"%{buffer.name}: {type_}" for buffer, type_ in wholes.items())
+        outer = self.begin_function(f"gpu.func @test({buffers}) kernel")
+        number = self.temporary("gpu.global_id x")
+        own = self.temporary(f"arith.muli {number}, {self.size(SLICE)} : index")
+        slices = [self.view(buffer.name, type_, own, buffer) for buffer, type_ in wholes.items()]
+        arguments = f"({', '.join(slices)}) : ({', '.join(map(view_type, BUFFERS))}) -> ()"
+        group = self.temporary(f"arith.divui {number}, {self.size(INVOCATIONS)} : index")
+        self.line(f"scf.index_switch {group}")
+        for index, program in enumerate(programs):
+            self.program(program)
+            self.line(f"case {index} {{ func.call @seed{program.seed}{arguments} scf.yield }}")
+        self.line("default { scf.yield }")
+        self.end_function("gpu.return", outer)
 
-    def group(self, programs: list[tuple[Program, int]], buffers: str) -> str:
-        name = self.fresh("@group")
-        head = f"func.func private {name}({buffers}, %own: index) attributes {{no_inline}}"
-        outer = self.begin_function(head)
-        for program, offset in programs:
-            self.program(program, buffers)
-            first = self.temporary(f"arith.constant {offset} : index")
-            start = self.temporary(f"arith.addi %own, {first} : index")
-            self.call_on_buffers(f"@seed{program.seed}", start)
-        self.end_function("return", outer)
-        return name
 
-
-def print_mlir(programs: Sequence[Program]) -> str:
-    printer = MlirPrinter(len(programs))
-    buffers = ", ".join(f"%{buffer.name}: {printer.memref(buffer)}" for buffer in BUFFERS)
-    outer = printer.begin_function(f"gpu.func @test({buffers}) kernel")
-    invocation = printer.temporary("gpu.global_id x")
-    length = printer.temporary(f"arith.constant {SLICE} : index")
-    own = printer.temporary(f"arith.muli {invocation}, {length} : index")
-    for group in groups_of(programs):
-        printer.call_on_buffers(printer.group(group, buffers), own)
-    printer.end_function("gpu.return", outer)
-    module = f"gpu.module @programs {{\n{printer.text()}}}"
-    return f"module attributes {{gpu.container_module}} {{\n{module}\n}}\n"
+def print_mlir(programs: Sequence[Program]) -> list[str]:
+    printer = MlirPrinter()
+    printer.kernel(programs)
+    return [f"gpu.module @programs {{\n{file}}}\n" for file in printer.files()]

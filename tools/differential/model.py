@@ -2,12 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import enum
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 INVOCATIONS = 8
 # Each invocation of each program owns this many elements of each buffer. Ten bytes are not a whole
 # number of words, so neighbours write to the same word.
 SLICE = 10
+IMAGE_WIDTH, IMAGE_HEIGHT = 8, 4
+# What all programs may read, as an image of four bytes to a texel.
+IMAGE = bytes(index * 73 % 256 for index in range(IMAGE_WIDTH * IMAGE_HEIGHT * 4))
+
+
+class Undefined(Exception):
+    """A program does something whose result is open."""
+
+
+class Feature(enum.Flag):
+    """What changes how a whole module is compiled, and so must be absent from some."""
+
+    FLOATS = enum.auto()
+    TRAPS = enum.auto()
+    BARRIERS = enum.auto()
+    ADDRESSES = enum.auto()
+    LINKING = enum.auto()
+    IMAGES = enum.auto()
+    INDIRECT_CALLS = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -15,10 +36,11 @@ class Type:
     bits: int
     lanes: int = 0  # Zero for a scalar.
     is_float: bool = False
+    is_index: bool = False
 
     @property
     def scalar(self) -> Type:
-        return Type(self.bits, 0, self.is_float)
+        return replace(self, lanes=0)
 
     @property
     def count(self) -> int:
@@ -32,13 +54,17 @@ class Type:
         return Type(bits, self.lanes, is_float)
 
 
-BOOL, BYTE, WORD = Type(1), Type(8), Type(32)
+BOOL, BYTE, WORD, LONG = Type(1), Type(8), Type(32), Type(64)
+INDEX, TEXEL = Type(64, is_index=True), Type(32, 4)
 
 
 @dataclass(frozen=True)
 class Value:
     number: int
     type: Type
+
+    def __deepcopy__(self, memo: object) -> Value:
+        return self
 
 
 @dataclass(frozen=True)
@@ -58,12 +84,20 @@ BUFFERS = tuple(Array(f"buffer{bits}", Type(bits), SLICE) for bits in (8, 16, 32
 
 @dataclass
 class Op:
-    """Named as in LLVM. `literals` are a constant's lanes or a shuffle's mask."""
+    """Named as in LLVM. `literals` are the bits of a constant's lanes, or a shuffle's mask."""
 
     name: str
     result: Value
     operands: tuple[Value, ...] = ()
     literals: tuple[int, ...] = ()
+
+
+class Detour(enum.Enum):
+    """What a pointer passes through on its way to an access, in LLVM IR."""
+
+    GENERIC_VARIABLE = enum.auto()
+    INTEGER = enum.auto()
+    BUFFER = enum.auto()
 
 
 @dataclass
@@ -73,8 +107,7 @@ class Place:
     array: Array
     index: Value
     other: tuple[Value, Place] | None = None
-    # In LLVM IR, the pointer is made generic and passes through a local variable.
-    is_roundabout: bool = False
+    detour: Detour | None = None
 
 
 @dataclass
@@ -99,6 +132,44 @@ class Copy:
 
 
 @dataclass
+class Trap:
+    condition: Value
+
+
+@dataclass
+class Exchange:
+    """Each invocation puts a value in workgroup memory and, between barriers, takes another's."""
+
+    result: Value
+    value: Value
+    partner: Value
+
+
+class Addressing(enum.IntEnum):
+    """With the values of OpenCL's `CLK_ADDRESS_*`."""
+
+    CLAMP_TO_EDGE = 2
+    CLAMP = 4
+    REPEAT = 6
+    MIRRORED_REPEAT = 8
+
+
+@dataclass
+class ReadTexel:
+    result: Value
+    x: Value
+    y: Value
+    addressing: Addressing | None  # None without a sampler.
+
+
+@dataclass
+class WriteTexel:
+    """Each invocation owns one texel of a second image."""
+
+    value: Value
+
+
+@dataclass
 class Region:
     parameters: list[Value]
     body: list[Statement] = field(default_factory=list)
@@ -115,24 +186,34 @@ class If:
 
 @dataclass
 class For:
-    """The region takes the index, then the carried values."""
+    """The region takes the counter, which is signed, then the carried values."""
 
     results: list[Value]
-    count: Value
+    start: Value
+    end: Value
     initial: list[Value]
     region: Region
 
 
 @dataclass
+class Function:
+    """It sees nothing but its parameters, and the memory that its callers point it to."""
+
+    region: Region
+    arrays: list[Array]
+    may_inline: bool
+    is_external: bool  # It is in a second file.
+
+
+@dataclass
 class Call:
-    """Of a function that sees nothing but its parameters. Calls with one region share it."""
+    """With a selector, it goes through a pointer to the callee of that index."""
 
     results: list[Value]
     arguments: list[Value]
-    region: Region
-    may_inline: bool
-    # In LLVM IR: the function's own names for the memory from each place on.
-    pointers: list[tuple[Array, Place]] = field(default_factory=list)
+    places: list[Place]
+    callees: list[Function]
+    selector: Value | None = None
 
 
 @dataclass
@@ -154,12 +235,35 @@ class Graph:
     blocks: list[Block]
 
 
-Statement = Op | Load | Store | Copy | If | For | Call | Graph
+Instruction = Op | Load | Store | Copy | Trap | Exchange | ReadTexel | WriteTexel
+Statement = Instruction | If | For | Call | Graph
 
 
 @dataclass
 class Program:
     seed: int
+    features: Feature
     privates: list[Array]
     region: Region
     inputs: dict[str, bytes]  # By buffer: the slices of all invocations.
+
+
+def regions_of(statement: Statement) -> list[Region]:
+    match statement:
+        case If():
+            return [statement.then, statement.otherwise]
+        case For():
+            return [statement.region]
+        case Call():
+            return [callee.region for callee in statement.callees]
+        case Graph():
+            return [block.region for block in statement.blocks]
+    return []
+
+
+def statements_in(region: Region) -> Iterator[Statement]:
+    """At any depth. Those of a function come once for each call."""
+    for statement in region.body:
+        yield statement
+        for inner in regions_of(statement):
+            yield from statements_in(inner)

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from .model import (INVOCATIONS, SLICE, Call, Copy, For, Graph, If, Load, Op, Program, Region,
-                    Store, Value)
-
-# The kernel calls its programs through functions that may not be inlined, with this many in each.
-# Our inliner still has work to do, and PoCL, whose time grows faster than its kernel, has less.
-GROUP_SIZE = 4
+from .model import Call, For, Function, Graph, If, Instruction, Region, Value
 
 
-def groups_of(programs: Sequence[Program]) -> Iterator[list[tuple[Program, int]]]:
-    """Each program comes with the index of its first element in the buffers."""
-    placed = [(program, index * INVOCATIONS * SLICE) for index, program in enumerate(programs)]
-    return (placed[start : start + GROUP_SIZE] for start in range(0, len(placed), GROUP_SIZE))
+@dataclass
+class File:
+    functions: list[list[str]] = field(default_factory=list)  # The lines of each.
+    declarations: dict[str, None] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        lines = [line for function in self.functions for line in function]
+        return "\n".join([*self.declarations, "", *lines])
 
 
 class Printer(ABC):
-    """Collects functions, each a list of lines."""
+    """Fills the kernel's file, and a library with the external functions."""
 
     def __init__(self) -> None:
-        self.functions: list[list[str]] = []
+        self.file, self.library = File(), File()
         self.lines: list[str] = []
         self.names = 0
         self.literals: dict[Value, tuple[int, ...]] = {}
+        self.symbols: dict[int, str] = {}  # By the identity of their functions.
+
+    def files(self) -> list[File]:
+        return [file for file in (self.file, self.library) if file.functions]
+
+    def declare(self, text: str) -> None:
+        self.file.declarations[text] = None
 
     def fresh(self, prefix: str = "%t") -> str:
         self.names += 1
@@ -43,7 +49,7 @@ class Printer(ABC):
     def begin_function(self, head: str) -> list[str]:
         """Returns the lines of the function that was being printed."""
         outer, self.lines = self.lines, [f"{head} {{"]
-        self.functions.append(self.lines)
+        self.file.functions.append(self.lines)
         return outer
 
     def end_function(self, last_line: str, outer: list[str]) -> None:
@@ -51,8 +57,16 @@ class Printer(ABC):
         self.lines.append("}\n")
         self.lines = outer
 
-    def text(self) -> str:
-        return "\n".join(line for function in self.functions for line in function)
+    def symbol(self, function: Function) -> str:
+        if id(function) not in self.symbols:
+            name, outer = self.fresh("@helper"), self.file
+            self.symbols[id(function)] = name
+            self.file = self.library if function.is_external else outer
+            declaration = self.function(function, name)
+            if self.file is not outer:
+                outer.declarations[declaration] = None
+            self.file = outer
+        return self.symbols[id(function)]
 
     def statements(self, region: Region) -> None:
         for statement in region.body:
@@ -69,7 +83,11 @@ class Printer(ABC):
                     self.instruction(statement)
 
     @abstractmethod
-    def instruction(self, statement: Op | Load | Store | Copy) -> None:
+    def function(self, function: Function, name: str) -> str:
+        """Prints its definition, and returns its declaration."""
+
+    @abstractmethod
+    def instruction(self, statement: Instruction) -> None:
         ...
 
     @abstractmethod

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+import platform
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 TOOL_CACHE = Path(os.environ.get("SPIRULA_CHECK_TOOLS", Path.home() / ".cache/spirula-check-tools"))
@@ -25,10 +26,14 @@ class Driver:
 
     @property
     def is_installed(self) -> bool:
-        return not self.variables or (TOOL_CACHE / self.name / ".complete").exists()
+        places = [self.variables.get(name) for name in ("VK_DRIVER_FILES", "OCL_ICD_VENDORS")]
+        return all(Path(place).exists() for place in places if place)
 
 
 LAVAPIPE = Driver("lavapipe", "vulkan")
+OLD_LAVAPIPE = Driver(
+    "lavapipe22", "vulkan", (),
+    {"VK_DRIVER_FILES": f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"})
 POCL = Driver("pocl", "opencl", ("--without", "Float16"))
 SWIFTSHADER = Driver(
     "swiftshader", "vulkan", ("--without", OPTIONAL_TYPES["vulkan"] + ",Float64"),
@@ -37,4 +42,7 @@ INTEL = Driver(
     "intel", "opencl", ("--workarounds", "none"),
     {"OCL_ICD_VENDORS": f"{TOOL_CACHE}/intel/etc/OpenCL/vendors",
      "LD_LIBRARY_PATH": f"{TOOL_CACHE}/intel/lib:{TOOL_CACHE}/intel/lib/intel-ocl-cpu"})
-DRIVERS = {driver.name: driver for driver in (LAVAPIPE, SWIFTSHADER, POCL, INTEL)}
+SCALAR_INTEL = replace(INTEL, name="intel_scalar",
+                       variables=INTEL.variables | {"CL_CONFIG_USE_VECTORIZER": "False"})
+DRIVERS = {driver.name: driver
+           for driver in (LAVAPIPE, SWIFTSHADER, OLD_LAVAPIPE, SCALAR_INTEL, INTEL, POCL)}

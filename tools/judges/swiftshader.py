@@ -1,4 +1,4 @@
-"""Rewrites a shader so that it meets neither of SwiftShader's faults in docs/drivers.md.
+"""Rewrites a shader so that it meets none of SwiftShader's faults in docs/drivers.md.
 
 That changes nothing that the shader computes. So if it is wrong before and right after, the fault
 is the driver's.
@@ -97,7 +97,25 @@ def spell_out_extremes(m: Assembly, function: list[Inst]) -> list[Inst]:
     return b.insts
 
 
+def convert_by_halves(m: Assembly, function: list[Inst]) -> list[Inst]:
+    """Each half of an unsigned word is exact as a float, so only their sum rounds."""
+    b = Body(m)
+    for inst in function:
+        if inst.op == "OpConvertUToF":
+            real, value = inst.operands
+            word = m.type_of(value)
+            high, low = (b.emit("OpConvertUToF", real,
+                                b.emit("OpBitwiseAnd", word, value, m.constant(word, mask)))
+                         for mask in (0xFFFF0000, 0xFFFF))
+            inst.op, inst.operands = "OpFAdd", [real, high, low]
+            if not m.is_decorated(inst, "NoContraction"):
+                m.decorate(inst.result, "NoContraction")
+        b.insts.append(inst)
+    return b.insts
+
+
 def avoid_faults(module: Path, output: Path) -> None:
     m = Assembly(module)
-    m.functions = [close_loops(m, spell_out_extremes(m, function)) for function in m.functions]
+    for rewrite in spell_out_extremes, convert_by_halves, close_loops:
+        m.functions = [rewrite(m, function) for function in m.functions]
     m.write(output)
