@@ -7,8 +7,8 @@ build_packages=(
 )
 test_packages=(
   llvm-22 llvm-22-tools mlir-22-tools clang-19 graphviz pkg-config pkgconf python3-numpy python3-pytest
-  python3-pytest-xdist dpkg-dev file llvm-15 llvm-19 libclc-15 mesa-vulkan-drivers rustc-web rust-web-src
-  csmith libcsmith-dev
+  python3-pytest-xdist python3-venv dpkg-dev file llvm-15 llvm-19 libclc-15 mesa-vulkan-drivers
+  rustc-web rust-web-src csmith libcsmith-dev
 )
 campaign_packages=(cvise)
 lint_packages=(git clang-format-22 clang-tidy-22 flake8 mypy python3-numpy)
@@ -80,6 +80,12 @@ use_lavapipe() {
   if wants_conda; then use_conda_lavapipe; else use_debian_lavapipe; fi
 }
 
+# A pip that has the wheel's build back end, which Debian 12 lacks.
+use_conda_pip() {
+  need_environment wheel scikit-build-core=1.1.1 python=3.12 pip
+  export SPIRULA_PIP=$tool_cache/wheel/bin/pip
+}
+
 # The validator, the grammar and the CPU drivers. They are separate environments because their
 # version pins conflict.
 use_test_tools() {
@@ -93,6 +99,7 @@ use_test_tools() {
   need_environment khronos spirv-tools=2026.2 spirv-headers=1.4.350.0
   need_environment opencl pocl-cpu=7.1 llvm-spirv-19
   need_other_drivers
+  use_conda_pip
   mkdir -p "$tool_cache/bin"
   local program
   for program in "$tool_cache"/{khronos/bin/spirv-{val,as,dis,opt,diff},vulkan/bin/glslang} \
