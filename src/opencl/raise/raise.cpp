@@ -1,6 +1,8 @@
 #include "opencl/raise/raise.h"
 
 #include <algorithm>
+#include <unordered_map>
+#include <vector>
 
 #include "opencl/raise/raising.h"
 
@@ -92,7 +94,7 @@ class BuiltinRaiser {
 
   Id raiseAsOpenCl(const Inst& inst) {
     switch (inst.op) {
-    case Op::ExtInst: return raiseExtended(r_, inst);
+    case Op::ExtInst: return takesOwnType(inst) ? raiseMath(inst) : raiseExtended(r_, inst);
     case Op::Image: {
       const Inst& source = m_[view::Unary{inst}.value];
       return source.op == Op::SampledImage ? view::SampledImage{source}.image : Id{};
@@ -108,6 +110,30 @@ class BuiltinRaiser {
       if (const Id result = raiseDirect(r_, inst, *row)) return result;
     }
     return {};
+  }
+
+  // Whether it has arguments, and each is a value of the result's type.
+  bool takesOwnType(const Inst& inst) const {
+    size_t count = 0;
+    m_.forEachId(inst, [&](Id operand) { count += m_.typeOf(operand) == inst.type ? 1 : 0; });
+    return count != 0 && count == view::ExtInst{inst}.arguments.size();
+  }
+
+  // That type alone then chooses the overload, so each later call is like the first.
+  Id raiseMath(const Inst& inst) {
+    const view::ExtInst math{inst};
+    Id& callee = mathCallees_[uint64_t{math.number} << 32 | inst.type.raw];
+    if (callee) {
+      operands_.assign(1, callee);
+      operands_.insert(operands_.end(), math.arguments.begin(), math.arguments.end());
+      return r_.b.emit(Op::FunctionCall, inst.type, operands_);
+    }
+    const Id result = raiseExtended(r_, inst);
+    if (result && m_.opOf(result) == Op::FunctionCall) {
+      const view::Call call{m_[result]};
+      if (std::ranges::equal(call.arguments, math.arguments)) callee = call.callee;
+    }
+    return result;
   }
 
   Id raiseSpecial(const Inst& inst, const Row& row) {
@@ -236,6 +262,8 @@ class BuiltinRaiser {
   Raising r_;
   FunctionRef<bool(const Inst&)> stays_;
   IdHashMap<BuiltInAddress> addresses_;
+  std::unordered_map<uint64_t, Id> mathCallees_;  // By the instruction's number and type.
+  std::vector<Operand> operands_;
   bool hasSampledImages_ = false;
 };
 

@@ -179,7 +179,9 @@ Id Raising::call(std::string_view name, Id type, ListRef<Argument> arguments, ui
   }
   Id& function = byKey_[key_];
   if (!function) function = declare(name, type, declared, traits);
-  std::vector<Operand> operands{function};
+  std::vector<Operand> operands;
+  operands.reserve(1 + arguments.size());
+  operands.emplace_back(function);
   for (const Argument& argument : arguments) operands.emplace_back(argument.value);
   return b.emit(Op::FunctionCall, type, operands);
 }
