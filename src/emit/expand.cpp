@@ -38,6 +38,13 @@ std::optional<uint32_t> fixedAmount(const Module& m, Id amount) {
   return static_cast<uint32_t>(*bits % bitWidth(m, m.typeOf(amount)));
 }
 
+// Hashes are made of little else, so this does without a `Formula`. `amount` is not zero.
+Id joinShifted(Builder& b, Id high, Id low, uint32_t amount) {
+  const Id upper = b.binary(Op::ShiftLeftLogical, high, amount);
+  const Id lower = b.binary(Op::ShiftRightLogical, low, bitWidth(b.m, b.m.typeOf(low)) - amount);
+  return b.binary(Op::BitwiseOr, upper, lower);
+}
+
 Id countZeros(Builder& b, ClOp op, Id value) {
   Formula f(b);
   const Expr x = f(value);
@@ -127,15 +134,14 @@ Id shiftLeftSaturating(Builder& b, Id value, Id amount, Sign sign) {
 
 // A shift by the whole width is undefined, so a variable one is made in two steps.
 Id funnelShiftLeft(Builder& b, Id high, Id low, Id amount) {
-  Formula f(b);
-  const uint32_t width = f(high).width();
+  const Id type = b.m.typeOf(high);
+  const uint32_t width = bitWidth(b.m, type);
   if (width == 1) return high;
-  if (high == low && std::has_single_bit(width)) {
-    return builtin(ClOp::rotate, {f(high), f(amount)}).id();
-  }
-  if (const std::optional<uint32_t> fixed = fixedAmount(b.m, amount)) {
-    return *fixed == 0 ? high : (f(high) << *fixed | f(low) >> (width - *fixed)).id();
-  }
+  if (high == low && std::has_single_bit(width))
+    return b.extInst(ClOp::rotate, type, {high, amount});
+  if (const std::optional<uint32_t> fixed = fixedAmount(b.m, amount))
+    return *fixed == 0 ? high : joinShifted(b, high, low, *fixed);
+  Formula f(b);
   const Expr by = modulo(f(amount), width);
   return (f(high) << by | f(low) >> 1 >> (width - 1 - by)).id();
 }

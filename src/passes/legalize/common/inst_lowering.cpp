@@ -1,6 +1,7 @@
 #include "passes/legalize/common/inst_lowering.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -43,7 +44,8 @@ void InstLowering::run() {
     Function& function = m.functions[next++];
     beforeFunction(function);
     if (wantsAnyOf(function))
-      rewrite(function, [&](Id inst) { return hasWork(inst) ? visit(inst) : inst; });
+      rewrite(
+          function, [&](Id inst) { return hasWork(inst); }, [&](Id inst) { return visit(inst); });
     afterFunction();
   }
 }
@@ -64,16 +66,15 @@ Id InstLowering::visit(Id inst) {
   std::vector<Id>& insts = block().insts;
   const auto first = std::find_if(insts.begin() + static_cast<ptrdiff_t>(start), insts.end(),
                                   [&](Id emitted) { return hasWork(emitted); });
-  const std::vector<Id> pending(first, insts.end());
+  if (first == insts.end()) return result;
+  const size_t base = pending_.size();
+  pending_.insert(pending_.end(), first, insts.end());
   insts.erase(first, insts.end());
-  for (const Id emitted : pending) {
-    const Id replacement = hasWork(emitted) ? visit(emitted) : emitted;
-    if (replacement == emitted) {
-      append(emitted);
-    } else if (replacement) {
-      replace(emitted, replacement);
-    }
+  for (size_t next = base; next < pending_.size(); ++next) {
+    const Id emitted = pending_[next];
+    place(emitted, hasWork(emitted) ? visit(emitted) : emitted);
   }
+  pending_.resize(base);
   return result;
 }
 
@@ -123,8 +124,14 @@ Expr InstLowering::callOnceInBlock(std::string_view name, Id resultType, Expr ar
   return f(call);
 }
 
+Id InstLowering::annotationsFor(FastMath freedoms) {
+  Id& list = freedoms_[{freedoms.flags, std::bit_cast<uint32_t>(freedoms.maxError)}];
+  if (!list) list = fastMathAnnotations(m, freedoms);
+  return list;
+}
+
 Id InstLowering::emitWith(FastMath freedoms, Expr value) {
-  fastMath = fastMathAnnotations(m, freedoms);
+  fastMath = annotationsFor(freedoms);
   const Id result = value.id();
   fastMath = {};
   return result;
@@ -137,7 +144,7 @@ Id InstLowering::computeInSingle(const Inst& inst) {
   };
   const Id wide = m.create(inst.op, widened(inst.type), inst.operands(), loc);
   m[wide].line = line;
-  fastMath = fastMathAnnotations(m, fastMathOf(m, inst));
+  fastMath = annotationsFor(fastMathOf(m, inst));
   m[wide].annotations = fastMath;
   m.forEachIdOperand(m[wide], [&](Operand& operand) {
     const Id type = m.typeOf(operand.id());

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "emit/formula.h"
 #include "ir/fast_math.h"
@@ -85,10 +87,13 @@ class InstLowering : public Rewriter {
   }
   Id visit(Id inst);
   bool wantsAnyOf(const Function& function);
+  Id annotationsFor(FastMath freedoms);
 
   std::array<bool, kFilterSize> isIgnored_{};  // By the low bits of an opcode.
   bool watchesAnnotated_ = false;
   std::map<std::tuple<std::string, Id, Id>, Id> helpers_;
+  std::map<std::pair<FPFastMathMode, uint32_t>, Id> freedoms_;
+  std::vector<Id> pending_;  // A stack of what was emitted and is yet to be lowered.
   Id sharingBlock_;
   std::map<std::tuple<std::string, Id, uint32_t>, Id> sharedCalls_;
 };

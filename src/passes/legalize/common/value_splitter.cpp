@@ -11,6 +11,19 @@ bool ValueSplitter::mayHaveWork() {
       types, [&](Id type) { return !isAggregate(m, type) && !splitType(type).empty(); });
 }
 
+bool ValueSplitter::markIllegalValues() {
+  markedBound_ = m.bound();
+  illegalValues_ = IdSet(markedBound_);
+  bool hasAny = false;
+  for (Id id{1}; id.raw < markedBound_; ++id.raw) {
+    const Inst& inst = m[id];
+    if (isLegal(inst.type)) continue;
+    hasAny = true;
+    if (inst.op != Op::Function) illegalValues_.insert(id);
+  }
+  return hasAny;
+}
+
 uint32_t ValueSplitter::entryOf(Id type) {
   if (const uint32_t known = typeEntries_.get(type)) return known;
   Parts parts = isAggregate(m, type) ? splitAggregateType(type) : splitType(type);
@@ -103,10 +116,12 @@ Id ValueSplitter::retype(Id inst) {
 }
 
 bool ValueSplitter::wants(Id inst) {
-  bool found = !isLegal(m.typeOf(inst));
-  m.forEachId(m[inst], [&](Id operand) {
-    found = found || (!isLegal(m.typeOf(operand)) && m.opOf(operand) != Op::Function);
-  });
+  const auto isIllegal = [&](Id value) {
+    if (value.raw < markedBound_) return illegalValues_.contains(value);
+    return !isLegal(m.typeOf(value)) && m.opOf(value) != Op::Function;
+  };
+  bool found = isIllegal(inst);
+  m.forEachId(m[inst], [&](Id operand) { found |= isIllegal(operand); });
   return found;
 }
 

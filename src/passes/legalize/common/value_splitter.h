@@ -23,6 +23,8 @@ class ValueSplitter : public InstLowering {
   }
   // Whether the module has ever had an illegal type.
   bool mayHaveWork();
+  // Says whether it has ever had such a value. Call it just before `run`, which it makes faster.
+  bool markIllegalValues();
 
  protected:
   // The types of the parts of a type that is no aggregate; none if it is legal.
@@ -72,6 +74,8 @@ class ValueSplitter : public InstLowering {
   IdMap<uint32_t> typeEntries_;  // Zero until known, `kLegal`, or an index in `typeParts_`.
   std::deque<Parts> typeParts_{{}, {}};
   IdSet checkedTypes_;
+  IdSet illegalValues_;
+  uint32_t markedBound_ = 0;  // Of the ids that `illegalValues_` knows.
   IdMap<Range> ranges_;
   std::vector<Id> pool_;
   std::vector<PendingPhi> pendingPhis_;

@@ -62,6 +62,7 @@ void HandleChoices::lowerChoice(Id inst) {
 }
 
 Id HandleChoices::forEachSource(Id handle, FunctionRef<Id(Id source)> use) {
+  if (isSource(b_.m.opOf(handle))) return use(handle);
   const std::vector<Id> sources = sourcesOf(handle);
   if (sources.size() == 1) return use(sources[0]);
   const Id after = b_.newLabel();

@@ -7,6 +7,8 @@
 #include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/common/numbers_only.h"
+#include "passes/legalize/common/take_over.h"
 #include "passes/legalize/images/handles.h"
 #include "passes/legalize/images/texels.h"
 
@@ -36,12 +38,19 @@ class KernelImages {
       const Id param = function_.params[index];
       if (isImageOrSampler(m_, m_.typeOf(param))) arguments_[param].position = index;
     }
-    forEachInst(m_, function_, [&](Id id, const Inst& inst) { study(id, inst); });
+    forEachInst(m_, function_, [&](Id id, const Inst& inst) {
+      if (!handlesOnlyNumbers(m_, inst)) study(id, inst);
+    });
     if (!hasHandles_ && arguments_.empty()) return;
     for (const Id param : function_.params) {
       if (m_.opOf(m_.typeOf(param)) == Op::TypeImage) retype(param);
     }
-    b_.rewrite(function_, [&](Id id) { return lower(id); });
+    const auto usesHandles = [&](Id id) {
+      const Op op = m_.opOf(id);
+      return accessesTexel(op) || isQuery(op) || op == Op::SampledImage || choices_.isChoice(id);
+    };
+    b_.rewrite(function_, usesHandles,
+               [&](Id id) { return replaceInPlace(b_, id, [&] { return lower(id); }); });
     for (const auto& [key, param] : extras_) function_.params.push_back(param);
     updateFunctionType(m_, function_);
   }
@@ -138,7 +147,6 @@ class KernelImages {
       return choices_.forEachSource(ImageQuery{inst}.image,
                                     [&](Id image) { return lowerQuery(inst, image); });
     }
-    if (!accessesTexel(inst.op)) return id;
     const TexelAccess access(m_, inst);
     return choices_.forEachSource(access.image, [&](Id image) {
       if (access.value) {

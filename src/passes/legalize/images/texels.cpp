@@ -64,7 +64,7 @@ class Accessor {
   Id read() { return result(fetch(integerCoordinates())); }
 
   void write(FunctionRef<Id()> channelType) {
-    const Id coordinate = join(integerCoordinates());
+    const Id coordinate = integerCoordinates();
     const Expr given = f_(access_.value, sign());
     const Expr wide =
         given.isFloat() ? given.to(single_) : saturate(given.to(word_), channelType());
@@ -139,25 +139,26 @@ class Accessor {
   Coordinates givenCoordinates() { return lanesOf(access_.coordinate, coordinateCount(type_)); }
   Coordinates sizes() { return lanesOf(querySize(b_, image_), coordinateCount(type_)); }
 
-  Coordinates integerCoordinates() {
+  Id integerCoordinates() {
+    const Expr all = f_(access_.coordinate, Sign::Signed);
+    if (all.lanes() == coordinateCount(type_) && !all.isFloat()) return all.to(word_).id();
     Coordinates at = givenCoordinates();
     for (Expr& x : at) x = x.to(word_);
-    return at;
+    return join(at);
   }
 
-  Coordinates clampedCoordinates() {
+  Id clampedCoordinates() {
+    if (!hasRealCoordinates()) {
+      const Expr at = f_(integerCoordinates());
+      return glsl(GlslOp::SClamp, {at, at.like(0), f_(querySize(b_, image_)) - 1}).id();
+    }
     Coordinates at = givenCoordinates();
     const Coordinates size = sizes();
     for (size_t i = 0; i < at.size(); ++i) {
-      const Expr last = size[i] - 1;
-      if (!hasRealCoordinates()) {
-        at[i] = builtin(ClOp::s_clamp, {at[i], at[i].like(0), last});
-        continue;
-      }
       const Expr x = i < axisCount(type_) ? at[i] : builtin(ClOp::rint, {at[i]});
-      at[i] = lesser(greater(x, 0), last.to(single_)).asSigned().to(word_);
+      at[i] = lesser(greater(x, 0), (size[i] - 1).to(single_)).asSigned().to(word_);
     }
-    return at;
+    return join(at);
   }
 
   // A size that `normalize` leaves unused is dead code.
@@ -219,16 +220,13 @@ class Accessor {
     return holdsFloats() ? texel : b_.bitcast(texel, vectorType(m_, word_, 4));
   }
 
-  Id fetch(const Coordinates& at) {
-    std::vector<Operand> operands = withSample({image_, join(at)});
-    if (type_.sampled != 1) return withoutSign(b_.emit(Op::ImageRead, texel_, operands));
-    if (type_.dim != Dim::Buffer && !type_.isMultisampled) {
-      const bool hasLevel = access_.level && !access_.sampler;
-      operands.insert(
-          operands.end(),
-          {ImageOperands::Lod, hasLevel ? f_(access_.level).to(word_).id() : u32Constant(m_, 0)});
-    }
-    return withoutSign(b_.emit(Op::ImageFetch, texel_, operands));
+  Id fetch(Id at) {
+    const Op op = type_.sampled != 1 ? Op::ImageRead : Op::ImageFetch;
+    if (op == Op::ImageRead || type_.dim == Dim::Buffer || type_.isMultisampled)
+      return withoutSign(b_.emit(op, texel_, withSample({image_, at})));
+    const bool hasLevel = access_.level && !access_.sampler;
+    const Id level = hasLevel ? f_(access_.level).to(word_).id() : u32Constant(m_, 0);
+    return withoutSign(b_.emit(op, texel_, {image_, at, ImageOperands::Lod, level}));
   }
 
   Id sampleAt(Id sampler, const Coordinates& at) {

@@ -5,6 +5,7 @@
 
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/common/take_over.h"
 #include "passes/legalize/interface/prologue.h"
 #include "passes/legalize/interface/steps.h"
 

@@ -7,16 +7,6 @@
 
 namespace spirula::legalize {
 
-// If `value` is what was just emitted, makes `old` that instruction in its place, so that no use
-// has to change. Says whether it did.
-inline bool takeOver(Builder& b, Id old, Id value) {
-  std::vector<Id>& insts = b.block().insts;
-  if (insts.empty() || insts.back() != value) return false;
-  b.m.define(old, b.m.opOf(value), b.m.typeOf(value), b.m[value].operands());
-  insts.back() = old;
-  return true;
-}
-
 // Calls `emit()` with the builder at the start of the function. It may make no blocks.
 template <typename Emit>
 void emitPrologue(Builder& b, Function& function, Emit emit) {

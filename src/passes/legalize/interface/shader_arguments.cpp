@@ -1,11 +1,13 @@
 // A shader has no parameters: each becomes a module-level variable, or a push constant. The
 // variables are still untyped, and `memory` gives them their shape.
 #include <algorithm>
+#include <array>
 #include <string>
 
 #include "analysis/memory_effects.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/common/take_over.h"
 #include "passes/legalize/interface/parameters.h"
 #include "passes/legalize/interface/prologue.h"
 #include "passes/legalize/interface/steps.h"
@@ -41,6 +43,12 @@ bool isOnlyRead(const Module& m, const Function& function, Id pointer) {
 std::string positionalName(const KernelArgument& argument) {
   return argument.derivation ? derivedName(*argument.derivation)
                              : fmt::format("arg{}", argument.position.value_or(0));
+}
+
+bool saysWhereToBind(const Inst& note) {
+  if (note.op != Op::Decorate) return false;
+  const Decoration decoration = view::Decorate{note}.decoration;
+  return decoration == Decoration::Binding || decoration == Decoration::DescriptorSet;
 }
 
 class ArgumentBinder : public Builder {
@@ -172,14 +180,16 @@ class ArgumentBinder : public Builder {
     if (!data || !holdsOnlyNumbers(m, function().id, data)) data = word_;
     if (!isArray(m, data)) data = runtimeArrayType(m, data);
     const StorageClass storage = storageOf(m, m.typeOf(param));
-    const bool isApart = hasParameterAttribute(m, param, FunctionParameterAttribute::NoAlias) ||
+    // Constant memory does not change while a kernel runs, so no write overlaps it.
+    const bool isApart = storage == StorageClass::UniformConstant ||
+                         hasParameterAttribute(m, param, FunctionParameterAttribute::NoAlias) ||
                          hasDecoration(m, param, Decoration::Restrict);
     switch (storage) {
     case StorageClass::Workgroup: return addLocal(parameter.argument, data);
     case StorageClass::Uniform: return addBuffer(parameter, data, storage, isApart);
     case StorageClass::PushConstant:
       parameter.argument.offset = 0;
-      return addVariable(parameter.argument, ArgumentKind::PushConstant, data, storage);
+      return addNamedVariable(parameter.argument, ArgumentKind::PushConstant, data, storage);
     case StorageClass::Function:
     case StorageClass::Private:
       fail(loc, "argument {} points to private memory, which the host cannot pass",
@@ -191,8 +201,11 @@ class ArgumentBinder : public Builder {
   Id addVariable(KernelArgument& argument, ArgumentKind kind, Id data, StorageClass storage) {
     argument.kind = kind;
     argument.holder = addGlobalVariable(m, data, storage, {}, loc);
-    setName(m, argument.holder, positionalName(argument));
-    interface_.push_back(argument.holder);
+    return interface_.emplace_back(argument.holder);
+  }
+
+  Id addNamedVariable(KernelArgument& argument, ArgumentKind kind, Id data, StorageClass storage) {
+    setName(m, addVariable(argument, kind, data, storage), positionalName(argument));
     return argument.holder;
   }
 
@@ -212,9 +225,28 @@ class ArgumentBinder : public Builder {
     const ArgumentKind kind = storage == StorageClass::Uniform ? ArgumentKind::UniformBuffer
                                                                : ArgumentKind::StorageBuffer;
     const Id buffer = addVariable(argument, kind, data, storage);
+    Id* const usual = usualAnnotations(parameter, isApart);
+    if (usual && *usual) {
+      argument.set = 0;
+      argument.binding = parameter.index;
+      m[buffer].annotations = *usual;
+      return buffer;
+    }
     giveBinding(parameter);
     if (isApart) decorate(m, buffer, Decoration::Restrict);
+    if (usual) *usual = m[buffer].annotations;
     return buffer;
+  }
+
+  // The list that all kernels' buffers at one position share. Null if this one needs its own.
+  Id* usualAnnotations(const Parameter& parameter, bool isApart) {
+    if (parameter.argument.derivation || parameter.argument.position != parameter.index)
+      return nullptr;
+    for (Id id = m[parameter.id].annotations; id; id = m[id].annotations) {
+      if (m.opOf(id) == Op::Name || saysWhereToBind(m[id])) return nullptr;
+    }
+    if (usualAnnotations_.size() <= parameter.index) usualAnnotations_.resize(parameter.index + 1);
+    return &usualAnnotations_[parameter.index][isApart ? 1 : 0];
   }
 
   Id bindHandle(const Parameter& parameter) {
@@ -224,7 +256,6 @@ class ArgumentBinder : public Builder {
     m.globals.push_back(variable);
     interface_.push_back(variable);
     parameter.argument.holder = variable;
-    setName(m, variable, positionalName(parameter.argument));
     giveBinding(parameter);
     for (const Decoration access :
          {Decoration::NonWritable, Decoration::NonReadable, Decoration::Coherent}) {
@@ -235,6 +266,7 @@ class ArgumentBinder : public Builder {
 
   void giveBinding(const Parameter& parameter) {
     KernelArgument& argument = parameter.argument;
+    setName(m, argument.holder, positionalName(argument));
     addSourceName(argument.holder, parameter.id);
     argument.set = decorationValue(m, parameter.id, Decoration::DescriptorSet).value_or(0);
     argument.binding =
@@ -252,7 +284,7 @@ class ArgumentBinder : public Builder {
       setName(m, bytes, positionalName(argument) + ".length");
       data = m.intern(Op::TypeArray, {}, {partType(m, data), bytes});
     }
-    return addVariable(argument, ArgumentKind::LocalMemory, data, StorageClass::Workgroup);
+    return addNamedVariable(argument, ArgumentKind::LocalMemory, data, StorageClass::Workgroup);
   }
 
   // The type itself if push constants can hold it, or else words.
@@ -328,6 +360,7 @@ class ArgumentBinder : public Builder {
       }
     }
     std::vector<std::pair<uint32_t, uint32_t>> places;
+    places.reserve(arguments.size());
     for (const KernelArgument& argument : arguments) {
       if (argument.binding) places.emplace_back(argument.set.value_or(0), *argument.binding);
     }
@@ -346,6 +379,7 @@ class ArgumentBinder : public Builder {
   SpecIds usedSpecIds_;
   Replacements replacements_;
   IdSet onlyRead_;
+  std::vector<std::array<Id, 2>> usualAnnotations_;
   // Of the kernel at hand.
   std::vector<Id> interface_;
   std::vector<Pushed> pushed_;

@@ -46,6 +46,14 @@ Id lowerStore(InstLowering& pass, ClOp op, const Inst& inst) {
   return {};
 }
 
+Expr gather(Id type, Expr source, Expr indices) {
+  Formula& f = source.formula();
+  const Expr within = indices & (source.lanes() - 1);
+  return f.fromLanes(type, [&](uint32_t lane) {
+    return f.apply(Op::VectorExtractDynamic, scalarOf(f.b.m, type), {source, within.lane(lane)});
+  });
+}
+
 // Only the mask's bits that can name a lane count.
 Id lowerShuffle(InstLowering& pass, const Inst& inst) {
   Formula& f = pass.f;
@@ -62,18 +70,13 @@ Id lowerShuffle(InstLowering& pass, const Inst& inst) {
     }
     return pass.emit(Op::VectorShuffle, inst.type, operands);
   }
-  return f
-      .fromLanes(inst.type,
-                 [&](uint32_t lane) {
-                   const Expr index = f(mask).lane(lane).toInt(32), within = index & (lanes - 1);
-                   const auto from = [&](Id source) {
-                     return f.apply(Op::VectorExtractDynamic, scalarOf(pass.m, inst.type),
-                                    {f(source), within});
-                   };
-                   if (first == second) return from(first);
-                   return select((index & lanes) == 0, from(first), from(second));
-                 })
-      .id();
+  const Expr indices = f(mask).toInt(32);
+  if (first == second) return gather(inst.type, f(first), indices).id();
+  const auto body = [&](ListRef<Expr> p) {
+    const Expr ofFirst = gather(inst.type, p[0], p[2]), ofSecond = gather(inst.type, p[1], p[2]);
+    return select((p[2] & lanes) == 0, ofFirst, ofSecond);
+  };
+  return pass.callHelper("shuffle2", inst.type, {f(first), f(second), indices}, body).id();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Which OpenCL.std instructions stay, and what the floating-point ones become.
 #include "passes/legalize/math/builtins.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace spirula::legalize {
 namespace {
 
-// The GLSL.std.450 instruction that means the same for every float.
+// The GLSL.std.450 instruction that means the same for every number, unless `needsMending`.
 std::optional<GlslOp> exactEquivalent(ClOp op) {
   switch (op) {
   case ClOp::fabs: return GlslOp::FAbs;
@@ -31,7 +32,40 @@ std::optional<GlslOp> exactEquivalent(ClOp op) {
   case ClOp::smoothstep: return GlslOp::SmoothStep;
   case ClOp::fast_length: return GlslOp::Length;
   case ClOp::fast_distance: return GlslOp::Distance;
+  case ClOp::s_abs: return GlslOp::SAbs;
+  case ClOp::s_min: return GlslOp::SMin;
+  case ClOp::u_min: return GlslOp::UMin;
+  case ClOp::s_max: return GlslOp::SMax;
+  case ClOp::u_max: return GlslOp::UMax;
+  case ClOp::s_clamp: return GlslOp::SClamp;
+  case ClOp::u_clamp: return GlslOp::UClamp;
   default: return std::nullopt;
+  }
+}
+
+// To order the zeros, Mesa takes the larger bits of two numbers that compare equal. Where the
+// comparison flushes, that is the lesser of two negative subnormal numbers.
+bool mayTieSubnormals(const InstLowering& pass, const Inst& maximum) {
+  const Module& m = pass.m;
+  const auto isSafeConstant = [&](Operand value) {
+    const std::optional<uint64_t> bits = splatBits(m, value.id());
+    return bits && (*bits == 0 || (*bits & infinityBits(floatFormatOf(m, maximum.type))) != 0);
+  };
+  return bitWidth(m, maximum.type) >= 32 && !pass.preservesDenormals &&
+         std::ranges::none_of(view::ExtInst{maximum}.arguments, isSafeConstant) &&
+         !fastMathOf(m, maximum).allows(FPFastMathMode::NSZ);
+}
+
+bool needsMending(const InstLowering& pass, ClOp op, const Inst& inst) {
+  switch (op) {
+  // Vulkan does not make these two keep subnormal numbers.
+  case ClOp::floor:
+  case ClOp::ceil: return pass.preservesDenormals;
+  // For f64, lavapipe's are wrong for ties, large numbers and the sign of zero.
+  case ClOp::trunc:
+  case ClOp::rint: return bitWidth(pass.m, inst.type) == 64;
+  case ClOp::fmax: return mayTieSubnormals(pass, inst);
+  default: return false;
   }
 }
 
@@ -114,13 +148,8 @@ class FloatBuiltin {
     if (isDouble(x_) && !pass_.canCompute(x_.type())) {
       if (const std::optional<Expr> result = lowerEmulatedDouble(pass_, inst_)) return result->id();
     }
-    const bool isShaders = pass_.target.isShader && pass_.canCompute(x_.type());
-    if (const std::optional<Expr> result = isShaders ? mendedWhole() : std::nullopt)
-      return result->id();
-    if (op_ == ClOp::fmax && isShaders && mayTieSubnormals()) return flushedMaximum().id();
-    if (const std::optional<GlslOp> glslOp = exactEquivalent(op_); glslOp && isShaders) {
-      return becomeGlsl(pass_.m, id_, *glslOp);
-    }
+    if (pass_.target.isShader && pass_.canCompute(x_.type()) && exactEquivalent(op_))
+      return mended().id();
     if (const std::optional<Expr> result = x_.width() < 32 ? std::nullopt : smallPower()) {
       return pass_.emitWith(fastMathOf(pass_.m, id_), *result);
     }
@@ -152,37 +181,22 @@ class FloatBuiltin {
     case ClOp::nan: return f_.of(inst_.type, kNan);
     case ClOp::copysign: return copySign(x_, y_);
     case ClOp::nextafter: return callBinary(inst_.type, real::nextafter);
-    case ClOp::fabs:
-      if (pass_.target.isShader && pass_.canCompute(inst_.type)) break;
-      return magnitudeBits(x_).reinterpret(inst_.type);
+    case ClOp::fabs: return magnitudeBits(x_).reinterpret(inst_.type);
     default: break;
     }
     return std::nullopt;
   }
 
-  // Where GLSL's roundings to a whole number will not do.
-  std::optional<Expr> mendedWhole() const {
-    // Vulkan does not make these two keep subnormal numbers.
-    if (pass_.preservesDenormals && (op_ == ClOp::floor || op_ == ClOp::ceil)) {
+  // Those that `needsMending`.
+  Expr mended() const {
+    if (op_ == ClOp::fmax) return flushedMaximum();
+    if (op_ == ClOp::floor || op_ == ClOp::ceil) {
       const Expr whole = glsl(op_ == ClOp::floor ? GlslOp::Floor : GlslOp::Ceil, {x_});
       return op_ == ClOp::floor ? select(whole > x_, -1, whole) : select(whole < x_, 1, whole);
     }
-    // For f64, lavapipe's are wrong for ties, large numbers and the sign of zero.
-    if (!isDouble(x_) || (op_ != ClOp::trunc && op_ != ClOp::rint)) return std::nullopt;
     const Expr size = abs(x_);
     if (op_ == ClOp::trunc) return withSignOf(glsl(GlslOp::Floor, {size}), x_);
     return withSignOf(select(size < 0x1p52, size + 0x1p52 - 0x1p52, size), x_);
-  }
-
-  // To order the zeros, Mesa takes the larger bits of two numbers that compare equal. Where the
-  // comparison flushes, that is the lesser of two negative subnormal numbers.
-  bool mayTieSubnormals() const {
-    const auto isSafeConstant = [&](Expr value) {
-      const std::optional<uint64_t> bits = splatBits(pass_.m, value.id());
-      return bits && (*bits == 0 || (*bits & infinityBits(value.format())) != 0);
-    };
-    return x_.width() >= 32 && !pass_.preservesDenormals && !isSafeConstant(x_) &&
-           !isSafeConstant(y_) && !fastMathOf(pass_.m, id_).allows(FPFastMathMode::NSZ);
   }
 
   // The sum changes no other number, and no driver can fold it.
@@ -340,6 +354,12 @@ class FloatBuiltin {
                   select(square < std::ldexp(1.0, -shift), square.like(up), 1));
   }
 
+  Expr length(Expr v) const {
+    const Expr square = squaredLength(v), scaled = squaredLength(v * rangeFactor(square, 1));
+    const bool isShaders = pass_.target.isShader && pass_.canCompute(v.type());
+    return (isShaders ? real::checkedRoot(scaled) : real::sqrt(scaled)) * rangeFactor(square, -1);
+  }
+
   static Expr normalize(Expr v) {
     const Expr infinite = isInf(v);
     Formula& f = v.formula();
@@ -354,11 +374,10 @@ class FloatBuiltin {
   Expr geometric() const {
     switch (op_) {
     case ClOp::distance: return f_.apply(ClOp::length, inst_.type, {x_ - y_});
-    case ClOp::length: {
+    case ClOp::length:
       if (x_.lanes() == 1) return abs(x_);
-      const Expr square = squaredLength(x_);
-      return real::sqrt(squaredLength(x_ * rangeFactor(square, 1))) * rangeFactor(square, -1);
-    }
+      return pass_.callHelper("length", inst_.type, {x_},
+                              [&](ListRef<Expr> p) { return length(p[0]); });
     case ClOp::normalize:
       return pass_.callHelper("normalize", inst_.type, {x_},
                               [](ListRef<Expr> p) { return normalize(p[0]); });
@@ -419,6 +438,11 @@ Id becomeGlsl(Module& m, Id inst, GlslOp glslOp) {
 Id lowerBuiltin(InstLowering& pass, Id id) {
   const Inst& inst = pass.m[id];
   const ClOp op = view::ExtInst{inst}.clOp();
+  if (const std::optional<GlslOp> glslOp = exactEquivalent(op); glslOp && pass.target.isShader &&
+                                                                pass.canCompute(inst.type) &&
+                                                                !needsMending(pass, op, inst)) {
+    return becomeGlsl(pass.m, id, *glslOp);
+  }
   if (op == ClOp::printf) fail(pass.loc, "{} cannot print a value of this type", pass.target.name);
   if (const std::optional<Id> result = lowerIntegerBuiltin(pass, op, inst)) return *result;
   if (const std::optional<Id> result = lowerAccessBuiltin(pass, op, inst)) return *result;

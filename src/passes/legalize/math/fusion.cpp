@@ -10,6 +10,7 @@
 #include "emit/floats.h"
 #include "ir/views.h"
 #include "passes/legalize/common/inst_lowering.h"
+#include "passes/legalize/common/take_over.h"
 #include "passes/legalize/math/loop_versions.h"
 
 namespace spirula::legalize {
@@ -109,10 +110,11 @@ class Specializer {
   }
 
   void branchAround(Function& function, const std::vector<Id>& lone, Id condition) {
-    b_.rewrite(function, [&](Id id) {
-      if (std::ranges::find(lone, id) == lone.end()) return id;
+    const auto isLone = [&](Id id) { return std::ranges::find(lone, id) != lone.end(); };
+    b_.rewrite(function, isLone, [&](Id id) {
       const auto copy = [&] { return b_.append(m_.clone(id)); };
-      return b_.ifThenElse(condition, [&] { return fuse(copy()); }, copy);
+      const auto fused = [&] { return fuse(copy()); };
+      return replaceInPlace(b_, id, [&] { return b_.ifThenElse(condition, fused, copy); });
     });
   }
 

@@ -87,23 +87,13 @@ Expr multiplyAddSaturating(Expr x, Expr y, Expr z) {
   return select(low.toInt(wide) == sum, low, limit);
 }
 
-// Those that GLSL.std.450 has too.
-std::optional<Expr> ordered(const InstLowering& pass, ClOp op, Expr x, Expr y, Expr z) {
-  const bool isNative = pass.target.isShader && pass.canCompute(x.type());
-  const auto pick = [&](GlslOp integer, GlslOp natural) { return isSigned(x) ? integer : natural; };
-  switch (op) {
-  case ClOp::s_abs: return isNative ? glsl(GlslOp::SAbs, {x}) : select(x < 0, -x, x);
-  case ClOp::s_min:
-  case ClOp::u_min: return isNative ? glsl(pick(GlslOp::SMin, GlslOp::UMin), {x, y}) : lesser(x, y);
-  case ClOp::s_max:
-  case ClOp::u_max:
-    return isNative ? glsl(pick(GlslOp::SMax, GlslOp::UMax), {x, y}) : greater(x, y);
-  case ClOp::s_clamp:
-  case ClOp::u_clamp:
-    return isNative ? glsl(pick(GlslOp::SClamp, GlslOp::UClamp), {x, y, z})
-                    : lesser(greater(x, y), z);
-  default: return std::nullopt;
-  }
+// Hashes are made of little else, so this does without a `Formula`.
+Id rotateByConstant(Builder& b, Id value, uint64_t amount) {
+  const uint32_t last = bitWidth(b.m, b.m.typeOf(value)) - 1;
+  if ((amount & last) == 0) return value;
+  const Id upper = b.binary(Op::ShiftLeftLogical, value, static_cast<int64_t>(amount & last));
+  const Id lower = b.binary(Op::ShiftRightLogical, value, static_cast<int64_t>(-amount & last));
+  return b.binary(Op::BitwiseOr, upper, lower);
 }
 
 std::optional<Expr> expandInteger(InstLowering& pass, ClOp op, Id type, Expr x, Expr y, Expr z) {
@@ -140,13 +130,18 @@ std::optional<Expr> expandInteger(InstLowering& pass, ClOp op, Id type, Expr x, 
   case ClOp::popcount: return countOnes(pass, x);
   case ClOp::rotate: {
     const uint32_t last = x.width() - 1;
-    const std::optional<uint64_t> fixed = splatBits(pass.m, y.id());
-    if (fixed) return x << (*fixed & last) | x >> (-*fixed & last);
     return x << (y & last) | x >> (-y & last);
   }
   case ClOp::bitselect: return (x.bits() ^ ((x.bits() ^ y.bits()) & z.bits())).reinterpret(type);
   case ClOp::select: return select(isVector(pass.m, type) ? hasSignBit(z) : z != 0, y, x);
-  default: return ordered(pass, op, x, y, z);
+  case ClOp::s_abs: return select(x < 0, -x, x);
+  case ClOp::s_min:
+  case ClOp::u_min: return lesser(x, y);
+  case ClOp::s_max:
+  case ClOp::u_max: return greater(x, y);
+  case ClOp::s_clamp:
+  case ClOp::u_clamp: return lesser(greater(x, y), z);
+  default: return std::nullopt;
   }
 }
 
@@ -167,8 +162,12 @@ std::optional<Id> lowerIntegerBuiltin(InstLowering& pass, ClOp op, const Inst& i
   const bool isInteger =
       (op >= ClOp::s_abs && op <= ClOp::u_mul24) || (op >= ClOp::u_abs && op <= ClOp::u_mad_hi);
   if (!isInteger && op != ClOp::bitselect && op != ClOp::select) return std::nullopt;
-  std::array<Expr, 3> operands;
   const view::ExtInst call{inst};
+  if (op == ClOp::rotate) {
+    if (const std::optional<uint64_t> fixed = splatBits(pass.m, call.argument(1)))
+      return rotateByConstant(pass, call.argument(0), *fixed);
+  }
+  std::array<Expr, 3> operands;
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     operands.at(index) =
         pass.f(call.argument(index), isSignedBuiltin(op) ? Sign::Signed : Sign::Unsigned);

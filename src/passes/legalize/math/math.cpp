@@ -7,6 +7,7 @@
 #include "emit/expand.h"
 #include "emit/soft_float.h"
 #include "passes/legalize/common/conversions.h"
+#include "passes/legalize/common/take_over.h"
 #include "passes/legalize/math/builtins.h"
 #include "passes/legalize/math/fusion.h"
 #include "passes/legalize/math/math.h"
@@ -202,7 +203,7 @@ class MathLowering final : public InstLowering {
       return bitWidth(m, operandType(inst)) <= 64;
     }
     if (inst.op == Op::FConvert) return floatFormatOf(m, operandType(inst)) == kHalf;
-    return openClOpOf(m, inst) == ClOp::sqrt;
+    return openClOpOf(m, inst) == ClOp::sqrt || moderate_.contains(value);
   }
 
   Id lowerDivision(const Inst& inst) {
@@ -264,14 +265,19 @@ class MathLowering final : public InstLowering {
   }
 
   Id lower(Id id) override {
+    if (isFloat(m, m.typeOf(id)) && isModerate(id)) moderate_[id] = 1;
+    return replaceInPlace(*this, id, [&] { return replacementFor(id); });
+  }
+
+  Id replacementFor(Id id) {
     const Inst& inst = m[id];
+    if (inst.op == Op::ExtInst) return lowerBuiltin(*this, id);
     if (clampsToFloat8(id)) return clampToFloat8(inst);
     if (convertsByRule(id)) return lowerConversion(id);
     if (convertsHalfVector(inst)) return convertLanes(inst);
     if (const Id product = contractedProduct(inst)) return contract(inst, product);
     if (!needsExpansion(inst)) return id;
     switch (inst.op) {
-    case Op::ExtInst: return lowerBuiltin(*this, id);
     case Op::IsNan:
     case Op::IsInf:
     case Op::Dot: return computeInSingle(inst);
@@ -367,6 +373,7 @@ class MathLowering final : public InstLowering {
   }
 
   bool avoidsExtended_;
+  IdHashMap<uint8_t> moderate_;  // Values that no longer show it, now that they are lowered.
 };
 
 // What the source has is free, but not what this pass and later ones build from it.

@@ -405,7 +405,8 @@ void vectors(Module& m, const PassContext& context) {
   const bool mayCastBools = m.mayHave(Op::Bitcast) && std::ranges::any_of(m.types(), isBoolVector);
   if (!splitter.mayHaveWork() && !mayCastBools) return;
   splitStoredVectors(m, target);
-  splitter.run();
+  const bool splits = splitter.mayHaveWork() && splitter.markIllegalValues();
+  if (splits || mayCastBools) splitter.run();
 }
 
 }  // namespace spirula::legalize
