@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <utility>
+#include <vector>
 
 #include "analysis/call_graph.h"
 #include "ir/builder.h"
@@ -39,7 +39,12 @@ struct Controls {
   FPFastMathMode mode = FPFastMathMode::None;
   uint32_t maxError = 0;  // The bits of a float.
 
-  auto operator<=>(const Controls&) const = default;
+  bool operator==(const Controls&) const = default;
+};
+
+struct Replacement {
+  Controls controls;
+  Id list;
 };
 
 class FloatControls {
@@ -51,7 +56,9 @@ class FloatControls {
     for (const Function& function : m_.functions) {
       Fusable fusable = 0;
       for (const Block& block : function.blocks) {
-        for (const Id id : block.insts) fusable |= translate(id);
+        for (const Id id : block.insts) {
+          if (m_[id].annotations || mayComputeFloats(m_[id])) fusable |= translate(id);
+        }
       }
       if (!target_.isShader) fusable_[function.id] = fusable;
     }
@@ -59,6 +66,13 @@ class FloatControls {
   }
 
  private:
+  bool mayComputeFloats(const Inst& inst) const {
+    const Op type = m_.opOf(inst.type);
+    return type == Op::TypeFloat || type == Op::TypeVector ||
+           type == Op::TypeCooperativeMatrixKHR || inst.op == Op::ConvertFToU ||
+           inst.op == Op::ConvertFToS;
+  }
+
   Fusable translate(Id id) {
     Inst& inst = m_[id];
     if (!inst.annotations) {
@@ -117,17 +131,18 @@ class FloatControls {
   }
 
   void setControls(Id id, Controls controls) {
-    const auto [at, isNew] = lists_.try_emplace({m_[id].annotations.raw, controls});
-    if (isNew) {
+    std::vector<Replacement>& known = lists_[m_[id].annotations];
+    auto at = std::ranges::find(known, controls, &Replacement::controls);
+    if (at == known.end()) {
       Id others;
       for (const Id each : annotationsOf(m_, id)) {
         const Inst& note = m_[each];
         if (isFloatControl(note)) continue;
         others = prependAnnotation(m_, others, note.op, note.operands(), note.loc);
       }
-      at->second = listOf(controls, others);
+      at = known.insert(at, {controls, listOf(controls, others)});
     }
-    m_[id].annotations = at->second;
+    m_[id].annotations = at->list;
   }
 
   Id listOf(Controls controls, Id list) {
@@ -179,7 +194,7 @@ class FloatControls {
   const Target& target_;
   bool isFast_;
   Id strict_;
-  std::map<std::pair<uint32_t, Controls>, Id> lists_;  // By the list that they replace.
+  IdHashMap<std::vector<Replacement>> lists_;  // By the list that they replace.
   IdHashMap<Fusable> fusable_;
 };
 

@@ -210,6 +210,10 @@ class Rewirer {
   void retarget(uint32_t node) {
     const Id terminator = blocks_[node].terminator();
     const auto successors = cfg_.successors(nodes_[node].block);
+    if (Inst& branch = m_[terminator]; branch.op == Op::Branch) {
+      branch.set(view::Branch::kTarget, targetOf(node, 0));
+      return;
+    }
     if (successors.size() == 1) {
       m_.define(terminator, Op::Branch, {}, {targetOf(node, 0)});
       return;

@@ -22,6 +22,7 @@ class PositionSets {
     uint32_t highest = 0;
   };
 
+  void reserve(size_t count) { items_.reserve(count); }
   Set single(uint32_t position) {
     items_.push_back({position});
     return {static_cast<uint32_t>(items_.size() - 1), position};
@@ -76,6 +77,9 @@ class SkeletonBuilder {
   SkeletonBuilder(const Graph& cfg, const Schedule& schedule) : cfg_(cfg), schedule_(schedule) {
     result_.nodes.reserve(2 * cfg.size());
     result_.links.reserve(3 * cfg.size());
+    lastJoin_.reserve(2 * cfg.size());
+    sets_.reserve(2 * cfg.size());
+    for (std::vector<Path>* paths : {&open_, &arms_, &exits_, &breaks_}) paths->reserve(8);
   }
 
   Skeleton run() {

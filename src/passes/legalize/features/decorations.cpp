@@ -72,24 +72,26 @@ class DecorationFilter {
   }
 
  private:
-  // Lists are shared, so each is filtered once.
   void filter(Id id, Holder holder) {
-    const Id list = m_[id].annotations;
-    if (!list) return;
-    IdHashMap<Id>& known = filtered_[static_cast<size_t>(holder)];
-    if (const Id* kept = known.find(list)) {
-      m_[id].annotations = *kept;
-      return;
-    }
     dropAnnotations(m_, id, [&](const Inst& note) {
       return isDecorationOp(note.op) && !keeps(target_, view::Decorate{note}, holder);
     });
-    known[list] = m_[id].annotations;
+  }
+
+  // Instructions share their lists, so each is filtered once.
+  void filterShared(Id id) {
+    const Id list = m_[id].annotations;
+    if (const Id* kept = filtered_.find(list)) {
+      m_[id].annotations = *kept;
+      return;
+    }
+    filter(id, Holder::Instruction);
+    filtered_[list] = m_[id].annotations;
   }
 
   // A pointer's cache controls hang on a chain that goes nowhere, between two casts.
   void filterInstruction(Id id) {
-    filter(id, Holder::Instruction);
+    filterShared(id);
     if (m_.opOf(id) != Op::PtrAccessChain || findAnnotation(m_, id, Op::Decorate)) return;
     const view::AccessChain chain{m_[id]};
     if (chain.indices.size() == 1 && constantBits(m_, chain.indices[0].id()) == 0U &&
@@ -110,7 +112,7 @@ class DecorationFilter {
   Module& m_;
   const Target& target_;
   Rewriter b_;
-  IdHashMap<Id> filtered_[3];   // By holder.
+  IdHashMap<Id> filtered_;
   IdHashMap<Id> bareCarriers_;  // With the pointer before the first cast.
 };
 

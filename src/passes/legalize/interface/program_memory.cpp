@@ -269,6 +269,10 @@ class SamplerMover {
 
  private:
   void loadSamplers(Function& function) {
+    // After `images`, nothing else takes a sampler.
+    bool samples = false;
+    forEachInst(function, [&](Id id) { samples |= m_.opOf(id) == Op::SampledImage; });
+    if (!samples) return;
     Builder b(m_);
     computeInPrologue(
         b, function, [&](Id value) { return m_.opOf(value) == Op::ConstantSampler; },

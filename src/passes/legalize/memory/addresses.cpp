@@ -19,11 +19,13 @@ bool mayNeedAddresses(const Module& m, PointerTypeMap& types) {
   };
   for (const Function& function : m.functions) {
     for (const Id param : function.params) found = found || passesPointersByValue(m, param);
-    forEachInst(m, function, [&](Id id, const Inst& inst) {
-      if (computesNumber(inst.op)) return;
-      const bool isAccess = inst.op == Op::Load || inst.op == Op::Store;
-      found = found || inst.op == Op::ConvertUToPtr || holdsPointers(id) ||
-              (isAccess && types.changes(accessedType(m, inst)));
+    found = found || std::ranges::any_of(function.variables, holdsPointers);
+    forEachInst(m, function, [&](Id, const Inst& inst) {
+      if (inst.op == Op::Load || inst.op == Op::Store) {
+        found |= types.changes(accessedType(m, inst));
+      } else {
+        found |= inst.op == Op::ConvertUToPtr;
+      }
     });
   }
   return found;

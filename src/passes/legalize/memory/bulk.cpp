@@ -135,9 +135,10 @@ void bulkMemory(Module& m, const PassContext& context) {
   }
   BulkExpander expander(m, target);
   for (Function& function : m.functions) {
+    const auto isBulk = [&](Id id) { return isBulkOp(m.opOf(id)); };
     bool hasBulk = false;
-    forEachInst(function, [&](Id id) { hasBulk |= isBulkOp(m.opOf(id)); });
-    if (hasBulk) expander.rewrite(function, [&](Id id) { return expander.visit(id); });
+    forEachInst(function, [&](Id id) { hasBulk |= isBulk(id); });
+    if (hasBulk) expander.rewrite(function, isBulk, [&](Id id) { return expander.visit(id); });
   }
 }
 

@@ -6,6 +6,8 @@
 
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/common/numbers_only.h"
+#include "passes/legalize/common/take_over.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
 #include "passes/legalize/memory/logical_accesses.h"
@@ -13,6 +15,11 @@
 
 namespace spirula::legalize {
 namespace {
+
+bool mayRelateAddresses(Op op) {
+  return op == Op::ISub || op == Op::IEqual || op == Op::INotEqual || op == Op::ULessThan ||
+         op == Op::ULessThanEqual || op == Op::UGreaterThan || op == Op::UGreaterThanEqual;
+}
 
 class PointerResolver : PointerValues {
  public:
@@ -25,10 +32,7 @@ class PointerResolver : PointerValues {
     for (Function& function : m.functions) {
       if (function.blocks.empty()) continue;
       preparePhis(function);
-      const bool mayUseAddresses = m.mayHave(Op::SpecConstantOp) || m.mayHave(Op::ConvertPtrToU);
-      rewrite(function, [&](Id id) {
-        return mayUseAddresses || !computesNumber(m.opOf(id)) ? visit(id) : id;
-      });
+      rewrite(function, [&](Id id) { return concerns(m[id]); }, [&](Id id) { return visit(id); });
       fillPhis();
       removeDecoration(m, function.id, Decoration::AliasedPointer);
     }
@@ -43,6 +47,13 @@ class PointerResolver : PointerValues {
     Value value{};
   };
 
+  bool concerns(const Inst& inst) const {
+    if (!handlesOnlyNumbers(m, inst) || hasConstantExpressions_) return true;
+    if (inst.op == Op::Branch || inst.op == Op::BranchConditional || inst.op == Op::Switch)
+      return !incoming_.empty();
+    return hasAddresses_ && mayRelateAddresses(inst.op);
+  }
+
   Id retype(Id id) {
     m[id].type = types_.map(m.typeOf(id));
     return id;
@@ -51,6 +62,8 @@ class PointerResolver : PointerValues {
   void defineObjects() {
     const std::vector<ObjectIndex> models = joinPassedObjects(trace_, calls_);
     ShapeChooser chooser(m, target_, types_);
+    shapes_.reserve(trace_.objects.size());
+    initializers_.reserve(trace_.objects.size());
     for (ObjectIndex index = 0; index < trace_.objects.size(); ++index) {
       const Object& object = trace_.objects[index];
       const bool isVariable = object.variable && !isStandIn(object.variable);
@@ -359,12 +372,13 @@ class PointerResolver : PointerValues {
     return {};
   }
 
-  [[gnu::noinline]] Id visit(Id id) {
+  Id visit(Id id) {
     if (isTraced(id)) return definePointer(id);
     const Inst& inst = m[id];
     switch (inst.op) {
     case Op::Load:
-      return !isTraced(view::Access{inst}.pointer) || retarget(id, inst.type) ? id : visitLoad(id);
+      if (!isTraced(view::Access{inst}.pointer) || retarget(id, inst.type)) return id;
+      return replaceInPlace(*this, id, [&] { return visitLoad(id); });
     case Op::Store: {
       const view::Store access{inst};
       if (!isTraced(access.pointer)) return id;
@@ -383,26 +397,20 @@ class PointerResolver : PointerValues {
     case Op::PtrNotEqual: return visitEquality(inst);
     case Op::ConvertPtrToU: return addressOf(view::Unary{inst}.value, inst.type);
     case Op::GenericPtrMemSemantics: return visitMemorySemantics(view::Unary{inst}.value);
-    case Op::ISub:
-    case Op::IEqual:
-    case Op::INotEqual:
-    case Op::ULessThan:
-    case Op::ULessThanEqual:
-    case Op::UGreaterThan:
-    case Op::UGreaterThanEqual: {
-      const Id result = visitAddressArithmetic(inst);
-      return result ? result : visitOther(id);
-    }
     case Op::Branch:
     case Op::BranchConditional:
     case Op::Switch: leaveBlock(id); return id;
     default:
-      return isAtomicOp(inst.op) && isTraced(view::Access{inst}.pointer) ? visitAtomic(inst)
-                                                                         : visitOther(id);
+      if (isAtomicOp(inst.op) && isTraced(view::Access{inst}.pointer))
+        return replaceInPlace(*this, id, [&] { return visitAtomic(inst); });
+      const Id result = mayRelateAddresses(inst.op) ? visitAddressArithmetic(inst) : Id{};
+      return result ? result : visitOther(id);
     }
   }
 
   Layout layout_{m};
+  bool hasConstantExpressions_ = m.mayHave(Op::SpecConstantOp);
+  bool hasAddresses_ = m.mayHave(Op::ConvertPtrToU);
   // For each object.
   std::vector<Shape> shapes_;
   std::vector<Id> initializers_;

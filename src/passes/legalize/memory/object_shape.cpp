@@ -192,7 +192,9 @@ Id ShapeChooser::chooseScalar(const Object& object, StorageClass storage) {
   for (const Id candidate : candidates) {
     uint64_t cost = 0;
     for (size_t index = 0; index < object.accesses.size() && cost < lowest; ++index) {
-      cost += costOf(object.accesses[index], candidate, storage);
+      const Access& access = object.accesses[index];
+      const uint64_t each = costOf(access, candidate, storage);
+      cost += each >= kImpossible ? each : each * access.count;
     }
     if (cost < lowest) best = candidate;
     lowest = std::min(lowest, cost);

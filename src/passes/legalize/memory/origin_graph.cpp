@@ -10,6 +10,12 @@ namespace spirula::legalize {
 OriginGraph::OriginGraph(Module& module, const ParameterRules& rules)
     : m_(module), rules_(rules), callees_(findPointerCallees(module)) {
   trace_.derivationIndices = IdMap<uint32_t>(module.bound());
+  // Enough for most modules.
+  const size_t origins = kDeviceOrigin + 1 + module.globals.size() + 4 * module.functions.size();
+  trace_.objects.reserve(origins);
+  trace_.origins.reserve(origins);
+  nodes_.reserve(origins);
+  trace_.derivations.reserve(module.bound() / 8);
   trace_.derivations.emplace_back();
   for (uint32_t origin = 0; origin <= kDeviceOrigin; ++origin) addOrigin();
   trace_.origins[kNullOrigin].mayBeNull = true;

@@ -25,8 +25,9 @@ class AccessSplitter : public Rewriter {
     for (const Id global : m.globals) legalizeVariable(global);
     for (Function& function : m.functions) {
       for (const Id variable : function.variables) legalizeVariable(variable);
-      if (hasWork(function))
-        rewrite(function, [&](Id id) { return needsSplit(m[id]) ? split(m[id]) : id; });
+      if (!hasWork(function)) continue;
+      rewrite(
+          function, [&](Id id) { return needsSplit(m[id]); }, [&](Id id) { return split(m[id]); });
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/common/numbers_only.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/physical.h"
 #include "passes/legalize/memory/physical_chains.h"
@@ -12,10 +13,6 @@
 
 namespace spirula::legalize {
 namespace {
-
-bool takesOnlyNumbers(Op op) {
-  return computesNumber(op) || op == Op::Branch || op == Op::BranchConditional;
-}
 
 class PointerTyper : public Rewriter {
  public:
@@ -41,9 +38,8 @@ class PointerTyper : public Rewriter {
       for (const Id variable : function.variables) typeInitializer(variable);
       hasPointerPhis_ = false;
       const bool mayUseAddresses = m.mayHave(Op::SpecConstantOp);
-      rewrite(function, [&](Id id) {
-        return mayUseAddresses || !takesOnlyNumbers(m.opOf(id)) ? visit(id) : id;
-      });
+      const auto concerns = [&](Id id) { return mayUseAddresses || !handlesOnlyNumbers(m, m[id]); };
+      rewrite(function, concerns, [&](Id id) { return visit(id); });
       if (hasPointerPhis_) castPhiOperands(function);
     }
   }
@@ -207,7 +203,7 @@ class PointerTyper : public Rewriter {
     return chains_.make(op, result, {source, operands[1]});
   }
 
-  [[gnu::noinline]] Id visit(Id id) {
+  Id visit(Id id) {
     Inst& inst = m[id];
     switch (inst.op) {
     case Op::Load: return visitLoad(id);

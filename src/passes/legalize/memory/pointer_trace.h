@@ -22,6 +22,7 @@ struct Congruence {
   Congruence alignedTo(uint32_t alignment) const;
   // Whether the offset's remainder by `unit` is known.
   bool isFixedWithin(uint64_t unit) const { return modulus % unit == 0; }
+  bool operator==(const Congruence&) const = default;
 };
 
 struct Access {
@@ -37,6 +38,7 @@ struct Access {
   Id type;  // None for a bulk operation, which moves bytes in any unit.
   uint64_t size;
   Congruence offset;
+  uint32_t count = 1;  // It stands for this many of the same form, and `inst` is the first.
 };
 
 // A variable, a parameter that stands for one, or all the memory at device addresses.
@@ -53,6 +55,7 @@ struct Object {
 // stand for any of several.
 struct Origin {
   ObjectSet objects{};
+  bool isObject = false;  // It is the start of one object, and so is complete from the first.
   bool mayBeNull = false;
   bool mayBeAddress = false;  // Device memory is among the objects. Null is an address there.
   bool mayBeFar = false;      // As in `Derivation`.
@@ -126,7 +129,8 @@ IdHashMap<const Function*> findPointerCallees(const Module& m);
 // How the pointer parameters of called functions are taken. By default, each is whatever the calls
 // give it.
 struct ParameterRules {
-  bool areObjects = false;  // Each is an object of its own, in Generic storage.
+  // Each is an object of its own, in Generic storage. Such a trace leaves out loads and stores.
+  bool areObjects = false;
   // Those that are given a whole local variable, for which they stand in their function.
   IdSet standIns{};
 };

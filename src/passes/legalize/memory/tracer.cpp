@@ -11,6 +11,7 @@
 #include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
+#include "passes/legalize/common/numbers_only.h"
 #include "passes/legalize/memory/addresses.h"
 #include "passes/legalize/memory/atomics.h"
 #include "passes/legalize/memory/bulk.h"
@@ -44,7 +45,7 @@ class Tracer : OriginGraph {
     // With 32-bit addresses, the low bits are all that there is.
     if (m_.addressingModel == AddressingModel::Physical64) markObserved();
     for (const Recovered& each : recovered_) checkRecovered(each);
-    recordUses(m_, types_, uses_, trace_);
+    uses_.finish();
     trace_.recoversPointers = !recovered_.empty();
     return std::move(trace_);
   }
@@ -62,6 +63,7 @@ class Tracer : OriginGraph {
   void addObject(const Object& object) {
     const uint32_t origin = addOrigin();
     trace_.origins[origin].objects.insert(static_cast<ObjectIndex>(trace_.objects.size()));
+    trace_.origins[origin].isObject = true;
     trace_.objects.push_back(object);
     derive(object.variable, {origin});
   }
@@ -144,9 +146,11 @@ class Tracer : OriginGraph {
          target_.name);
   }
 
+  bool isTraced(Id value) const { return trace_.derivationIndices.get(value) != 0; }
+
   // Constants are traced when they are first used.
   Derivation derivationOf(Id pointer) {
-    if (trace_.derivationOf(pointer).origin == 0) {
+    if (!isTraced(pointer)) {
       const Inst& inst = m_[pointer];
       if (inst.op == Op::ConstantNull || inst.op == Op::Undef) {
         derive(pointer, {inst.op == Op::Undef ? kUndefinedOrigin : kNullOrigin});
@@ -165,7 +169,7 @@ class Tracer : OriginGraph {
         op != Op::CopyObject && op != Op::Bitcast) {
       return false;
     }
-    if (!isUntypedPointer(m_, m_.typeOf(operands[0].id()))) return false;
+    if (op != Op::PtrOffset && !isUntypedPointer(m_, m_.typeOf(operands[0].id()))) return false;
     Derivation derivation = derivationOf(operands[0].id());
     if (op == Op::PtrOffset) {
       const view::PtrOffset offset{m_[id]};
@@ -241,7 +245,7 @@ class Tracer : OriginGraph {
     phis_.clear();
     for (const Block& block : function.blocks) {
       for (const Id id : block.insts) {
-        if (mayUseAddresses || !computesNumber(m_.opOf(id))) visit(current_ = id);
+        if (mayUseAddresses || !handlesOnlyNumbers(m_, m_[id])) visit(current_ = id);
       }
     }
     for (const Id phi : phis_) {
@@ -256,15 +260,18 @@ class Tracer : OriginGraph {
   }
 
   void use(Id pointer, Access::Kind kind, Id type, uint64_t size, uint32_t alignment) {
-    if (!isUntypedPointer(m_, m_.typeOf(pointer)) && trace_.derivationOf(pointer).origin == 0)
-      return;
-    derivationOf(pointer);
-    const MemoryEffect effect = memoryEffectOf(m_[current_]);
-    const bool writes = kind != Access::Kind::Load && (effect.written || !effect.read);
-    uses_.push_back({pointer, function_, {current_, kind, type, size, {}}, alignment, writes});
+    if (!isTraced(pointer)) {
+      if (!isUntypedPointer(m_, m_.typeOf(pointer))) return;
+      derivationOf(pointer);
+    }
+    const Op op = m_.opOf(current_);
+    const bool writes =
+        kind != Access::Kind::Load && op != Op::AtomicLoad && op != Op::CooperativeMatrixLoadKHR;
+    uses_.add({pointer, function_, {current_, kind, type, size, {}}, alignment, writes});
   }
 
   void useValue(const Inst& inst, Access::Kind kind) {
+    if (rules_.areObjects) return;
     const Id type = accessedType(m_, inst);
     use(view::Access{inst}.pointer, kind, type, accessSize(m_, layout_, type),
         promisedAlignment(m_, layout_, inst));
@@ -364,7 +371,7 @@ class Tracer : OriginGraph {
       }
       refuse(fmt::format("this Op{} takes a pointer", spec::nameOf(user.op)));
     }
-    if (value.op == Op::Bitcast && trace_.derivationOf(operand).origin != 0) {
+    if (value.op == Op::Bitcast && isTraced(operand)) {
       const Id pointee = pointeeOf(m_, value.type);
       const uint64_t size = accessSize(m_, layout_, pointee);
       use(operand, Access::Kind::Typed, pointee, size, commonAlignment(size, 0));
@@ -495,7 +502,7 @@ class Tracer : OriginGraph {
   const Target& target_;
   PointerTypeMap& types_;
   Layout layout_;
-  std::vector<PointerUse> uses_;
+  UseRecorder uses_{m_, types_, trace_};
   std::vector<Id> phis_, observed_;
   std::vector<Recovered> recovered_;
   std::vector<uint32_t> functionEscapes_;
