@@ -26,22 +26,19 @@ Id rootOf(const Module& m, Id pointer) {
   return pointer;
 }
 
-bool isOwnStorage(StorageClass storage) {
-  return storage == StorageClass::Function || storage == StorageClass::Private;
-}
-
 bool isStoreToLocal(const Module& m, const Inst& inst) {
   if (inst.op != Op::Store) return false;
   const Inst& root = m[rootOf(m, view::Store{inst}.pointer)];
   return root.op == Op::Variable && view::Variable{root}.storage == StorageClass::Function;
 }
 
-// An index as a value, if it has one, plus a constant.
-std::pair<Id, int64_t> splitIndex(const Module& m, Id index) {
-  if (const std::optional<int64_t> constant = constantSigned(m, index)) return {Id{}, *constant};
-  if (m.opOf(index) == Op::IAdd) {
-    const view::Binary sum{m[index]};
-    if (const auto constant = constantSigned(m, sum.right)) return {sum.left, *constant};
+// An index as a value, if it has one, plus a constant, of which the low word tells enough.
+std::pair<Id, uint32_t> splitIndex(const Module& m, Id index) {
+  const Inst& inst = m[index];
+  if (inst.op == Op::Constant) return {Id{}, inst.word(0)};
+  if (inst.op == Op::IAdd) {
+    const view::Binary sum{inst};
+    if (m.opOf(sum.right) == Op::Constant) return {sum.left, m[sum.right].word(0)};
   }
   return {index, 0};
 }
@@ -88,7 +85,7 @@ Regions Aliasing::changedByCallee(Id callee) {
   ++callDepth_;
   Regions changed = 0;
   forEachInst(m_, function, [&](Id, const Inst& inst) {
-    if (!isStoreToLocal(m_, inst)) changed |= changedBy(inst);
+    if (!leavesMemoryAlone(inst.op) && !isStoreToLocal(m_, inst)) changed |= changedBy(inst);
   });
   --callDepth_;
   return byCallee_[callee] = changed;
@@ -100,7 +97,10 @@ std::vector<Regions> Aliasing::changedInLoops(const Function& function, const Gr
   // A header comes after the rest of its loop.
   for (const BlockIndex index : std::views::reverse(graph.reversePostorder())) {
     if (loops.loopOf(index) == kNoBlock) continue;
-    for (const Id id : function.blocks[index].insts) changed[index] |= changedBy(m_[id]);
+    for (const Id id : function.blocks[index].insts) {
+      const Inst& inst = m_[id];
+      if (!leavesMemoryAlone(inst.op)) changed[index] |= changedBy(inst);
+    }
     if (loops.enclosing[index] != kNoBlock) changed[loops.enclosing[index]] |= changed[index];
   }
   return changed;
@@ -117,6 +117,7 @@ bool Aliasing::areApart(Id first, Id second) const {
 }
 
 bool Aliasing::indicesDiffer(Id first, Id second) const {
+  if (first == second) return false;
   const auto [firstValue, firstConstant] = splitIndex(m_, first);
   const auto [secondValue, secondConstant] = splitIndex(m_, second);
   return firstValue == secondValue && firstConstant != secondConstant;

@@ -14,6 +14,18 @@ namespace spirula {
 using Regions = uint64_t;
 inline constexpr Regions kAllRegions = ~Regions{0};
 
+// Whether only its invocation reaches the memory.
+inline bool isOwnStorage(StorageClass storage) {
+  return storage == StorageClass::Function || storage == StorageClass::Private;
+}
+
+// A quick test for most of the instructions that neither read nor write.
+inline bool leavesMemoryAlone(Op op) {
+  return (op >= Op::ConvertFToU && op <= Op::BitCount) || op == Op::AccessChain || op == Op::Phi ||
+         (op >= Op::VectorExtractDynamic && op <= Op::CompositeInsert) || op == Op::Branch ||
+         op == Op::BranchConditional;
+}
+
 // Make one for a pass.
 class Aliasing {
  public:

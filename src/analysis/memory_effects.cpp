@@ -1,5 +1,7 @@
 #include "analysis/memory_effects.h"
 
+#include <algorithm>
+
 #include "ir/annotations.h"
 #include "ir/constants.h"
 #include "ir/types.h"
@@ -7,6 +9,11 @@
 
 namespace spirula {
 namespace {
+
+bool mayTakeVariable(Op op) {
+  return !computesNumber(op) && op != Op::CompositeExtract && op != Op::Branch &&
+         op != Op::BranchConditional;
+}
 
 bool isVolatileAccess(const Inst& inst) {
   if (inst.op != Op::Load && inst.op != Op::Store) return false;
@@ -78,8 +85,12 @@ VariableUses::VariableUses(const Module& m) : m_(m), places_(m.bound()) {
     for (const Block& block : function.blocks) {
       for (const Id id : block.insts) {
         const Inst& inst = m[id];
-        if (inst.op == Op::Phi && isPointer(m, inst.type)) phis.push_back(id);
-        visit(id, inst);
+        if (!mayTakeVariable(inst.op)) continue;
+        if (inst.op != Op::Phi) {
+          visit(id, inst);
+        } else if (isPointer(m, inst.type)) {
+          phis.push_back(id);
+        }
       }
     }
   }
@@ -90,12 +101,7 @@ VariableUses::VariableUses(const Module& m) : m_(m), places_(m.bound()) {
 
 // The common instructions, which need no look at each operand.
 [[gnu::always_inline]] inline void VariableUses::visit(Id id, const Inst& inst) {
-  if (computesNumber(inst.op)) return;
   switch (inst.op) {
-  case Op::Phi:
-  case Op::Branch:
-  case Op::BranchConditional:
-  case Op::CompositeExtract: return;
   case Op::AccessChain: places_[id] = places_.get(view::AccessChain{inst}.base); return;
   case Op::Load: {
     Use& use = uses_[places_.get(view::Load{inst}.pointer)];
@@ -103,8 +109,23 @@ VariableUses::VariableUses(const Module& m) : m_(m), places_(m.bound()) {
     use.isVolatile |= isVolatileAccess(inst);
     return;
   }
-  default: visitOther(id, inst);
+  case Op::Store:
+    if (const view::Store store{inst}; places_.get(store.value) == 0) {
+      Use& use = uses_[places_.get(store.pointer)];
+      use.isWritten = true;
+      use.isVolatile |= isVolatileAccess(inst);
+      return;
+    }
+    break;
+  case Op::ExtInst:
+    if (const view::ExtInst call{inst}; m_.isMathImport(call.set)) {
+      const auto isVariable = [&](Operand each) { return places_.get(each.id()) != 0; };
+      if (std::ranges::none_of(call.arguments, isVariable)) return;
+    }
+    break;
+  default: break;
   }
+  visitOther(id, inst);
 }
 
 void VariableUses::visitOther(Id id, const Inst& inst) {

@@ -48,10 +48,8 @@ void runPipeline(const PassContext& context, FunctionRef<void(const Pass&)> runP
   run(optimize ? "simplify-legal" : "dead-code");
   // Only now do all pointers name their variables, and all operations show their cost.
   if (tunes) {
-    run("hoist");
-    run("forward-memory");
-    run("if-convert");
-    run("idioms");
+    run("uniform-reads");
+    run("tune");
   }
   run("float-controls");
   run("float-modes");

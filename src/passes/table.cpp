@@ -29,10 +29,14 @@
 #include "passes/opt/idioms.h"
 #include "passes/opt/if_convert.h"
 #include "passes/opt/inline.h"
+#include "passes/opt/merge_tails.h"
+#include "passes/opt/narrow_floats.h"
 #include "passes/opt/optimize_spirv.h"
 #include "passes/opt/promote.h"
 #include "passes/opt/shrink_integers.h"
 #include "passes/opt/simplify.h"
+#include "passes/opt/tune.h"
+#include "passes/opt/uniform_reads.h"
 #include "passes/opt/unroll.h"
 #include "passes/structurize/structurize.h"
 
@@ -65,7 +69,10 @@ constexpr Pass kPasses[] = {
      {PlainCalls}},
     {"promote", "Turn local variables into values", opt::promote, {NoMerges}},
     {"simplify", "Fold and share pre-legal values, and fold branches", opt::simplify, {NoMerges}},
-    {"unroll", "Unroll short loops that index a private array or a table", opt::unroll, {NoMerges}},
+    {"unroll",
+     "Unroll loops that run once, or index a private array or a table",
+     opt::unroll,
+     {NoMerges}},
     {"dead-code", "Drop the instructions and variables that nothing needs", opt::deadCode},
     {"freeze", "Give each frozen value one definition", legalize::freeze, {NoMerges}, {NoFreezes}},
     {"images",
@@ -140,16 +147,50 @@ constexpr Pass kPasses[] = {
      "Like simplify, and bring in nothing that the target lacks",
      opt::simplifyLegal,
      {NoMerges, LegalWidths}},
-    {"hoist", "Move a shader's invariants out of loops", opt::hoist, {NoMerges, TypedPointers}},
+    {"uniform-reads",
+     "Make NonWritable the buffers that a whole workgroup reads alike",
+     opt::uniformReads,
+     {TypedPointers}},
+    {"tune",
+     "Run the next six on one function after another",
+     opt::tune,
+     {NoMerges, TypedPointers, LegalWidths}},
+    {"narrow-floats",
+     "Do in f32 what a shader needlessly does in f64",
+     opt::tuneOnly<opt::narrowFloats>,
+     {LegalWidths},
+     {},
+     "tune"},
+    {"hoist",
+     "Move a shader's invariants out of loops",
+     opt::tuneOnly<opt::hoist>,
+     {NoMerges, TypedPointers},
+     {},
+     "tune"},
     {"forward-memory",
      "Share a shader's loads across blocks, and drop its dead stores",
-     opt::forwardMemory,
-     {NoMerges, TypedPointers}},
+     opt::tuneOnly<opt::forwardMemory>,
+     {NoMerges, TypedPointers},
+     {},
+     "tune"},
     {"if-convert",
      "Turn a shader's short branches into selects",
-     opt::ifConvert,
-     {NoMerges, LegalWidths}},
-    {"idioms", "Write a shader's selects as minima, maxima and clamps", opt::idioms, {LegalWidths}},
+     opt::tuneOnly<opt::ifConvert>,
+     {NoMerges, LegalWidths},
+     {},
+     "tune"},
+    {"merge-tails",
+     "Make one access of the two with which a branch's arms end",
+     opt::tuneOnly<opt::mergeTails>,
+     {NoMerges, TypedPointers},
+     {},
+     "tune"},
+    {"idioms",
+     "Find a shader's selects, minima, maxima, clamps and bit fields",
+     opt::tuneOnly<opt::idioms>,
+     {LegalWidths},
+     {},
+     "tune"},
     {"float-controls",
      "Say in the target's terms how strict each float operation is",
      legalize::floatControls,

@@ -14,7 +14,8 @@ struct Pass {
   std::string_view summary;
   void (*run)(Module&, const PassContext&);
   Rules needs{};
-  Rules guarantees{};  // Every later pass keeps these.
+  Rules guarantees{};         // Every later pass keeps these.
+  std::string_view partOf{};  // The pass that the pipeline runs in its place, if there is one.
 };
 
 std::span<const Pass> allPasses();

@@ -3,6 +3,8 @@
 import json
 import re
 
+import numpy as np
+
 from harness import compile_text, spirula
 
 
@@ -51,3 +53,17 @@ def test_a_barrier_carries_writes_from_one_argument_to_another():
 
 def test_buffers_that_are_apart_exchange_nothing():
     assert decorations(EXCHANGE.format("restrict"))[1] == [set(), {"NonWritable"}]
+
+
+def test_what_a_whole_workgroup_reads_is_never_written():
+    source = """
+        kernel __attribute__((reqd_work_group_size(8, 1, 1)))
+        void test(global const int *n, global const int *step, global int *y) {
+          int i = get_global_id(0);
+          if (i < *n) y[i] += *step;
+        }"""
+    module, found = decorations(source)
+    # With n = 1, only one invocation reads the step, which may be y[0].
+    assert found == [{"NonWritable"}, {"Aliased"}, {"Aliased"}]
+    *_, y = module.run(np.int32([3]), np.int32([10]), np.arange(8, dtype=np.int32))
+    assert y.tolist() == [10, 11, 12, 3, 4, 5, 6, 7]

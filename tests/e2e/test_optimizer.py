@@ -249,3 +249,73 @@ end:
         module.run(np.zeros(1, np.int32), np.int32(1), np.int32(y), local=1)[0][0] for y in (2, 3)
     ]
     assert results == [7, 0]
+
+
+TAILS = """
+kernel void test(global int *a, global int *b) {
+  int i = get_global_id(0), x;
+  if (a[i] & 1) {
+    x = a[7 - i];
+    b[2 * i] = a[i + 8];
+    b[2 * i + 1] = 5;
+  } else {
+    x = a[i ^ 2];
+    b[2 * i + 1] = a[15 - i];
+    b[2 * i] = 6;
+  }
+  for (int once = 0; once < 1; ++once) b[16 + i + once] = x;
+}
+"""
+
+
+def test_arms_with_the_same_accesses_become_one():
+    module = compile_text(TAILS, "vulkan", suffix=".cl")
+    a = np.int32([3, 4, 6, 9, 11, 12, 15, 2, *range(100, 108)])
+    _, b = module.run(a, np.zeros(24, np.int32), local=8)
+    i, is_odd = np.arange(8), a[:8] % 2 == 1
+    assert b[0:16:2].tolist() == np.where(is_odd, a[i + 8], 6).tolist()
+    assert b[1:16:2].tolist() == np.where(is_odd, 5, a[15 - i]).tolist()
+    assert b[16:].tolist() == np.where(is_odd, a[7 - i], a[i ^ 2]).tolist()
+    text = module.disassemble()
+    assert text.count("OpStore") == 3 and "OpBranch" not in text
+
+
+FIELDS = """
+kernel void test(global const uint4 *in, global uint4 *out) {
+  uint4 x = in[0], y = in[1];
+  out[0] = x >> 5 & 63;
+  out[1] = as_uint4(as_int4(x << 7) >> 20);
+  out[2] = x << 3 >> 10;
+  out[3] = (x & ~0x7e0u) | (y & 63) << 5;
+  out[4] = x > y ? x + 1 : y ^ 9;
+}
+"""
+
+
+def test_bit_fields_and_masks_keep_their_values():
+    module = compile_text(FIELDS, "vulkan", suffix=".cl")
+    x, y = given = np.random.RandomState(1).randint(0, 1 << 32, (2, 4), np.uint32)
+    _, out = module.run(given, np.zeros((5, 4), np.uint32), local=1)
+    signed = ((x << 7).view(np.int32) >> 20).view(np.uint32)
+    inserted = x & 0xFFFFF81F | (y & 63) << 5
+    chosen = np.where(x > y, x + 1, y ^ 9)
+    assert out.tolist() == np.array([x >> 5 & 63, signed, x << 3 >> 10, inserted, chosen]).tolist()
+    assert module.disassemble().count("OpBitField") == 4
+
+
+def test_literals_without_their_suffix_need_no_doubles():
+    source = """
+        kernel void test(global float *x, global int *order) {
+          int i = get_global_id(0);
+          order[i] = (x[i] > 0.1) + 2 * (x[i] >= 0.1) + 4 * (x[i] < 0.7) + 8 * (0.7 >= x[i]);
+          x[i] = x[i] * 1.5;
+        }"""
+    module = compile_text(source, "vulkan", suffix=".cl")
+    assert "Float64" not in module.capabilities()
+    bounds = np.float32([0.1, 0.7])
+    x = np.concatenate([bounds - np.spacing(bounds), bounds, bounds + np.spacing(bounds)])
+    product, order = module.run(x, np.zeros(6, np.int32), local=6)
+    wide = x.astype(np.float64)
+    expected = (wide > 0.1) + 2 * (wide >= 0.1) + 4 * (wide < 0.7) + 8 * (0.7 >= wide)
+    assert order.tolist() == expected.tolist()
+    assert product.tolist() == (wide * 1.5).astype(np.float32).tolist()

@@ -10,7 +10,6 @@
 #include "analysis/memory_effects.h"
 #include "analysis/natural_loops.h"
 #include "ir/rewriter.h"
-#include "passes/opt/dead_code.h"
 #include "target/types.h"
 
 namespace spirula::opt {
@@ -27,21 +26,66 @@ struct Event {
   Id inst{}, pointer{}, value{};
 };
 
+bool isAccess(const Inst& inst) {
+  return (inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst);
+}
+
+Id valueOf(const Module& m, Id access) {
+  return m.opOf(access) == Op::Load ? access : view::Store{m[access]}.value;
+}
+
+bool isOwn(const Module& m, Id pointer) { return isOwnStorage(storageOf(m, m.typeOf(pointer))); }
+
+// Most functions do no more than load a place and then store to it, or load it after a barrier.
+bool mayGain(const Module& m, const Function& function, ControlFlow& flow) {
+  // Of one pointer: an access that later ones may follow, and the block of the latest store.
+  struct Earlier {
+    Id inst;
+    BlockIndex block = kNoBlock, storedIn = kNoBlock;
+    uint32_t barriers = 0;  // How many come before it.
+  };
+  IdHashMap<Earlier> byPointer(15);
+  uint32_t barriers = 0;
+  for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
+    for (const Id id : function.blocks[index].insts) {
+      const Inst& inst = m[id];
+      if (inst.op == Op::ControlBarrier) ++barriers;
+      if (!isAccess(inst)) continue;
+      const Id pointer = view::Access{inst}.pointer;
+      Earlier& earlier = byPointer[pointer];
+      const bool isStore = inst.op == Op::Store;
+      if (isStore && std::exchange(earlier.storedIn, index) == index) return true;
+      const bool isFresh = earlier.inst && (earlier.barriers == barriers || isOwn(m, pointer));
+      if (!isFresh ||
+          (earlier.block != index && !flow.dominators().dominates(earlier.block, index))) {
+        earlier = {id, index, earlier.storedIn, barriers};
+      } else if (isStore ? view::Store{inst}.value == valueOf(m, earlier.inst)
+                         : !pointsToInvariant(m, pointer)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 class Forwarder {
  public:
-  Forwarder(Module& m, const Target& target) : m_(m), target_(target), aliasing_(m) {}
+  explicit Forwarder(Tuning& tuning)
+      : tuning_(tuning),
+        m_(tuning.m),
+        aliasing_(tuning.aliasing),
+        replacements_(tuning.replacements) {}
 
-  // Says whether it changed anything.
-  bool run(Function& function) {
-    if (!mayGain(function)) return false;
-    const Cfg cfg(m_, function);
-    const std::optional<NaturalLoops> nest = NaturalLoops::find(cfg);
-    const Dominators dominators = nest ? nest->dominators() : Dominators(cfg);
+  void run(Function& function, ControlFlow& flow) {
+    const Cfg& cfg = flow.cfg();
+    const Dominators& dominators = flow.dominators();
     std::vector<Regions> inLoops;
-    if (nest) inLoops = aliasing_.changedInLoops(function, cfg, *nest);
-    events_.assign(1, {});
-    blocks_.assign(cfg.size(), {});
-    hasChanged_ = false;
+    if (const NaturalLoops* nest = flow.naturalLoops()) {
+      inLoops = aliasing_.changedInLoops(function, cfg, *nest);
+    }
+    events_.reserve(4 * cfg.size());
+    events_.emplace_back();
+    blocks_.resize(cfg.size());
 
     for (const BlockIndex index : cfg.reversePostorder()) {
       const BlockIndex parent = dominators.parent(index);
@@ -57,8 +101,6 @@ class Forwarder {
       forwardIn(function.blocks[index]);
       blocks_[index] = {last_, changed_};
     }
-    if (hasChanged_) replacements_.apply(m_, function);
-    return hasChanged_;
   }
 
  private:
@@ -66,28 +108,6 @@ class Forwarder {
     uint32_t lastEvent = 0;
     Regions changed = 0;  // From the end of its immediate dominator to its own.
   };
-
-  struct LastAccess {
-    Id function, inst;
-  };
-
-  static bool isAccess(const Inst& inst) {
-    return (inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst);
-  }
-
-  // Most functions do no more than load a place and then store to it.
-  bool mayGain(const Function& function) {
-    bool gains = false;
-    forEachInst(m_, function, [&](Id id, const Inst& inst) {
-      if (!isAccess(inst)) return;
-      const Id pointer = view::Access{inst}.pointer;
-      const LastAccess last = std::exchange(lastAccesses_[pointer], {function.id, id});
-      if (last.function != function.id || pointsToInvariant(m_, pointer)) return;
-      gains |= inst.op == Op::Load || m_.opOf(last.inst) == Op::Store ||
-               view::Store{inst}.value == last.inst;
-    });
-    return gains;
-  }
 
   Regions changedBetween(const Dominators& dominators, BlockIndex above, BlockIndex below) const {
     Regions changed = 0;
@@ -108,19 +128,23 @@ class Forwarder {
     firstInBlock_ = static_cast<uint32_t>(events_.size());
     for (const Id id : block.insts) {
       const Inst& inst = m_[id];
+      if (leavesMemoryAlone(inst.op)) continue;
       if (isAccess(inst)) {
         visitAccess(id);
       } else if (const Effect effect = effectOf(m_, inst);
-                 effect != Effect::Pure && effect != Effect::Terminator && inst.op != Op::Phi) {
+                 effect != Effect::Pure && effect != Effect::Terminator) {
         add({.regions = aliasing_.changedBy(inst)});
       }
     }
-    if (hasChanged_) std::erase_if(block.insts, [&](Id id) { return dropped_.contains(id); });
+    if (dropped_.empty()) return;
+    std::erase_if(block.insts, [&](Id id) { return dropped_.contains(id); });
+    dropped_.clear();
   }
 
+  // A load's pointer is still used, but a store's value may not be.
   void drop(Id id) {
-    dropped_.insert(id);
-    hasChanged_ = true;
+    dropped_[id] = 1;
+    tuning_.leavesDeadCode |= m_.opOf(id) == Op::Store;
   }
 
   void visitAccess(Id id) {
@@ -131,9 +155,10 @@ class Forwarder {
                        .regions = aliasing_.regionsOf(pointer),
                        .inst = id,
                        .pointer = pointer,
-                       .value = isLoad ? id : replacements_.resolve(view::Store{inst}.value)};
-    const Id known =
-        isStorageOnly(m_, target_, m_.typeOf(access.value)) ? Id{} : knownValue(access);
+                       .value = replacements_.resolve(valueOf(m_, id))};
+    const Id known = isStorageOnly(m_, tuning_.context.target, m_.typeOf(access.value))
+                         ? Id{}
+                         : knownValue(access);
     if (known && (isLoad || known == access.value)) {
       if (isLoad) replacements_.add(id, known);
       return drop(id);
@@ -169,28 +194,24 @@ class Forwarder {
     }
   }
 
+  Tuning& tuning_;
   Module& m_;
-  const Target& target_;
-  Aliasing aliasing_;
-  Replacements replacements_;
-  IdSet dropped_;
-  IdHashMap<LastAccess> lastAccesses_;  // By pointer.
+  Aliasing& aliasing_;
+  Replacements& replacements_;
 
-  std::vector<Event> events_;  // The first stands for the start of the function.
+  IdHashMap<uint8_t> dropped_;  // In the current block.
+  std::vector<Event> events_;   // The first stands for the start of the function.
   std::vector<BlockState> blocks_;
   uint32_t last_ = 0, firstInBlock_ = 0;
   Regions changed_ = 0;
-  bool hasChanged_ = false;
 };
 
 }  // namespace
 
-void forwardMemory(Module& m, const PassContext& context) {
-  Forwarder forwarder(m, context.target);
-  DeadCode deadCode(m);
-  for (Function& function : m.functions) {
-    if (forwarder.run(function)) deadCode.run(function);
-  }
+void forwardMemory(Tuning& tuning, Function& function, ControlFlow& flow) {
+  // An optimising compiler has done the same, with what it knew of the same pointers.
+  if (function.optimizedSize != 0) return;
+  if (mayGain(tuning.m, function, flow)) Forwarder(tuning).run(function, flow);
 }
 
 }  // namespace spirula::opt

@@ -5,11 +5,10 @@
 // Needs: a legal shader without merges, whose equal pointers are one value.
 #pragma once
 
-#include "ir/module.h"
-#include "passes/context.h"
+#include "passes/opt/tune.h"
 
 namespace spirula::opt {
 
-void forwardMemory(Module& m, const PassContext& context);
+void forwardMemory(Tuning& tuning, Function& function, ControlFlow& flow);
 
 }  // namespace spirula::opt

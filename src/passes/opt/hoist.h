@@ -1,14 +1,13 @@
 // Moves what is the same in each iteration of a shader's loop to before the loop: arithmetic, and
 // loads of memory that the loop leaves alone. Only what every iteration runs is moved.
 //
-// Needs: a legal shader without merges.
+// Needs: a legal shader without merges, whose operands are patched.
 #pragma once
 
-#include "ir/module.h"
-#include "passes/context.h"
+#include "passes/opt/tune.h"
 
 namespace spirula::opt {
 
-void hoist(Module& m, const PassContext& context);
+void hoist(Tuning& tuning, Function& function, ControlFlow& flow);
 
 }  // namespace spirula::opt

@@ -1,12 +1,13 @@
 #include "passes/opt/idioms.h"
 
+#include <bit>
 #include <optional>
+#include <utility>
 
 #include "analysis/integer_facts.h"
 #include "ir/fast_math.h"
 #include "ir/rewriter.h"
 #include "ir/views.h"
-#include "passes/opt/dead_code.h"
 
 namespace spirula::opt {
 namespace {
@@ -35,6 +36,19 @@ std::optional<Extremes> extremesOf(Op comparison) {
   }
 }
 
+bool isRightShift(Op op) { return op == Op::ShiftRightLogical || op == Op::ShiftRightArithmetic; }
+
+// A quick test, which most instructions fail.
+bool mayEndIdiom(const Module& m, const Inst& inst) {
+  if (inst.op == Op::ExtInst) {
+    const GlslOp op = view::ExtInst{inst}.glslOp();
+    return op >= GlslOp::UMin && op <= GlslOp::SMax;
+  }
+  if (inst.op < Op::Select || inst.op > Op::BitwiseAnd) return false;
+  if (isRightShift(inst.op)) return m.opOf(view::Binary{inst}.left) == Op::ShiftLeftLogical;
+  return inst.op == Op::Select || inst.op == Op::BitwiseAnd || inst.op == Op::BitwiseOr;
+}
+
 class IdiomFinder {
  public:
   IdiomFinder(Module& m, bool isFastMath) : m_(m), isFastMath_(isFastMath) {}
@@ -42,14 +56,146 @@ class IdiomFinder {
   // Changes the instruction in place, and says whether it did.
   bool rewrite(Id id) {
     const Inst& inst = m_[id];
-    if ((inst.op != Op::Select && inst.op != Op::ExtInst) || bitWidth(m_, inst.type) != 32) {
-      return false;
+    const bool wasMasked = (inst.op == Op::BitwiseAnd && maskToSelect(id)) ||
+                           (inst.op == Op::BitwiseOr && joinSelects(id));
+    if (bitWidth(m_, inst.type) != 32) return wasMasked;
+    switch (inst.op) {
+    case Op::Select:
+      if (!toExtreme(id)) return toMagnitude(id) || wasMasked;
+      toClamp(id);
+      return true;
+    case Op::ExtInst: return toClamp(id);
+    case Op::BitwiseAnd: return maskToField(id);
+    case Op::BitwiseOr: return toInsertion(id);
+    default: return shiftsToField(id);
     }
-    const bool wasSelect = inst.op == Op::Select && (toExtreme(id) || toMagnitude(id));
-    return (inst.op == Op::ExtInst && toClamp(id)) || wasSelect;
   }
 
  private:
+  // A condition as an integer: all ones where it has the value `when`, and else zero.
+  struct Mask {
+    Id condition;
+    bool when;
+  };
+
+  bool isAllOnes(Id value) const {
+    return splatBits(m_, value) == lowBits(bitWidth(m_, m_.typeOf(value)));
+  }
+
+  std::optional<Mask> maskOf(Id value) const {
+    const Inst* inst = &m_[value];
+    const bool isInverse =
+        inst->op == Op::Not || (inst->op == Op::BitwiseXor && isAllOnes(view::Binary{*inst}.right));
+    if (isInverse) inst = &m_[view::Unary{*inst}.value];
+    if (inst->op != Op::Select) return std::nullopt;
+    const auto [select, condition, ifTrue, ifFalse] = view::Select{*inst};
+    if (splatBits(m_, ifFalse) == 0 && isAllOnes(ifTrue)) return Mask{condition, !isInverse};
+    if (splatBits(m_, ifTrue) == 0 && isAllOnes(ifFalse)) return Mask{condition, isInverse};
+    return std::nullopt;
+  }
+
+  // Comparisons of vectors give masks in OpenCL C, with which `?:` then computes.
+  bool maskToSelect(Id id) {
+    const auto [both, left, right] = view::Binary{m_[id]};
+    for (const auto& [masking, value] : {std::pair(left, right), {right, left}}) {
+      const std::optional<Mask> mask = maskOf(masking);
+      if (!mask) continue;
+      const Id zero = bitsConstant(m_, both->type, 0);
+      m_.define(id, Op::Select, both->type,
+                {mask->condition, mask->when ? value : zero, mask->when ? zero : value});
+      return true;
+    }
+    return false;
+  }
+
+  // (c ? a : 0) | (c ? 0 : b)
+  bool joinSelects(Id id) {
+    const auto [either, left, right] = view::Binary{m_[id]};
+    if (m_.opOf(left) != Op::Select || m_.opOf(right) != Op::Select) return false;
+    const bool isLeftIfTrue = splatBits(m_, view::Select{m_[left]}.ifFalse) == 0;
+    const view::Select one{m_[isLeftIfTrue ? left : right]}, other{m_[isLeftIfTrue ? right : left]};
+    if (one.condition != other.condition || splatBits(m_, one.ifFalse) != 0 ||
+        splatBits(m_, other.ifTrue) != 0) {
+      return false;
+    }
+    m_.define(id, Op::Select, either->type, {one.condition, one.ifTrue, other.ifFalse});
+    return true;
+  }
+
+  // An operation whose right operand is a constant.
+  struct WithConstant {
+    Id value;
+    uint32_t constant;
+  };
+
+  std::optional<WithConstant> match(Id id, Op op) const {
+    if (m_.opOf(id) != op) return std::nullopt;
+    const view::Binary operation{m_[id]};
+    const std::optional<uint64_t> bits = splatBits(m_, operation.right);
+    if (!bits || *bits > UINT32_MAX) return std::nullopt;
+    return WithConstant{operation.left, static_cast<uint32_t>(*bits)};
+  }
+
+  bool defineField(Id id, Op op, Id value, uint32_t offset, uint32_t count) {
+    // Drivers know whole bytes by their shifts and masks, and one of those is enough at either end.
+    if (offset == 0 || offset + uint64_t{count} >= 32 || (offset % 8 == 0 && count % 8 == 0)) {
+      return false;
+    }
+    const Id first = u32Constant(m_, offset);
+    m_.define(id, op, m_.typeOf(id), {value, first, u32Constant(m_, count)});
+    return true;
+  }
+
+  // (x >> offset) & ones
+  bool maskToField(Id id) {
+    const Id left = view::Binary{m_[id]}.left;
+    const auto shift = isRightShift(m_.opOf(left)) ? match(left, m_.opOf(left)) : std::nullopt;
+    const auto mask = shift ? match(id, Op::BitwiseAnd) : std::nullopt;
+    return shift && mask && std::has_single_bit(mask->constant + 1) && mask->constant != 0 &&
+           defineField(id, Op::BitFieldUExtract, shift->value, shift->constant,
+                       std::countr_one(mask->constant));
+  }
+
+  // (x << up) >> down
+  bool shiftsToField(Id id) {
+    const Op op = m_.opOf(id);
+    const auto up = match(view::Binary{m_[id]}.left, Op::ShiftLeftLogical);
+    const auto down = up ? match(id, op) : std::nullopt;
+    return up && down && up->constant < down->constant && down->constant < 32 &&
+           defineField(id,
+                       op == Op::ShiftRightLogical ? Op::BitFieldUExtract : Op::BitFieldSExtract,
+                       up->value, down->constant - up->constant, 32 - down->constant);
+  }
+
+  // The value whose low bits are shifted to those of `mask`, with zeros around them; or none.
+  Id placedIn(Id field, uint32_t mask) const {
+    const auto offset = static_cast<uint32_t>(std::countr_zero(mask));
+    if (const auto cut = match(field, Op::BitwiseAnd); cut && cut->constant == mask) {
+      const auto shift = match(cut->value, Op::ShiftLeftLogical);
+      return shift && shift->constant == offset ? shift->value : Id{};
+    }
+    const auto shift = match(field, Op::ShiftLeftLogical);
+    if (!shift || shift->constant != offset) return {};
+    const auto cut = match(shift->value, Op::BitwiseAnd);
+    return cut && cut->constant == mask >> offset ? cut->value : Id{};
+  }
+
+  // (x & ~mask) | (y << offset & mask)
+  bool toInsertion(Id id) {
+    const auto [either, left, right] = view::Binary{m_[id]};
+    for (const auto& [kept, field] : {std::pair(left, right), {right, left}}) {
+      const auto base = match(kept, Op::BitwiseAnd);
+      if (!base || base->constant == UINT32_MAX) continue;
+      const uint32_t mask = ~base->constant, offset = std::countr_zero(mask);
+      const Id value = std::has_single_bit((mask >> offset) + 1) ? placedIn(field, mask) : Id{};
+      if (!value) continue;
+      const Id first = u32Constant(m_, offset), count = u32Constant(m_, std::popcount(mask));
+      m_.define(id, Op::BitFieldInsert, either->type, {base->value, value, first, count});
+      return true;
+    }
+    return false;
+  }
+
   void define(Id id, GlslOp op, std::vector<Operand> operands) {
     operands.insert(operands.begin(), {importOf(m_, ExtSet::GlslStd450), op});
     m_.define(id, Op::ExtInst, m_.typeOf(id), operands);
@@ -116,13 +262,14 @@ class IdiomFinder {
 
 }  // namespace
 
-void idioms(Module& m, const PassContext& context) {
-  IdiomFinder finder(m, context.options.fastMath);
-  DeadCode deadCode(m);
-  for (Function& function : m.functions) {
-    bool hasChanged = false;
-    forEachInst(function, [&](Id id) { hasChanged |= finder.rewrite(id); });
-    if (hasChanged) deadCode.run(function);
+void idioms(Tuning& tuning, Function& function, ControlFlow&) {
+  tuning.patchOperands(function);
+  Module& m = tuning.m;
+  IdiomFinder finder(m, tuning.context.options.fastMath);
+  for (const Block& block : function.blocks) {
+    for (const Id id : block.insts) {
+      if (mayEndIdiom(m, m[id])) tuning.leavesDeadCode |= finder.rewrite(id);
+    }
   }
 }
 

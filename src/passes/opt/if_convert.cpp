@@ -21,6 +21,9 @@ constexpr uint32_t kSlowOperation = 4;
 // These keep the time linear.
 constexpr size_t kMaxInstructions = 24, kMaxPredecessors = 16, kMaxPhis = 32;
 
+// What most often rules an arm out, and is quick to see.
+bool isAccess(Op op) { return op == Op::Load || op == Op::Store; }
+
 uint32_t costOf(const Module& m, const Inst& inst) {
   const uint32_t lanes = laneCount(m, inst.type) * (bitWidth(m, inst.type) == 64 ? 2 : 1);
   switch (inst.op) {
@@ -44,22 +47,24 @@ uint32_t costOf(const Module& m, const Inst& inst) {
 
 class IfConverter : Builder {
  public:
-  IfConverter(Module& module, const Target& target) : Builder(module), target_(target) {}
+  IfConverter(Tuning& tuning, ControlFlow& flow)
+      : Builder(tuning.m),
+        target_(tuning.context.target),
+        replacements_(tuning.replacements),
+        flow_(flow),
+        cfg_(flow.cfg()),
+        predecessorCounts_(cfg_.size()) {}
 
   void run(Function& function) {
-    const Cfg cfg(m, function);
-    cfg_ = &cfg;
-    loops_.reset();
     enter(function);
-    predecessorCounts_.clear();
-    for (BlockIndex index = 0; index < cfg.size(); ++index) {
-      predecessorCounts_.push_back(cfg.predecessors(index).size());
+    for (BlockIndex index = 0; index < cfg_.size(); ++index) {
+      predecessorCounts_[index] = cfg_.predecessors(index).size();
     }
     bool hasChanged = false, leavesChain = false;
-    for (const BlockIndex index : std::views::reverse(cfg.reversePostorder())) {
-      if (cfg.successors(index).size() != 2) continue;
+    for (const BlockIndex index : std::views::reverse(cfg_.reversePostorder())) {
+      if (!mayHaveArm(index)) continue;
       resumeBlock(index);
-      hasChanged |= hoistCommonStart();
+      hoistCommonStart();
       while (convertBranch()) {
         hasChanged = true;
         leavesChain |= !absorbSuccessor();
@@ -67,8 +72,10 @@ class IfConverter : Builder {
     }
     if (!hasChanged) return;
     std::erase_if(function.blocks, [](const Block& each) { return each.insts.empty(); });
-    replacements_.apply(m, function);
-    if (leavesChain) joinBlocks(m, function, Cfg(m, function), replacements_);
+    flow_.invalidate();
+    if (!leavesChain) return;
+    joinBlocks(m, function, flow_.cfg(), replacements_);
+    flow_.invalidate();
   }
 
  private:
@@ -78,15 +85,24 @@ class IfConverter : Builder {
     Id to;
   };
 
-  Block& blockOf(Id label) const { return function().blocks[cfg_->indexOf(label)]; }
-  size_t& predecessorsOf(Id label) { return predecessorCounts_[cfg_->indexOf(label)]; }
+  Block& blockOf(Id label) const { return function().blocks[cfg_.indexOf(label)]; }
+  size_t& predecessorsOf(Id label) { return predecessorCounts_[cfg_.indexOf(label)]; }
+
+  // Its successors are as they were, since only a block that dominates them can take them over.
+  bool mayHaveArm(BlockIndex index) const {
+    const std::span<const BlockIndex> targets = cfg_.successors(index);
+    return targets.size() == 2 &&
+           (predecessorCounts_[targets[0]] == 1 || predecessorCounts_[targets[1]] == 1);
+  }
 
   bool isCheap(const Block& arm) const {
     if (arm.insts.size() > kMaxInstructions) return false;
     const Op end = m.opOf(arm.terminator());
     if (end != Op::Branch && end != Op::BranchConditional) return false;
+    const Ids body = std::span(arm.insts).first(arm.insts.size() - 1);
+    if (std::ranges::any_of(body, [&](Id id) { return isAccess(m.opOf(id)); })) return false;
     uint32_t cost = 0;
-    for (const Id id : std::span(arm.insts).first(arm.insts.size() - 1)) {
+    for (const Id id : body) {
       if (!isSpeculatable(m, id)) return false;
       cost += costOf(m, m[id]);
     }
@@ -94,8 +110,8 @@ class IfConverter : Builder {
   }
 
   bool isInThisLoop(Id label) {
-    if (!loops_) loops_.emplace(*cfg_);
-    return loops_->loopOf(cfg_->indexOf(label)) == loops_->loopOf(blockIndex());
+    const LoopForest& loops = flow_.loops();
+    return loops.loopOf(cfg_.indexOf(label)) == loops.loopOf(blockIndex());
   }
   bool isArm(Id label) {
     return predecessorsOf(label) == 1 && isCheap(blockOf(label)) && isInThisLoop(label);
@@ -119,16 +135,16 @@ class IfConverter : Builder {
   }
 
   // What both arms begin with goes before the branch.
-  bool hoistCommonStart() {
+  void hoistCommonStart() {
     const Inst& terminator = m[block().terminator()];
-    if (terminator.op != Op::BranchConditional) return false;
+    if (terminator.op != Op::BranchConditional) return;
     const view::BranchConditional branch{terminator};
-    if (branch.ifTrue == branch.ifFalse) return false;
-    if (predecessorsOf(branch.ifTrue) != 1 || predecessorsOf(branch.ifFalse) != 1) return false;
+    if (branch.ifTrue == branch.ifFalse) return;
+    if (predecessorsOf(branch.ifTrue) != 1 || predecessorsOf(branch.ifFalse) != 1) return;
     std::vector<Id>&one = blockOf(branch.ifTrue).insts, &other = blockOf(branch.ifFalse).insts;
     if (!areTwins(one[0], other[0]) || !isInThisLoop(branch.ifTrue) ||
         !isInThisLoop(branch.ifFalse))
-      return false;
+      return;
     int count = 0;
     for (; areTwins(one[count], other[count]); ++count) {
       replacements_.add(other[count], one[count]);
@@ -136,7 +152,6 @@ class IfConverter : Builder {
     block().insts.insert(block().insts.end() - 1, one.begin(), one.begin() + count);
     one.erase(one.begin(), one.begin() + count);
     other.erase(other.begin(), other.begin() + count);
-    return true;
   }
 
   bool convertBranch() {
@@ -265,19 +280,16 @@ class IfConverter : Builder {
   }
 
   const Target& target_;
-  const Cfg* cfg_ = nullptr;
-  std::optional<LoopForest> loops_;  // Of the graph as it was.
+  Replacements& replacements_;
+  ControlFlow& flow_;  // Of the graph as it was.
+  const Cfg& cfg_;
   std::vector<size_t> predecessorCounts_;
-  Replacements replacements_;
 };
 
 }  // namespace
 
-void ifConvert(Module& m, const PassContext& context) {
-  IfConverter converter(m, context.target);
-  for (Function& function : m.functions) {
-    if (function.blocks.size() > 2) converter.run(function);
-  }
+void ifConvert(Tuning& tuning, Function& function, ControlFlow& flow) {
+  if (function.blocks.size() > 2) IfConverter(tuning, flow).run(function);
 }
 
 }  // namespace spirula::opt

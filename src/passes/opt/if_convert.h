@@ -6,11 +6,10 @@
 // Needs: a legal shader without merges.
 #pragma once
 
-#include "ir/module.h"
-#include "passes/context.h"
+#include "passes/opt/tune.h"
 
 namespace spirula::opt {
 
-void ifConvert(Module& m, const PassContext& context);
+void ifConvert(Tuning& tuning, Function& function, ControlFlow& flow);
 
 }  // namespace spirula::opt

@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "analysis/effects.h"
+#include "analysis/integer_facts.h"
 #include "analysis/memory_effects.h"
 #include "analysis/natural_loops.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/copy_blocks.h"
+#include "passes/opt/dead_code.h"
 #include "passes/opt/loop_counter.h"
 #include "passes/opt/phis.h"
 #include "passes/opt/simplify.h"
@@ -19,7 +21,7 @@ namespace spirula::opt {
 namespace {
 
 constexpr uint32_t kMaxIterations = 64;
-constexpr uint32_t kMaxNesting = 4;
+constexpr uint32_t kMaxNesting = 4, kMaxOffsets = 8;
 // In instructions before folding: of an unrolled loop, and what a function may grow by beyond a
 // multiple of its size.
 constexpr uint32_t kBudgetForTable = 512, kBudgetForArray = 2048;
@@ -27,6 +29,45 @@ constexpr uint32_t kGrowthFactor = 4, kGrowthAllowance = 8192;
 
 bool isConstantTable(const Module& m, Id id) {
   return m.opOf(id) == Op::UntypedVariableKHR && hasDecoration(m, id, Decoration::Constant);
+}
+
+bool isLocalOrTable(const Module& m, Id id) {
+  return m.opOf(id) == Op::UntypedVariableKHR &&
+         (view::Variable{m[id]}.storage == StorageClass::Function || isConstantTable(m, id));
+}
+
+// Quick tests, which spare most functions the survey.
+
+// Whether the instruction may take a loop through a local variable or a table.
+bool mayStepThroughArray(const Module& m, const Inst& inst) {
+  if (inst.op != Op::PtrOffset) return false;
+  const view::PtrOffset offset{inst};
+  Id root = offset.base;
+  for (uint32_t step = 0; step < kMaxOffsets; ++step) {
+    const Id base = basePointerOf(m, m[root]);
+    if (!base)
+      return m.opOf(root) == Op::Phi ||
+             (isLocalOrTable(m, root) && !isFixedConstant(m, offset.index));
+    root = base;
+  }
+  return true;
+}
+
+// Whether the block is like the header of `for (i = 0; i < 1; ++i)`, which macros often make.
+bool mayHeadSingleIteration(const Module& m, const Block& block) {
+  const Inst& terminator = m[block.terminator()];
+  if (terminator.op != Op::BranchConditional) return false;
+  const Id condition = view::BranchConditional{terminator}.condition;
+  if (!isIntegerComparison(m.opOf(condition))) return false;
+  const view::Binary test{m[condition]};
+  if (m.opOf(test.right) != Op::Constant || m.opOf(test.left) != Op::Phi) return false;
+  const view::Phi counter{m[test.left]};
+  if (counter.count != 2) return false;
+  const size_t entry = m.opOf(counter.value(0)) == Op::Constant ? 0 : 1;
+  if (!computesNumber(m.opOf(counter.value(1 - entry)))) return false;
+  const CountedLoop loop{block, counter.predecessor(entry), counter.predecessor(1 - entry),
+                         condition, true};
+  return countIterations(m, loop, 2).value_or(2) < 2;
 }
 
 struct Value {
@@ -62,6 +103,7 @@ class Unroller {
     function_ = &function;
     cfg_ = &cfg;
     nest_ = &*nest;
+    if (!mayGain()) return false;
     loops_.assign(cfg.size(), {});
     pinned_.clear();
     survey();
@@ -70,7 +112,7 @@ class Unroller {
     for (const BlockIndex header : cfg.reversePostorder()) {
       Loop& loop = loops_[header];
       if (!nest->isHeader(header) || !plan(header, loop, room)) continue;
-      room -= uint64_t{loop.iterations} * loop.size;
+      room -= std::min(room, uint64_t{loop.iterations} * loop.size);
       copyIterations(header, loop);
       hasUnrolled = true;
     }
@@ -83,11 +125,19 @@ class Unroller {
 
   // Surveying.
 
+  bool mayGain() const {
+    return std::ranges::any_of(cfg_->reversePostorder(), [&](BlockIndex index) {
+      if (nest_->loopOf(index) == kNoBlock) return false;
+      return (nest_->isHeader(index) && mayHeadSingleIteration(m_, block(index))) ||
+             std::ranges::any_of(block(index).insts,
+                                 [&](Id id) { return mayStepThroughArray(m_, m_[id]); });
+    });
+  }
+
   Value valueOf(Id id) const {
     if (isFixedConstant(m_, id)) return {.isCounted = true};
     if (m_.opOf(id) != Op::UntypedVariableKHR) return values_.get(id);
-    const bool isLocal = view::Variable{m_[id]}.storage == StorageClass::Function;
-    return {.array = isLocal || isConstantTable(m_, id) ? id : Id{}};
+    return {.array = isLocalOrTable(m_, id) ? id : Id{}};
   }
 
   void survey() {
@@ -170,14 +220,16 @@ class Unroller {
 
   // Deciding.
 
-  uint32_t budgetOf(BlockIndex header, const Loop& loop) const {
+  bool isAskedTo(BlockIndex header, LoopControl control) const {
     const Id hint = block(header).loopHint;
-    const auto control = hint ? m_[hint].as<LoopControl>(0) : LoopControl::None;
-    if (hasBits(control, LoopControl::DontUnroll)) return 0;
+    return hint && hasBits(m_[hint].as<LoopControl>(0), control);
+  }
+
+  uint32_t budgetOf(BlockIndex header, const Loop& loop) const {
     uint32_t budget = 0;
     for (const Id array : loop.arrays) {
       if (pinned_.contains(array)) continue;
-      const bool isTable = isConstantTable(m_, array) && !hasBits(control, LoopControl::Unroll);
+      const bool isTable = isConstantTable(m_, array) && !isAskedTo(header, LoopControl::Unroll);
       budget = std::max(budget, isTable ? kBudgetForTable : kBudgetForArray);
     }
     return budget;
@@ -196,9 +248,11 @@ class Unroller {
   bool plan(BlockIndex header, Loop& loop, uint64_t room) const {
     if (loop.hasInnerLoop || nest_->entryOf(header) == kNoBlock) return false;
     if (nest_->backEdgeCount[header] != 1 || gainedEntries(header)) return false;
+    if (isAskedTo(header, LoopControl::DontUnroll)) return false;
     const uint64_t budget = std::min<uint64_t>(budgetOf(header, loop), room);
-    const auto most = static_cast<uint32_t>(std::min<uint64_t>(budget / loop.size, kMaxIterations));
-    if (most == 0) return false;
+    // One iteration takes no more room than the loop did.
+    const auto most =
+        static_cast<uint32_t>(std::clamp<uint64_t>(budget / loop.size, 1, kMaxIterations));
 
     size_t exitCount = 0;
     for (const BlockIndex index : loop.blocks) {
@@ -315,14 +369,22 @@ void unroll(Module& m, const PassContext& context) {
   const bool hasTables =
       std::ranges::any_of(m.globals, [&](Id global) { return isConstantTable(m, global); });
   Unroller unroller(m);
+  bool hasUnrolled = false;
   Cleanup cleanup(m, context, Cleanup::Stage::PreLegal);
   for (Function& function : m.functions) {
-    if (function.blocks.size() < 2 || (function.variables.empty() && !hasTables)) continue;
+    if (function.blocks.size() < 2) continue;
+    const bool hasArrays = hasTables || !function.variables.empty();
+    const auto runsOnce = [&](const Block& block) { return mayHeadSingleIteration(m, block); };
+    if (!hasArrays && std::ranges::none_of(function.blocks, runsOnce)) continue;
     uint64_t room = kGrowthFactor * sizeOf(function) + kGrowthAllowance;
     for (uint32_t depth = 0; depth < kMaxNesting && unroller.run(function, room); ++depth) {
-      cleanup.run(function);
+      // Loads from tables fold only now, and arrays must go before they get a layout.
+      if (hasArrays) cleanup.run(function);
+      function.optimizedSize = 0;
+      hasUnrolled = true;
     }
   }
+  if (hasUnrolled) removeUncalledFunctions(m);
 }
 
 }  // namespace spirula::opt

@@ -25,7 +25,7 @@ void markBuffer(Module& m, const VariableUses& uses, Id buffer, VariableUses::Us
 void markBuffers(Module& m) {
   const VariableUses uses(m);
   std::vector<Id> buffers;
-  IdHashMap<uint32_t> indices;
+  IdHashMap<uint32_t> indices(m.globals.size());
   for (const Id global : m.globals) {
     if (m.opOf(global) != Op::Variable || !isStorageBuffer(m, global)) continue;
     indices[global] = static_cast<uint32_t>(buffers.size());
