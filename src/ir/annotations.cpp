@@ -20,7 +20,11 @@ Op carrierOf(Decoration decoration, Op plain, Op withId, Op withString) {
 }
 
 void annotateWith(Module& m, Id target, Op op, Operands head, Operands parameters) {
-  if (parameters.empty()) return annotate(m, target, op, head);
+  if (Operand few[4]; head.size() + parameters.size() <= std::size(few)) {
+    copyFew(head, few);
+    copyFew(parameters, few + head.size());
+    return annotate(m, target, op, std::span(few, head.size() + parameters.size()));
+  }
   std::vector<Operand> operands;
   operands.reserve(head.size() + parameters.size());
   operands.insert(operands.end(), head.begin(), head.end());

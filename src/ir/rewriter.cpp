@@ -33,7 +33,13 @@ Id Replacements::followChain(Id id) {
 }
 
 void Replacements::apply(Module& m, Function& function) {
-  if (!empty()) forEachInst(m, function, [&](Id id, const Inst&) { apply(m, m[id]); });
+  if (empty()) return;
+  // Few operands change, and a store to each would dirty all their cache lines.
+  forEachInst(function, [&](Id id) __attribute__((always_inline)) {
+    m.forEachIdOperand(m[id], [&](Operand& operand) {
+      if (next_.get(operand.id())) operand = followChain(operand.id());
+    });
+  });
 }
 
 void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {

@@ -85,9 +85,11 @@ class GroupParser {
   uint64_t take() { return record_[position_++]; }
 
   std::string takeString() {
-    std::string text;
-    while (const uint64_t character = take()) text += static_cast<char>(character);
-    return text;
+    const std::span<const uint64_t> rest = record_.from(position_);
+    const auto end = std::ranges::find(rest, 0U);
+    position_ += end - rest.begin();
+    take();
+    return {rest.begin(), end};
   }
 
   void skipRange(uint64_t width) {
