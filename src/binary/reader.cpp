@@ -135,14 +135,15 @@ class Reader {
   }
 
   void readInstruction(WordView inst) {
-    Shape* const known = shapes_.find(inst);
+    const Shape* const known = shapes_.find(inst);
     if (known == nullptr) return readByGrammar(inst);
 
-    Shape& shape = *known;
+    const Shape& shape = *known;
     const spec::OpSpec& row = *shape.row;
     if (row.op == Op::Label && function_) return openBlock(make(row, {}, inst[1], {}));
     const Id type = row.hasType ? useType(inst[1]) : Id{};
     const uint32_t subject = inst[shape.firstOperand - 1];
+    if (shape.isAnnotation) return readAnnotation(inst, shape, subject);
     Id unused;
     Id& result = shape.model != nullptr && row.hasResult ? slotOf(subject) : unused;
     if (shape.model == nullptr || result) return readIntoCopy(inst, shape, type);
@@ -150,22 +151,37 @@ class Reader {
     const Id id = result = m_.createLike(*shape.model, type, loc_);
     Inst& made = m_[id];
     translate(inst, shape, made.data);
-    if (shape.isOrdinary && inBlock_ && !hasMerge_) {
-      made.line = line_;
-      pending_.push_back(id);
-    } else {
-      checkSection(row);
-      place(row, id);
-    }
+    if (needsOnlyItsPlace(shape)) return append(id, made);
+    checkSection(row);
+    place(row, id);
+  }
+
+  bool needsOnlyItsPlace(const Shape& shape) const {
+    return shape.isOrdinary && inBlock_ && !hasMerge_;
+  }
+  void append(Id id, Inst& inst) {
+    inst.line = line_;
+    pending_.push_back(id);
+  }
+
+  [[gnu::noinline]] void readAnnotation(WordView inst, const Shape& shape, uint32_t subject) {
+    checkSection(*shape.row);
+    const Id note = m_.createLike(*shape.model, {}, loc_);
+    translate(inst, shape, m_[note].data);
+    m_[note].annotations = std::exchange(m_[use(subject)].annotations, note);
   }
 
   // For an instruction of a known shape that has no model, or was used before.
-  [[gnu::noinline]] void readIntoCopy(WordView inst, Shape& shape, Id type) {
+  [[gnu::noinline]] void readIntoCopy(WordView inst, const Shape& shape, Id type) {
     std::array<Operand, Shape::kLongest> operands;
     translate(inst, shape, operands.data());
-    const Id id = take(*shape.row, type, inst[shape.firstOperand - 1],
-                       std::span(operands).first(inst.size() - shape.firstOperand));
-    if (shape.model == nullptr && id && mayBeModel(*shape.row)) shape.model = &m_[id];
+    const uint32_t subject = inst[shape.firstOperand - 1];
+    const Operands given = std::span(operands).first(inst.size() - shape.firstOperand);
+    if (needsOnlyItsPlace(shape)) {
+      const Id id = make(*shape.row, type, subject, given);
+      return append(id, m_[id]);
+    }
+    take(*shape.row, type, subject, given);
   }
 
   [[gnu::always_inline]] void translate(WordView inst, const Shape& shape, Operand* operands) {
@@ -222,17 +238,21 @@ class Reader {
           }
         });
     if (!problem.empty()) fail(loc_, "{}", problem);
-    if (canRecur) shapes_.add(inst, shape);
-    take(row, type, inst[first - 1], operands_);
+    const Id id = take(row, type, inst[first - 1], operands_);
+    if (!canRecur) return;
+    shape.isAnnotation = isAnnotationOp(row.op);
+    if (id && mayBeModel(row)) shape.model = &m_[id];
+    shapes_.add(inst, shape);
   }
 
   // `subject` is the number of the result, or of an annotation's target. Returns the instruction,
-  // if it was placed.
+  // if it has a record.
   Id take(const spec::OpSpec& row, Id type, uint32_t subject, Operands operands) {
     checkSection(row);
     if (isAnnotationOp(row.op)) {
-      annotate(m_, use(subject), row.op, operands, loc_);
-      return {};
+      const Id target = use(subject);
+      annotate(m_, target, row.op, operands, loc_);
+      return m_[target].annotations;
     }
     if (takeStructure(row.op, operands)) return {};
     const Id id = make(row, type, subject, operands);

@@ -15,13 +15,14 @@ struct Shape {
   static constexpr uint32_t kLongest = 12;  // In words.
 
   const spec::OpSpec* row = nullptr;
-  const Inst* model = nullptr;  // One for `Module::createLike`, once there is one.
+  const Inst* model = nullptr;  // One for `Module::createLike`, if it can have one.
   uint32_t head = 0;            // The word count and the opcode.
   uint16_t choiceBits = 0;      // The words that decide what follows them, such as enumerants.
   uint16_t idBits = 0;          // The operands that are ids.
   uint8_t firstOperand = 0;
   uint8_t lastString = 0;  // The word where a string starts that ends the instruction, if one does.
   bool isOrdinary = false;  // In a block, it needs nothing but its place in the list.
+  bool isAnnotation = false;
   std::array<uint32_t, kLongest> words{};
 
   // `inst` is never empty.

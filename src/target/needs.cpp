@@ -123,11 +123,11 @@ class NeedFinder {
   void annotation(const Inst& inst) {
     if (inst.op != Op::Decorate) return instruction(inst);
     const auto number = static_cast<uint32_t>(view::Decorate{inst}.decoration);
-    if (number < isDecorationTold_.size() && isDecorationTold_[number]) return;
+    uint32_t& told = toldDecorations_[number % toldDecorations_.size()];
+    if (told == number + 1) return;
     instruction(inst);
     const spec::Enumerant* row = spec::findEnumerant(OperandKind::Decoration, number);
-    if (number < isDecorationTold_.size() && row != nullptr)
-      isDecorationTold_[number] = !hasEnumerants(row->parameters);
+    if (row != nullptr && !hasEnumerants(row->parameters)) told = number + 1;
   }
 
   [[gnu::noinline]] void inspect(const Inst& inst, Left& left) {
@@ -485,8 +485,8 @@ class NeedFinder {
   // These spare most of the repeated reports.
   std::array<const Inst*, 61> recentInsts_{};
   uint64_t recentEnumerants_[127] = {};
-  std::array<Id, 65> recentLists_{};  // Of annotations; the first stays none.
-  std::array<bool, 64> isDecorationTold_{};
+  std::array<Id, 65> recentLists_{};            // Of annotations; the first stays none.
+  std::array<uint32_t, 64> toldDecorations_{};  // Their numbers plus one.
   IdHashMap<uint8_t> narrow_;
   uint8_t unreportedNarrow_ = 0;
 };
