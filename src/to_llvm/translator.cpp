@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/SmallVector.h>
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -53,6 +54,9 @@ Translator::Translator(const Module& source, const LlvmOptions& llvmOptions)
       builder(out),
       types_(source.bound()),
       values_(source.bound()) {
+  // Room that stays untouched costs nothing.
+  out.instructions.reserve(m.bound());
+  out.fields.reserve(size_t{4} * m.bound());
   if (isShader) {
     out.triple = "spirv1.6-unknown-vulkan1.3-compute";
     out.dataLayout = fmt::format("e-{}-n8:16:32:64-G10", kCommonLayout);
@@ -218,8 +222,10 @@ Value Translator::makeConstant(const Inst& inst) {
   case Op::ConstantTrue: return constants.number(result, 1);
   case Op::ConstantFalse: return constants.number(result, 0);
   case Op::Constant: {
-    const auto words = wordsOf(inst);
-    return words.size() == 1 ? constants.number(result, words[0]) : constants.wide(result, words);
+    // A module seldom has a constant twice, so it is not worth a search.
+    auto words = wordsOf(inst);
+    words[0] &= lowBits(std::min(result->width(), 64U));
+    return constants.wide(result, words);
   }
   case Op::ConstantNull:
     // An image has no zero in LLVM.
