@@ -69,12 +69,14 @@ void importSymbols(Context& context) {
 }  // namespace
 }  // namespace from_llvm
 
-Module importLlvm(const Source& source, const ImportOptions& options, Diagnostics& diagnostics) {
+Module importLlvm(const Source& source, const ImportOptions& options, Diagnostics& diagnostics,
+                  std::function<std::string()> makeLineTables) {
   using namespace from_llvm;
   const bool isText = !isBitcode(source.bytes);
   Assembly assembly = isText ? assemble(source.bytes, diagnostics) : Assembly{};
   Bitcode bitcode = Bitcode::read(isText ? assembly.bitcode : source.bytes);
-  const auto locations = std::make_shared<Locations>(bitcode, std::move(assembly.places));
+  const auto locations =
+      std::make_shared<Locations>(bitcode, std::move(assembly.places), std::move(makeLineTables));
   diagnostics.setLocator([locations](Loc loc) { return locations->locate(loc); });
 
   Module m;

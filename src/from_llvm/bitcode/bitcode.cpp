@@ -14,6 +14,7 @@ namespace bitc = llvm::bitc;
 // Since LLVM 5: names are in a string table, and operands are relative.
 constexpr uint64_t kFormatVersion = 2;
 constexpr uint64_t kPtxKernel = 71, kSpirKernel = 76, kAmdgpuKernel = 91;  // Calling conventions.
+constexpr uint64_t kLocalUnnamedAddress = 2;
 
 Linkage decodeLinkage(uint64_t code) {
   enum : uint8_t { Appending = 2, Internal = 3, Private = 9, AvailableExternally = 12 };
@@ -167,6 +168,10 @@ class ModuleReader {
         record[3] == kSpirKernel || record[3] == kPtxKernel || record[3] == kAmdgpuKernel;
     symbol.isDefined = record[4] == 0;
     symbol.attributes = record[6];
+    // It takes the optimiser to find that a function's address does not matter.
+    const uint64_t unnamedAddress = record.orZero(11);
+    symbol.isOptimized = unnamedAddress == kLocalUnnamedAddress ||
+                         (unnamedAddress != 0 && symbol.linkage == Linkage::Internal);
     symbol.addressSpace = record.orZero(18);
   }
 

@@ -51,6 +51,7 @@ struct Symbol {
   Linkage linkage = Linkage::External;
   bool isDefined = false;
   bool isKernel = false;
+  bool isOptimized = false;  // A function that LLVM's optimiser has been through.
   bool isConstant = false;
   bool isExternallyInitialized = false;  // The host may overwrite its initializer.
   bool isMetadata = false;  // It is in the section "llvm.metadata", so only tools read it.

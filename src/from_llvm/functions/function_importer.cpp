@@ -50,6 +50,10 @@ void FunctionImporter::importBody(size_t symbol) {
     });
   }
   constants_.leaveFunction(function);
+  if (source.isOptimized && !bitcode.attributes[source.attributes].ofFunction().optimizeNone) {
+    for (const Block& block : function.blocks)
+      function.optimizedSize += static_cast<uint32_t>(block.insts.size());
+  }
 }
 
 void FunctionImporter::defineParameters(const Symbol& symbol) {

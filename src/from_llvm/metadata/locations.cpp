@@ -17,8 +17,10 @@ const Range* findRange(const std::vector<Range>& ranges, Loc loc) {
 
 }  // namespace
 
-Locations::Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text)
+Locations::Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text,
+                     std::function<std::string()> makeLineTables)
     : text_(std::move(text)), next_(locOfSymbol(bitcode.symbols.size()).raw) {
+  if (makeLineTables) twin_ = Twin{std::move(makeLineTables)};
   names_.reserve(bitcode.symbols.size());
   for (const Symbol& symbol : bitcode.symbols) {
     characters_ += symbol.name.substr(
@@ -35,16 +37,37 @@ uint32_t Locations::fileIndex(std::string_view name) {
 }
 
 Loc Locations::addFunction(size_t number, const FunctionBody& body, const Metadata& metadata) {
-  const Loc first{next_};
-  next_ += static_cast<uint32_t>(body.instructions.size());
-  functions_.push_back({first.raw, number});
-  if (!text_.empty()) return first;
+  const FunctionRange function{next_, static_cast<uint32_t>(body.instructions.size()), number};
+  functions_.push_back(function);
+  next_ += function.size;
+  if (text_.empty() && !twin_) addLines(function, body, metadata);
+  return Loc{function.first};
+}
 
-  SourcePlace& definition = names_[number].definition;
+void Locations::addLinesOfTwin(Twin& twin) try {
+  if (!twin.bitcode) {
+    twin.bytes = twin.make();
+    twin.bitcode = Bitcode::read(twin.bytes);
+  }
+  Bitcode& bitcode = *twin.bitcode;
+  FunctionBody body;
+  for (; twin.functionsRead < functions_.size(); ++twin.functionsRead) {
+    const FunctionRange& function = functions_[twin.functionsRead];
+    require(bitcode.symbols.size() == names_.size(), "the source has changed");
+    body.read(bitcode, bitcode.symbols[function.symbol], false);
+    addLines(function, body, bitcode.metadata);
+  }
+} catch (const Failure&) {
+  twin_.reset();  // The message still names its function.
+}
+
+void Locations::addLines(const FunctionRange& function, const FunctionBody& body,
+                         const Metadata& metadata) {
+  SourcePlace& definition = names_[function.symbol].definition;
   const MetadataRef subprogram = findAttachment(body.functionAttachments, MetadataKind::Debug);
   definition = {fileIndex(metadata.fileName(metadata.fileOf(subprogram))),
                 metadata.lineOf(subprogram), 1};
-  if (body.locations.size() == 1) return first;
+  if (body.locations.size() == 1 || body.instructions.size() != function.size) return;
   for (uint32_t index = 0; index < body.instructions.size(); ++index) {
     const uint32_t current = body.instructions[index].location;
     if (index != 0 && current == body.instructions[index - 1].location) continue;
@@ -52,9 +75,9 @@ Loc Locations::addFunction(size_t number, const FunctionBody& body, const Metada
     // What an optimiser has merged or moved has no line, and counts as the code before it.
     if (location.line == 0) continue;
     const uint32_t file = fileIndex(metadata.fileName(metadata.fileOf(location.scope)));
-    sources_.push_back({first.raw + index, {file, location.line, std::max(location.column, 1U)}});
+    sources_.push_back(
+        {function.first + index, {file, location.line, std::max(location.column, 1U)}});
   }
-  return first;
 }
 
 Locations::SourcePlace Locations::placeOf(Loc loc) const {
@@ -79,8 +102,9 @@ Position Locations::locateSymbol(size_t number) const {
                                  characters_.substr(start, names_[number].end - start))};
 }
 
-Position Locations::locate(Loc loc) const {
+Position Locations::locate(Loc loc) {
   if (!loc || loc.raw >= next_) return {};
+  if (twin_) addLinesOfTwin(*twin_);
   const FunctionRange* function = findRange(functions_, loc);
   const size_t symbol = function != nullptr ? function->symbol : loc.raw - 1;
   if (function != nullptr && symbol < text_.size()) {

@@ -2,6 +2,8 @@
 // order in which the functions are imported.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,8 +18,9 @@ inline Loc locOfSymbol(size_t number) { return Loc{static_cast<uint32_t>(number 
 
 class Locations {
  public:
-  // `text` is empty if the input is bitcode.
-  Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text);
+  // `text` is empty if the input is bitcode. `makeLineTables` is as for `importLlvm`.
+  Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text,
+            std::function<std::string()> makeLineTables);
 
   // Returns the place of the first instruction.
   Loc addFunction(size_t number, const FunctionBody& body, const Metadata& metadata);
@@ -26,7 +29,7 @@ class Locations {
     if (!names_[symbol].firstUse) names_[symbol].firstUse = user;
   }
   // In text, the line and column. In bitcode, the symbol and the debug location if there is one.
-  Position locate(Loc loc) const;
+  Position locate(Loc loc);
 
  private:
   struct SourcePlace {
@@ -40,6 +43,7 @@ class Locations {
   };
   struct FunctionRange {
     uint32_t first;
+    uint32_t size;
     size_t symbol;
   };
   struct SourceRange {
@@ -47,6 +51,16 @@ class Locations {
     SourcePlace place;
   };
 
+  // The same code with line tables.
+  struct Twin {
+    std::function<std::string()> make;
+    std::string bytes{};
+    std::optional<Bitcode> bitcode{};
+    size_t functionsRead = 0;
+  };
+
+  void addLines(const FunctionRange& function, const FunctionBody& body, const Metadata& metadata);
+  void addLinesOfTwin(Twin& twin);
   uint32_t fileIndex(std::string_view name);
   SourcePlace placeOf(Loc loc) const;
   Position locateSymbol(size_t number) const;
@@ -59,6 +73,7 @@ class Locations {
   std::vector<std::string> files_{1};
   std::unordered_map<const char*, uint32_t> fileIndices_;  // By the name's place in the bitcode.
   uint32_t next_;
+  std::optional<Twin> twin_;
 };
 
 }  // namespace spirula::from_llvm

@@ -184,6 +184,8 @@ class Parser {
         lexer_.eatWord("type") ? operands_.type() : functionType(m_, head.type, paramTypes);
     const auto control =
         lexer_.eatWord("control") ? enumerant<FunctionControl>() : FunctionControl::None;
+    if (lexer_.eatWord("optimized"))
+      function.optimizedSize = static_cast<uint32_t>(operands_.number());
     head.op = Op::Function;
     head.operands = {control, type};
     parseSuffix(head);

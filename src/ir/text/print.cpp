@@ -310,6 +310,7 @@ class Printer {
     const view::Function head{m_[function.id]};
     if (!hasImpliedType(function)) out_ += " type " + spell(head.type);
     if (head.control != FunctionControl::None) out_ += " control " + spec::nameOf(head.control);
+    if (function.optimizedSize != 0) out_ += fmt::format(" optimized {}", function.optimizedSize);
     printSuffix(function.id);
     out_ += function.blocks.empty() ? "\n" : " {\n";
     for (const Id variable : function.variables) printLine("  ", variable);
