@@ -90,7 +90,10 @@ std::string PassRunner::enterStage(const Pass& pass) {
 
 // The dump comes first, since a module that breaks a rule is the one that most needs a look.
 void PassRunner::inspect(std::string_view name, std::string_view stage) {
-  const auto isWanted = [&](const std::string& each) { return each == name || each == "all"; };
+  const auto isWanted = [&](const std::string& each) {
+    const Pass* pass = findPass(each);
+    return each == name || each == "all" || (pass != nullptr && pass->partOf == name);
+  };
   if (std::ranges::any_of(options_.printAfter, isWanted)) {
     std::fputs((dump(stage) + '\n').c_str(), stderr);
   }
