@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "driver/clang_batches.h"
 #include "platform/file.h"
 #include "support/parallel.h"
 
@@ -20,7 +21,11 @@ size_t threadCount(const Arguments& arguments) {
 
 CompileOptions optionsForEachInput(const Arguments& arguments) {
   CompileOptions options = compileOptions(arguments);
-  if (arguments.positionals.size() > 1) options.threads = 1;
+  if (arguments.positionals.size() > 1) {
+    options.threads = 1;
+    options.clangBatches =
+        std::make_shared<ClangBatches>(arguments.positionals, options, threadCount(arguments));
+  }
   return options;
 }
 

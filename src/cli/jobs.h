@@ -5,7 +5,7 @@
 
 namespace spirula::cli {
 
-// Where threads share the inputs, each input gets one.
+// Where threads share the inputs, each input gets one. Inputs in OpenCL C share runs of clang.
 CompileOptions optionsForEachInput(const Arguments& arguments);
 
 // Calls `job` with the index of each input, from several threads, and returns the worst exit

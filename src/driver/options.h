@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "target/target.h"
 
 namespace spirula {
+
+class ClangBatches;
 
 struct CompileOptions {
   std::optional<Target> target;  // Without one, the input decides.
@@ -40,6 +43,7 @@ struct CompileOptions {
   bool keepsArgumentTypes = false, splitsMultiplyAdd = false;  // As in `ImportOptions`.
   bool recordSignatures = false;  // For a `gpu.binary`; see reflect/mlir_signature.h.
   std::function<void(const std::string& path)> onHeader;  // Told of each that OpenCL C includes.
+  std::shared_ptr<ClangBatches> clangBatches;             // For a command with many inputs.
 
   unsigned threads = 0;  // Zero stands for one on each core.
   bool verifyEach = false;

@@ -272,6 +272,7 @@ void freezeSpecConstants(Module& m, std::span<const FrozenConstant> frozen) {
     folder.freeze(constant, value.op, value.operands());
   }
   folder.foldAll();
+  for (Function& function : m.functions) function.optimizedSize = 0;
 }
 
 void freezeAllSpecConstants(Module& m) {
