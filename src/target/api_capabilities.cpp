@@ -1,6 +1,8 @@
 #include "target/api_capabilities.h"
 
-#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
 
 namespace spirula {
 namespace {
@@ -64,39 +66,63 @@ constexpr VulkanExtension kVulkanExtensions[] = {
     {Extension::SPV_KHR_expect_assume, 14},
 };
 
-bool implies(const spec::Enumerant& row, Capability wanted) {
-  return static_cast<Capability>(row.value) == wanted ||
-         std::ranges::any_of(row.availability.capabilities, [&](Capability implied) {
-           return implies(
-               *spec::findEnumerant(OperandKind::Capability, static_cast<uint32_t>(implied)),
-               wanted);
-         });
+std::span<const spec::Enumerant> allCapabilities() {
+  return spec::of(OperandKind::Capability).enumerants;
 }
 
-bool isInApi(const spec::Enumerant& row, const Target& target) {
-  const auto capability = static_cast<Capability>(row.value);
-  switch (target.api) {
-  case Api::Universal: return true;
-  case Api::Vulkan:
-    return std::ranges::count(kNotInVulkan, capability) == 0 && !implies(row, C::Kernel) &&
-           !implies(row, C::Addresses);
-  case Api::OpenCL: {
-    const auto* core =
-        std::ranges::find(kOpenClCapabilities, capability, &OpenClCapability::capability);
-    if (core != std::end(kOpenClCapabilities)) return target.apiVersion >= core->since;
-    return !row.availability.extensions.empty() && !implies(row, C::Matrix);
+// Tells which capabilities are, or imply, one of two. Each is looked at once.
+class Dependents {
+ public:
+  Dependents(Capability first, Capability second) : roots_{first, second} {}
+
+  bool contains(const spec::Enumerant& row) {
+    Answer& answer = answers_[&row - allCapabilities().data()];
+    if (answer != Answer::Open) return answer == Answer::Yes;
+    bool found = Capability{row.value} == roots_[0] || Capability{row.value} == roots_[1];
+    for (const Capability implied : row.availability.capabilities) {
+      found = found || contains(*spec::findEnumerant(OperandKind::Capability,
+                                                     static_cast<uint32_t>(implied)));
+    }
+    answer = found ? Answer::Yes : Answer::No;
+    return found;
   }
+
+ private:
+  enum class Answer : uint8_t { Open, No, Yes };
+
+  std::array<Capability, 2> roots_;
+  std::vector<Answer> answers_ = std::vector<Answer>(allCapabilities().size());
+};
+
+void addVulkanCapabilities(CapabilitySet& set) {
+  Dependents ofKernels(C::Kernel, C::Addresses);
+  for (const spec::Enumerant& row : allCapabilities()) {
+    if (!ofKernels.contains(row)) set.insert(Capability{row.value});
   }
-  return false;
+  for (const Capability capability : kNotInVulkan) set.erase(capability);
+}
+
+void addOpenClCapabilities(CapabilitySet& set, uint32_t apiVersion) {
+  Dependents ofShaders(C::Shader, C::Matrix);
+  for (const spec::Enumerant& row : allCapabilities()) {
+    if (!row.availability.extensions.empty() && !ofShaders.contains(row))
+      set.insert(Capability{row.value});
+  }
+  for (const auto [capability, since] : kOpenClCapabilities) {
+    apiVersion >= since ? set.insert(capability) : set.erase(capability);
+  }
 }
 
 }  // namespace
 
 void addApiCapabilities(Target& target) {
-  for (const spec::Enumerant& row : spec::of(OperandKind::Capability).enumerants) {
-    if (isInApi(row, target)) target.capabilities.insert(static_cast<Capability>(row.value));
+  if (target.api == Api::Universal) {
+    for (const spec::Enumerant& row : allCapabilities())
+      target.capabilities.insert(Capability{row.value});
   }
+  if (target.api == Api::OpenCL) addOpenClCapabilities(target.capabilities, target.apiVersion);
   if (target.api != Api::Vulkan) return;
+  addVulkanCapabilities(target.capabilities);
   // Floats are wrong without the modes of this one, which SPIR-V 1.4 made core.
   if (target.maxVersion < spirvVersion(4)) {
     target.extensions.set(static_cast<size_t>(Extension::SPV_KHR_float_controls));
