@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/constructs.h"
 #include "analysis/dominators.h"
 #include "ir/views.h"
 
@@ -120,6 +121,68 @@ class Isolator {
   std::vector<Facts> facts_;
 };
 
+// MLIR 22's serializer writes the id zero for a region's result that goes straight along a back
+// edge. So such a value first becomes an argument of the latch.
+class ResultForwarder {
+ public:
+  ResultForwarder(Module& m, Function& function)
+      : m_(m), blocks_(function.blocks), cfg_(m, function), around_(enclosingHeaders(m, function)) {
+    for (BlockIndex index = 0; index < blocks_.size(); ++index) {
+      for (const Id id : blocks_[index].insts) homes_[id] = index;
+      if (blocks_[index].merge) isMerge_[view::Merge{m[blocks_[index].merge]}.merge] = true;
+    }
+  }
+
+  void run() {
+    for (BlockIndex header = 0; header < blocks_.size(); ++header) {
+      if (!headsLoop(header)) continue;
+      const Id label = view::Merge{m_[blocks_[header].merge]}.continueTarget;
+      const BlockIndex latch = cfg_.indexOf(label);
+      if (latch != header && !cfg_.predecessors(latch).empty()) forward(header, latch);
+    }
+  }
+
+ private:
+  bool headsLoop(BlockIndex block) const {
+    return blocks_[block].merge && m_.opOf(blocks_[block].merge) == Op::LoopMerge;
+  }
+
+  // It may say so of a value from before the loop too, which does no harm.
+  bool isResultIn(BlockIndex header, Id value) const {
+    const BlockIndex* home = homes_.find(value);
+    if (home == nullptr || *home == header) return false;
+    return around_[*home] != header || headsLoop(*home) ||
+           (m_.opOf(value) == Op::Phi && isMerge_.get(blocks_[*home].label));
+  }
+
+  void forward(BlockIndex header, BlockIndex latch) {
+    std::vector<Id> added;
+    for (const Id id : blocks_[header].insts) {
+      if (m_.opOf(id) != Op::Phi) break;
+      const view::Phi phi{m_[id]};
+      for (size_t at = 0; at < phi.count; ++at) {
+        const Id value = phi.value(at);
+        if (phi.predecessor(at) != blocks_[latch].label || !isResultIn(header, value) ||
+            homes_.get(value) == latch)
+          continue;
+        std::vector<Operand> pairs;
+        for (const BlockIndex from : cfg_.predecessors(latch))
+          pairs.insert(pairs.end(), {value, blocks_[from].label});
+        added.push_back(m_.create(Op::Phi, m_.typeOf(id), pairs, m_[id].loc));
+        m_[id].set(view::Phi::valueAt(at), added.back());
+      }
+    }
+    blocks_[latch].insts.insert(blocks_[latch].insts.begin(), added.begin(), added.end());
+  }
+
+  Module& m_;
+  std::vector<Block>& blocks_;
+  Cfg cfg_;
+  std::vector<BlockIndex> around_;
+  IdHashMap<BlockIndex> homes_;
+  IdHashMap<bool> isMerge_;  // By label.
+};
+
 }  // namespace
 
 void isolateLoopHeaders(Module& m) {
@@ -128,6 +191,7 @@ void isolateLoopHeaders(Module& m) {
     if (std::ranges::any_of(function.blocks,
                             [](const Block& block) { return block.merge != Id{}; })) {
       Isolator(m, function).run();
+      ResultForwarder(m, function).run();
     }
   }
 }

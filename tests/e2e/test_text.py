@@ -44,6 +44,14 @@ def through_mlir_opt(source, *options):
     return output
 
 
+def serialized_by_mlir(source):
+    output = source.with_name(source.name + ".upstream.spv")
+    execute(
+        tool("mlir-translate"), "--no-implicit-module", "--serialize-spirv", source, "-o", output
+    )
+    return output
+
+
 def without_names(binary):
     """mlir-opt renames values and blocks, and keeps all else."""
     text = execute(tool("spirv-dis"), "--raw-id", binary).stdout
@@ -279,6 +287,19 @@ LOOPS_THAT_FIT_NO_REGION = {
         + "\n%end = OpLabel\n%result = OpIAdd %int %b_new %x",
         [24, 26, 25, 27],
     ),
+    "an inner loop's result goes round": (
+        """OpBranch %outer
+        %outer = OpLabel
+        %sum = OpPhi %int %x %entry %a_new %again
+        %more = OpULessThan %bool %sum %twenty
+        OpLoopMerge %end %again None
+        OpBranchConditional %more %a %end\n"""
+        + counting_loop("a", "%sum %outer", "a_end")
+        + leaving("a_end", "again")
+        + leaving("again", "outer")
+        + "%end = OpLabel\n%result = OpIAdd %int %sum %x",
+        [21, 23, 22, 24],
+    ),
     "one block": (
         "OpBranch %a\n"
         + counting_loop("a", "%x %entry", "end", one_block=True)
@@ -335,9 +356,10 @@ def test_plain_text_gives_a_loop_the_blocks_that_a_region_needs(shape, tmp_path)
     assert "OpLoopMerge" in lifted(binary).read_text()
 
     plain = lifted(binary, "--plain")
-    through_mlir_opt(plain)
-    again = Module(compiled(plain), "vulkan")
-    assert again.run(np.zeros(4, np.uint32), groups=4)[0].tolist() == expected
+    for again in (compiled(plain), serialized_by_mlir(plain)):
+        validate(again)
+        results = Module(again, "vulkan").run(np.zeros(4, np.uint32), groups=4)[0]
+        assert results.tolist() == expected
 
 
 def test_our_own_shaders_lift_to_plain_text(tmp_path):
@@ -346,5 +368,5 @@ def test_our_own_shaders_lift_to_plain_text(tmp_path):
     for level in ("-O0", "-O1"):
         spirula("compile", source, "--target", "vulkan1.1", level, "-o", shader)
         plain = lifted(shader, "--plain")
-        through_mlir_opt(plain)
+        validate(serialized_by_mlir(plain))
         compiled(plain)
