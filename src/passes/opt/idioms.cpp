@@ -201,8 +201,27 @@ class IdiomFinder {
     m_.define(id, Op::ExtInst, m_.typeOf(id), operands);
   }
 
+  // Whether the term of a choice between two floats holds only for a NaN or for a tie.
+  bool isForNanOrTie(Id term, const view::Select& choice) const {
+    if (m_.opOf(term) != Op::LogicalAnd) return m_.opOf(term) == Op::IsNan;
+    const Inst& first = m_[view::Binary{m_[term]}.left];
+    return first.op == Op::FOrdEqual && view::Binary{first}.left == choice.ifTrue &&
+           view::Binary{first}.right == choice.ifFalse;
+  }
+
+  // A front end spells out IEEE's minimum and maximum before --fast-math is applied.
+  Id decidingPart(const view::Select& choice) const {
+    Id condition = choice.condition;
+    for (int term = 0; term < 2 && isFastMath_ && m_.opOf(condition) == Op::LogicalOr; ++term) {
+      const view::Binary either{m_[condition]};
+      if (isForNanOrTie(either.right, choice)) condition = either.left;
+    }
+    return condition;
+  }
+
   bool toExtreme(Id id) {
-    const auto [select, condition, ifTrue, ifFalse] = view::Select{m_[id]};
+    const auto [select, whole, ifTrue, ifFalse] = view::Select{m_[id]};
+    const Id condition = isFloat(m_, select->type) ? decidingPart({m_[id]}) : whole;
     const std::optional<Extremes> extremes = extremesOf(m_.opOf(condition));
     if (!extremes) return false;
     const auto [comparison, left, right] = view::Binary{m_[condition]};
