@@ -55,6 +55,14 @@ def test_buffers_that_are_apart_exchange_nothing():
     assert decorations(EXCHANGE.format("restrict"))[1] == [set(), {"NonWritable"}]
 
 
+def test_constant_memory_is_never_written():
+    source = """
+        kernel void test(global int *dst, constant int *src) {
+          dst[get_global_id(0)] = src[get_global_id(0)];
+        }"""
+    assert decorations(source)[1] == [set(), {"NonWritable"}]
+
+
 def test_what_a_whole_workgroup_reads_is_never_written():
     source = """
         kernel __attribute__((reqd_work_group_size(8, 1, 1)))
