@@ -93,8 +93,12 @@ IdSet DeadCode::findUsedGlobals() const {
   const auto use = [&](Id id) {
     if (used.insert(id)) work.push_back(id);
   };
-  if (m_.mayHave(Op::SpecConstantOp) || m_.mayHave(Op::SpecConstantComposite) ||
-      m_.mayHave(Op::ConstantComposite)) {
+  const auto hasPointerPart = [&](Id type) {
+    bool has = false;
+    m_.forEachId(m_[type], [&](Id part) { has |= isPointer(m_, part); });
+    return has && partType(m_, type);
+  };
+  if (m_.mayHave(Op::SpecConstantOp) || std::ranges::any_of(m_.types(), hasPointerPart)) {
     for (Id id{1}; id.raw < m_.bound(); ++id.raw) {
       if (isMarked(id) && isConstantOp(m_.opOf(id))) use(id);
     }

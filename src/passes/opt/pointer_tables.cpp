@@ -11,6 +11,10 @@ namespace {
 
 constexpr uint64_t kMaxTableBytes = 1024;
 
+bool isAddressing(Op op) {
+  return op == Op::PtrOffset || op == Op::PtrCastToGeneric || op == Op::GenericCastToPtr;
+}
+
 class TableUnroller {
  public:
   TableUnroller(Module& m, MemoryParts& parts)
@@ -24,7 +28,7 @@ class TableUnroller {
         addresses_[id] = {id};
       }
     }
-    if (addresses_.empty()) return false;
+    if (addresses_.empty() || !hasVaryingOffset(function)) return false;
     b_.rewrite(function, [&](Id inst) { return visit(inst); });
     return changed_;
   }
@@ -38,15 +42,25 @@ class TableUnroller {
     uint32_t step = 0;
   };
 
+  // Most such variables are structs, which only constants index.
+  bool hasVaryingOffset(const Function& function) const {
+    IdHashMap<Address> inside = addresses_;
+    bool isFound = false;
+    forEachInst(m_, function, [&](Id id, const Inst& inst) {
+      if (!isAddressing(inst.op) || !inside.contains(view::Access{inst}.pointer)) return;
+      inside[id] = {};
+      isFound |= inst.op == Op::PtrOffset && !constantSigned(m_, view::PtrOffset{inst}.index);
+    });
+    return isFound;
+  }
+
   Id visit(Id id) {
     const Inst& inst = m_[id];
-    const bool isCast = inst.op == Op::PtrCastToGeneric || inst.op == Op::GenericCastToPtr;
-    if (!isCast && inst.op != Op::PtrOffset && inst.op != Op::Load && inst.op != Op::Store)
-      return id;
+    if (!isAddressing(inst.op) && inst.op != Op::Load && inst.op != Op::Store) return id;
     const Address address = addresses_.get(view::Access{inst}.pointer);
     if (!address.variable) return id;
-    if (isCast || inst.op == Op::PtrOffset) {
-      const Address derived = isCast ? address : advance(address, {inst});
+    if (isAddressing(inst.op)) {
+      const Address derived = inst.op == Op::PtrOffset ? advance(address, {inst}) : address;
       addresses_[id] = derived;
       return id;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 #include "analysis/effects.h"
 #include "analysis/memory_effects.h"
@@ -48,18 +49,17 @@ class Promoter::Round : LocalAccesses {
     }
   }
 
-  // Says whether it promoted anything.
-  bool run(Replacements& replacements) {
+  // Says whether it promoted anything. The rounds of a function share `ssa`.
+  bool run(Replacements& replacements, std::optional<SsaBuilder>& ssa) {
     if (!anyPromotable()) return false;
     splitAccesses();
     cutVariables();
     if (!anyPromotable()) return false;
 
-    SsaBuilder ssa(b_, replacements);
-    ssa_ = &ssa;
+    if (ssa) ssa->restart();
+    ssa_ = ssa ? &*ssa : &ssa.emplace(b_, replacements);
     addSlots();
-    if (anyPromotable()) ssa.rewrite([&](Id inst) { return rewrite(inst); });
-    ssa_ = nullptr;
+    if (anyPromotable()) ssa_->rewrite([&](Id inst) { return rewrite(inst); });
     return std::erase_if(function_.variables, [&](Id id) { return promoted(id) != nullptr; }) != 0;
   }
 
@@ -419,9 +419,10 @@ bool Promoter::run(Function& function, DeadCode& deadCode) {
 bool Promoter::runRounds(Function& function, DeadCode& deadCode) {
   builder_.enter(function);
   bool changed = false;
+  std::optional<SsaBuilder> ssa;
   for (unsigned count = 0; count < kMaxRounds && !function.variables.empty(); ++count) {
     Round round(*this, function);
-    if (!round.run(replacements_)) break;
+    if (!round.run(replacements_, ssa)) break;
     changed = true;
     function.optimizedSize = 0;
     if (!round.freedAnAddress()) break;

@@ -22,6 +22,11 @@ uint64_t sizeOf(const Module& m, const view::BulkMemory& bulk) {
   return constantBits(m, bulk.size).value_or(~uint64_t{0});
 }
 
+bool takesNoAddress(Op op) {
+  return op == Op::Branch || op == Op::BranchConditional || op == Op::CompositeExtract ||
+         op == Op::VectorShuffle;
+}
+
 }  // namespace
 
 LocalAccesses::LocalAccesses(const Module& m, const Function& function, MemoryParts& parts,
@@ -43,8 +48,8 @@ LocalAccesses::LocalAccesses(const Module& m, const Function& function, MemoryPa
   for (BlockIndex index = 0; index < function.blocks.size(); ++index) {
     for (const Id inst : function.blocks[index].insts) {
       if (const Op op = m.opOf(inst); op == Op::Phi) {
-        phis.push_back(inst);
-      } else if (!computesNumber(op)) {
+        if (isPointer(m, m.typeOf(inst))) phis.push_back(inst);
+      } else if (!computesNumber(op) && !takesNoAddress(op)) {
         classify(inst, index);
       }
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/effects.h"
+#include "analysis/memory_effects.h"
 #include "ir/views.h"
 #include "passes/opt/optimize_spirv_debug.h"
 #include "passes/opt/promote.h"
@@ -116,9 +117,10 @@ class TypedPromoter {
     for (BlockIndex index = 0; index < function_.blocks.size(); ++index) {
       for (const Id id : function_.blocks[index].insts) {
         const Inst& inst = m_[id];
+        if (computesNumber(inst.op)) continue;
         const bool isChain = inst.op == Op::AccessChain || inst.op == Op::InBoundsAccessChain;
         if (inst.op == Op::Phi) {
-          phis.push_back(id);
+          if (isPointer(m_, inst.type)) phis.push_back(id);
         } else if (hasBindingDecoration(m_, inst)) {
           pinOperands(inst);
         } else if ((inst.op == Op::Load || inst.op == Op::Store) && isPlainAccess(inst)) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/memory_effects.h"
+
 namespace spirula::opt {
 namespace {
 
@@ -16,6 +18,11 @@ void SsaBuilder::Lists::add(uint32_t key, uint32_t value) {
   if (key >= heads_.size()) heads_.resize(2 * size_t{key} + 16);
   items_.push_back({value, heads_[key]});
   heads_[key] = static_cast<uint32_t>(items_.size() - 1);
+}
+
+void SsaBuilder::Lists::clear() {
+  heads_.clear();
+  items_.resize(1);
 }
 
 bool SsaBuilder::Lists::newestIs(uint32_t key, uint32_t value) const {
@@ -33,9 +40,22 @@ SsaBuilder::SsaBuilder(Builder& builder, Replacements& replacements)
       m_(builder.m),
       replacements_(replacements),
       cfg_(builder.m, builder.function()),
-      dominators_(cfg_),
-      reserve_(kLeastReserve + kReservePerBlock * static_cast<int64_t>(cfg_.size())),
-      edgesSeen_(cfg_.size()) {}
+      dominators_(cfg_) {
+  restart();
+}
+
+void SsaBuilder::restart() {
+  slots_.clear();
+  writers_.clear();
+  phisIn_.clear();
+  phis_.clear();
+  undo_.clear();
+  oldPhis_.clear();
+  undecided_ = 0;
+  std::ranges::fill(lastJoined_, kNoSlot);
+  edgesSeen_.assign(cfg_.size(), 0);
+  reserve_ = kLeastReserve + kReservePerBlock * static_cast<int64_t>(cfg_.size());
+}
 
 SsaBuilder::Slot SsaBuilder::addSlot(Id type) {
   slots_.push_back({type});
@@ -175,6 +195,10 @@ void SsaBuilder::rewriteBlock(BlockIndex index, FunctionRef<Id(Id)> visit) {
       continue;
     }
     replacements_.apply(m_, inst);
+    if (computesNumber(inst.op)) {
+      block.insts.push_back(id);
+      continue;
+    }
     builder_.loc = inst.loc;
     builder_.line = inst.line;
     const Id result = visit(id);

@@ -15,6 +15,9 @@ class SsaBuilder {
   // `builder` has entered the function.
   SsaBuilder(Builder& builder, Replacements& replacements);
 
+  // Forgets all slots, for another round on a function whose graph has not changed.
+  void restart();
+
   Slot addSlot(Id type);
   Id typeOf(Slot slot) const { return slots_[slot].type; }
   void noteRead(Slot slot, BlockIndex block);
@@ -25,9 +28,9 @@ class SsaBuilder {
   // that costs far more than its accesses is refused once a reserve is spent.
   bool admitUpTo(Slot end, bool isForced = false);
 
-  // Visits each instruction after those that dominate it, with its operands up to date and the
-  // builder in its place. `visit` may emit straight-line code, and returns what a `Rewriter`'s
-  // does.
+  // Visits each instruction but phis and arithmetic, after those that dominate it, with its
+  // operands up to date and the builder in its place. `visit` may emit straight-line code, and
+  // returns what a `Rewriter`'s does.
   void rewrite(FunctionRef<Id(Id)> visit);
   // For `visit` or, to give a slot its first value, before `rewrite`.
   Id read(Slot slot);
@@ -38,6 +41,7 @@ class SsaBuilder {
   class Lists {
    public:
     void add(uint32_t key, uint32_t value);
+    void clear();
     bool newestIs(uint32_t key, uint32_t value) const;
     template <typename Visit>
     void forEach(uint32_t key, Visit visit) const;
@@ -96,7 +100,7 @@ class SsaBuilder {
   std::vector<Join> joins_;                // Of the variable at hand.
   std::vector<BlockIndex> work_;
   std::vector<Operand> operands_;
-  int64_t reserve_;
+  int64_t reserve_ = 0;
   Slot undecided_ = 0;
   Lists phisIn_;  // By block: indices into `phis_`.
   std::vector<Phi> phis_;
