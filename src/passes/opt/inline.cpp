@@ -13,6 +13,7 @@
 #include "opencl/builtins/kernel_body.h"
 #include "passes/opt/branches.h"
 #include "passes/opt/inline_by_value.h"
+#include "passes/opt/inline_fields.h"
 #include "passes/opt/inline_pointers.h"
 #include "passes/opt/inline_structure.h"
 #include "passes/opt/optimize_spirv_debug.h"
@@ -90,6 +91,9 @@ class Inliner {
     if (isShader) {
       copyByValueArguments(m_, graph_, [](Id) { return true; }, true);
       pointerCalls_.emplace(m_, graph_);
+      const auto isHolder = [&](Id param) { return pointerCalls_->isHolder(param); };
+      if (policy_.wherePaying && passFields(m_, graph_, isHolder))
+        pointerCalls_.emplace(m_, graph_);
     }
     for (CallGraph::Node* node : graph_.postorder()) decide(*node);
     keepWhatWouldRepeat();
@@ -229,6 +233,7 @@ class Inliner {
       if (from.merge && m_.opOf(from.merge) == Op::LoopMerge) {
         builder_.block().merge = std::exchange(from.merge, {});
       }
+      builder_.block().insts.reserve(from.insts.size() - piece.next);
       maySplit_ = !builder_.block().merge;
     }
     while (piece.next < from.insts.size()) {

@@ -17,6 +17,9 @@ class PointerCalls {
   // Ask callees first. `isInlined` says so of a call in the function.
   bool mustInline(const CallGraph::Node& node, FunctionRef<bool(Id call)> isInlined);
 
+  // Whether the pointer may lead into memory that holds pointers.
+  bool isHolder(Id pointer) const { return holders_.contains(pointer); }
+
  private:
   void followHolders(const Function& function, CallGraph& graph);
   bool exposesPointers(const Function& function) const;
