@@ -14,6 +14,7 @@ namespace {
 void dropRepeatedPairs(Module& m, Id phi, IdMap<std::pair<Id, Id>>& lastValues) {
   Inst& inst = m[phi];
   const view::Phi pairs{inst};
+  if (pairs.count == 2 && pairs.predecessor(0) != pairs.predecessor(1)) return;
   uint32_t kept = 0;
   for (uint32_t index = 0; index < pairs.count; ++index) {
     const Id value = pairs.value(index);
@@ -42,14 +43,25 @@ std::shared_ptr<debug::Info> extractDebugInformation(Module& m) {
   return info;
 }
 
+// Whether an earlier block branches to each. All are then reached, and follow their dominators.
+bool areBlocksInOrder(const Module& m, const Function& function, IdSet& reached) {
+  for (const Block& block : function.blocks) {
+    if (&block != function.blocks.data() && !reached.contains(block.label)) return false;
+    forEachTarget(m[block.terminator()], [&](Operand label) { reached.insert(label.id()); });
+  }
+  return true;
+}
+
 void mendTranslatorsFaults(Module& m) {
+  IdSet reached;
   IdMap<std::pair<Id, Id>> lastValues;
   for (Function& function : m.functions) {
     if (function.blocks.size() < 2) continue;
-    sortBlocks(m, function);
+    if (!areBlocksInOrder(m, function, reached)) sortBlocks(m, function);
     for (const Block& block : function.blocks) {
       for (const Id id : block.insts) {
-        if (m.opOf(id) == Op::Phi) dropRepeatedPairs(m, id, lastValues);
+        if (m.opOf(id) != Op::Phi) break;
+        dropRepeatedPairs(m, id, lastValues);
       }
     }
   }
