@@ -7,6 +7,7 @@ option(SPIRULA_STATIC "Link the compiler statically, which starts faster" ON)
 option(SPIRULA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPIRULA_INSTALL "Add the rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 set(SPIRULA_PROFILE use CACHE STRING "Profile-guided optimisation with clang 22: use, record or off")
+set(SPIRULA_PROFILE_FILE "" CACHE FILEPATH "Another build's spirula.profdata, to use without recording")
 option(SPIRULA_WERROR "Treat warnings as errors" OFF)
 option(SPIRULA_FUZZ "Build under ASan and UBSan, with the fuzz targets; needs clang" OFF)
 

@@ -60,6 +60,11 @@ endforeach()
 set(instrumented ${PROJECT_BINARY_DIR}/profile)
 set(spirula_profile ${PROJECT_BINARY_DIR}/spirula.profdata)
 set(spirula_profile_options ${portable_names} -Wno-backend-plugin -fprofile-use=${spirula_profile})
+if(SPIRULA_PROFILE_FILE)
+  configure_file(${SPIRULA_PROFILE_FILE} ${spirula_profile} COPYONLY)
+  add_custom_target(spirula_profile)
+  return()
+endif()
 add_custom_command(OUTPUT ${spirula_profile}
   COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${instrumented} -G ${CMAKE_GENERATOR}
     --log-level=WARNING ${settings}
