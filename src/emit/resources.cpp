@@ -25,7 +25,10 @@ Id callResource(Builder& b, ResourceCall kind, Id type, Id pointee, Ids argument
 
 std::optional<ResourceCall> resourceCallOf(const Module& m, const Function& function) {
   if (!function.blocks.empty() || linkageOf(m, function.id)) return std::nullopt;
-  const auto* found = std::ranges::find(kNames, nameOf(m, function.id));
+  // Linking adds a number to a name that is taken.
+  const std::string_view name = nameOf(m, function.id);
+  const auto* found =
+      std::ranges::find_if(kNames, [&](std::string_view kind) { return name.starts_with(kind); });
   if (found == std::end(kNames)) return std::nullopt;
   return static_cast<ResourceCall>(found - kNames);
 }
