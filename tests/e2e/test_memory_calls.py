@@ -164,6 +164,8 @@ def test_very_many_kernels_share_a_helper():
     }}\n"""
     for i in range(300):
         store = f"store i32 %r, {BUFFER} %out" if i % 2 else ""
+        # A kernel that only wrapped the helper would share it from the start.
+        store += f"\n%own = load volatile i32, {BUFFER} %in"
         text += f"""define spir_kernel void @k{i}({BUFFER} %in, {BUFFER} %out) {{
           %r = call spir_func i32 @power({BUFFER} %in)
           {store}
@@ -174,6 +176,58 @@ def test_very_many_kernels_share_a_helper():
     # The host may pass one buffer twice, so what one kernel may write is writable for all.
     assert "Aliased" in module.disassemble()
     assert module.run(words(3), words(0), entry="k299", local=1)[1][0] == pow(3, 401, 2**32)
+
+
+MIX = "x = x * x + tile[x & 1] ^ x >> 7;"
+WRAPPED = f"""
+KEPT void work(global uint *in, global uint *out, local uint *tile, local uint *other, uint x) {{
+  tile[0] = in[0], tile[1] = in[1];
+  other[0] = 0;
+  {MIX * 50}
+  out[0] = x;
+}}
+#define WRAPPER(name, x) kernel void name(global uint *in, global uint *out) {{ \\
+  local uint tile[2], other[2]; \\
+  work(in, out, tile, other, x); \\
+}}
+WRAPPER(first, 1)
+WRAPPER(second, 2)
+kernel void twice(global uint *in, global uint *out) {{
+  local uint a[2], b[2], c[2];
+  work(in, out, a, b, 3);
+  work(in + 1, out + 1, c, a, 4);
+}}
+kernel void overlapping(global uint *in, global uint *out) {{
+  local uint tile[2];
+  work(in, out, tile, tile, 5);
+}}
+kernel void meddling(global uint *in, global uint *out) {{
+  local uint tile[2], other[2];
+  work(in, out, tile, other, 6);
+  out[1] = tile[1];
+}}"""
+
+
+@pytest.mark.parametrize("options", [(), ("-g",)])
+def test_kernels_that_wrap_a_long_helper_share_it(options):
+    def mixed(x, *tile):
+        for _ in range(50):
+            x = (x * x + tile[x & 1] ^ x >> 7) % 2**32
+        return x
+
+    module = compile_text(KEPT + WRAPPED, "vulkan", *options, suffix=".cl")
+    # Both wrappers and the first call of `twice` have one copy.
+    assert options or copies_of(module, "work") == 4
+    expected = {
+        "first": [mixed(1, 11, 13), 0],
+        "second": [mixed(2, 11, 13), 0],
+        "twice": [mixed(3, 11, 13), mixed(4, 13, 17)],
+        "overlapping": [mixed(5, 0, 13), 0],
+        "meddling": [mixed(6, 11, 13), 13],
+    }
+    for entry, values in expected.items():
+        _, out = module.run(words(11, 13, 17), words(0, 0), entry=entry, local=1)
+        assert out.tolist() == values
 
 
 def test_accesses_through_a_wide_choice_share_their_switch():

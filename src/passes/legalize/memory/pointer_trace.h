@@ -129,7 +129,7 @@ IdHashMap<const Function*> findPointerCallees(const Module& m);
 // How the pointer parameters of called functions are taken. By default, each is whatever the calls
 // give it.
 struct ParameterRules {
-  // Each is an object of its own, in Generic storage. Such a trace leaves out loads and stores.
+  // Each is an object of its own, in Generic storage. Their functions' accesses may be left out.
   bool areObjects = false;
   // Those that are given a whole local variable, for which they stand in their function.
   IdSet standIns{};

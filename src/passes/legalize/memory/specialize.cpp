@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "ir/rewriter.h"
 #include "ir/views.h"
 #include "passes/legalize/memory/disjoint_sets.h"
+#include "passes/legalize/memory/shared_variables.h"
 
 namespace spirula::legalize {
 namespace {
@@ -14,6 +16,10 @@ namespace {
 // Kernels have a variable each for a buffer, so that what one does with it costs no other anything.
 // They share them once the copies have grown to this many times the module, and more.
 constexpr uint64_t kGrowthBeforeSharing = 16, kSizeBeforeSharing = 1 << 15;
+
+// Kernels that pass their variables to a function of this size, and do not access them, share them
+// from the start.
+constexpr uint64_t kLongFunction = 256;
 
 using Key = std::vector<uint32_t>;
 
@@ -31,12 +37,15 @@ class Specializer {
   SpecializedCalls run() {
     uint64_t budget = kSizeBeforeSharing;
     for (const Function& function : m_.functions) budget += kGrowthBeforeSharing * sizeOf(function);
+    findWrappers();
     for (size_t index = 0, count = m_.functions.size(); index < count; ++index) {
       Function& function = m_.functions[index];
       if (templates_.contains(function.id)) continue;
       sharesBuffers_ = copiedSize_ > budget;
+      wrapper_ = !sharesBuffers_ && wrappers_.contains(function.id) ? function.id : Id{};
       redirectCalls(function);
-      if (sharesBuffers_) shared_.apply(m_, function);
+      if (sharesBuffers_ || wrapper_) shared_.apply(m_, function);
+      wrapper_ = {};
       for (; !pending_.empty(); pending_.pop_front()) fill(pending_.front());
     }
     std::erase_if(m_.functions, [&](const Function& each) { return templates_.contains(each.id); });
@@ -70,6 +79,50 @@ class Specializer {
     return copy ? copy : id;
   }
 
+  bool isLongCall(const Inst& inst) const {
+    return inst.op == Op::FunctionCall && longTemplates_.contains(view::Call{inst}.callee);
+  }
+
+  // The kernels that call a long function, if there are several.
+  void findWrappers() {
+    if (m_.entryPoints.size() < 2 || m_.mayImportOtherSets()) return;
+    for (const Function& function : m_.functions) {
+      if (templates_.contains(function.id) && sizeOf(function) >= kLongFunction)
+        longTemplates_[function.id] = 1;
+    }
+    if (longTemplates_.empty()) return;
+    const IdHashMap<Function*> functions = indexFunctions(m_);
+    for (const Id entry : m_.entryPoints) {
+      const Id kernel = view::EntryPoint{m_[entry]}.function;
+      forEachInst(m_, *functions.get(kernel), [&](Id, const Inst& inst) {
+        if (isLongCall(inst)) wrappers_[kernel] = 1;
+      });
+    }
+    if (wrappers_.size() < 2) return wrappers_.clear();
+    sharer_.emplace(m_);
+  }
+
+  void shareArguments(const view::Call& call) {
+    Key key{call.callee.raw};
+    std::vector<Id> variables;
+    for (const Operand argument : call.arguments) {
+      const ObjectSet& objects = trace_.originOf(argument.id()).objects;
+      if (objects.size() > kFewObjects) return;
+      key.push_back(static_cast<uint32_t>(objects.size()));
+      for (const ObjectIndex index : objects) {
+        const Object& object = trace_.objects[index];
+        if (!object.variable || isLocal(object.variable)) continue;
+        if (!object.accesses.empty()) return;
+        const Id variable = shared_.resolve(object.variable);
+        const auto found = std::ranges::find(variables, variable);
+        key.push_back(static_cast<uint32_t>(found - variables.begin()));
+        if (found == variables.end()) variables.push_back(variable);
+      }
+    }
+    key.push_back(static_cast<uint32_t>(variables.size()));
+    sharer_->share(wrapper_, std::move(key), variables, shared_);
+  }
+
   // The first buffer that was met with the same type, binding, name and decorations.
   Id share(Id variable) {
     if (!sharesBuffers_ || !variable || !hasDecoration(m_, variable, Decoration::Binding) ||
@@ -94,7 +147,7 @@ class Specializer {
       if (const std::vector<Id>* given = given_.find(variable)) {
         variables.insert(variables.end(), given->begin(), given->end());
       } else {
-        variables.push_back(share(copyOf(variable)));
+        variables.push_back(wrapper_ ? shared_.resolve(variable) : share(copyOf(variable)));
       }
     }
     std::ranges::sort(variables, {}, &Id::raw);
@@ -104,8 +157,9 @@ class Specializer {
 
   void redirectCalls(const Function& traced) {
     forEachInst(m_, traced, [&](Id id, const Inst& inst) {
-      if (inst.op == Op::FunctionCall && templates_.contains(view::Call{inst}.callee))
-        redirect(copyOf(id), {inst});
+      if (inst.op != Op::FunctionCall || !templates_.contains(view::Call{inst}.callee)) return;
+      if (wrapper_ && isLongCall(inst)) shareArguments({inst});
+      redirect(copyOf(id), {inst});
     });
   }
 
@@ -120,6 +174,7 @@ class Specializer {
       for (const Id variable : variables) {
         if (!isLocal(variable)) {
           key.push_back(variable.raw);
+          if (wrapper_) sharer_->fix(variable);
           continue;
         }
         if (!positions.contains(variable)) {
@@ -204,6 +259,10 @@ class Specializer {
   bool sharesBuffers_ = false;
   std::map<Key, Id> buffers_;
   Replacements shared_;
+
+  IdHashMap<uint8_t> longTemplates_, wrappers_;
+  std::optional<VariableSharer> sharer_;
+  Id wrapper_;  // The function at hand, if it is one.
 };
 
 }  // namespace

@@ -271,7 +271,7 @@ class Tracer : OriginGraph {
   }
 
   void useValue(const Inst& inst, Access::Kind kind) {
-    if (rules_.areObjects) return;
+    if (rules_.areObjects && isCallee()) return;
     const Id type = accessedType(m_, inst);
     use(view::Access{inst}.pointer, kind, type, accessSize(m_, layout_, type),
         promisedAlignment(m_, layout_, inst));
