@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "ir/kernel_interface.h"
 #include "ir/rewriter.h"
@@ -47,7 +49,8 @@ class KernelImages {
     }
     const auto usesHandles = [&](Id id) {
       const Op op = m_.opOf(id);
-      return accessesTexel(op) || isQuery(op) || op == Op::SampledImage || choices_.isChoice(id);
+      return accessesTexel(op) || isQuery(op) || op == Op::SampledImage || choices_.isChoice(id) ||
+             (op == Op::FunctionCall && passedAt_.contains(id));
     };
     b_.rewrite(function_, usesHandles,
                [&](Id id) { return replaceInPlace(b_, id, [&] { return lower(id); }); });
@@ -68,6 +71,8 @@ class KernelImages {
       studyAccess(TexelAccess(m_, inst));
     } else if (isQuery(inst.op)) {
       choices_.sourcesOf(ImageQuery{inst}.image);
+    } else if (inst.op == Op::FunctionCall) {
+      return studyCall(id);
     } else if (inst.op != Op::SampledImage && !choices_.isChoice(id)) {
       return m_.forEachId(inst, [&](Id operand) {
         const Id type = m_.typeOf(operand);
@@ -91,7 +96,23 @@ class KernelImages {
     const Id texel =
         isFloat(m_, access.type) ? floatType(m_, 32) : intType(m_, 32, !access.isUnsigned);
     if (access.sampler) choices_.sourcesOf(access.sampler);
-    for (const Id source : choices_.sourcesOf(access.image)) {
+    noteTexels(access.image, texel, bool(access.value));
+  }
+
+  // The inliner leaves only calls that read floats from their images.
+  void studyCall(Id id) {
+    const Inst& call = m_[id];
+    for (uint32_t position = view::Call::kArguments; position < call.size; ++position) {
+      const Op type = m_.opOf(m_.typeOf(call.id(position)));
+      if (type == Op::TypeSampler || type == Op::TypeSampledImage) refuse(call);
+      if (type != Op::TypeImage) continue;
+      noteTexels(call.id(position), floatType(m_, 32), false);
+      passedAt_[id].push_back(position);
+    }
+  }
+
+  void noteTexels(Id image, Id texel, bool areWritten) {
+    for (const Id source : choices_.sourcesOf(image)) {
       Argument& argument = arguments_[source];
       if (argument.texel && argument.texel != texel) {
         fail(b_.loc,
@@ -100,7 +121,7 @@ class KernelImages {
              target_.name, argument.position);
       }
       argument.texel = texel;
-      (access.value ? argument.isWritten : argument.isRead) = true;
+      (areWritten ? argument.isWritten : argument.isRead) = true;
     }
   }
 
@@ -143,6 +164,10 @@ class KernelImages {
       return id;
     }
     if (inst.op == Op::SampledImage) return {};
+    if (inst.op == Op::FunctionCall) {
+      std::vector<Operand> operands(inst.operands().begin(), inst.operands().end());
+      return lowerCall(inst, operands, *passedAt_.find(id));
+    }
     if (isQuery(inst.op)) {
       return choices_.forEachSource(ImageQuery{inst}.image,
                                     [&](Id image) { return lowerQuery(inst, image); });
@@ -159,6 +184,17 @@ class KernelImages {
         const auto settings = [&] { return extra(sampler, Derivation::Kind::SamplerBits); };
         return sampleTexel(b_, access, image, sampler, {order, settings});
       });
+    });
+  }
+
+  Id lowerCall(const Inst& call, std::vector<Operand>& operands, std::span<const uint32_t> images) {
+    if (images.empty()) {
+      const Id result = b_.emit(call.op, call.type, operands);
+      return m_.opOf(call.type) == Op::TypeVoid ? Id{} : result;
+    }
+    return choices_.forEachSource(call.id(images[0]), [&](Id image) {
+      operands[images[0]] = image;
+      return lowerCall(call, operands, images.subspan(1));
     });
   }
 
@@ -193,7 +229,8 @@ class KernelImages {
   HandleChoices choices_;
   IdHashMap<Argument> arguments_;
   std::map<std::pair<uint32_t, Derivation::Kind>, Id>
-      extras_;  // In the order in which they are passed.
+      extras_;                                 // In the order in which they are passed.
+  IdHashMap<std::vector<uint32_t>> passedAt_;  // By call: the operands that are images.
   bool hasHandles_ = false;
 };
 
