@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "binary/binary.h"
 #include "binary/sections.h"
@@ -12,38 +15,48 @@
 namespace spirula::binary {
 namespace {
 
-constexpr size_t kStagedWords = 2048;
+// Small enough to stay in the cache, and to fit where earlier stages have freed memory.
+constexpr size_t kPieceWords = 4096;
 
 // A section's words, written in place.
 class Words {
  public:
   // The start of the next instruction, which may have up to `count` words.
   uint32_t* room(size_t count) {
-    if (size_ + count > capacity_) [[unlikely]]
-      grow(std::max(2 * capacity_, size_ + count + 64));
-    return words_.get() + size_;
+    if (last_.size + count > capacity_) [[unlikely]]
+      addPiece(count);
+    return last_.words.get() + last_.size;
   }
   void close(Op op, size_t count) {
-    words_[size_] = static_cast<uint32_t>(count << 16 | static_cast<size_t>(op));
-    size_ += count;
+    last_.words[last_.size] = static_cast<uint32_t>(count << 16 | static_cast<size_t>(op));
+    last_.size += count;
   }
 
-  void clear() { size_ = 0; }
-
-  size_t size() const { return size_; }
-  const uint32_t* begin() const { return words_.get(); }
-  const uint32_t* end() const { return words_.get() + size_; }
+  size_t size() const { return fullSize_ + last_.size; }
+  // Hands over each piece as a span, and is empty afterwards.
+  void drain(auto take) {
+    for (const Piece& piece : full_) take(std::span(piece.words.get(), piece.size));
+    take(std::span(last_.words.get(), last_.size));
+    full_.clear();
+    fullSize_ = last_.size = 0;
+  }
 
  private:
-  void grow(size_t capacity) {
-    auto larger = std::make_unique_for_overwrite<uint32_t[]>(capacity);
-    std::copy(begin(), end(), larger.get());
-    words_ = std::move(larger);
-    capacity_ = capacity;
+  struct Piece {
+    std::unique_ptr<uint32_t[]> words;
+    size_t size = 0;
+  };
+
+  [[gnu::noinline]] void addPiece(size_t count) {
+    fullSize_ += last_.size;
+    if (last_.size != 0) full_.push_back(std::move(last_));
+    capacity_ = std::max(count, std::clamp<size_t>(4 * capacity_, 64, kPieceWords));
+    last_ = {std::make_unique_for_overwrite<uint32_t[]>(capacity_)};
   }
 
-  std::unique_ptr<uint32_t[]> words_;
-  size_t size_ = 0, capacity_ = 0;
+  std::vector<Piece> full_;
+  Piece last_;
+  size_t fullSize_ = 0, capacity_ = 0;
 };
 
 class Writer {
@@ -53,8 +66,8 @@ class Writer {
 
   std::vector<uint32_t> run() && {
     writeGlobals();
-    // Room that stays untouched costs nothing.
-    module_.reserve(size_t{5} * m_.bound());
+    // Few modules are denser. Room that stays untouched costs nothing, and growing copies all.
+    module_.reserve(size_t{6} * m_.bound());
     for (const bool definitions : {false, true}) {
       for (const Function& function : m_.functions) {
         if (function.blocks.empty() != definitions) writeFunction(function);
@@ -72,7 +85,8 @@ class Writer {
     module_.insert(module_.begin(), headSize, 0);
     const uint32_t header[] = {kMagic, m_.version, m_.generator, static_cast<uint32_t>(bound_), 0};
     auto next = std::ranges::copy(header, module_.begin()).out;
-    for (const Words& words : sections_) next = std::copy(words.begin(), words.end(), next);
+    for (Words& words : sections_)
+      words.drain([&](auto piece) { next = std::ranges::copy(piece, next).out; });
     return std::move(module_);
   }
 
@@ -81,9 +95,9 @@ class Writer {
 
   // Functions are most of a module, so they go to its words at once, and the rest before them.
   void flushCode() {
-    Words& code = section(Section::Functions);
-    module_.insert(module_.end(), code.begin(), code.end());
-    code.clear();
+    section(Section::Functions).drain([&](auto piece) {
+      module_.insert(module_.end(), piece.begin(), piece.end());
+    });
   }
 
   uint32_t numberOf(Id id) {
@@ -193,7 +207,7 @@ class Writer {
       moveToLine(out, m_[block.terminator()].line);
       if (block.merge) writeInst(out, block.merge);
       writeInst(out, block.terminator());
-      if (out.size() > kStagedWords) flushCode();
+      if (out.size() > kPieceWords / 2) flushCode();
     }
     writeRaw(out, Op::FunctionEnd, {});
     line_ = {};
