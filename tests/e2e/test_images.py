@@ -214,6 +214,33 @@ def test_images_and_samplers_pass_through_functions(level):
     assert module.run(a, b, np.zeros((1, 5), "f4"), local=5)[2].tolist() == [[30, 2, 0, 2, 40]]
 
 
+READERS = """
+#define KEPT __attribute__((noinline))
+const sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+const sampler_t border = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+KEPT float clamped(image2d_t image, int x) { return read_imagef(image, edge, (int2)(x, 0)).x; }
+KEPT int width(image2d_t image) { return get_image_width(image); }
+KEPT int count(image2d_t image) { return read_imagei(image, (int2)0).x; }
+KEPT void both(image2d_t a, image2d_t b, int x, global float *out) {
+  *out = clamped(a, x) + 100 * read_imagef(b, border, (int2)(x, 0)).x + 10000 * width(a);
+}
+kernel void k(image2d_t a, image2d_t b, image2d_t whole, global float *out) {
+  int x = get_global_id(0);
+  both(x & 1 ? a : b, x & 2 ? a : b, x, out + x);
+  out[x] += clamped(a, 0) * count(whole) * width(whole);
+}"""
+
+
+def test_functions_that_read_floats_keep_their_images(level):
+    module = compile_text(READERS, "vulkan", level, suffix=".cl")
+    text = module.disassemble()
+    assert '"clamped"' in text and '"both"' in text
+    assert '"width"' not in text and '"count"' not in text
+    images = np.float32([[1, 2, 3]]), np.float32([[40, 50]]), np.int32([[7]])
+    out = module.run(*images, np.zeros(4, "f4"), local=4)[3]
+    assert out.tolist() == [24047, 35009, 20357, 30010]
+
+
 def test_half_texels_are_read_and_written():
     source = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
     kernel void k(image1d_t a, write_only image1d_t b) {

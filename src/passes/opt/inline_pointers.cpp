@@ -115,11 +115,12 @@ bool PointerCalls::mustInline(const CallGraph::Node& node, FunctionRef<bool(Id)>
   if (std::ranges::any_of(node.calls, bringsExposure) || exposesPointers(function))
     exposing_.insert(function.id);
 
+  images_.study(function);
   if (holdsPointerOrImage(m_, m_.typeOf(function.id))) return true;
   size_t pointerCount = 0;
   for (const Id param : function.params) {
     const Id type = m_.typeOf(param);
-    if (!holdsPointerOrImage(m_, type)) continue;
+    if (!holdsPointerOrImage(m_, type) || (images_.contains(param) && !node.isRoot)) continue;
     if (!isUntypedPointer(m_, type) || holders_.contains(param)) return true;
     ++pointerCount;
   }

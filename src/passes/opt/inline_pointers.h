@@ -2,10 +2,11 @@
 //
 // Legalisation can give a function a pointer, as long as the function only reaches memory through
 // it. It follows no pointer from one function to another through memory, an integer or a result,
-// and no image at all.
+// and only some images.
 #pragma once
 
 #include "analysis/call_graph.h"
+#include "passes/legalize/images/passable.h"
 
 namespace spirula::opt {
 
@@ -26,7 +27,8 @@ class PointerCalls {
   bool exposes(const Inst& inst) const;
 
   const Module& m_;
-  IdSet holders_;   // Pointers into memory that holds pointers.
+  IdSet holders_;  // Pointers into memory that holds pointers.
+  legalize::PassableImages images_{m_};
   IdSet exposing_;  // Functions, with what is inlined into them.
 };
 
