@@ -101,7 +101,6 @@ void Session::launch(Call& call, const host::Kernel& kernel, run::Request reques
     launcher.emplace(run::Streams{.output = output_, .errors = errors_});
   }
   launcher->start(plan.launch);
-  for (run::Launch::Memory& memory : plan.launch.memories) run::Bytes().swap(memory.contents.bytes);
   running_ = std::move(plan);
 }
 
@@ -144,7 +143,7 @@ void Session::finishKernel(Call& call, run::Plan plan) {
   // It goes back to its place only if it has not failed.
   std::optional<run::Launcher>& place = launchers_[plan.launch.isOpenCl ? 1 : 0];
   std::optional<run::Launcher> launcher = std::exchange(place, std::nullopt);
-  run::Outcome outcome = launcher->finish();
+  run::Outcome outcome = launcher->finish(plan.launch.memories);
   place = std::move(launcher);
 
   run::Printed printed = plan.collect(outcome);

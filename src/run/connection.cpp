@@ -25,6 +25,12 @@ std::optional<Connection> Connection::start(const std::string& program,
   return connection;
 }
 
+void Connection::trimFile() const {
+  constexpr size_t kKeptBytes = size_t{32} << 20;
+  const std::optional<platform::FileStatus> status = file_.status();
+  if (status && status->size > kKeptBytes) file_.resize(kKeptBytes);
+}
+
 void Connection::send(const Header& header, std::string_view payload) const {
   sendMessage(socket_, header, payload);
 }

@@ -23,6 +23,8 @@ class Connection {
                                          const Streams& streams);
 
   platform::Stream file() const { return file_; }
+  // After a reply. A few of its pages stay, which makes the next request cheaper.
+  void trimFile() const;
   // If the server has ended, `receive` tells.
   void send(const Header& header, std::string_view payload = {}) const;
   // Whether a reply has come, or the server has ended.

@@ -40,11 +40,13 @@ void Launcher::start(const Launch& launch) {
   connection_.send({Verb::Perform});
 }
 
-Outcome Launcher::finish() {
+Outcome Launcher::finish(std::span<Launch::Memory> spent) {
   reply();
   Outcome outcome;
+  outcome.memories.reserve(spent.size());
+  for (Launch::Memory& memory : spent) outcome.memories.push_back(std::move(memory.contents.bytes));
   receive(connection_.file(), outcome);
-  connection_.file().resize(0);
+  connection_.trimFile();
   return outcome;
 }
 

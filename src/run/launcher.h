@@ -14,7 +14,8 @@ class Launcher {
   // The launcher keeps the device and the pipeline for later launches.
   void start(const Launch& launch);
   bool await(std::chrono::milliseconds most) { return connection_.await(most); }
-  Outcome finish();
+  // The outcome takes over the storage of `spent`, since fresh pages cost more than the copy.
+  Outcome finish(std::span<Launch::Memory> spent = {});
 
   Message ask(const Header& header, std::string_view payload = {});
   void ask(const Header& header, const Launch& launch, std::string_view payload = {});

@@ -13,7 +13,6 @@ constexpr uint32_t kProtocol = 4;
 class Wire {
  public:
   Wire(platform::Stream file, bool isSending) : file_(file), isSending_(isSending) {
-    if (isSending && !file.resize(0)) broken();
     uint32_t protocol = kProtocol;
     move(protocol);
     if (protocol != kProtocol) fail({}, "spirula and spirula-launcher are of different versions");

@@ -6,7 +6,7 @@
 
 namespace spirula::run {
 
-// Each takes the whole of a seekable file.
+// Each starts at the beginning of a seekable file, and leaves what follows the data as it is.
 void send(platform::Stream file, const Launch& launch);
 void send(platform::Stream file, const Outcome& outcome);
 void receive(platform::Stream file, Launch& launch);

@@ -52,7 +52,7 @@ class Server {
     return *devices_;
   }
 
-  Outcome outcomeOf(const Launch& launch) { return perform(devicesFor(launch), launch); }
+  Outcome outcomeOf(Launch launch) { return perform(devicesFor(launch), launch); }
 
   void open(const Launch& launch) {
     device_ = devicesFor(launch).open(launch.device, launch.needs);

@@ -9,7 +9,7 @@ namespace {
 
 class Runner {
  public:
-  Runner(OpenDevice& device, const Launch& launch)
+  Runner(OpenDevice& device, Launch& launch)
       : launch_(launch), program_(device.load(launch.words, launch.specializations)) {
     for (const Allocation& allocation : launch.memories) {
       memories_.push_back(owned_.emplace_back(device.allocate(allocation)).get());
@@ -35,10 +35,14 @@ class Runner {
         .count();
   }
 
-  std::vector<Bytes> download() const {
-    std::vector<Bytes> contents;
+  // Unless more runs need the inputs, their storage takes the results.
+  std::vector<Bytes> download() {
+    std::vector<Bytes> contents(memories_.size());
     for (size_t index = 0; index < memories_.size(); ++index) {
-      memories_[index]->read(0, contents.emplace_back(launch_.memories[index].size, '\0'));
+      Launch::Memory& memory = launch_.memories[index];
+      if (launch_.timedRuns == 0) contents[index].swap(memory.contents.bytes);
+      contents[index].resize(memory.size);
+      memories_[index]->read(0, contents[index]);
     }
     return contents;
   }
@@ -52,7 +56,7 @@ class Runner {
     return tasks;
   }
 
-  const Launch& launch_;
+  Launch& launch_;
   std::shared_ptr<Program> program_;
   std::vector<std::unique_ptr<Memory>> owned_;
   std::vector<Memory*> memories_;
@@ -61,7 +65,7 @@ class Runner {
 
 }  // namespace
 
-Outcome perform(Devices& devices, const Launch& launch) {
+Outcome perform(Devices& devices, Launch& launch) {
   Outcome outcome{.devices = devices.names()};
   if (launch.onlyListsDevices) return outcome;
   outcome.devices = {outcome.devices[chooseDevice(outcome.devices, launch.device)]};

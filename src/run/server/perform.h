@@ -5,7 +5,7 @@
 
 namespace spirula::run {
 
-// Refuses with `fail`.
-Outcome perform(Devices& devices, const Launch& launch);
+// It uses up the contents of the launch's memories. Refuses with `fail`.
+Outcome perform(Devices& devices, Launch& launch);
 
 }  // namespace spirula::run
