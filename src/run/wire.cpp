@@ -13,6 +13,7 @@ constexpr uint32_t kProtocol = 4;
 class Wire {
  public:
   Wire(platform::Stream file, bool isSending) : file_(file), isSending_(isSending) {
+    if (const auto status = file.status()) fileSize_ = status->size;
     uint32_t protocol = kProtocol;
     move(protocol);
     if (protocol != kProtocol) fail({}, "spirula and spirula-launcher are of different versions");
@@ -31,7 +32,11 @@ class Wire {
     } else {
       uint64_t size = value.size();
       move(size);
-      if (!isSending_) value.resize(size);
+      if (!isSending_) {
+        // Each item takes at least a byte.
+        if (size > fileSize_ - offset_) fail({}, "a message of spirula-launcher is damaged");
+        value.resize(size);
+      }
       if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
         moveBytes(value.data(), size * sizeof(typename T::value_type));
       } else {
@@ -71,7 +76,7 @@ class Wire {
 
   platform::Stream file_;
   bool isSending_;
-  size_t offset_ = 0;
+  size_t fileSize_ = 0, offset_ = 0;
 };
 
 void transfer(Wire wire, Launch& launch) {
