@@ -31,4 +31,3 @@ foreach(file ${spirula_python_files})
 endforeach()
 spirula_python_locations(${spirula_python_package}/locations.json ${spirula_python_package}
   ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-target_link_libraries(spirula PRIVATE spirula_host)
