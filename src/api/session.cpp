@@ -65,6 +65,7 @@ T& Session::compiled(run::LruCache<Compiled<T>>& cache, Call& call, Make make) {
 run::Request Session::readRequest(Call& call, std::span<const char* const> words,
                                   std::span<const SharedArray> arrays) {
   if (!output_ || !errors_) fail({}, "cannot make a file in memory");
+  call.diagnostics.setWarnings(call.options.warnings);  // Also if nothing is compiled.
   arrays_ = arrays;
   const auto readArray = [&](const std::string& name) {
     const auto found = std::ranges::find(arrays, name, &SharedArray::name);

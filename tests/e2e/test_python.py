@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -51,11 +52,13 @@ func.func @main(%x: memref<?xi32>, %n: i32) -> (memref<?xi32>, i32) {
   }
   return %y, %before : memref<?xi32>, i32
 }"""
+STRANGERS = set()  # Processes that other tests have left.
 
 
 @pytest.fixture(autouse=True)
 def nothing_kept():
     require_driver("vulkan")
+    STRANGERS.update(descendants())
     yield
     spirula.close()
 
@@ -80,7 +83,7 @@ def descendants():
     found = [os.getpid()]
     for process in found:
         found += sorted(child for child, parent in parents.items() if parent == process)
-    return found[1:]
+    return [process for process in found[1:] if process not in STRANGERS]
 
 
 def await_end(processes):
@@ -137,7 +140,9 @@ def test_the_driver_builds_a_kernel_once(monkeypatch):
     monkeypatch.setenv("POCL_DEBUG", "llvm")
     with pytest.warns(UserWarning, match="building program"):
         check_kernel("opencl")
-    check_kernel("opencl", 7)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_kernel("opencl", 7)
 
 
 def test_a_source_is_compiled_once_unless_it_includes_a_file(monkeypatch, tmp_path):
