@@ -111,8 +111,9 @@ std::vector<NamedModule> importKernels(InputKind kind, const Source& source,
                                        Diagnostics& diagnostics) {
   if (kind == InputKind::MlirKernels) return importMlir(source, import, diagnostics);
   if (kind == InputKind::LlvmIr) return single(importLlvm(source, import, diagnostics));
-  const std::string& bitcode = diagnostics.keep(compileOpenClC(source, options, diagnostics));
-  return single(importLlvm({source.name, bitcode}, import, diagnostics));
+  auto [bitcode, makeLineTables] = compileOpenClCWithLateLines(source, options, diagnostics);
+  const Source ir{source.name, diagnostics.keep(std::move(bitcode))};
+  return single(importLlvm(ir, import, diagnostics, std::move(makeLineTables)));
 }
 #else
 std::vector<NamedModule> importKernels(InputKind, const Source&, const CompileOptions&,
