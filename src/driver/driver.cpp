@@ -25,6 +25,9 @@
 namespace spirula {
 namespace {
 
+// All of -O1 for a module that is SPIR-V already.
+constexpr std::string_view kOptimizeSpirv = "optimize-spirv";
+
 VerifiedModule settleAndVerify(NamedModule named, const Target& target, Undeclared undeclared,
                                Strictness strictness, Diagnostics& diagnostics,
                                Listed listed = Listed::Some) {
@@ -55,7 +58,7 @@ VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Und
   verified.requireWellTyped("optimised");
   const PassContext context{target, passOptions(options), diagnostics};
   StageTimer timer(options);
-  PassRunner(verified.module, context, options, timer).run(*findPass("optimize-spirv"));
+  PassRunner(verified.module, context, options, timer).run(*findPass(kOptimizeSpirv));
   timer.print();
   return settleAndVerify({std::move(verified.name), std::move(verified.module)}, target, undeclared,
                          strictness, diagnostics);
@@ -181,6 +184,10 @@ VerifiedModule compileDump(const Source& source, const CompileOptions& options,
   StageTimer timer(options);
   Dump dump = readDump(source.bytes, options);
   timer.finish(kImportStage);
+  if (dump.stage == kOptimizeSpirv) {
+    return settleAndVerify({{}, std::move(dump.module)}, dump.target, Undeclared::Repair,
+                           Strictness::Validator, diagnostics);
+  }
   const PassContext context{dump.target, dump.options, diagnostics};
   PassRunner runner(dump.module, context, options, timer);
   runner.names = std::move(dump.names);

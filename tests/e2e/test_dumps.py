@@ -41,6 +41,14 @@ def test_each_dump_compiles_on_to_the_same_binary(source, level, tmp_path):
             assert resumed.read_bytes() == direct.read_bytes(), f"{target}, after {stage}"
 
 
+def test_the_dump_of_an_optimised_binary_compiles_on(tmp_path):
+    shader, direct, resumed = (tmp_path / name for name in ("shader", "direct", "resumed"))
+    spirula("compile", SAXPY, "-O0", "-o", shader)
+    done = spirula("compile", shader, "-O1", "--print-after", "all", "-o", direct)
+    spirula("compile", "-", "-o", resumed, stdin=dumps_in(done.stderr)["optimize-spirv"])
+    assert resumed.read_bytes() == direct.read_bytes()
+
+
 def dump_after(stage, *options):
     done = spirula("compile", SAXPY, *options, "--print-after", stage, "-o", "/dev/null")
     return dumps_in(done.stderr)
