@@ -16,7 +16,7 @@ namespace spirula::opt {
 namespace {
 
 // In operations on one lane: what an arm may cost, and the selects after it.
-constexpr uint32_t kMaxArmCost = 8, kMaxSelects = 8;
+constexpr uint32_t kMaxArmCost = 16, kMaxSelects = 8;
 constexpr uint32_t kSlowOperation = 4;
 // These keep the time linear.
 constexpr size_t kMaxInstructions = 24, kMaxPredecessors = 16, kMaxPhis = 32;

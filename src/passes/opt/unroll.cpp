@@ -26,6 +26,9 @@ constexpr uint32_t kMaxNesting = 4, kMaxOffsets = 8;
 // multiple of its size.
 constexpr uint32_t kBudgetForTable = 512, kBudgetForArray = 2048;
 constexpr uint32_t kGrowthFactor = 4, kGrowthAllowance = 8192;
+// LLVM's optimiser has unrolled what clearly pays. For the rest, a function longer than this is not
+// worth folding again.
+constexpr uint32_t kMaxOptimizedSize = 512;
 
 bool isConstantTable(const Module& m, Id id) {
   return m.opOf(id) == Op::UntypedVariableKHR && hasDecoration(m, id, Decoration::Constant);
@@ -372,7 +375,7 @@ void unroll(Module& m, const PassContext& context) {
   bool hasUnrolled = false;
   Cleanup cleanup(m, context, Cleanup::Stage::PreLegal);
   for (Function& function : m.functions) {
-    if (function.blocks.size() < 2) continue;
+    if (function.blocks.size() < 2 || function.optimizedSize > kMaxOptimizedSize) continue;
     const bool hasArrays = hasTables || !function.variables.empty();
     const auto runsOnce = [&](const Block& block) { return mayHeadSingleIteration(m, block); };
     if (!hasArrays && std::ranges::none_of(function.blocks, runsOnce)) continue;
