@@ -17,21 +17,21 @@ void DominanceRepair::run(Function& function) {
   function_ = &function;
   dominators_ = &dominators;
   for (BlockIndex index = 0; index < cfg.size(); ++index) {
-    for (const Id inst : function.blocks[index].insts) values_[inst].home = index + 1;
+    for (const Id inst : function.blocks[index].insts) homes_[inst] = index + 1;
   }
   for (BlockIndex index = 0; index < cfg.size(); ++index) repairBlock(index);
   for (BlockIndex index = 0; index < cfg.size(); ++index) repairPhis(index, cfg);
   for (const Id value : spilled_) {
     const Id store = m_.create(Op::Store, {}, {values_[value].variable, value}, m_[value].loc);
-    insertBeforeTerminator(values_[value].home - 1, {store});
+    insertBeforeTerminator(homes_[value] - 1, {store});
   }
   spilled_.clear();
   dominators_ = nullptr;
 }
 
 bool DominanceRepair::isAvailable(Id value, BlockIndex block) const {
-  const uint32_t home = values_.get(value).home;
-  return home == 0 || dominators_->dominates(home - 1, block);
+  const uint32_t home = homes_.get(value);
+  return home == 0 || home == block + 1 || dominators_->dominates(home - 1, block);
 }
 
 bool DominanceRepair::mustRecompute(Id value) const {
@@ -63,8 +63,8 @@ Id DominanceRepair::reload(Id value) {
 Id DominanceRepair::standInFor(Id value, BlockIndex block, std::vector<Id>& insts) {
   const auto known = [&](Id id) {
     if (isAvailable(id, block)) return id;
-    const Id copy = values_[id].copy;
-    return copy && values_[copy].home == block + 1 ? copy : Id{};
+    const Id copy = values_.get(id).copy;
+    return copy && homes_[copy] == block + 1 ? copy : Id{};
   };
   std::vector<Id> wanted{value};
   while (!wanted.empty()) {
@@ -87,7 +87,7 @@ Id DominanceRepair::standInFor(Id value, BlockIndex block, std::vector<Id>& inst
       copy = reload(next);
     }
     insts.push_back(copy);
-    values_[copy].home = block + 1;
+    homes_[copy] = block + 1;
     values_[next].copy = copy;
   }
   return known(value);

@@ -20,7 +20,6 @@ class DominanceRepair {
 
  private:
   struct Value {
-    uint32_t home = 0;  // The defining block's index plus one; zero outside blocks.
     Id variable;
     Id copy;  // The newest stand-in.
   };
@@ -34,7 +33,8 @@ class DominanceRepair {
   void insertBeforeTerminator(BlockIndex block, Ids insts);
 
   Module& m_;
-  IdMap<Value> values_;
+  IdMap<uint32_t> homes_;    // The defining block's index plus one; zero outside blocks.
+  IdHashMap<Value> values_;  // Those that need repair.
   Function* function_ = nullptr;
   const Dominators* dominators_ = nullptr;
   std::vector<Id> spilled_;

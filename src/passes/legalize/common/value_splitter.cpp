@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace spirula::legalize {
+namespace {
+
+bool hasOneType(Op op) {
+  return (op >= Op::SNegate && op <= Op::FMod) || (op >= Op::BitwiseOr && op <= Op::Not) ||
+         op == Op::Phi;
+}
+
+}  // namespace
 
 bool ValueSplitter::mayHaveWork() {
   // Splitting a type may make others, which moves the list.
@@ -121,6 +129,7 @@ bool ValueSplitter::wants(Id inst) {
     return !isLegal(m.typeOf(value)) && m.opOf(value) != Op::Function;
   };
   bool found = isIllegal(inst);
+  if (found || hasOneType(m.opOf(inst))) return found;
   m.forEachId(m[inst], [&](Id operand) { found |= isIllegal(operand); });
   return found;
 }

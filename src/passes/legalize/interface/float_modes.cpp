@@ -42,7 +42,9 @@ Widths widthsIn(const Module& m, const Function& function, Widths possible) {
       const Inst& inst = m[id];
       if (!computes(inst.op)) continue;
       found |= widthOf(m, inst.type);
-      m.forEachId(inst, [&](Id operand) { found |= widthOf(m, m.typeOf(operand)); });
+      const bool hasOneWidth = inst.op >= Op::SNegate && inst.op <= Op::Dot;
+      if (!hasOneWidth)
+        m.forEachId(inst, [&](Id operand) { found |= widthOf(m, m.typeOf(operand)); });
       if ((found & possible) == possible) return possible;
     }
   }

@@ -122,6 +122,7 @@ Spans spansAt(Builder& b, const Place& place, std::span<const Piece> ranges) {
   const Sum first =
       isFixed && place.shape.isArray ? divide(b, place.offset, place.shape.stride) : Sum{};
   Spans spans;
+  spans.reserve(ranges.size());
   for (size_t index = 0; index < ranges.size();) {
     const uint64_t start = ranges[index].offset;
     uint64_t end = start;

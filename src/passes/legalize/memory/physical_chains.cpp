@@ -96,7 +96,8 @@ Id ChainBuilder::convert(Id pointer, Id wanted) {
   size_t depth = 0;
   for (; type != wanted && hasFirstPart(m_, type); ++depth) type = partType(m_, type);
   if (type != wanted || makesConstants) return make(Op::Bitcast, result, {pointer});
-  return chain(pointer, {}, Indices(depth, u32Constant(m_, 0)), wanted, true);
+  path_.assign(depth, indexConstant(0));
+  return chain(pointer, {}, path_, wanted, true);
 }
 
 // A type to count the bytes in, or none if the target has no type that small.
@@ -127,17 +128,17 @@ Id ChainBuilder::offsetByConstant(Id pointer, int64_t bytes, bool inBounds, Id w
   const auto size = static_cast<int64_t>(sizeOf(type));
   // Stepping back further than the result, and then forward, could leave the object.
   if (size > 0 && (bytes > 0 || bytes % size == 0)) {
-    Indices indices;
+    path_.clear();
     auto rest = static_cast<uint64_t>(bytes % size);
     while (rest != 0 && hasFirstPart(m_, type) && rest < sizeOf(type)) {
       const uint64_t part = layout_.partAt(type, rest);
       rest -= layout_.offsetOf(type, part);
-      indices.emplace_back(indexConstant(static_cast<int64_t>(part)));
+      path_.emplace_back(indexConstant(static_cast<int64_t>(part)));
       type = partType(m_, type, part);
     }
     if (rest == 0) {
       const Id element = bytes / size != 0 ? indexConstant(bytes / size) : Id{};
-      return chain(pointer, element, indices, type, inBounds);
+      return chain(pointer, element, path_, type, inBounds);
     }
   }
   const auto distance = static_cast<uint64_t>(bytes);
@@ -164,9 +165,9 @@ Id ChainBuilder::offset(Id pointer, Id index, uint32_t stride, bool inBounds, Id
   if (sizeOf(type) == stride) return chain(pointer, scaledIndex(index, 1), {}, type, inBounds);
   for (size_t depth = 0; hasFirstPart(m_, type); ++depth) {
     if (isArray(m_, type) && layout_.strideOf(type) == stride) {
-      Indices indices(depth, depth != 0 ? u32Constant(m_, 0) : Id{});
-      indices.emplace_back(scaledIndex(index, 1));
-      return chain(pointer, {}, indices, partType(m_, type), inBounds);
+      path_.assign(depth, depth != 0 ? indexConstant(0) : Id{});
+      path_.emplace_back(scaledIndex(index, 1));
+      return chain(pointer, {}, path_, partType(m_, type), inBounds);
     }
     type = partType(m_, type);
   }

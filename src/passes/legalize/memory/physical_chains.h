@@ -43,7 +43,8 @@ class ChainBuilder {
   const Target& target_;
   Layout layout_;
   Id word_;
-  Id wide_;  // An address's integer type if the target has it, else `word_`.
+  Id wide_;       // An address's integer type if the target has it, else `word_`.
+  Indices path_;  // For a call of `chain`.
   Indices scratch_;
 };
 

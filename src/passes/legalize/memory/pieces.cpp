@@ -77,6 +77,7 @@ Id joinAt(Builder& b, Layout& layout, Id type, uint64_t start, std::span<const P
     return slicePieces(b, pieces, start, scalarSize(b.m, layout, type), type);
   }
   std::vector<Id> parts;
+  parts.reserve(laneCount(b.m, type));
   forEachPart(b.m, layout, type, start, [&](uint32_t, Id part, uint64_t offset) {
     parts.push_back(joinAt(b, layout, part, offset, pieces));
   });
@@ -142,12 +143,14 @@ uint64_t accessSize(const Module& m, Layout& layout, Id type) {
 
 Pieces scalarsOfType(const Module& m, Layout& layout, Id type, Loc loc) {
   Pieces pieces;
+  pieces.reserve(laneCount(m, type));
   listScalars(m, layout, type, 0, loc, pieces);
   return pieces;
 }
 
 Pieces splitValue(Builder& b, Layout& layout, Id value) {
   Pieces pieces;
+  pieces.reserve(laneCount(b.m, b.m.typeOf(value)));
   listValues(b, layout, value, 0, pieces);
   return pieces;
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/views.h"
+#include "passes/legalize/common/numbers_only.h"
 
 namespace spirula::legalize {
 namespace {
@@ -24,8 +25,11 @@ VariableSharer::VariableSharer(const Module& m) : m_(m) {
       user = isPinned || (user && user != function) ? operand : function;
     });
   };
-  for (const Function& function : m.functions)
-    forEachInst(m, function, [&](Id, const Inst& inst) { noteUses(inst, function.id); });
+  for (const Function& function : m.functions) {
+    forEachInst(m, function, [&](Id, const Inst& inst) {
+      if (!handlesOnlyNumbers(m, inst)) noteUses(inst, function.id);
+    });
+  }
   for (const Id entry : m.entryPoints) noteUses(m[entry], view::EntryPoint{m[entry]}.function);
   for (const Id global : m.globals) noteUses(m[global], {});
   for (Id id{1}; id.raw < m.bound(); ++id.raw) {

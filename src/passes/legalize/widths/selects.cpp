@@ -29,7 +29,9 @@ class SelectLowering final : public InstLowering {
     const view::Select choice{inst};
     const Id condition = choice.condition, ifTrue = choice.ifTrue, ifFalse = choice.ifFalse;
     if (isVector(m, inst.type)) {
-      return select(splat(condition, withScalar(m, inst.type, boolType(m))), ifTrue, ifFalse);
+      const Id lanes = splat(condition, withScalar(m, inst.type, boolType(m)));
+      m.define(id, Op::Select, inst.type, {lanes, ifTrue, ifFalse});
+      return id;
     }
     uint64_t budget = kMaxLeaves;
     if (!fitsLeaves(inst.type, budget)) {
