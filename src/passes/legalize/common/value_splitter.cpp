@@ -19,17 +19,28 @@ bool ValueSplitter::mayHaveWork() {
       types, [&](Id type) { return !isAggregate(m, type) && !splitType(type).empty(); });
 }
 
-bool ValueSplitter::markIllegalValues() {
+bool ValueSplitter::findIllegalValues() {
   markedBound_ = m.bound();
   illegalValues_ = IdSet(markedBound_);
-  bool hasAny = false;
   for (Id id{1}; id.raw < markedBound_; ++id.raw) {
     const Inst& inst = m[id];
-    if (isLegal(inst.type)) continue;
-    hasAny = true;
-    if (inst.op != Op::Function) illegalValues_.insert(id);
+    if (!isLegal(inst.type) && inst.op != Op::Function) illegalValues_.insert(id);
   }
-  return hasAny;
+  // Often they have all been optimised away.
+  const auto isIllegal = [&](Id value) { return illegalValues_.contains(value); };
+  for (const Function& function : m.functions) {
+    bool found = !isLegal(m.typeOf(function.id)) || std::ranges::any_of(function.params, isIllegal);
+    for (const Block& block : function.blocks) {
+      for (const Id id : block.insts) {
+        found |= isIllegal(id);
+        if (!hasOneType(m.opOf(id)))
+          m.forEachId(m[id], [&](Id operand) { found |= isIllegal(operand); });
+      }
+      if (found) break;
+    }
+    if (found) return true;
+  }
+  return false;
 }
 
 uint32_t ValueSplitter::entryOf(Id type) {

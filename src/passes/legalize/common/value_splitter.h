@@ -23,8 +23,8 @@ class ValueSplitter : public InstLowering {
   }
   // Whether the module has ever had an illegal type.
   bool mayHaveWork();
-  // Says whether it has ever had such a value. Call it just before `run`, which it makes faster.
-  bool markIllegalValues();
+  // Whether a function has or uses such a value. Call it just before `run`, which it makes faster.
+  bool findIllegalValues();
 
  protected:
   // The types of the parts of a type that is no aggregate; none if it is legal.

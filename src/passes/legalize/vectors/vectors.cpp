@@ -405,7 +405,7 @@ void vectors(Module& m, const PassContext& context) {
   const bool mayCastBools = m.mayHave(Op::Bitcast) && std::ranges::any_of(m.types(), isBoolVector);
   if (!splitter.mayHaveWork() && !mayCastBools) return;
   splitStoredVectors(m, target);
-  const bool splits = splitter.mayHaveWork() && splitter.markIllegalValues();
+  const bool splits = splitter.mayHaveWork() && splitter.findIllegalValues();
   if (splits || mayCastBools) splitter.run();
 }
 

@@ -554,7 +554,7 @@ void widths(Module& m, const PassContext& context) {
   const Target& target = narrower ? *narrower : context.target;
   WidthSplitter splitter(m, target);
   splitter.preservesDenormals = context.options.preserveDenormals;
-  if (splitter.mayHaveWork() && splitter.markIllegalValues()) splitter.run();
+  if (splitter.mayHaveWork() && splitter.findIllegalValues()) splitter.run();
   legalizeSelects(m, target);
 }
 
