@@ -9,6 +9,8 @@ using Check = void(Context&, const Inst&);
 
 // rules.cpp: holds an instruction to its rule from spec/typing.txt.
 void checkRule(Context& c, const Inst& inst, const spec::OpSpec& op);
+// Whether the rule looks only at an instruction's `Form`, unless it clears `setsPrecedent`.
+bool goesByForm(Typing typing);
 
 // types.cpp. A pointer's facts need nothing of its pointee, so they can be had early.
 TypeFacts pointerFacts(const Context& c, Id pointer);

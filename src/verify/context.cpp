@@ -16,11 +16,48 @@ Context::Context(const Module& module, const GlobalOrder& order, const Target& g
       isVulkan(goal.api == Api::Vulkan),
       isOpenCl(goal.api == Api::OpenCL),
       uses(module),
-      diagnostics_(sink),
+      diagnostics_(&sink),
       definitions_(module.bound()),
       facts_(1) {
   for (const Capability capability : m.capabilities) capabilities.insertWithImplied(capability);
   isShader = has(Capability::Shader);
+}
+
+Context::Context(const Context& main, Helper)
+    : m(main.m),
+      globals(main.globals),
+      target(main.target),
+      isVulkan(main.isVulkan),
+      isOpenCl(main.isOpenCl),
+      capabilities(main.capabilities),
+      isShader(main.isShader),
+      uses(m),
+      diagnostics_(nullptr),
+      definitions_(m.bound()),
+      facts_(main.facts_) {
+  for (const Id id : globals.insts) (*this)[id] = main[id];
+  for (const Function& each : m.functions) (*this)[each.id] = main[each.id];
+}
+
+void Context::takeFindings(const Context& helper) {
+  uses.append(helper.uses);
+  localVariables += helper.localVariables;
+  for (const Function& each : m.functions) {
+    if (const RestrictedUses* found = helper.restrictedUses.find(each.id)) {
+      restrictedUses[each.id] = *found;
+    }
+  }
+  for (const Id type : m.types()) {
+    if (helper.usedAddressTypes.contains(type)) usedAddressTypes[type] = true;
+  }
+  for (uint32_t index = 0; index < definitions_.size(); ++index) {
+    const Definition theirs = helper.definitions_[index];
+    if (theirs.block == 0) continue;
+    if (definitions_[index].role != Role::Unseen && theirs.role == Role::Value) {
+      report(Severity::Error, Id{index}, "it stands in two places");
+    }
+    definitions_[index] = theirs;
+  }
 }
 
 bool Context::hasExtension(std::string_view name) const {
@@ -36,9 +73,9 @@ void Context::complainOf(Vuid rule, const char* complaint) const {
 }
 
 void Context::addType(const TypeFacts& facts) {
-  definitions_[facts.id.raw] = Definition{0, static_cast<uint32_t>(facts_.size()), Role::Type,
-                                          static_cast<uint8_t>(facts.traits & kValueTraits)};
+  (*this)[facts.id] = {.role = Role::Type, .facts = facts_.size()};
   facts_.push_back(facts);
+  facts_.back().sortOfValues = newSort();
 }
 
 const TypeFacts& Context::needType(Id type, std::string_view what) const {
@@ -79,17 +116,19 @@ bool Context::attempt(Id subject, FunctionRef<void()> check, Severity severity) 
 }
 
 void Context::report(Severity severity, Id subject, std::string_view message) {
+  if (diagnostics_ == nullptr) throw HelperGivesUp{};
+  setsPrecedent = false;
   hasFaults_ |= severity == Severity::Error;
-  if (diagnostics_.drops(severity)) return;
+  if (diagnostics_->drops(severity)) return;
   if (!subject) {
     const Loc loc = m.entryPoints.empty() ? Loc{} : m[m.entryPoints[0]].loc;
-    return diagnostics_.report(severity, loc, std::string(message));
+    return diagnostics_->report(severity, loc, std::string(message));
   }
   const Loc loc = locate(subject);
   const std::string op = fmt::format("Op{}", spec::nameOf(m.opOf(subject)));
   // A place in a binary names its instruction already.
-  const bool isNamed = diagnostics_.locate(loc).context.ends_with("(" + op + ")");
-  diagnostics_.report(severity, loc,
+  const bool isNamed = diagnostics_->locate(loc).context.ends_with("(" + op + ")");
+  diagnostics_->report(severity, loc,
                       isNamed ? std::string(message) : fmt::format("{}: {}", op, message));
 }
 

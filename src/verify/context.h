@@ -40,9 +40,12 @@ enum Trait : uint16_t {
   kHasMatrix = 128,
   kHasBool = 256,
 };
-// Those that matter at each definition and use of a value.
-inline constexpr uint8_t kValueTraits =
-    kStorageOnly | kLogicalPointer | kHasHandle | kDeviceAddress;
+
+// Operands of one sort are alike to most rules; see precedents.h. The values of a type make one sort,
+// but for a few that have their own.
+using Sort = uint16_t;
+inline constexpr unsigned kSortBits = 12;
+inline constexpr Sort kNoSort = 0;  // An operand that is like no other.
 
 struct TypeFacts {
   Id id;
@@ -55,6 +58,7 @@ struct TypeFacts {
   uint16_t traits = 0;
   uint8_t widestScalar = 0;  // In bytes.
   bool isSigned = false;
+  Sort sortOfValues = kNoSort;
 
   bool isScalar(uint8_t kinds) const { return shape == kScalar && (kind & kinds) != 0; }
   bool isPointer() const { return isScalar(kPointers); }
@@ -64,11 +68,13 @@ struct TypeFacts {
 enum class Role : uint8_t { Unseen, Value, Type, Label, Function, Other, Faulty };
 
 struct Definition {
-  uint32_t block = 0;       // Counted through the whole module from 1; zero outside functions.
-  uint32_t facts : 24 = 0;  // Of a value's type, or of the type itself.
+  uint32_t block : 24 = 0;  // Counted through the whole module from 1; zero outside functions.
   Role role : 3 = Role::Unseen;
-  uint8_t traits : 4 = 0;       // The `kValueTraits` of those facts.
-  bool isOrdinary : 1 = false;  // A value whose uses need no check but that it dominates them.
+  bool leadsToVariables : 1 = false;  // As `StaticUses` means it.
+  // Of a value's type, or of the type itself. For a function, its turn in the binary form: zero
+  // without a body, and else its place from 1.
+  uint64_t facts : 24 = 0;
+  Sort sort : kSortBits = kNoSort;
 };
 
 // What only some execution models may reach; execution_models.cpp says which.
@@ -110,6 +116,17 @@ class Context {
  public:
   Context(const Module& module, const GlobalOrder& order, const Target& goal, Diagnostics& sink);
 
+  // A helper checks some functions on another thread. It knows the module level from `main`, which
+  // may meanwhile check other functions. It gives up where `main` would report something.
+  struct Helper {};
+  struct HelperGivesUp {};
+  Context(const Context& main, Helper);
+  // Needs: the helper's functions come next.
+  void takeFindings(const Context& helper);
+  void needAllEarlierFunctions() const {
+    if (diagnostics_ == nullptr) throw HelperGivesUp{};
+  }
+
   const Module& m;
   const GlobalOrder& globals;
   const Target& target;
@@ -120,17 +137,21 @@ class Context {
   const Function* function = nullptr;  // None outside functions.
   uint32_t firstBlock = 0;             // Of the function, as `Definition::block` counts.
   Id current;
+  // A check clears this if it looks at more of the instruction than its `Form`, or has an effect.
+  bool setsPrecedent = false;
   StaticUses uses;
   IdHashMap<RestrictedUses> restrictedUses;
   IdHashMap<bool> roundedValues;  // Those of a shader's function that have an FPRoundingMode.
   bool isWellTyped = true;
   uint32_t globalVariables = 0, localVariables = 0;
-  IdSet usedAddressTypes;  // The types of device addresses that some value has.
+  bool hasSizeBuiltIn = false;  // Something is decorated as the WorkgroupSize.
+  IdHashMap<bool> usedAddressTypes;  // The types of device addresses that some value has.
 
   bool has(Capability capability) const { return capabilities.contains(capability); }
   bool hasExtension(std::string_view name) const;
   // Of the instruction at hand.
   void note(Restricted use) {
+    setsPrecedent = false;
     if (function != nullptr) restrictedUses[function->id][static_cast<size_t>(use)] = current;
   }
 
@@ -151,14 +172,13 @@ class Context {
     const Definition& definition = definitions_[label.raw];
     return definition.role == Role::Label ? definition.block - firstBlock : kNoBlock;
   }
-  BlockGraph blockGraph(BlockGraph::Edges kind) const {
-    return {m, *function, kind, [this](Id label) { return blockOf(label); }};
-  }
   // Of a value's type. They are blank for all that is no value.
   const TypeFacts& typeOf(Id value) const { return factsIf(value, Role::Value); }
   // They are blank for all that is no type.
   const TypeFacts& facts(Id type) const { return factsIf(type, Role::Type); }
   void addType(const TypeFacts& facts);
+  // kNoSort once they have run out.
+  Sort newSort() { return lastSort_ + 1U < 1U << kSortBits ? ++lastSort_ : kNoSort; }
 
   // These refuse an id of another role. `what` names it, such as "the pointer".
   const TypeFacts& needType(Id type, std::string_view what) const;
@@ -199,9 +219,10 @@ class Context {
                                  uint32_t width) const;
   Loc locate(Id subject) const;
 
-  Diagnostics& diagnostics_;
+  Diagnostics* diagnostics_;  // None in a helper.
   std::vector<Definition> definitions_;
   std::vector<TypeFacts> facts_;
+  Sort lastSort_ = kNoSort;
   bool hasFaults_ = false;
 };
 

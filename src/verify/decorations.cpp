@@ -134,11 +134,12 @@ void checkVulkanStorage(const Context& c, Decoration decoration, StorageClass st
   }
 }
 
-void checkBuiltIn(const Context& c, Id target, BuiltIn builtIn) {
+void checkBuiltIn(Context& c, Id target, BuiltIn builtIn) {
   const ComputeBuiltIn* known = c.isVulkan ? findComputeBuiltIn(builtIn) : nullptr;
   const auto cite = [&](ComputeBuiltIn::Rule rule) { return known ? known->cite(rule) : ""; };
   const bool isConstant = isConstantOp(c.m.opOf(target));
   const bool isSize = builtIn == BuiltIn::WorkgroupSize;
+  c.hasSizeBuiltIn |= isSize && c.function == nullptr;
   if (isConstant != (isSize && c.isShader)) {
     reject("a shader's WorkgroupSize is a constant, and all other built-ins are variables{}",
            isSize ? cite(ComputeBuiltIn::Storage) : "");
@@ -223,12 +224,12 @@ struct Claim {
   Id note;
 };
 
-// Returns what the annotation claims, unless that may repeat.
 // Most float operations of a shader have it, and it fits anything.
 bool isNoContraction(const Inst& note) {
   return note.op == Op::Decorate && view::Decorate{note}.decoration == Decoration::NoContraction;
 }
 
+// Returns what the annotation claims, unless that may repeat.
 std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   const Inst& note = c.m[id];
   const bool isOnMember = isMemberDecorationOp(note.op) || note.op == Op::MemberName;
@@ -254,6 +255,45 @@ std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   return Claim{member, *key, decoration, id};
 }
 
+// Text gives its decorations no place of their own.
+Id subjectOf(const Context& c, Id target, Id note) { return c.m[note].loc ? note : target; }
+
+void checkClaims(Context& c, Id target, std::vector<Claim>& claims) {
+  std::ranges::sort(claims, {},
+                    [](const Claim& a) { return std::tuple(a.member, a.key, a.note.raw); });
+  for (size_t index = 1; index < claims.size(); ++index) {
+    const Claim& a = claims[index - 1];
+    const Claim& b = claims[index];
+    if (a.member != b.member || a.key != b.key) continue;
+    c.report(Severity::Error, subjectOf(c, target, b.note),
+             a.decoration == b.decoration
+                 ? fmt::format("the decoration {} is given twice", spec::nameOf(a.decoration))
+                 : fmt::format("the decorations {} and {} rule each other out",
+                               spec::nameOf(a.decoration), spec::nameOf(b.decoration)));
+  }
+}
+
+void checkList(Context& c, Id target) {
+  constexpr size_t kUsualCount = 8;
+  std::vector<Claim> claims;
+  claims.reserve(kUsualCount);
+  uint64_t claimed = 0, contested = 0;  // A bit for each hash of a claim.
+  for (Id note = c.m[target].annotations; note; note = c.m[note].annotations) {
+    if (c.m.opOf(note) == Op::Name) continue;
+    try {
+      const std::optional<Claim> claim = checkAnnotation(c, target, note);
+      if (!claim) continue;
+      claims.push_back(*claim);
+      const uint64_t bit = uint64_t{1} << (claim->member + Operand(claim->key).word) % 64;
+      contested |= claimed & bit;
+      claimed |= bit;
+    } catch (const Failure& failure) {
+      c.report(Severity::Error, subjectOf(c, target, note), failure.message);
+    }
+  }
+  if (contested != 0) checkClaims(c, target, claims);
+}
+
 }  // namespace
 
 void checkRoundedValues(Context& c, const Function& function) {
@@ -276,30 +316,8 @@ void checkRoundedValues(Context& c, const Function& function) {
 }
 
 void checkAnnotations(Context& c, Id target) {
-  const Id first = c.m[target].annotations;
-  const bool isAlone = !c.m[first].annotations;
-  if (isAlone && (c.m.opOf(first) == Op::Name || isNoContraction(c.m[first]))) return;
-  // Text gives its decorations no place of their own.
-  const auto subjectOf = [&](Id note) { return c.m[note].loc ? note : target; };
-  std::vector<Claim> claims;
-  for (Id note = first; note; note = c.m[note].annotations) {
-    c.attempt(subjectOf(note), [&] {
-      const std::optional<Claim> claim = checkAnnotation(c, target, note);
-      if (claim && !isAlone) claims.push_back(*claim);
-    });
-  }
-  std::ranges::sort(claims, {},
-                    [](const Claim& a) { return std::tuple(a.member, a.key, a.note.raw); });
-  for (size_t index = 1; index < claims.size(); ++index) {
-    const Claim& a = claims[index - 1];
-    const Claim& b = claims[index];
-    if (a.member != b.member || a.key != b.key) continue;
-    c.report(Severity::Error, subjectOf(b.note),
-             a.decoration == b.decoration
-                 ? fmt::format("the decoration {} is given twice", spec::nameOf(a.decoration))
-                 : fmt::format("the decorations {} and {} rule each other out",
-                               spec::nameOf(a.decoration), spec::nameOf(b.decoration)));
-  }
+  const Inst& first = c.m[c.m[target].annotations];
+  if (first.annotations || (first.op != Op::Name && !isNoContraction(first))) checkList(c, target);
 }
 
 }  // namespace spirula::verifier

@@ -51,7 +51,7 @@ class EntryPointChecker {
   void checkWorkgroupSize(view::Mode given) const;
   void checkEntryPoint(view::EntryPoint entry);
   void checkModes(Id function, Model model) const;
-  void checkInterface(view::EntryPoint entry, const std::vector<Id>& used) const;
+  void checkInterface(view::EntryPoint entry, const std::vector<Id>& used);
   void checkPushConstants(const std::vector<Id>& used) const;
   bool hasMode(Id function, Mode mode) const { return modes_.contains({function, mode}); }
   std::string titleOf(Id variable) const;
@@ -62,7 +62,7 @@ class EntryPointChecker {
   std::set<std::pair<Id, Mode>> modes_;
   IdHashMap<uint32_t> modeCounts_;
   std::set<std::pair<Model, std::string_view>> names_;
-  bool hasSizeBuiltIn_ = false;
+  IdHashMap<Id> listedBy_;  // For each variable, the last entry point that lists it.
 };
 
 void EntryPointChecker::check() {
@@ -71,12 +71,11 @@ void EntryPointChecker::check() {
     std::vector<Model>& models = models_[entry.function];
     if (std::ranges::find(models, entry.model) == models.end()) models.push_back(entry.model);
   }
-  hasSizeBuiltIn_ = std::ranges::any_of(c_.globals.insts, [&](Id id) {
-    return m_[id].annotations &&
-           decorationValue(m_, id, Decoration::BuiltIn) == Operand(BuiltIn::WorkgroupSize).word;
-  });
   for (const Id id : m_.executionModes) c_.attempt(id, [&] { checkMode(m_[id]); });
-  for (const Id id : m_.entryPoints) c_.attempt(id, [&] { checkEntryPoint({m_[id]}); });
+  for (const Id id : m_.entryPoints) {
+    c_.current = id;
+    c_.attempt(id, [&] { checkEntryPoint({m_[id]}); });
+  }
   c_.uses.forEachCall([&](Id callee, Id call) {
     if (models_.contains(callee))
       c_.report(Severity::Error, call, "an entry point cannot be called");
@@ -115,7 +114,7 @@ void EntryPointChecker::checkMode(const Inst& inst) {
 }
 
 void EntryPointChecker::checkWorkgroupSize(view::Mode given) const {
-  bool isFinal = !hasSizeBuiltIn_, hasZero = false;
+  bool isFinal = !c_.hasSizeBuiltIn, hasZero = false;
   for (const Operand operand : given.parameters) {
     std::optional<uint64_t> size = operand.word;
     if (given.mode == Mode::LocalSizeId) {
@@ -155,7 +154,7 @@ void EntryPointChecker::checkEntryPoint(view::EntryPoint entry) {
 
 void EntryPointChecker::checkModes(Id function, Model model) const {
   const bool hasSize = hasMode(function, Mode::LocalSize) || hasMode(function, Mode::LocalSizeId) ||
-                       hasSizeBuiltIn_ || hasMode(function, Mode::TileShadingRateQCOM);
+                       c_.hasSizeBuiltIn || hasMode(function, Mode::TileShadingRateQCOM);
   c_.requireForVulkan(model != Model::GLCompute || hasSize, "None-10685",
                       "for Vulkan, a compute shader needs the execution mode LocalSize");
   require(model != Model::Fragment ||
@@ -169,13 +168,12 @@ std::string EntryPointChecker::titleOf(Id variable) const {
   return fmt::format("a variable of {}", c_.name(m_.typeOf(variable)));
 }
 
-void EntryPointChecker::checkInterface(view::EntryPoint entry, const std::vector<Id>& used) const {
+void EntryPointChecker::checkInterface(view::EntryPoint entry, const std::vector<Id>& used) {
   const bool listsAll = m_.version >= spirvVersion(4);
   const auto belongs = [&](Id variable) {
     return listsAll ||
            isAnyOf(view::Variable{m_[variable]}.storage, StorageClass::Input, StorageClass::Output);
   };
-  IdHashMap<bool> listed;
   std::set<std::pair<StorageClass, uint32_t>> builtIns;
   for (const Operand operand : entry.interface()) {
     const Id id = operand.id();
@@ -184,20 +182,21 @@ void EntryPointChecker::checkInterface(view::EntryPoint entry, const std::vector
     if (!belongs(id)) {
       reject("before SPIR-V 1.4, the interface has only inputs and outputs, not {}", titleOf(id));
     }
-    if (std::exchange(listed[id], true)) {
+    if (std::exchange(listedBy_[id], c_.current) == c_.current) {
       if (listsAll) reject("it lists {} twice", titleOf(id));
       continue;
     }
-    const std::optional<uint32_t> builtIn = decorationValue(m_, id, Decoration::BuiltIn);
     const StorageClass storage = view::Variable{m_[id]}.storage;
-    if (!c_.isVulkan || !builtIn || builtIns.emplace(storage, *builtIn).second) continue;
+    if (!c_.isVulkan || !isAnyOf(storage, StorageClass::Input, StorageClass::Output)) continue;
+    const std::optional<uint32_t> builtIn = decorationValue(m_, id, Decoration::BuiltIn);
+    if (!builtIn || builtIns.emplace(storage, *builtIn).second) continue;
     const bool isInput = storage == StorageClass::Input;
     reject("for Vulkan, only one {} may be {}{}", isInput ? "input" : "output",
            spec::nameOf(BuiltIn{*builtIn}),
            c_.cite(isInput ? "OpEntryPoint-09658" : "OpEntryPoint-09659"));
   }
   for (const Id id : used) {
-    if (belongs(id) && !listed.contains(id)) {
+    if (belongs(id) && listedBy_.get(id) != c_.current) {
       reject("the entry point uses {}, which its interface must list", titleOf(id));
     }
   }

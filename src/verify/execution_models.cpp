@@ -144,8 +144,9 @@ void checkExecutionModel(Context& c, ExecutionModel model, const StaticUses::Rea
   for (const Id function : reach.functions) {
     const RestrictedUses* uses = c.restrictedUses.find(function);
     for (size_t index = 0; uses != nullptr && index < uses->size(); ++index) {
+      if (!(*uses)[index]) continue;
       const Rule rule = ruleFor(c, static_cast<Restricted>(index), hasDerivativeGroups);
-      if (!(*uses)[index] || (rule.allowed & own) != 0) continue;
+      if ((rule.allowed & own) != 0) continue;
       c.report(Severity::Error, (*uses)[index], refusal(model, rule.what, c.cite(rule.vuid)));
     }
   }

@@ -34,6 +34,7 @@ Operands checkAccess(Context& c, Operands operands, Direction direction, Id poin
       reject("{} goes with NonPrivatePointer, on a {}", spec::nameOf(bit),
              wrong == Direction::Read ? "write" : "read");
     }
+    c.setsPrecedent = false;
     checkMemoryScope(c, operands[index++].id());
   }
   if (isShared &&
@@ -45,13 +46,14 @@ Operands checkAccess(Context& c, Operands operands, Direction direction, Id poin
                           (hasBits(mask, MemoryAccess::NoAliasINTELMask) ? 1 : 0));
 }
 
-void checkWritable(const Context& c, Id pointer) {
+void checkWritable(Context& c, Id pointer) {
   const StorageClass storage = storageOf(c.m, c.m.typeOf(pointer));
   if (isAnyOf(storage, StorageClass::UniformConstant, StorageClass::Input,
               StorageClass::PushConstant, StorageClass::ShaderRecordBufferKHR)) {
     reject("{} storage is read-only", spec::nameOf(storage));
   }
   if (!c.isVulkan || storage != StorageClass::Uniform) return;
+  c.setsPrecedent = false;
   // A uniform buffer has no deeper paths than its type, but for copies and empty chains.
   constexpr unsigned kMostSteps = 1024;
   for (unsigned step = 0; step < kMostSteps; ++step) {
@@ -65,11 +67,12 @@ void checkWritable(const Context& c, Id pointer) {
       "Uniform-06925", "a uniform buffer is read-only");
 }
 
-Id stepInto(const Context& c, Id type, Id index) {
+Id stepInto(Context& c, Id type, Id index) {
   c.needInt(index, "an index");
   const TypeFacts& facts = c.facts(type);
   if (facts.shape == kOpenShape) return facts.scalar;
   if (facts.op == Op::TypeStruct) {
+    if (c[index].sort == c.typeOf(index).sortOfValues) c.setsPrecedent = false;
     const std::optional<uint64_t> member = constantBits(c.m, index);
     if (!member) reject("an index into {} must be a constant", c.name(type));
     const Id part = partType(c.m, type, *member);

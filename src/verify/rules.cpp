@@ -149,7 +149,40 @@ constexpr auto byTyping(std::index_sequence<Rows...>) {
   return functions;
 }
 
+constexpr auto kIsOnlySignature = [] {
+  std::array<bool, std::size(kRules)> flags{};
+  for (const Rule& rule : kRules) flags.at(static_cast<size_t>(rule.typing)) = !rule.check;
+  return flags;
+}();
+
 }  // namespace
+
+bool goesByForm(Typing typing) {
+  using enum Typing;
+  switch (typing) {
+  case PairArithmetic:
+  case IntDot:
+  case Matrix:
+  case BitFieldInsert:
+  case BitFieldExtract:
+  case BitCount:
+  case Select:
+  case PointerToInt:
+  case IntToPointer:
+  case GenericCast:
+  case Bitcast:
+  case Copy:
+  case Construct:
+  case CompositePart:
+  case Shuffle:
+  case LoadOrStore:
+  case AccessChain:
+  case PointerCompare:
+  case Lifetime:
+  case Extended: return true;
+  default: return kIsOnlySignature[static_cast<size_t>(typing)];
+  }
+}
 
 void checkRule(Context& c, const Inst& inst, const spec::OpSpec& op) {
   static constexpr auto kFunctions = byTyping(std::make_index_sequence<std::size(kRules)>());

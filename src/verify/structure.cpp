@@ -3,7 +3,8 @@
 // innermost construct, and each branch is then judged in constant time.
 #include "verify/structure.h"
 
-#include "analysis/dominators.h"
+#include <utility>
+#include <vector>
 
 namespace spirula::verifier {
 namespace {
@@ -34,14 +35,11 @@ struct BlockFacts {
 
 class StructureChecker {
  public:
-  StructureChecker(const Context& c, const Function& function)
-      : c_(c),
-        m_(c.m),
-        function_(function),
-        cfg_(c.blockGraph(BlockGraph::Edges::Structural)),
-        dominators_(cfg_),
-        blocks_(function.blocks.size()),
-        constructs_(1) {}
+  StructureChecker(const Context& c, const Flow& flow)
+      : c_(c), m_(c.m), function_(*c.function), flow_(flow), blocks_(function_.blocks.size()) {
+    constructs_.reserve(blocks_.size());
+    constructs_.emplace_back();
+  }
 
   void check();
   // The instruction that a complaint is about.
@@ -66,8 +64,7 @@ class StructureChecker {
   const Context& c_;
   const Module& m_;
   const Function& function_;
-  BlockGraph cfg_;
-  Dominators dominators_;
+  const Flow& flow_;
   std::vector<BlockFacts> blocks_;
   std::vector<Construct> constructs_;
   Id subject_;
@@ -77,9 +74,9 @@ void StructureChecker::check() {
   for (BlockIndex block = 0; block < blocks_.size(); ++block) {
     if (function_.blocks[block].merge) noteHeader(block);
   }
-  for (const BlockIndex block : dominators_.preorder()) place(block);
-  for (const BlockIndex block : cfg_.reversePostorder()) checkBlock(block);
-  for (const BlockIndex block : cfg_.reversePostorder()) checkHeader(block);
+  for (const BlockIndex block : flow_.order()) place(block);
+  for (const BlockIndex block : flow_.order()) checkBlock(block);
+  for (const BlockIndex block : flow_.order()) checkHeader(block);
 }
 
 void StructureChecker::noteHeader(BlockIndex block) {
@@ -90,18 +87,18 @@ void StructureChecker::noteHeader(BlockIndex block) {
   require(std::exchange(blocks_[header.merge].mergeOf, block) == kNoBlock,
           "the merge block is that of another header too");
   if (merge.continueTarget) header.continueTarget = c_.blockOf(merge.continueTarget);
-  if (!cfg_.isReachable(block)) return;
-  require(dominators_.parent(header.merge) == block,
+  if (!flow_.isReachable(block)) return;
+  require(flow_.parent(header.merge) == block,
           "the merge block can be reached without passing through its header");
   if (merge.continueTarget) {
-    require(header.continueTarget == block || dominators_.parent(header.continueTarget) == block,
+    require(header.continueTarget == block || flow_.parent(header.continueTarget) == block,
             "the continue target can be reached without passing through the loop's header");
     if (header.continueTarget != block) blocks_[header.continueTarget].continueOf = block;
   } else if (const Inst& terminator = terminatorOf(block); terminator.op == Op::Switch) {
     forEachTarget(terminator, [&](Operand label) {
       const BlockIndex target = c_.blockOf(label.id());
       if (target == header.merge) return;
-      require(dominators_.parent(target) == block, "a case can be reached from outside its switch");
+      require(flow_.parent(target) == block, "a case can be reached from outside its switch");
       blocks_[target].caseOf = block;
     });
   }
@@ -129,7 +126,7 @@ uint32_t StructureChecker::open(uint32_t parent, Kind kind, BlockIndex entry, Bl
 void StructureChecker::place(BlockIndex block) {
   BlockFacts& facts = blocks_[block];
   subject_ = function_.blocks[block].terminator();
-  if (const BlockIndex parent = dominators_.parent(block); parent != kNoBlock) {
+  if (const BlockIndex parent = flow_.parent(block); parent != kNoBlock) {
     facts.outer = facts.mergeOf == parent ? blocks_[parent].outer : blocks_[parent].inner;
     if (facts.continueOf == parent) facts.outer = open(facts.outer, Kind::Continue, block, parent);
     if (facts.caseOf == parent) facts.outer = open(facts.outer, Kind::Case, block, parent);
@@ -166,10 +163,10 @@ void StructureChecker::checkBlock(BlockIndex block) {
 }
 
 void StructureChecker::checkEdge(BlockIndex from, BlockIndex to) {
-  if (cfg_.orderOf(to) <= cfg_.orderOf(from)) return checkBackEdge(from, to);
+  if (flow_.leadsBack(from, to)) return checkBackEdge(from, to);
   const Construct& here = constructs_[blocks_[from].inner];
   const BlockFacts& target = blocks_[to];
-  const bool isMerge = target.mergeOf == dominators_.parent(to);
+  const bool isMerge = target.mergeOf == flow_.parent(to);
   if (isMerge && target.mergeOf == here.loop) {
     // From the continue construct, only the block that goes round may leave.
     if (!here.isInLoopsContinue) return;
@@ -249,8 +246,9 @@ void StructureChecker::checkCaseOrder(BlockIndex header) {
 
 }  // namespace
 
-void checkStructure(Context& c, const Function& function) {
-  StructureChecker checker(c, function);
+void checkStructure(Context& c, Flow& flow) {
+  flow.analyze(c, Flow::Edges::Structural);
+  StructureChecker checker(c, flow);
   try {
     checker.check();
   } catch (const Failure& failure) {

@@ -1,11 +1,12 @@
 // Structured control flow, as shaders must have it.
 #pragma once
 
-#include "verify/context.h"
+#include "verify/flow.h"
 
 namespace spirula::verifier {
 
-// Needs: the function's branches and merges have passed their checks.
-void checkStructure(Context& c, const Function& function);
+// Of the function at hand, whose branches and merges must have passed their checks. It analyzes
+// `flow` anew.
+void checkStructure(Context& c, Flow& flow);
 
 }  // namespace spirula::verifier

@@ -200,7 +200,13 @@ void checkBlockLayouts(Context& c) {
   BlockLayouts layouts(c.m, c.target.apiVersion != 10);
   // The rules are Vulkan's, so without that target they are advice.
   const Severity severity = c.isVulkan ? Severity::Error : Severity::Warning;
+  IdHashMap<bool> soundPointers;  // Many variables have one type.
   for (const Id id : c.globals.insts) {
+    const Inst& inst = c.m[id];
+    if (inst.op == Op::Variable ? soundPointers.contains(inst.type)
+                                : !isAnyOf(inst.op, Op::TypePointer, Op::UntypedVariableKHR)) {
+      continue;
+    }
     const Id block = laidOutTypeOf(c.m, id);
     if (!block || (c[id].role == Role::Type && !c.usedAddressTypes.contains(id))) continue;
     const bool isPlainBlock =
@@ -209,9 +215,11 @@ void checkBlockLayouts(Context& c) {
     if (!c.attempt(id, [&] { finder.check(block); }, isPlainBlock ? Severity::Error : severity))
       continue;
     const BlockVerdict verdict = layouts.judge(id);
-    if (verdict.fault && verdict.feature.empty()) {
+    if (!verdict.fault) {
+      if (inst.op == Op::Variable) soundPointers[inst.type] = true;
+    } else if (verdict.feature.empty()) {
       c.report(severity, id, *verdict.fault);
-    } else if (verdict.fault && c.isVulkan) {
+    } else if (c.isVulkan) {
       c.report(
           Severity::Warning, id,
           fmt::format("{}; that needs the device feature {}", *verdict.fault, verdict.feature));
