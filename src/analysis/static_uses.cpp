@@ -53,11 +53,13 @@ StaticUses::Reach StaticUses::reachFrom(Id function) const {
     Id function;
     size_t next, end;
   };
-  constexpr size_t kUsualCount = 12;
+  constexpr size_t kUsualCount = 15;
   Reach reach;
   reach.variables.reserve(kUsualCount);
   IdHashMap<State> states(kUsualCount);
   std::vector<Frame> stack;
+  stack.reserve(kUsualCount);
+  reach.functions.reserve(kUsualCount);
   const auto enter = [&](Id callee) {
     const uint32_t* index = indices_.find(callee);
     if (index == nullptr) return;
@@ -66,16 +68,13 @@ StaticUses::Reach StaticUses::reachFrom(Id function) const {
     stack.push_back({callee, starts_[*index], endOf(*index)});
   };
   std::vector<Id> values;
-  const auto follow = [&](Id root) {
-    for (values.push_back(root); !values.empty();) {
-      const Id value = values.back();
-      values.pop_back();
-      if (std::exchange(states[value], State::Done) == State::Done) continue;
-      if (isVariableOp(m_.opOf(value))) reach.variables.push_back(value);
-      m_.forEachId(m_[value], [&](Id part) {
-        if (leadsToVariables(m_.opOf(part))) values.push_back(part);
-      });
-    }
+  const auto visit = [&](Id value) {
+    if (std::exchange(states[value], State::Done) == State::Done) return;
+    const Inst& inst = m_[value];
+    if (isVariableOp(inst.op)) reach.variables.push_back(value);
+    m_.forEachId(inst, [&](Id part) {
+      if (leadsToVariables(m_.opOf(part))) values.push_back(part);
+    });
   };
   enter(function);
   while (!stack.empty()) {
@@ -86,13 +85,16 @@ StaticUses::Reach StaticUses::reachFrom(Id function) const {
       continue;
     }
     const Use use = uses_[frame.next++];
-    const State state = states.get(use.target);
-    if (state == State::Open) reach.recursiveCall = use.call;
-    if (state != State::New) continue;
     if (use.call) {
-      enter(use.target);
-    } else {
-      follow(use.target);
+      const State state = states.get(use.target);
+      if (state == State::Open) reach.recursiveCall = use.call;
+      if (state == State::New) enter(use.target);
+      continue;
+    }
+    for (visit(use.target); !values.empty();) {
+      const Id part = values.back();
+      values.pop_back();
+      visit(part);
     }
   }
   return reach;

@@ -1,26 +1,21 @@
-// What Vulkan demands of the built-in variables that compute shaders have.
+// What Vulkan demands of built-in variables, and of the members of built-in blocks.
 #pragma once
 
-#include <string>
-
-#include "spec/spec.h"
+#include "verify/execution_models.h"
 
 namespace spirula::verifier {
 
-struct ComputeBuiltIn {
-  // Vulkan numbers a built-in's rules in this order.
-  enum Rule : uint8_t { Model, Storage, Type };
+// Whether it is a struct of built-ins.
+bool hasBuiltInMembers(const Module& m, Id type);
 
-  BuiltIn builtIn;
-  uint8_t lanes;         // Of 32-bit integers.
-  bool needsWorkgroups;  // Without this, it has no rule about the execution model.
-  uint16_t firstRule;
+// Calls `visit(BuiltIn, uint32_t member)` for the variable's own, with `kWholeTarget`, or for those
+// of its block, which may be in an array.
+void forEachBuiltIn(const Module& m, Id variable, FunctionRef<void(BuiltIn, uint32_t)> visit);
 
-  // As `Context::cite` does.
-  std::string cite(Rule rule) const;
-};
-
-// Null for any other.
-const ComputeBuiltIn* findComputeBuiltIn(BuiltIn builtIn);
+// On a variable or a constant, or on a member of a struct.
+void checkBuiltIn(Context& c, Id target, BuiltIn builtIn);
+void checkBuiltInMember(const Context& c, Id type, uint32_t member, BuiltIn builtIn);
+// For Vulkan: that this stage has the built-ins of a variable that it uses.
+void checkBuiltInUse(Context& c, const Stage& stage, Id variable);
 
 }  // namespace spirula::verifier

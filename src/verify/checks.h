@@ -69,10 +69,12 @@ void checkRoundedValues(Context& c, const Function& function);
 void checkModels(Context& c);
 void checkEntryPoints(Context& c);
 
-// execution_models.cpp
-bool hasWorkgroups(ExecutionModel model);
-Check noteModelOfUnchecked;
-void checkExecutionModel(Context& c, ExecutionModel model, const StaticUses::Reach& reach,
-                         bool hasDerivativeGroups);
+// stage_instructions.cpp: those that spec/typing.txt leaves unchecked pass here.
+Check checkStageInstruction;
+// Whether it is the matrix between an object's space and the world's.
+bool isTransform(const Context& c, const TypeFacts& type);
+
+// stage_interfaces.cpp: for Vulkan, on a variable's data or a member of this type.
+void checkComponent(const Context& c, Id type, uint32_t component);
 
 }  // namespace spirula::verifier

@@ -129,7 +129,7 @@ void Context::report(Severity severity, Id subject, std::string_view message) {
   // A place in a binary names its instruction already.
   const bool isNamed = diagnostics_->locate(loc).context.ends_with("(" + op + ")");
   diagnostics_->report(severity, loc,
-                      isNamed ? std::string(message) : fmt::format("{}: {}", op, message));
+                       isNamed ? std::string(message) : fmt::format("{}: {}", op, message));
 }
 
 Loc Context::locate(Id subject) const {

@@ -41,8 +41,8 @@ enum Trait : uint16_t {
   kHasBool = 256,
 };
 
-// Operands of one sort are alike to most rules; see precedents.h. The values of a type make one sort,
-// but for a few that have their own.
+// Operands of one sort are alike to most rules; see precedents.h. The values of a type make one
+// sort, but for a few that have their own.
 using Sort = uint16_t;
 inline constexpr unsigned kSortBits = 12;
 inline constexpr Sort kNoSort = 0;  // An operand that is like no other.
@@ -81,6 +81,9 @@ struct Definition {
 enum class Restricted : uint8_t {
   Fragment,
   Derivative,
+  Interlock,
+  HitAttributeStore,
+  OutputLoad,
   BarrierBefore13,
   WorkgroupExecution,
   WorkgroupMemory,
@@ -96,6 +99,9 @@ enum class Restricted : uint8_t {
 };
 // Of a function: for each kind, one instruction that is of it.
 using RestrictedUses = std::array<Id, static_cast<size_t>(Restricted::Mesh) + 1>;
+
+// In place of the index of a member.
+inline constexpr uint32_t kWholeTarget = ~0U;
 
 // The id of one of Vulkan's rules, without "VUID-StandaloneSpirv-" before it; null for none.
 using Vuid = const char*;
@@ -142,9 +148,10 @@ class Context {
   StaticUses uses;
   IdHashMap<RestrictedUses> restrictedUses;
   IdHashMap<bool> roundedValues;  // Those of a shader's function that have an FPRoundingMode.
+  std::array<uint64_t, 61> passedDecorations{};  // A cache for decorations.cpp.
   bool isWellTyped = true;
   uint32_t globalVariables = 0, localVariables = 0;
-  bool hasSizeBuiltIn = false;  // Something is decorated as the WorkgroupSize.
+  bool hasSizeBuiltIn = false;       // Something is decorated as the WorkgroupSize.
   IdHashMap<bool> usedAddressTypes;  // The types of device addresses that some value has.
 
   bool has(Capability capability) const { return capabilities.contains(capability); }

@@ -9,8 +9,6 @@
 namespace spirula::verifier {
 namespace {
 
-constexpr uint32_t kWhole = ~0U;
-
 bool isOnlyForMembers(Decoration decoration) {
   return isAnyOf(decoration, Decoration::RowMajor, Decoration::ColMajor, Decoration::MatrixStride);
 }
@@ -57,6 +55,7 @@ const char* wantedTarget(const Context& c, Decoration decoration, Id id) {
   case XfbStride:
   case Component:
   case Stream:
+  case PerPrimitiveEXT:
   case RestrictPointer:
   case AliasedPointer:
     return unless(c.typeOf(id).isPointer() &&
@@ -68,6 +67,7 @@ const char* wantedTarget(const Context& c, Decoration decoration, Id id) {
   case Constant:
   case Location:
   case Index:
+  case PerVertexKHR:
   case Binding:
   case DescriptorSet:
   case InputAttachmentIndex: return unless(isVariableOp(op), "a variable");
@@ -120,9 +120,10 @@ void checkVulkanStorage(const Context& c, Decoration decoration, StorageClass st
   switch (decoration) {
   case Binding:
   case DescriptorSet: return allowIf(isResource, "DescriptorSet-06491");
-  case Location:
-  case Component: return allowIf(!isResource && !isInternal, "Location-06672");
-  case Index: return allowIf(!isResource && !isInternal, nullptr);
+  case Location: return allowIf(!isResource && !isInternal, "Location-06672");
+  case Component: return allowIf(isInterface, "Location-06672");
+  case Index: return allowIf(storage == StorageClass::Output, nullptr);
+  case PerVertexKHR: return allowIf(storage == StorageClass::Input, "PerVertexKHR-06777");
   case Flat:
   case NoPerspective:
   case Centroid:
@@ -132,38 +133,6 @@ void checkVulkanStorage(const Context& c, Decoration decoration, StorageClass st
     return allowIf(storage == StorageClass::UniformConstant, "InputAttachmentIndex-06678");
   default: return;
   }
-}
-
-void checkBuiltIn(Context& c, Id target, BuiltIn builtIn) {
-  const ComputeBuiltIn* known = c.isVulkan ? findComputeBuiltIn(builtIn) : nullptr;
-  const auto cite = [&](ComputeBuiltIn::Rule rule) { return known ? known->cite(rule) : ""; };
-  const bool isConstant = isConstantOp(c.m.opOf(target));
-  const bool isSize = builtIn == BuiltIn::WorkgroupSize;
-  c.hasSizeBuiltIn |= isSize && c.function == nullptr;
-  if (isConstant != (isSize && c.isShader)) {
-    reject("a shader's WorkgroupSize is a constant, and all other built-ins are variables{}",
-           isSize ? cite(ComputeBuiltIn::Storage) : "");
-  }
-  if (known != nullptr || isConstant) {
-    const uint8_t lanes = isConstant ? 3 : known->lanes;
-    const TypeFacts& type = isConstant ? c.typeOf(target) : c.facts(dataTypeOf(c.m, target));
-    if (type.kind != kInts || type.width != 32 || type.lanes != lanes) {
-      reject("{} is {}, but must be {}{}", spec::nameOf(builtIn), c.name(type),
-             lanes == 1 ? "i32" : fmt::format("vector<{}xi32>", lanes), cite(ComputeBuiltIn::Type));
-    }
-  }
-  if (c.m.opOf(target) == Op::ConstantComposite) {
-    for (const Operand size : c.m[target].operands()) {
-      require(constantBits(c.m, size.id()) != 0U, "a workgroup cannot have the size 0");
-    }
-  }
-  if (isConstant) return;
-  if (known != nullptr && view::Variable{c.m[target]}.storage != StorageClass::Input) {
-    reject("the built-in must be in Input storage{}", cite(ComputeBuiltIn::Storage));
-  }
-  c.requireForVulkan(!hasDecoration(c.m, target, Decoration::Location) &&
-                         !hasDecoration(c.m, target, Decoration::Component),
-                     "Location-04915", "for Vulkan, a built-in has no Location or Component");
 }
 
 void checkOnWhole(Context& c, Id target, const Inst& note) {
@@ -186,12 +155,25 @@ void checkOnWhole(Context& c, Id target, const Inst& note) {
   if (decoration == Decoration::BuiltIn) checkBuiltIn(c, target, decorate.value<BuiltIn>());
   if (c.isVulkan && isVariableOp(c.m.opOf(target))) {
     checkVulkanStorage(c, decoration, view::Variable{c.m[target]}.storage);
+    if (decoration == Decoration::Component) {
+      checkComponent(c, dataTypeOf(c.m, target), decorate.value());
+    }
   }
-  c.requireForVulkan(decoration != Decoration::Component || decorate.value() <= 3,
-                     "Component-04920", "for Vulkan, a Component is 0, 1, 2 or 3");
   c.requireForVulkan(decoration != Decoration::FPRoundingMode ||
                          decorate.value<FPRoundingMode>() <= FPRoundingMode::RTZ,
                      "FPRoundingMode-04675", "Vulkan rounds only to nearest even, or towards zero");
+}
+
+void checkOnMember(const Context& c, Id target, uint32_t member, view::AnyDecorate decorate) {
+  const Decoration decoration = decorate.decoration;
+  if (isNeverForMembers(decoration))
+    reject("{} cannot decorate a member", spec::nameOf(decoration));
+  if (!c.isVulkan || member >= c.m[target].size) return;
+  if (decoration == Decoration::BuiltIn) {
+    checkBuiltInMember(c, target, member, decorate.value<BuiltIn>());
+  } else if (decoration == Decoration::Component) {
+    checkComponent(c, partType(c.m, target, member), decorate.value());
+  }
 }
 
 void checkAnywhere(const Context& c, Decoration decoration) {
@@ -224,16 +206,36 @@ struct Claim {
   Id note;
 };
 
+std::optional<Claim> claimOf(uint32_t member, Decoration decoration, Id note) {
+  const std::optional<Decoration> key = exclusiveKey(decoration);
+  return key ? std::optional(Claim{member, *key, decoration, note}) : std::nullopt;
+}
+
 // Most float operations of a shader have it, and it fits anything.
 bool isNoContraction(const Inst& note) {
   return note.op == Op::Decorate && view::Decorate{note}.decoration == Decoration::NoContraction;
 }
 
+// Most decorations are right for all targets of one opcode and type, whatever their parameters.
+// Returns those three as one number, or zero for any other annotation.
+uint64_t formOf(const Inst& target, const Inst& note) {
+  if (note.op != Op::Decorate || !target.type) return 0;
+  const Decoration decoration = view::Decorate{note}.decoration;
+  if (isAnyOf(decoration, Decoration::BuiltIn, Decoration::Component, Decoration::FPRoundingMode))
+    return 0;
+  return uint64_t{target.type.raw} << 32 | Operand(decoration).word << 16 |
+         static_cast<uint16_t>(target.op);
+}
+
 // Returns what the annotation claims, unless that may repeat.
 std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   const Inst& note = c.m[id];
+  const uint64_t form = formOf(c.m[target], note);
+  uint64_t& passed = c.passedDecorations[form % c.passedDecorations.size()];
+  if (form != 0 && form == passed)
+    return claimOf(kWholeTarget, view::Decorate{note}.decoration, id);
   const bool isOnMember = isMemberDecorationOp(note.op) || note.op == Op::MemberName;
-  const uint32_t member = !isOnMember                 ? kWhole
+  const uint32_t member = !isOnMember                 ? kWholeTarget
                           : note.op == Op::MemberName ? view::MemberName{note}.member
                                                       : view::MemberDecorate{note}.member;
   if (isOnMember) {
@@ -246,13 +248,12 @@ std::optional<Claim> checkAnnotation(Context& c, Id target, Id id) {
   const Decoration decoration = view::AnyDecorate{note}.decoration;
   if (!isOnMember) {
     checkOnWhole(c, target, note);
-  } else if (isNeverForMembers(decoration)) {
-    reject("{} cannot decorate a member", spec::nameOf(decoration));
+  } else {
+    checkOnMember(c, target, member, {note});
   }
   checkAnywhere(c, decoration);
-  const std::optional<Decoration> key = exclusiveKey(decoration);
-  if (!key || note.op == Op::DecorateId) return std::nullopt;
-  return Claim{member, *key, decoration, id};
+  if (form != 0) passed = form;
+  return note.op == Op::DecorateId ? std::nullopt : claimOf(member, decoration, id);
 }
 
 // Text gives its decorations no place of their own.

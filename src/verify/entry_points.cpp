@@ -1,9 +1,12 @@
 // The module's models, its entry points with their interfaces, and their execution modes.
 #include <algorithm>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "support/limits.h"
 #include "support/wording.h"
+#include "verify/built_ins.h"
 #include "verify/checks.h"
 
 namespace spirula::verifier {
@@ -11,34 +14,6 @@ namespace {
 
 using Model = ExecutionModel;
 using Mode = ExecutionMode;
-
-bool suits(Mode mode, Model model) {
-  using enum ExecutionMode;
-  switch (mode) {
-  case LocalSize:
-  case LocalSizeId: return hasWorkgroups(model);
-  case LocalSizeHint:
-  case LocalSizeHintId:
-  case VecTypeHint:
-  case ContractionOff: return model == Model::Kernel;
-  case PixelCenterInteger:
-  case OriginUpperLeft:
-  case OriginLowerLeft:
-  case EarlyFragmentTests:
-  case DepthReplacing:
-  case DepthGreater:
-  case DepthLess:
-  case DepthUnchanged: return model == Model::Fragment;
-  case Invocations:
-  case InputPoints:
-  case InputLines:
-  case InputLinesAdjacency:
-  case InputTrianglesAdjacency:
-  case OutputLineStrip:
-  case OutputTriangleStrip: return model == Model::Geometry;
-  default: return true;
-  }
-}
 
 class EntryPointChecker {
  public:
@@ -50,17 +25,19 @@ class EntryPointChecker {
   void checkMode(const Inst& inst);
   void checkWorkgroupSize(view::Mode given) const;
   void checkEntryPoint(view::EntryPoint entry);
-  void checkModes(Id function, Model model) const;
   void checkInterface(view::EntryPoint entry, const std::vector<Id>& used);
   void checkPushConstants(const std::vector<Id>& used) const;
-  bool hasMode(Id function, Mode mode) const { return modes_.contains({function, mode}); }
+  void checkBuiltInsDiffer(Id variable);
   std::string titleOf(Id variable) const;
 
   Context& c_;
   const Module& m_;
-  IdHashMap<std::vector<Model>> models_;
-  std::set<std::pair<Id, Mode>> modes_;
-  IdHashMap<uint32_t> modeCounts_;
+  struct Entered {
+    std::vector<Model> models;
+    std::vector<Id> modes;
+  };
+  IdHashMap<Entered> functions_;
+  std::vector<std::pair<StorageClass, BuiltIn>> builtIns_;  // Of the entry point at hand.
   std::set<std::pair<Model, std::string_view>> names_;
   IdHashMap<Id> listedBy_;  // For each variable, the last entry point that lists it.
 };
@@ -68,16 +45,19 @@ class EntryPointChecker {
 void EntryPointChecker::check() {
   for (const Id id : m_.entryPoints) {
     const view::EntryPoint entry{m_[id]};
-    std::vector<Model>& models = models_[entry.function];
+    std::vector<Model>& models = functions_[entry.function].models;
     if (std::ranges::find(models, entry.model) == models.end()) models.push_back(entry.model);
   }
-  for (const Id id : m_.executionModes) c_.attempt(id, [&] { checkMode(m_[id]); });
+  for (const Id id : m_.executionModes) {
+    c_.current = id;
+    c_.attempt(id, [&] { checkMode(m_[id]); });
+  }
   for (const Id id : m_.entryPoints) {
     c_.current = id;
     c_.attempt(id, [&] { checkEntryPoint({m_[id]}); });
   }
   c_.uses.forEachCall([&](Id callee, Id call) {
-    if (models_.contains(callee))
+    if (const Entered* entered = functions_.find(callee); entered && !entered->models.empty())
       c_.report(Severity::Error, call, "an entry point cannot be called");
   });
 }
@@ -85,19 +65,22 @@ void EntryPointChecker::check() {
 void EntryPointChecker::checkMode(const Inst& inst) {
   const view::Mode given{inst};
   const Mode mode = given.mode;
-  const std::vector<Model>* models = models_.find(given.function);
+  Entered& entered = functions_[given.function];
   const bool isConditional = m_.mayHave(Op::ConditionalEntryPointINTEL);
-  require(models != nullptr || isConditional, "the target must be an entry point");
-  if (modeCounts_[given.function]++ == limits::kModesOfEntryPoint) {
+  require(!entered.models.empty() || isConditional, "the target must be an entry point");
+  entered.modes.push_back(c_.current);
+  if (entered.modes.size() == limits::kModesOfEntryPoint + 1) {
     reject("an entry point has {} execution modes at most", limits::kModesOfEntryPoint);
   }
+  if (entered.modes.size() > limits::kModesOfEntryPoint) return;
   // Some modes stand once for each width or type.
-  const bool isNew = modes_.emplace(given.function, mode).second;
-  if (!isNew && mode <= Mode::LocalSizeHintId) reject("{} is given twice", spec::nameOf(mode));
-  for (size_t index = 0; models != nullptr && index < models->size(); ++index) {
-    if (suits(mode, (*models)[index])) continue;
-    reject("{} entry point cannot have {}", withArticle(spec::nameOf((*models)[index])),
-           spec::nameOf(mode));
+  const auto isSame = [&](Id other) { return view::Mode{m_[other]}.mode == mode; };
+  if (mode <= Mode::LocalSizeHintId && std::ranges::count_if(entered.modes, isSame) > 1) {
+    reject("{} is given twice", spec::nameOf(mode));
+  }
+  for (const Model model : entered.models) {
+    if ((modelsOf(mode) & bitOf(model)) != 0) continue;
+    reject("{} entry point cannot have {}", withArticle(spec::nameOf(model)), spec::nameOf(mode));
   }
   c_.requireForVulkan(mode != Mode::OriginLowerLeft, "OriginLowerLeft-04653",
                       "for Vulkan, the origin is OriginUpperLeft");
@@ -139,27 +122,17 @@ void EntryPointChecker::checkEntryPoint(view::EntryPoint entry) {
   c_.require(entry.model == Model::Kernel || type.params.empty(), "None-04633",
              "a shader's entry point takes no parameters");
   require(!linkageOf(m_, function), "an entry point cannot have linkage");
-  checkModes(function, entry.model);
+  const Stage stage{entry, functions_[function].modes, m_};
+  checkModesTogether(c_, stage);
   const StaticUses::Reach reach = c_.uses.reachFrom(function);
   checkInterface(entry, reach.variables);
-  checkExecutionModel(c_, entry.model, reach,
-                      hasMode(function, Mode::DerivativeGroupQuadsKHR) ||
-                          hasMode(function, Mode::DerivativeGroupLinearKHR));
+  checkExecutionModel(c_, stage, reach);
+  if (!stage.isIn(models::kCompute | models::kKernel)) checkStageInterface(c_, stage);
   if (!c_.isVulkan) return;
   checkPushConstants(reach.variables);
   if (!reach.recursiveCall) return;
   c_.report(Severity::Error, reach.recursiveCall,
             "Vulkan has no recursion" + c_.cite("None-04634"));
-}
-
-void EntryPointChecker::checkModes(Id function, Model model) const {
-  const bool hasSize = hasMode(function, Mode::LocalSize) || hasMode(function, Mode::LocalSizeId) ||
-                       c_.hasSizeBuiltIn || hasMode(function, Mode::TileShadingRateQCOM);
-  c_.requireForVulkan(model != Model::GLCompute || hasSize, "None-10685",
-                      "for Vulkan, a compute shader needs the execution mode LocalSize");
-  require(model != Model::Fragment ||
-              hasMode(function, Mode::OriginUpperLeft) != hasMode(function, Mode::OriginLowerLeft),
-          "a fragment shader needs one of the modes OriginUpperLeft and OriginLowerLeft");
 }
 
 std::string EntryPointChecker::titleOf(Id variable) const {
@@ -174,7 +147,7 @@ void EntryPointChecker::checkInterface(view::EntryPoint entry, const std::vector
     return listsAll ||
            isAnyOf(view::Variable{m_[variable]}.storage, StorageClass::Input, StorageClass::Output);
   };
-  std::set<std::pair<StorageClass, uint32_t>> builtIns;
+  builtIns_.clear();
   for (const Operand operand : entry.interface()) {
     const Id id = operand.id();
     require(isVariableOp(m_.opOf(id)) && c_[id].role == Role::Value && c_[id].block == 0,
@@ -186,20 +159,31 @@ void EntryPointChecker::checkInterface(view::EntryPoint entry, const std::vector
       if (listsAll) reject("it lists {} twice", titleOf(id));
       continue;
     }
-    const StorageClass storage = view::Variable{m_[id]}.storage;
-    if (!c_.isVulkan || !isAnyOf(storage, StorageClass::Input, StorageClass::Output)) continue;
-    const std::optional<uint32_t> builtIn = decorationValue(m_, id, Decoration::BuiltIn);
-    if (!builtIn || builtIns.emplace(storage, *builtIn).second) continue;
-    const bool isInput = storage == StorageClass::Input;
-    reject("for Vulkan, only one {} may be {}{}", isInput ? "input" : "output",
-           spec::nameOf(BuiltIn{*builtIn}),
-           c_.cite(isInput ? "OpEntryPoint-09658" : "OpEntryPoint-09659"));
+    if (c_.isVulkan) checkBuiltInsDiffer(id);
   }
   for (const Id id : used) {
     if (belongs(id) && listedBy_.get(id) != c_.current) {
       reject("the entry point uses {}, which its interface must list", titleOf(id));
     }
   }
+}
+
+void EntryPointChecker::checkBuiltInsDiffer(Id variable) {
+  const StorageClass storage = view::Variable{m_[variable]}.storage;
+  const bool isInput = storage == StorageClass::Input;
+  if (!isInput && storage != StorageClass::Output) return;
+  forEachBuiltIn(m_, variable, [&](BuiltIn builtIn, uint32_t member) {
+    if (std::ranges::count(builtIns_, std::pair(storage, builtIn)) == 0) {
+      builtIns_.emplace_back(storage, builtIn);
+      return;
+    }
+    // spirv-val does not look into arrays of blocks.
+    const bool isInArray = member != kWholeTarget && isArray(m_, dataTypeOf(m_, variable));
+    c_.report(isInArray ? Severity::Warning : Severity::Error, c_.current,
+              fmt::format("for Vulkan, only one {} may be {}{}", isInput ? "input" : "output",
+                          spec::nameOf(builtIn),
+                          c_.cite(isInput ? "OpEntryPoint-09658" : "OpEntryPoint-09659")));
+  });
 }
 
 void EntryPointChecker::checkPushConstants(const std::vector<Id>& used) const {

@@ -1,4 +1,4 @@
-// Images and samplers: their types, and the reads, writes and queries that compute code has.
+// Images and samplers: their types, and the reads, writes and queries.
 #include <tuple>
 
 #include "verify/checks.h"
@@ -53,6 +53,29 @@ void checkTexel(const Context& c, const Image& image, const TypeFacts& texel, co
   reject("the texel is {}, but the image holds {}", c.name(texel), c.name(image.texel));
 }
 
+// What a read gives. A sparse one gives a code for its residency too.
+const TypeFacts& texelOf(const Context& c, const Inst& inst) {
+  if (!spec::nameOf(inst.op).starts_with("ImageSparse")) return c.facts(inst.type);
+  require(c.facts(inst.type).op == Op::TypeStruct && c.m[inst.type].size == 2 &&
+              c.facts(partType(c.m, inst.type, 0)).isScalar(kInts),
+          "the result must be a struct of an integer and a texel");
+  return c.facts(partType(c.m, inst.type, 1));
+}
+
+// A gradient or an offset.
+void checkStep(const Context& c, const Image& image, Id value, const Want& want,
+               std::string_view what) {
+  checkCoordinate(c, value, want, image.axes(), what);
+  if (c.typeOf(value).lanes != image.axes()) reject("{} has too many lanes", what);
+}
+
+void checkGatherOffsets(const Context& c, Id offsets) {
+  const Id type = c.typeOf(offsets).id;
+  require(c.m.opOf(type) == Op::TypeArray && partCount(c.m, type).value_or(4) == 4 &&
+              fits(c.facts(partType(c.m, type)), kInt.vector(2)) && isConstantOrUndef(c.m, offsets),
+          "the offsets must be a constant array of four vectors of two integers");
+}
+
 void checkImageOperands(const Context& c, const Inst& inst, const Image& image, Operands operands,
                         bool samples) {
   const auto mask = operands.empty() ? ImageOperands::None : ImageOperands{operands.front().word};
@@ -67,23 +90,33 @@ void checkImageOperands(const Context& c, const Inst& inst, const Image& image, 
   require(isExplicit || !takes(ImageOperands::Grad), "it cannot take the Grad operand");
   require(!name.ends_with("ImplicitLod") || !takes(ImageOperands::Lod),
           "it cannot take the Lod operand");
+  require(!takes(ImageOperands::Bias) || (samples && !isExplicit), "it cannot take a bias");
   if (takes(ImageOperands::Bias))
     checkType(c, c.typeOf(operands[index++].id()), kFloat.scalar(), "the bias");
   if (takes(ImageOperands::Lod)) {
     checkType(c, c.typeOf(operands[index++].id()), (samples ? kFloat : kInt).scalar(), "the level");
   }
   for (int axis = 0; axis < 2 && takes(ImageOperands::Grad); ++axis) {
-    checkCoordinate(c, operands[index++].id(), kFloat, image.axes(), "the gradient");
+    checkStep(c, image, operands[index++].id(), kFloat, "the gradient");
   }
-  if (takes(ImageOperands::ConstOffset)) {
-    require(isConstantOp(c.m.opOf(operands[index].id())), "the offset must be a constant");
-    checkCoordinate(c, operands[index++].id(), kInt, image.axes(), "the offset");
+  const int offsets = takes(ImageOperands::ConstOffset) + takes(ImageOperands::Offset) +
+                      takes(ImageOperands::ConstOffsets);
+  require(offsets <= 1, "it takes one kind of offset at most");
+  require(offsets == 0 || image.dim != Dim::Cube, "a cube takes no offset");
+  if (takes(ImageOperands::ConstOffsets)) {
+    require(name.ends_with("Gather"), "only a gather takes the ConstOffsets operand");
+    checkGatherOffsets(c, operands[index++].id());
+  } else if (offsets != 0) {
+    require(takes(ImageOperands::Offset) || isConstantOp(c.m.opOf(operands[index].id())),
+            "the offset must be a constant");
+    checkStep(c, image, operands[index++].id(), kInt, "the offset");
   }
-  if (takes(ImageOperands::Offset)) {
-    checkCoordinate(c, operands[index++].id(), kInt, image.axes(), "the offset");
+  if (takes(ImageOperands::Sample)) c.needInt(operands[index++].id(), "the sample");
+  if (takes(ImageOperands::MinLod)) {
+    require(name.ends_with("ImplicitLod") || takes(ImageOperands::Grad),
+            "MinLod goes with an implicit level, or with Grad");
+    checkType(c, c.typeOf(operands[index].id()), kFloat.scalar(), "the least level");
   }
-  if (takes(ImageOperands::ConstOffsets)) ++index;
-  if (takes(ImageOperands::Sample)) c.needInt(operands[index].id(), "the sample");
 }
 
 void checkSample(Context& c, const Inst& inst) {
@@ -92,17 +125,22 @@ void checkSample(Context& c, const Inst& inst) {
   const ImageUse use{inst};
   const Image image = imageOf(c, c.m.typeOf(use.image), true);
   const bool givesOne = is("Dref") && !is("Gather");
-  checkTexel(c, image, c.facts(inst.type), givesOne ? kNumber.scalar() : kNumber.vector(4));
+  require(!is("Gather") || isAnyOf(image.dim, Dim::Dim2D, Dim::Cube, Dim::Rect),
+          "it gathers from a 2D, Cube or Rect image");
+  require(!is("Proj") || (image.dim <= Dim::Rect && image.dim != Dim::Cube && !image.isArrayed),
+          "it projects onto a 1D, 2D, 3D or Rect image that is no array");
+  checkTexel(c, image, texelOf(c, inst), givesOne ? kNumber.scalar() : kNumber.vector(4));
   const bool allowsIntegers = inst.op == Op::ImageSampleExplicitLod && c.has(Capability::Kernel);
   checkCoordinate(c, use.coordinate, allowsIntegers ? kNumber : kFloat,
                   image.axes() + (image.isArrayed ? 1 : 0) + (is("Proj") ? 1 : 0));
   if (is("Dref")) checkType(c, c.typeOf(use.extra), kFloat.bits(32).scalar(), "the depth");
-  if (inst.op == Op::ImageGather) c.needInt(use.extra, "the component", 32);
+  const bool hasComponent = is("Gather") && !is("Dref");
+  if (hasComponent) c.needInt(use.extra, "the component", 32);
   checkImageOperands(c, inst, image, use.imageOperands(is("Dref") || is("Gather")), true);
   c.requireForVulkan(!is("Dref") || image.dim != Dim::Dim3D, "OpImage-04777",
                      "for Vulkan, a 3D image has no depth to compare with");
-  c.requireForVulkan(inst.op != Op::ImageGather || isConstantOp(c.m.opOf(use.extra)),
-                     "OpImageGather-04664", "for Vulkan, the component must be a constant");
+  c.requireForVulkan(!hasComponent || isConstantOp(c.m.opOf(use.extra)), "OpImageGather-04664",
+                     "for Vulkan, the component must be a constant");
   if (is("Implicit")) c.note(Restricted::Derivative);
 }
 
@@ -198,15 +236,22 @@ void checkImageQuery(Context& c, const Inst& inst) {
 }
 
 void checkImageAccess(Context& c, const Inst& inst) {
-  if (!isAnyOf(inst.op, Op::ImageFetch, Op::ImageRead, Op::ImageWrite)) return checkSample(c, inst);
+  const bool isFetch = isAnyOf(inst.op, Op::ImageFetch, Op::ImageSparseFetch);
+  const bool isWrite = inst.op == Op::ImageWrite;
+  if (!isFetch && !isWrite && !isAnyOf(inst.op, Op::ImageRead, Op::ImageSparseRead)) {
+    return checkSample(c, inst);
+  }
   const ImageUse use{inst};
   const Image image = imageOf(c, c.m.typeOf(use.image), false);
-  const bool isFetch = inst.op == Op::ImageFetch;
-  const bool isWrite = inst.op == Op::ImageWrite;
+  require(!isFetch || image.dim != Dim::Cube, "a cube cannot be fetched from");
+  if (image.dim == Dim::SubpassData) {
+    require(inst.op == Op::ImageRead, "subpass data is only for OpImageRead");
+    c.note(Restricted::Fragment);
+  }
   require(image.isForSampling == isFetch, "an image for sampling is fetched, and others are read");
   c.requireForVulkan(inst.op != Op::ImageRead || c.facts(inst.type).lanes == 4, "Result-04780",
                      "for Vulkan, the result has 4 lanes");
-  checkTexel(c, image, isWrite ? c.typeOf(use.extra) : c.facts(inst.type),
+  checkTexel(c, image, isWrite ? c.typeOf(use.extra) : texelOf(c, inst),
              isFetch ? kNumber.vector(4) : kNumber);
   checkCoordinate(c, use.coordinate, kInt, image.texelAxes());
   checkImageOperands(c, inst, image, use.imageOperands(isWrite), false);

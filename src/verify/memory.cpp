@@ -52,6 +52,7 @@ void checkWritable(Context& c, Id pointer) {
               StorageClass::PushConstant, StorageClass::ShaderRecordBufferKHR)) {
     reject("{} storage is read-only", spec::nameOf(storage));
   }
+  if (storage == StorageClass::HitAttributeKHR) c.note(Restricted::HitAttributeStore);
   if (!c.isVulkan || storage != StorageClass::Uniform) return;
   c.setsPrecedent = false;
   // A uniform buffer has no deeper paths than its type, but for copies and empty chains.
@@ -123,7 +124,11 @@ void checkLoadOrStore(Context& c, const Inst& inst) {
     c.requireForVulkan(isLoad || (value.traits & kHasHandle) == 0, "OpTypeImage-06924",
                        "for Vulkan, images and samplers cannot be stored");
   }
-  if (!isLoad) checkWritable(c, address);
+  if (!isLoad) {
+    checkWritable(c, address);
+  } else if (storageOf(c.m, pointer) == StorageClass::Output && c.isVulkan) {
+    c.note(Restricted::OutputLoad);
+  }
   if (!isLoad && value.isPointer() && (value.traits & kLogicalPointer) != 0) {
     checkLogicalPointer(c, inst, value.id, true);
   }

@@ -17,13 +17,13 @@ void noteDerivative(Context& c, const Inst&) { c.note(Restricted::Derivative); }
 
 void noteFragmentOnly(Context& c, const Inst&) { c.note(Restricted::Fragment); }
 
-// Of an instruction whose types have no rule, only the place.
+// Of most instructions without a rule, only the place.
 void checkUntyped(Context& c, const Inst& inst) {
   require(c.function == nullptr ||
               !isAnyOf(spec::of(inst.op).category, Category::Debug, Category::Annotation,
                        Category::ModeSetting, Category::Extension),
           "it cannot stand in a function");
-  noteModelOfUnchecked(c, inst);
+  checkStageInstruction(c, inst);
 }
 
 // Without maintenance9, Vulkan has these for 32 bits only.

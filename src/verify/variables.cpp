@@ -1,5 +1,6 @@
 // Variables: what each storage class may hold, and how that is laid out.
 #include "support/limits.h"
+#include "verify/built_ins.h"
 #include "verify/checks.h"
 
 namespace spirula::verifier {
@@ -100,9 +101,10 @@ void checkData(const Context& c, const TypeFacts& data, StorageClass storage) {
   const bool isInterface = isAnyOf(storage, StorageClass::Input, StorageClass::Output);
   if ((data.traits & kHasBool) != 0 &&
       (isExplicitlyLaidOut(storage) ||
-       (isInterface && hasDecoration(c.m, c.current, Decoration::Location)))) {
-    reject("a bool has no size, so {} storage cannot hold {}; store an integer",
-           spec::nameOf(storage), c.name(data));
+       (isInterface && !hasDecoration(c.m, c.current, Decoration::BuiltIn) &&
+        !hasBuiltInMembers(c.m, withoutArrays(c.m, data.id))))) {
+    reject("a bool has no size, so {} storage cannot hold {}; store an integer{}",
+           spec::nameOf(storage), c.name(data), c.cite(isInterface ? "Input-07290" : nullptr));
   }
   if ((data.traits & kStorageOnly) != 0) checkNarrowData(c, data, storage);
   const bool isOwn = isAnyOf(storage, StorageClass::Function, StorageClass::Private);
@@ -122,26 +124,39 @@ class DecorationFinder {
  public:
   explicit DecorationFinder(const Context& c) : c_(c), m_(c.m) {}
 
-  void check(Id type) {
-    if (!isAggregate(m_, type) || !seen_.insert(type)) return;
+  // Whether spirv-val too looks for what was found lacking. It sees no matrix beyond an array, and
+  // the strides of arrays there, and of those without a length, only for Vulkan.
+  bool isEnforced() const { return isEnforced_; }
+
+  void check(Id type, bool isInArray = false) {
+    if (!isAggregate(m_, type) || sound_.contains(type)) return;
     if (isArray(m_, type)) {
+      isEnforced_ = c_.isVulkan || (!isInArray && m_.opOf(type) == Op::TypeArray);
       if (!hasDecoration(m_, type, Decoration::ArrayStride) &&
           !hasDecoration(m_, type, Decoration::ArrayStrideIdEXT)) {
         reject("{} is in a block, so it needs a stride", c_.name(type));
       }
-      return check(partType(m_, type));
+      check(partType(m_, type), true);
+    } else {
+      checkMembers(type, isInArray);
     }
-    const auto offsets = memberDecorations(m_, type, Decoration::Offset);
-    for (uint32_t index = 0; index < offsets.size(); ++index) {
-      if (offsets[index] == nullptr && !m_.mayHave(Op::MemberDecorateIdEXT)) {
-        reject("{} is in a block, so its member {} needs an offset", c_.name(type), index);
-      }
-      check(partType(m_, type, index));
-    }
-    if ((c_.facts(type).traits & kHasMatrix) != 0) checkMatrices(type);
+    sound_[type] = true;
   }
 
  private:
+  void checkMembers(Id type, bool isInArray) {
+    const auto offsets = memberDecorations(m_, type, Decoration::Offset);
+    for (uint32_t index = 0; index < offsets.size(); ++index) {
+      isEnforced_ = true;
+      if (offsets[index] == nullptr && !m_.mayHave(Op::MemberDecorateIdEXT)) {
+        reject("{} is in a block, so its member {} needs an offset", c_.name(type), index);
+      }
+      check(partType(m_, type, index), isInArray);
+    }
+    isEnforced_ = !isInArray;
+    if ((c_.facts(type).traits & kHasMatrix) != 0) checkMatrices(type);
+  }
+
   void checkMatrices(Id type) const {
     const auto strides = memberDecorations(m_, type, Decoration::MatrixStride);
     const auto byRows = memberDecorations(m_, type, Decoration::RowMajor);
@@ -157,7 +172,8 @@ class DecorationFinder {
 
   const Context& c_;
   const Module& m_;
-  IdSet seen_;
+  IdHashMap<bool> sound_;
+  bool isEnforced_ = true;
 };
 
 }  // namespace
@@ -209,11 +225,17 @@ void checkBlockLayouts(Context& c) {
     }
     const Id block = laidOutTypeOf(c.m, id);
     if (!block || (c[id].role == Role::Type && !c.usedAddressTypes.contains(id))) continue;
-    const bool isPlainBlock =
-        c[id].role == Role::Value && (view::Variable{c.m[id]}.storage == StorageClass::Uniform ||
-                                      hasDecoration(c.m, block, Decoration::Block));
-    if (!c.attempt(id, [&] { finder.check(block); }, isPlainBlock ? Severity::Error : severity))
+    try {
+      finder.check(block);
+    } catch (const Failure& failure) {
+      const bool isPlainBlock =
+          c[id].role == Role::Value && (view::Variable{inst}.storage == StorageClass::Uniform ||
+                                        hasDecoration(c.m, block, Decoration::Block));
+      const bool isError = finder.isEnforced() && (isPlainBlock || c.isVulkan);
+      c.isWellTyped &= finder.isEnforced();
+      c.report(isError ? Severity::Error : Severity::Warning, id, failure.message);
       continue;
+    }
     const BlockVerdict verdict = layouts.judge(id);
     if (!verdict.fault) {
       if (inst.op == Op::Variable) soundPointers[inst.type] = true;

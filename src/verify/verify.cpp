@@ -29,10 +29,11 @@ std::vector<size_t> shareFunctions(const Module& m, unsigned threads) {
       for (const Block& block : function.blocks) before.back() += block.insts.size();
     }
     const size_t total = before.back();
-    const size_t shares = std::min<size_t>(std::min(threads, kMostThreads),
-                                           total / kLeastInstructionsOfThread);
+    const size_t shares =
+        std::min<size_t>(std::min(threads, kMostThreads), total / kLeastInstructionsOfThread);
     for (size_t share = 1; share < shares; ++share) {
-      const size_t start = std::ranges::lower_bound(before, total * share / shares) - before.begin();
+      const size_t start =
+          std::ranges::lower_bound(before, total * share / shares) - before.begin();
       if (start > starts.back() && start < m.functions.size()) starts.push_back(start);
     }
   }

@@ -33,6 +33,13 @@ bool belongsInFunction(const spec::OpSpec& op) {
          op.typing != Typing::Undefined && op.typing != Typing::Extended;
 }
 
+// Most of a module's globals are such, and any bits are right for them.
+bool isPlainNumber(const Context& c, const Inst& inst) {
+  if (inst.op != Op::Constant || inst.annotations) return false;
+  const TypeFacts& type = c.facts(inst.type);
+  return type.isScalar(kInts | kFloats) && type.width == 32 * inst.size;
+}
+
 // Small integers have sorts of their own, since they choose the members of structs, and so have the
 // sets of math functions.
 bool needsOwnSort(const Context& c, Id id, const Inst& inst) {
@@ -97,6 +104,11 @@ void Walker::checkTrailer() {
 
 void Walker::checkGlobal(Id id) {
   const Inst& inst = m_[id];
+  if (isPlainNumber(c_, inst)) {
+    define(id, inst);
+    if (needsOwnSort(c_, id, inst)) c_[id].sort = c_.newSort();
+    return;
+  }
   const spec::OpSpec& op = spec::of(inst.op);
   if (belongsInFunction(op) || op.effect == Effect::Terminator ||
       (op.typing == Typing::Extended && !isNonSemantic(c_, inst))) {
@@ -177,11 +189,15 @@ bool Walker::followsPrecedent(Id id, const Inst& inst) {
   if (inst.size > Form::kMostOperands) return false;
   Form form(inst);
   unsigned idBits = inst.idBits;
+  const Definition* const definitions = &c_[Id{}];
+  const Subtree* const subtrees = subtrees_.data();
+  const uint32_t place = place_;
+  Id variable;  // Few instructions use more than one.
   for (const Operand operand : inst.operands()) {
     if ((idBits & 1) != 0) {
-      const Definition definition = c_[operand.id()];
-      if (!subtrees_[definition.block].holds(place_)) return false;
-      if (definition.leadsToVariables && !isNonSemantic(c_, inst)) c_.uses.addValue(operand.id());
+      const Definition definition = definitions[operand.word];
+      if (!subtrees[definition.block].holds(place)) return false;
+      if (definition.leadsToVariables && std::exchange(variable, operand.id())) return false;
       form.append(definition.sort);
     } else {
       if (operand.word >> kSortBits != 0) return false;
@@ -195,6 +211,7 @@ bool Walker::followsPrecedent(Id id, const Inst& inst) {
   Definition result = precedent.result;
   result.block = block_;
   definition = result;
+  if (variable) c_.uses.addValue(variable);
   if (inst.annotations) checkAnnotations(c_, id);
   return true;
 }
@@ -234,10 +251,9 @@ void Walker::checkDebugOperands(const Inst& inst) const {
     const Id operand = inst.id(position);
     const Definition& definition = c_[operand];
     if (definition.role == Role::Faulty) throw UsesFaulty{};
-    const bool isLater =
-        definition.role == Role::Unseen ||
-        (definition.role == Role::Label && definition.block > block_) ||
-        (definition.role == Role::Function && definition.facts >= nextTurn_);
+    const bool isLater = definition.role == Role::Unseen ||
+                         (definition.role == Role::Label && definition.block > block_) ||
+                         (definition.role == Role::Function && definition.facts >= nextTurn_);
     if (!isLater) {
       if (definition.block != 0 && block_ != 0 && definition.role != Role::Label) {
         checkAvailable(definition, block_);
@@ -367,7 +383,12 @@ void Walker::checkBlock(const Block& block) {
     if (!followsPrecedent(id, inst)) checkInBlock(id, inst);
   }
   const Id terminator = block.terminator();
-  guard(terminator, [&] { checkInstruction(terminator); });
+  guard(terminator, [&] {
+    const Inst& inst = m_[terminator];
+    // An OpBranch has only its target to get wrong.
+    if (inst.op == Op::Branch && !inst.type && !inst.annotations) return checkBranch(c_, inst);
+    checkInstruction(terminator);
+  });
   hasFaultyBranch_ |= c_[terminator].role == Role::Faulty;
   if (block.merge) checkMerge(block);
 }

@@ -1,8 +1,9 @@
 """Compares the verifier with spirv-val on modules that each have one thing changed.
 
-    mutation.py [--count N] [--seed N] [-v] [MODULE.spv...]
+    mutation.py [--count N] [--seed N] [-v] [--stages | MODULE.spv...]
 
-Without modules, it takes the test kernels, compiled for Vulkan and for OpenCL.
+Without modules, it takes the test kernels, compiled for Vulkan and for OpenCL, or with --stages the
+graphics, mesh and ray-tracing shaders of the tests.
 """
 
 import argparse
@@ -206,6 +207,19 @@ def kernel_seeds(step=1):
     ]
 
 
+def compile_stage(source):
+    path = harness.new_folder() / f"{source.name}.spv"
+    command = [harness.tool("glslang"), "--quiet", "-g0", "--target-env", "vulkan1.3"]
+    harness.execute(*command, source, "-o", path)
+    harness.validate(path, "vulkan1.3")
+    return path
+
+
+def stage_seeds():
+    sources = sorted((harness.ROOT / "tests/e2e/stages").iterdir())
+    return [load(compile_stage(source), "vulkan1.3") for source in sources]
+
+
 def given_seed(path):
     return load(path, "spv1.6" if validator_error(path, "vulkan1.3") else "vulkan1.3")
 
@@ -213,12 +227,14 @@ def given_seed(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("modules", nargs="*", type=Path)
+    parser.add_argument("--stages", action="store_true")
     parser.add_argument("--count", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the mutants")
     parser.add_argument("-v", "--verbose", action="store_true", help="list the disagreements")
     options = parser.parse_args()
-    seeds = [given_seed(path) for path in options.modules] or kernel_seeds()
+    seeds = [given_seed(path) for path in options.modules]
+    seeds = seeds or (stage_seeds() if options.stages else kernel_seeds())
     folder = options.keep or harness.new_folder()
     folder.mkdir(parents=True, exist_ok=True)
     verdicts = compare(seeds, options.count, random.Random(options.seed), folder)

@@ -30,6 +30,16 @@ ADDRESSES = {
 }
 BOUND = "OpDecorate %v DescriptorSet 0; OpDecorate %v Binding 0"
 BLOCK = "OpDecorate %S Block; OpMemberDecorate %S 0 Offset 0"
+ARRAY = "%A = OpTypeArray %f32 %c2"
+DOUBLES = "%f64 = OpTypeFloat 64; %D = OpTypeVector %f64"
+PER_VERTEX = {
+    **FRAGMENT,
+    "decorations": "OpDecorate %v PerVertexKHR",
+    "capabilities": "OpCapability FragmentBarycentricKHR; "
+    'OpExtension "SPV_KHR_fragment_shader_barycentric"',
+}
+EVALUATION = {"stage": "TessellationEvaluation", "modes": ""}
+EVALUATION["capabilities"] = "OpCapability Tessellation"
 STRUCT = "%S = OpTypeStruct %i32"
 # Memory semantics.
 ACQUIRE, RELEASE, BOTH, STRICT, BUFFERS, SHARED = 2, 4, 8, 16, 0x40, 0x100
@@ -85,6 +95,30 @@ def image(shape, use, sampled=False, **parts):
     data = "%T" if sampled else "%I"
     body = f"%x = OpLoad {data} %v; {use}"
     return variable("UniformConstant", data, BOUND, types, body=body, **parts)
+
+
+def placed(data="%f32", decorations="", storage="Input", **parts):
+    """An input or output at location 0, of a vertex shader unless another is given."""
+    decorations = f"OpDecorate %v Location 0; {decorations}"
+    return variable(storage, data, decorations, **{**VERTEX, **parts})
+
+
+def component(number, data, types="%f64 = OpTypeFloat 64"):
+    decoration = f"OpDecorate %v Component {number}"
+    return placed(data, decoration, types=types, capabilities="OpCapability Float64")
+
+
+def mesh(vertices=3, primitives=1, shape="OutputTrianglesEXT"):
+    modes = [f"OutputVertices {vertices}", f"OutputPrimitivesEXT {primitives}", shape]
+    return {
+        "stage": "MeshEXT",
+        "modes": "; ".join([SIZE, *(f"OpExecutionMode %main {mode}" for mode in modes)]),
+        "capabilities": 'OpCapability MeshShadingEXT; OpExtension "SPV_EXT_mesh_shader"',
+    }
+
+
+def in_ray_stage(stage, storage, **parts):
+    return variable(storage, stage=stage, modes="", **RAYS, **parts)
 
 
 def declared(declarations, **parts):
@@ -242,6 +276,31 @@ STANDALONE = {
     "CallableDataKHR-04704": variable("CallableDataKHR", **RAYS),
     "IncomingCallableDataKHR-04705": variable("IncomingCallableDataKHR", **RAYS),
     "ShaderRecordBufferKHR-07119": variable("ShaderRecordBufferKHR", "%S", BLOCK, STRUCT, **RAYS),
+    "IncomingRayPayloadKHR-04700": twice(in_ray_stage("MissKHR", "IncomingRayPayloadKHR")),
+    "HitAttributeKHR-04702": twice(in_ray_stage("AnyHitKHR", "HitAttributeKHR")),
+    "HitAttributeKHR-04703": in_ray_stage("AnyHitKHR", "HitAttributeKHR", body="OpStore %v %c1"),
+    "IncomingCallableDataKHR-04706": twice(in_ray_stage("CallableKHR", "IncomingCallableDataKHR")),
+    "MeshEXT-07107": placed("%A", storage="Output", types=ARRAY, **mesh(vertices=2)),
+    "MeshEXT-07330": mesh(vertices=0),
+    "MeshEXT-07331": mesh(primitives=0),
+    "Location-04916": variable("Input", **VERTEX),
+    "Location-04917": variable("Input", "%S", "", STRUCT, **VERTEX),
+    "Location-04918": placed("%S", "OpMemberDecorate %S 0 Location 1", types=STRUCT),
+    "Location-04919": variable("Output", "%S", "OpDecorate %S Block", STRUCT, **VERTEX),
+    "OpEntryPoint-08721": twice(placed()),
+    "OpEntryPoint-08722": twice(placed(storage="Output")),
+    "Component-04921": component(2, "%v3i"),
+    "Component-04922": component(2, "%D", DOUBLES + " 2"),
+    "Component-04923": component(1, "%f64"),
+    "Component-07703": component(0, "%D", DOUBLES + " 3"),
+    "Component-10583": component(0, "%S", STRUCT),
+    "Flat-04744": placed("%i32", **FRAGMENT),
+    "Flat-06201": placed("%f32", "OpDecorate %v Flat", "Output", **FRAGMENT),
+    "Flat-06202": placed("%f32", "OpDecorate %v Centroid"),
+    "Input-06778": placed(**PER_VERTEX),
+    "Input-07290": placed("%bool"),
+    "PerVertexKHR-06777": placed("%A", storage="Output", types=ARRAY, **PER_VERTEX),
+    "TessLevelInner-10880": built_in("TessLevelInner", data="%A", types=ARRAY, **EVALUATION),
     "None-08720": variable(
         "TileImageEXT",
         decorations="OpDecorate %v Location 0",
@@ -300,6 +359,39 @@ def test_the_rules_of_a_built_in_are_cited(name, data):
     for parts in faults:
         theirs, ours = citations({**parts, "capabilities": capabilities})
         assert ours == theirs and len(ours) == 1
+
+
+STAGE_BUILT_INS = {
+    "Position-04318": built_in("Position", data="%v4f", **FRAGMENT),
+    "Position-04319": built_in("Position", data="%v4f", **VERTEX),
+    "Position-04320": built_in("Position", "Private", "%v4f", **VERTEX),
+    "PointSize-04317": variable(
+        "Output", "%S", "OpDecorate %S Block; OpMemberDecorate %S 0 BuiltIn PointSize", STRUCT,
+        **VERTEX
+    ),
+    "ClipDistance-04189": built_in("ClipDistance", "Output", "%A", types=ARRAY, **FRAGMENT),
+    "TessLevelOuter-04393": built_in("TessLevelOuter", data="%A", types=ARRAY, **EVALUATION),
+    "VertexIndex-04398": built_in("VertexIndex", data="%i32"),
+    "FragCoord-04211": built_in("FragCoord", "Output", "%v4f", **FRAGMENT),
+    "FragDepth-04216": built_in("FragDepth", "Output", "%f32", body="OpStore %v %one", **FRAGMENT),
+    "FrontFacing-04231": built_in("FrontFacing", data="%f32", **FRAGMENT),
+    "HitKindKHR-04242": built_in("HitKindKHR", data="%i32", stage="MissKHR", modes="", **RAYS),
+    "ObjectToWorldKHR-04307": built_in("ObjectToWorldKHR", stage="AnyHitKHR", modes="", **RAYS),
+    "PrimitiveTriangleIndicesEXT-07058": built_in(
+        "PrimitiveTriangleIndicesEXT",
+        "Output",
+        "%A",
+        types="%A = OpTypeArray %v3i %c2",
+        body="%x = OpUndef %A; OpStore %v %x",
+        **mesh(),
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", STAGE_BUILT_INS)
+def test_the_rule_of_a_stages_built_in_is_cited(rule):
+    theirs, ours = citations(STAGE_BUILT_INS[rule])
+    assert ours == theirs[:1] == [f"{rule.split('-')[0]}-{rule}"]
 
 
 def test_every_cited_rule_has_a_case():
