@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string>
 
+#include "emit/c_string.h"
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/types/lanes.h"
 
@@ -34,16 +35,8 @@ class Message {
   }
 
   void print() {
-    Module& m = l_.m;
-    const Id byte = intType(m, 8);
-    std::vector<Id> bytes;
-    for (const char c : format_) bytes.push_back(intConstant(m, byte, c));
-    bytes.push_back(intConstant(m, byte, 0));
-    const Id array = arrayType(m, byte, bytes.size());
-    const Id text = addGlobalVariable(m, array, StorageClass::UniformConstant,
-                                      compositeConstant(m, array, bytes), l_.loc);
-    arguments_.insert(arguments_.begin(), text);
-    l_.extInst(ClOp::printf, intType(m, 32), arguments_);
+    arguments_.insert(arguments_.begin(), addCString(l_.m, format_, l_.loc));
+    l_.extInst(ClOp::printf, intType(l_.m, 32), arguments_);
   }
 
  private:
