@@ -23,8 +23,10 @@ using namespace mlir;
 std::optional<ProcessResult> runCompiler(const std::vector<std::string>& arguments,
                                          std::string_view input) {
   const std::string built = platform::ownFolder() + "/../bin/spirula",
-                    installed = platform::ownFolder() + "/" SPIRULA_BIN_FROM_LIB "/spirula";
-  return runProcess(std::array{built.c_str(), installed.c_str()}, arguments, input);
+                    installed = platform::ownFolder() + "/" SPIRULA_BIN_FROM_LIB "/spirula",
+                    inWheel = platform::ownFolder() + "/../../bin/spirula";
+  return runProcess(std::array{built.c_str(), installed.c_str(), inWheel.c_str()}, arguments,
+                    input);
 }
 
 // The module, with what it inherits from those around it.

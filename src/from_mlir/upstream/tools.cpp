@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::string_view kPipedName = "<stdin>";
 
-// Beside libspirula; or, seen from the command, where it is built or installed.
+// Beside libspirula; or, seen from the command, where it is built, installed, or put by pip.
 std::string findLibrary(std::string_view name) {
   const std::string folder = platform::ownFolder();
-  for (const char* place : {".", "../lib", SPIRULA_LIB_FROM_BIN}) {
+  for (const char* place : {".", "../lib", SPIRULA_LIB_FROM_BIN, "../libexec/spirula"}) {
     if (auto path = platform::realPath(fmt::format("{}/{}/{}", folder, place, name))) return *path;
   }
   fail({}, "cannot find {} near {}; it is built and installed with spirula", name, folder);
