@@ -1,7 +1,9 @@
 // Moves to the device each buffer whose elements the host never touches.
 #include <llvm/ADT/EquivalenceClasses.h>
+#include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/Pass/Pass.h>
 
 #include "mlir_plugin/passes.h"
@@ -127,6 +129,25 @@ void release(OpBuilder& b, Value buffer) {
   gpu::DeallocOp::create(b, buffer.getLoc(), Type(), ValueRange(), buffer);
 }
 
+// Only at run time is it known which allocation comes out of a branch or a loop.
+void releaseUnlessAmong(OpBuilder& b, Value buffer, ArrayRef<Value> others) {
+  const Location loc = buffer.getLoc();
+  const auto addressOf = [&](Value value) -> Value {
+    return memref::ExtractAlignedPointerAsIndexOp::create(b, loc, value);
+  };
+  Value isOwn;
+  for (const Value other : others) {
+    if (buffer.getDefiningOp<gpu::AllocOp>() && other.getDefiningOp<gpu::AllocOp>()) continue;
+    const Value address = addressOf(buffer);
+    const Value differs =
+        arith::CmpIOp::create(b, loc, arith::CmpIPredicate::ne, address, addressOf(other));
+    isOwn = isOwn ? arith::AndIOp::create(b, loc, isOwn, differs) : differs;
+  }
+  if (!isOwn) return release(b, buffer);
+  OpBuilder inside = scf::IfOp::create(b, loc, isOwn, false).getThenBodyBuilder();
+  release(inside, buffer);
+}
+
 // Host memory that has a copy on the device for as long as the function runs.
 struct Mirror {
   Value host, device;
@@ -150,13 +171,15 @@ void leave(OpBuilder& b, Operation* exit, ArrayRef<OpOperand*> results, ArrayRef
     result->set(memref::AllocOp::create(b, exit->getLoc(), cast<MemRefType>(device.getType()),
                                         dynamicSizes(b, device)));
     copy(b, result->get(), device);
-    if (device.getDefiningOp<gpu::AllocOp>()) finished.insert(device);
+    finished.insert(device);
   }
   for (const Mirror& each : mirrors) {
     if (each.isWritten) copy(b, each.host, each.device);
     finished.insert(each.device);
   }
-  for (const Value device : finished) release(b, device);
+  for (const auto [index, device] : llvm::enumerate(finished)) {
+    releaseUnlessAmong(b, device, finished.getArrayRef().drop_front(index + 1));
+  }
 }
 
 struct DeviceBuffers : PassWrapper<DeviceBuffers, InterfacePass<FunctionOpInterface>> {
@@ -164,7 +187,7 @@ struct DeviceBuffers : PassWrapper<DeviceBuffers, InterfacePass<FunctionOpInterf
   StringRef getArgument() const override { return "spirula-device-buffers"; }
   StringRef getDescription() const override { return "Keep what only kernels use on the device"; }
   void getDependentDialects(DialectRegistry& registry) const override {
-    registry.insert<gpu::GPUDialect, memref::MemRefDialect>();
+    registry.insert<arith::ArithDialect, gpu::GPUDialect, memref::MemRefDialect, scf::SCFDialect>();
   }
 
   void runOnOperation() override {
