@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 
 #include "from_mlir/input/bytecode.h"
@@ -150,11 +151,28 @@ std::string textOfBytecode(const Source& source, Diagnostics& diagnostics) {
   }
 }
 
+// Beside kernels that are in modules already, host code may have any dialect, and mlir-opt need not
+// be installed. So those are compiled even if this fails.
+std::optional<std::string> outlineBesideModules(const Source& source, Loc launch,
+                                                Diagnostics& diagnostics) {
+  Diagnostics attempt(source);
+  std::string text;
+  if (attempt.guard([&] { text = optimize(source, kernelsOfProgram(source.bytes), attempt); }))
+    return text;
+  const auto error = std::ranges::find(attempt.all(), Severity::Error, &Diagnostic::severity);
+  diagnostics.warning(launch, "no 'gpu.launch' is compiled, as mlir-opt cannot outline them: {}",
+                      error->message);
+  return std::nullopt;
+}
+
 // One attempt at text that has its kernels in modules.
 class Importer {
  public:
-  Importer(const ImportOptions& options, Diagnostics& diagnostics)
-      : options_(options), diagnostics_(diagnostics) {}
+  // The modules named in `first` come before the others.
+  Importer(const ImportOptions& options, std::vector<std::string> first, Diagnostics& diagnostics)
+      : options_(options), first_(std::move(first)), diagnostics_(diagnostics) {
+    std::ranges::sort(first_);
+  }
 
   std::vector<NamedModule> run(const Source& source, Encoding encoding) {
     const Outline parts = outlineOf(source.bytes, encoding);
@@ -181,7 +199,7 @@ class Importer {
     const Operation top = document.parse(parsed, encoding);
     Locations locations(original ? *original : parsed, diagnostics_);
     const Input input{spirv, options_, locations, diagnostics_};
-    const std::vector<Operation> containers = chooseContainers(top, input);
+    const std::vector<Operation> containers = inOrder(chooseContainers(top, input));
     if (!original && mayNeedUpstream(parsed.bytes) &&
         std::ranges::any_of(containers, needsUpstream)) {
       throw NeedsUpstream{};
@@ -210,6 +228,16 @@ class Importer {
     return modules;
   }
 
+  std::vector<Operation> inOrder(const std::vector<Operation>& containers) const {
+    std::vector<Operation> first, others;
+    for (const Operation op : containers) {
+      const bool isFirst = std::ranges::binary_search(first_, op.attr("sym_name").string());
+      (isFirst ? first : others).push_back(op);
+    }
+    first.insert(first.end(), others.begin(), others.end());
+    return first;
+  }
+
   std::string llvmIrOf(const Source& source, std::string_view name) {
     const std::string alone =
         renamePlaces(isolateGpuModule(source.bytes, name), kParsedText, source.name);
@@ -218,6 +246,7 @@ class Importer {
   }
 
   const ImportOptions& options_;
+  std::vector<std::string> first_;
   Diagnostics& diagnostics_;
 };
 
@@ -236,12 +265,21 @@ std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& o
   Encoding encoding = isBytecode(source.bytes) ? Encoding::Bytecode : Encoding::Text;
   if (encoding == Encoding::Bytecode)
     text.bytes = diagnostics.keep(textOfBytecode(source, diagnostics));
+  std::vector<std::string> declared;
   if (isProgram(text.bytes)) {
     outlineOf(text.bytes, encoding);
     text.bytes = diagnostics.keep(optimize(text, kernelsOfProgram(text.bytes), diagnostics));
     encoding = Encoding::Text;
+  } else if (const std::optional<size_t> launch = findInlineKernel(text.bytes)) {
+    outlineOf(text.bytes, encoding);
+    const Loc loc{encoding == Encoding::Text ? static_cast<uint32_t>(*launch + 1) : 0};
+    if (std::optional<std::string> outlined = outlineBesideModules(text, loc, diagnostics)) {
+      declared = namesOfGpuModules(text.bytes);
+      text.bytes = diagnostics.keep(std::move(*outlined));
+      encoding = Encoding::Text;
+    }
   }
-  return Importer(options, diagnostics).run(text, encoding);
+  return Importer(options, std::move(declared), diagnostics).run(text, encoding);
 }
 
 }  // namespace spirula

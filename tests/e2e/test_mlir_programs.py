@@ -136,6 +136,100 @@ def test_a_loop_of_launches(api, count):
     assert (run(STEPS, api, m, v, count)["result0"] == np.roll(v, count)).all()
 
 
+CHOICE = """
+!v = tensor<6xf32>
+func.func @main(%x: !v, %count: index) -> (!v, !v) {
+  %c1 = arith.constant 1 : index
+  %twice = arith.addf %x, %x : !v
+  %more = arith.cmpi ugt, %count, %c1 : index
+  %chosen = scf.if %more -> !v {
+    %square = arith.mulf %x, %x : !v
+    scf.yield %square : !v
+  } else {
+    scf.yield %twice : !v
+  }
+  return %chosen, %twice : !v, !v
+}
+"""
+# It comes before the runtime library, and passes each call on.
+MEMORY_LOG = """
+#include <dlfcn.h>
+#include <stdio.h>
+static void *real(const char *name) { return dlsym(dlopen(RUNTIME, RTLD_NOW), name); }
+void *mgpuMemAlloc(unsigned long size, void *stream, char shared) {
+  void *(*allocate)(unsigned long, void *, char) = real("mgpuMemAlloc");
+  void *memory = allocate(size, stream, shared);
+  printf("allocated %p\\n", memory);
+  return memory;
+}
+void mgpuMemFree(void *memory, void *stream) {
+  void (*release)(void *, void *) = real("mgpuMemFree");
+  printf("freed %p\\n", memory);
+  release(memory, stream);
+}
+"""
+LOOP_CALL = """%m = memref.alloca() : memref<6x6xf32>
+  %r = func.call @main(%m, %v, %n) : (memref<6x6xf32>, memref<6xf32>, index) -> memref<6xf32>"""
+CHOICE_CALL = """%r:2 = func.call @main(%v, %n)
+    : (memref<6xf32>, index) -> (memref<6xf32>, memref<6xf32>)"""
+
+
+@pytest.mark.parametrize("count", [0, 3])
+@pytest.mark.parametrize("program, call", [(STEPS, LOOP_CALL), (CHOICE, CHOICE_CALL)], ids="ab")
+def test_each_buffer_on_the_device_is_freed_once(program, call, count):
+    require_driver("vulkan")
+    folder, runtime = new_folder(), SPIRULA.parents[1] / "lib/libspirula_mlir_runtime.so"
+    execute(tool("clang-22"), "-shared", "-fPIC", f'-DRUNTIME="{runtime}"', "-o", folder / "log.so",
+            write_source(MEMORY_LOG, ".c"))
+    caller = f"""func.func @once() {{
+      %v = memref.alloca() : memref<6xf32>
+      %n = arith.constant {count} : index
+      {call}
+      return
+    }}
+    func.func @main"""
+    source = write_source(lowered(program).replace("func.func @main", caller), ".mlir")
+    binaries = spirula("compile", source, "--emit", "gpu-binary").stdout
+    passes = "func.func(gpu-async-region), expand-strided-metadata, lower-affine, "
+    passes += "convert-scf-to-cf, gpu-to-llvm, convert-to-llvm, reconcile-unrealized-casts"
+    host = execute(tool("mlir-opt"), f"--pass-pipeline=builtin.module({passes})", stdin=binaries)
+    log = execute(tool("mlir-runner"), "-e", "once", "--entry-point-result=void",
+                  f"--shared-libs={folder / 'log.so'},{runtime}", stdin=host.stdout).stdout
+    allocated, freed = (sorted(re.findall(rf"{word} (\w+)", log)) for word in ("allocated", "freed"))
+    assert len(allocated) >= 2 and freed == allocated
+
+
+BESIDE = """
+module attributes {gpu.container_module} {
+  func.func @host(%x: memref<4xf32>, %one: index, %value: f32) {
+    gpu.launch blocks(%i, %j, %k) in (%gx = %one, %gy = %one, %gz = %one)
+               threads(%u, %v, %w) in (%bx = %one, %by = %one, %bz = %one) {
+      memref.store %value, %x[%u] : memref<4xf32>
+      gpu.terminator
+    }
+    return
+  }
+  gpu.module @given { gpu.func @idle() kernel { gpu.return } }
+}
+"""
+
+
+def test_a_launch_beside_a_module_is_compiled_too():
+    first = new_folder() / "out.spv"
+    spirula("compile", write_source(BESIDE, ".mlir"), "--target", "vulkan", "-o", first)
+    second = first.with_name("out.host_kernel.spv")
+    validate(second, "vulkan")
+    assert b"idle" in first.read_bytes() and b"host_kernel" in second.read_bytes()
+
+
+def test_a_launch_that_cannot_be_outlined_gets_a_warning():
+    source = write_source(BESIDE.replace("    return", "    toy.work\n    return"), ".mlir")
+    output = new_folder() / "out.spv"
+    messages = spirula("compile", source, "--target", "vulkan", "-o", output).stderr
+    assert ":4:5: warning: no 'gpu.launch' is compiled" in messages and "toy" in messages
+    assert b"idle" in output.read_bytes()
+
+
 def test_buffers_stay_on_the_device():
     text = lowered(STEPS)
     loop = re.search(r"\n( +)\S+ = scf\.for .*?\n\1\}", text, re.DOTALL)[0]

@@ -56,6 +56,14 @@ std::vector<Symbol> findSymbols(std::string_view text, std::string_view op) {
 
 }  // namespace
 
+std::vector<std::string> namesOfGpuModules(std::string_view text) {
+  std::vector<Symbol> modules = findSymbols(text, "gpu.module");
+  std::vector<std::string> names;
+  names.reserve(modules.size());
+  for (Symbol& each : modules) names.push_back(std::move(each.name));
+  return names;
+}
+
 std::vector<GpuBinary> readGpuBinaries(std::string_view text) {
   std::vector<GpuBinary> binaries;
   for (const Symbol& symbol : findSymbols(text, "gpu.binary")) {

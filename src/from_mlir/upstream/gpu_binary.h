@@ -16,6 +16,8 @@ struct GpuBinary {
 // Each object that is SPIR-V.
 std::vector<GpuBinary> readGpuBinaries(std::string_view text);
 
+std::vector<std::string> namesOfGpuModules(std::string_view text);
+
 // The text with each binary in place of the `gpu.module` of its name, and all else as it was.
 std::string replaceGpuModules(std::string_view text, const std::vector<GpuBinary>& binaries);
 

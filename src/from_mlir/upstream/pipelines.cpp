@@ -6,6 +6,7 @@
 #include "from_mlir/input/characters.h"
 #include "from_mlir/input/view.h"
 #include "from_mlir/upstream/tokens.h"
+#include "platform/memory.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -82,7 +83,20 @@ bool isProgram(std::string_view text) {
          mentionsAny(text, {"func.func"});
 }
 
-bool hasInlineKernels(std::string_view text) { return mentionsAny(text, {"gpu.launch"}); }
+std::optional<size_t> findInlineKernel(std::string_view text) {
+  // Most texts have none, which a search for the bytes shows soonest.
+  constexpr std::string_view kName = "gpu.launch";
+  size_t at = platform::findBytes(text, kName, 0);
+  while (at != std::string_view::npos && wordEnd(text, at) != at + kName.size()) {
+    at = platform::findBytes(text, kName, at + 1);
+  }
+  if (at == std::string_view::npos) return std::nullopt;
+  Tokens tokens(text);
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (isNamed(token, kName)) return tokens.end() - token.size();
+  }
+  return std::nullopt;
+}
 
 bool hasHostFunction(std::string_view text, std::string_view name) {
   if (!mentionsAny(text, {"gpu.launch", "gpu.launch_func"})) return false;

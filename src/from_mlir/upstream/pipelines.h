@@ -1,6 +1,7 @@
 // What upstream's passes do for us, before and after the kernels are compiled.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,8 +11,9 @@ namespace spirula::from_mlir {
 
 // Whether the text is functions for the host, of which kernels must first be made.
 bool isProgram(std::string_view text);
-// Whether some kernel is still a `gpu.launch` in host code.
-bool hasInlineKernels(std::string_view text);
+// The offset of the first kernel that is still a `gpu.launch` in host code.
+std::optional<size_t> findInlineKernel(std::string_view text);
+inline bool hasInlineKernels(std::string_view text) { return findInlineKernel(text).has_value(); }
 bool hasHostFunction(std::string_view text, std::string_view name);
 
 // To host code and a `gpu.module` for each kernel.
