@@ -55,9 +55,7 @@ LayoutChecker::Shape LayoutChecker::shapeOf(Id type, Matrices matrices) {
     uint32_t lines = matrix.columns;
     uint32_t length = laneCount(m_, matrix.column);
     if (matrices.isRowMajor) std::swap(lines, length);
-    const uint64_t last =
-        matrices.isRowMajor ? length * layout_.sizeOf(component) : matrices.stride;
-    return {uint64_t{lines - 1} * matrices.stride + last,
+    return {uint64_t{lines - 1} * matrices.stride + length * layout_.sizeOf(component),
             aggregateAlignment(vectorAlignment(component, length))};
   }
   case Op::TypeArray:
@@ -125,7 +123,8 @@ void LayoutChecker::checkStruct(Id type, uint64_t start) {
     checkPart(member, matrices[index], start + offset, type, index);
     if (fault_) return;
     free = offset + shape.extent;
-    if (rules_ != LayoutRules::Scalar && isAggregate(m_, member)) free = alignUp(free, alignment);
+    const bool isPadded = isAggregate(m_, member) || m_.opOf(member) == Op::TypeMatrix;
+    if (rules_ != LayoutRules::Scalar && isPadded) free = alignUp(free, alignment);
   }
 }
 
