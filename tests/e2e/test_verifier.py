@@ -175,6 +175,62 @@ def test_a_fault_is_found(message):
     assert re.search(r"error: word \d+ \(Op\w+\): .*" + re.escape(message), errors), errors
 
 
+WIDE = (
+    f"%Wide = OpTypeStruct {'%i32 ' * 17} %f32; %Whole = OpTypePointer Private %Wide; "
+    "%Part = OpTypePointer Private %i32; %c16 = OpConstant %i32 16; %c17 = OpConstant %i32 17; "
+    "%wide = OpUndef %Whole"
+)
+# The second instruction has the opcode and the types of the first, which is sound.
+TWINS = {
+    "has no member 1": "%q = OpAccessChain %IntPointer %buffer %c1",
+    "must be a constant": "%i = OpLoad %i32 %p; %q = OpAccessChain %IntPointer %buffer %i",
+    "the result's pointee": {
+        "declarations": WIDE,
+        "body": "%x = OpAccessChain %Part %wide %c16; %y = OpAccessChain %Part %wide %c17",
+    },
+    "has no part 3": "%x = OpCompositeExtract %f32 %ones 2; %y = OpCompositeExtract %f32 %ones 3",
+    "not defined before it": "%x = OpFNegate %f32 %one; %y = OpFNegate %f32 %y",
+    "not defined on every path": selection(
+        "%x = OpFNegate %f32 %one; OpBranch %end", "%y = OpFNegate %f32 %x"
+    ),
+    "where it needs a value": "%x = OpFNegate %f32 %one; %y = OpFNegate %f32 %f32",
+}
+
+
+@pytest.mark.parametrize("message", TWINS)
+def test_a_fault_is_found_after_a_sound_instruction_like_it(message):
+    assert message in check(assemble(TWINS[message]), 1)
+
+
+def many_functions(special):
+    """Enough for three threads. `special` has more instructions for some, by number."""
+    lines = []
+    for n in range(90):
+        lines += [f"%fun{n} = OpFunction %void None %fn; %l{n} = OpLabel"]
+        lines += [f"%v{n}_{i} = OpFNegate %f32 %one" for i in range(1050)]
+        lines += [special.get(n, ""), "OpReturn; OpFunctionEnd"]
+    return {"body": "%call = OpFunctionCall %void %fun89", "functions": "; ".join(lines)}
+
+
+@pytest.mark.parametrize(
+    "special, messages",
+    [
+        ({}, []),
+        ({5: "%a = OpNot %i32 %one", 80: "%b = OpNot %f32 %c0"}, ["1 is f32", "result is f32"]),
+        ({80: "%a = OpFNegate %f32 %v40_0"}, ["a value of another function"]),
+        ({89: "%a = OpDPdx %f32 %one"}, ["a GLCompute entry point cannot use this"]),
+        ({89: "%a = OpFunctionCall %void %fun89"}, ["recursion"]),
+    ],
+)
+def test_the_messages_do_not_depend_on_the_threads(special, messages):
+    command = ["compile", assemble(many_functions(special)), "--target", "vulkan1.3"]
+    command += ["-o", new_folder() / "out.spv"]
+    one, four = (spirula(*command, "-j", n, status=bool(messages)).stderr for n in (1, 4))
+    errors = re.findall("error: (.*)", one)
+    assert one == four and len(errors) == len(messages)
+    assert all(message in error for message, error in zip(messages, errors))
+
+
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_module_passes(name):
     assert check(assemble(SOUND[name]), 0) == ""
