@@ -30,7 +30,7 @@ INPUTS = {
     "negations": (lambda: applying("- " * DEEP + "d"), "nests more than"),
     "alias chain": (lambda: aliases(DEEP, "tuple<T>"), "nests more than"),
     "alias tree": (lambda: aliases(200, "tuple<T, T>"), "stand for more than"),
-    "vector": (lambda: kernel({}, "%v = ub.poison : vector<65536x65536xf32>"), "more than 16384"),
+    "vector": (lambda: kernel({}, "%v = ub.poison : vector<65536x65536xf32>"), "than 16777216"),
     "memref": (lambda: kernel({}, "%m = memref.alloca() : memref<65536x65536xf32>"), "too large"),
 }
 

@@ -195,7 +195,7 @@ def test_each_buffer_on_the_device_is_freed_once(program, call, count):
     host = execute(tool("mlir-opt"), f"--pass-pipeline=builtin.module({passes})", stdin=binaries)
     log = execute(tool("mlir-runner"), "-e", "once", "--entry-point-result=void",
                   f"--shared-libs={folder / 'log.so'},{runtime}", stdin=host.stdout).stdout
-    allocated, freed = (sorted(re.findall(rf"{word} (\w+)", log)) for word in ("allocated", "freed"))
+    allocated, freed = (sorted(re.findall(rf"{w} (\w+)", log)) for w in ("allocated", "freed"))
     assert len(allocated) >= 2 and freed == allocated
 
 

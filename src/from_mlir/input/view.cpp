@@ -310,6 +310,8 @@ std::string Type::text() const { return textOf(unwrap(*this)); }
 
 Type Value::type() const { return wrap(mlir::Value::getFromOpaquePointer(raw_).getType()); }
 
+bool Value::hasOneUse() const { return mlir::Value::getFromOpaquePointer(raw_).hasOneUse(); }
+
 std::optional<Origin> Value::origin() const {
   return originOf(mlir::Value::getFromOpaquePointer(raw_).getLoc());
 }

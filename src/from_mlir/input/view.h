@@ -138,6 +138,7 @@ class Value : public Handle {
 
   Type type() const;
   std::optional<Origin> origin() const;
+  bool hasOneUse() const;
 };
 
 class Operation;

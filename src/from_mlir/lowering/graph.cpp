@@ -72,7 +72,8 @@ class GraphLowering {
       const size_t count = successor.block.argumentCount();
       Node& node = *nodes_[successor.block];
       // A phi cannot tell two edges from one block apart.
-      if (std::exchange(node.lastSource, op) == op && count != 0) {
+      if ((std::exchange(node.lastSource, op) == op && count != 0) ||
+          node.join.takesLargeVector()) {
         labels.push_back(l_.newLabel());
         detours.emplace_back(labels.back(), successor);
       } else {
@@ -156,7 +157,9 @@ Values inlineRegion(Lowering& l, Operation op, const Values& arguments) {
 Values inlineCall(Lowering& l, Operation call, Operation callee, const Values& arguments) {
   constexpr uint32_t kMaxDepth = 16;
   if (++l.inlinedCalls > kMaxDepth) {
-    fail(l.loc, "functions that return memrefs may not recurse, nor call one another {} deep",
+    fail(l.loc,
+         "functions that return memrefs or pass large vectors may not recurse, nor call one "
+         "another {} deep",
          kMaxDepth);
   }
   Values results = inlineBlocks(l, call, callee.region(), ".return", arguments);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "from_mlir/memrefs/descriptors.h"
+#include "from_mlir/ops/large_vectors.h"
 #include "ir/views.h"
 
 namespace spirula::from_mlir {
@@ -19,8 +20,24 @@ Types argumentTypes(Lowering& l, SourceBlock block) {
   return types;
 }
 
+bool Join::takesLargeVector() const {
+  return l_.module.types.hasLargeVectors() && std::ranges::any_of(types_, [](const TypeInfo* type) {
+           return type && type->isLargeVector();
+         });
+}
+
+void Join::copyLargeVectors(const Values& values) {
+  arrays_.resize(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!isLarge(i)) continue;
+    if (!arrays_[i]) arrays_[i] = newArray(l_, *types_[i]);
+    storeElements(l_, *types_[i], arrays_[i], elementsOf(l_, *types_[i], values[i]));
+  }
+}
+
 Id Join::arrive(const Values& values) {
   assert(values.size() == types_.size());
+  if (takesLargeVector()) copyLargeVectors(values);
   Edge edge{l_.blockIndex(), {}};
   edge.fields.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
@@ -28,6 +45,7 @@ Id Join::arrive(const Values& values) {
       edge.fields.push_back(values[i].id);
       continue;
     }
+    if (isLarge(i)) continue;
     appendFields(l_, *types_[i], values[i], edge.fields);
     if (values[i].memref) allocation_ = std::max(allocation_, values[i].memref->allocation);
   }
@@ -68,6 +86,12 @@ Values Join::open(bool isLoop) {
   }
   std::span<const Id> rest = fields;
   for (const TypeInfo* type : types_) {
+    if (isLarge(values.size())) {
+      // The next edge to a loop's header writes the array while it reads these elements.
+      const Elements& arrived = elementsIn(l_, *type, arrays_[values.size()]);
+      values.emplace_back(isLoop ? &evaluated(l_, *type, arrived) : &arrived);
+      continue;
+    }
     values.push_back(type ? takeFields(l_, *type, rest, allocation_) : rest.front());
     if (!type) rest = rest.subspan(1);
   }

@@ -21,6 +21,8 @@ class Join {
   // Notes the values that come from the current block, and returns the label to branch to.
   Id arrive(const Values& values);
   void jump(const Values& values) { l_.branch(arrive(values)); }
+  // Whether `arrive` makes loops, so that only `jump` will do.
+  bool takesLargeVector() const;
 
   // Goes on in the block, once all edges have arrived.
   Values start();
@@ -34,6 +36,8 @@ class Join {
     std::vector<Id> fields;
   };
 
+  bool isLarge(size_t index) const { return types_[index] && types_[index]->isLargeVector(); }
+  void copyLargeVectors(const Values& values);
   void unifyStorage(size_t field);
   Values open(bool isLoop);
 
@@ -41,7 +45,8 @@ class Join {
   Types types_;
   Id label_;
   std::vector<Edge> edges_;
-  std::vector<Id> phis_;  // For each field; none where all edges agree.
+  std::vector<Id> phis_;    // For each field; none where all edges agree.
+  std::vector<Id> arrays_;  // For each value that is a large vector, which has no field.
   Id allocation_;
   uint32_t firstIdInLoop_ = 0;
 };

@@ -1,8 +1,9 @@
 #include "from_mlir/lowering/lowering.h"
 
 #include <algorithm>
-
 #include <utility>
+
+#include "from_mlir/ops/large_vectors.h"
 #include "from_mlir/types/small_floats.h"
 
 namespace spirula::from_mlir {
@@ -128,7 +129,9 @@ void Lowering::lower(Operation op) {
   const Id outerFastMath = std::exchange(
       fastMath, mayHaveFlags ? module.fastMathFor(op.attr("fastmath").integer()) : Id{});
   const uint32_t firstId = m.bound();
-  if (module.types.hasSmallFloats() && computesWithSmallFloats(*this, op)) {
+  if (module.types.hasLargeVectors() && hasLargeVector(*this, op)) {
+    lowerWithLargeVectors(*this, op, rule);
+  } else if (module.types.hasSmallFloats() && computesWithSmallFloats(*this, op)) {
     lowerInF32(*this, op, rule);
   } else if (const Id result = rule.lower(*this, op)) {
     bind(op.result(), result);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <forward_list>
+#include <functional>
 #include <vector>
 
 #include "from_mlir/lowering/module_lowering.h"
@@ -23,13 +25,21 @@ struct MemRef {
   std::vector<Id> symbols{}, extents{};
 };
 
+// A large vector; see ops/large_vectors.h.
+struct Elements {
+  std::function<Id(const std::vector<Id>& point)> at;  // Emits the code for one.
+  uint32_t cost;                                       // About how many ops that takes.
+};
+
 // What stands for an MLIR value.
 struct Lowered {
   Lowered(Id value = {}) : id(value) {}
   Lowered(const MemRef* buffer) : memref(buffer) {}
+  Lowered(const Elements* vector) : elements(vector) {}
 
   Id id;
   const MemRef* memref = nullptr;
+  const Elements* elements = nullptr;
 };
 using Values = std::vector<Lowered>;
 
@@ -47,9 +57,11 @@ class Lowering : public Builder {
   uint32_t inlinedCalls = 0;       // Around the op at hand.
   uint32_t mappedAxes = 0;         // Those of the launch that the loops around it are spread over.
   bool widensSmallFloats = false;  // The op at hand sees them as f32.
+  bool seesOneElement = false;     // It sees each vector as a scalar.
 
   const TypeInfo& convert(Type type) {
-    const TypeInfo& info = module.types.convert(type, loc);
+    const TypeInfo& whole = module.types.convert(type, loc);
+    const TypeInfo& info = seesOneElement ? *whole.scalar : whole;
     return widensSmallFloats ? module.types.widened(info) : info;
   }
   const TypeInfo& operandType(Operation op, size_t index = 0) {
@@ -78,6 +90,7 @@ class Lowering : public Builder {
   Id bindMemRef(Operation op, MemRef result) { return bind(op.result(), keep(std::move(result))); }
   void bindArguments(SourceBlock block, const Values& arguments);
   const MemRef* keep(MemRef memref) { return &memrefs_.emplace_back(std::move(memref)); }
+  const Elements* keep(Elements elements) { return &vectors_.emplace_front(std::move(elements)); }
 
   // Arithmetic on the index type, folded where it can be.
   Id index(int64_t value);
@@ -97,6 +110,7 @@ class Lowering : public Builder {
 
   HandleMap<Lowered> values_{256};
   std::deque<MemRef> memrefs_;
+  std::forward_list<Elements> vectors_;
 };
 
 // A rule returns the op's one result, or none if there is none or it has bound them itself.

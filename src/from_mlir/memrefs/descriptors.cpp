@@ -5,6 +5,7 @@
 
 #include "analysis/integer_facts.h"
 #include "from_mlir/memrefs/affine_maps.h"
+#include "from_mlir/ops/large_vectors.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -103,7 +104,7 @@ size_t fieldCount(const TypeInfo& type) {
 void appendFields(Lowering& l, const TypeInfo& type, Lowered value, std::vector<Id>& fields) {
   if (!type.isBuffer()) {
     passedType(l, type);
-    fields.push_back(value.id);
+    fields.push_back(value.elements ? flatten(l, type, value) : value.id);
     return;
   }
   fields.push_back(value.memref->pointer);

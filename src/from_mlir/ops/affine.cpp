@@ -2,6 +2,7 @@
 #include "from_mlir/lowering/join.h"
 #include "from_mlir/memrefs/affine_maps.h"
 #include "from_mlir/memrefs/tiles.h"
+#include "from_mlir/ops/large_vectors.h"
 #include "from_mlir/ops/rules.h"
 
 namespace spirula::from_mlir {
@@ -114,7 +115,8 @@ Id parallel(Lowering& l, Operation op) {
   const auto iteration = [&](const Values& counters, Values totals) {
     const Values terms = l.lowerBody(op.region(), counters);
     for (size_t i = 0; i < totals.size(); ++i) {
-      totals[i] = expand::combine(l, kinds[i], totals[i].id, terms[i].id);
+      const Id total = flatten(l, l.resultType(op, i), totals[i]);
+      totals[i] = expand::combine(l, kinds[i], total, flatten(l, l.resultType(op, i), terms[i]));
     }
     return totals;
   };

@@ -57,9 +57,13 @@ Id executeRegion(Lowering& l, Operation op) { return l.bindResults(op, inlineReg
 Id callSymbol(Lowering& l, Operation op, std::string_view name, size_t firstArgument) {
   const Operation callee = l.module.symbol(name, l.loc);
   const Types types = resultTypes(l, op);
+  bool passesLargeVector = std::ranges::any_of(types, &TypeInfo::isLargeVector);
+  for (size_t i = firstArgument; i < op.operandCount(); ++i) {
+    passesLargeVector |= l.operandType(op, i).isLargeVector();
+  }
   // Only the body tells where a returned memref is, which may be in memory that it allocates.
   if (callee.name() == "func.func" && callee.region() &&
-      std::ranges::any_of(types, &TypeInfo::isBuffer)) {
+      (passesLargeVector || std::ranges::any_of(types, &TypeInfo::isBuffer))) {
     return l.bindResults(op, inlineCall(l, op, callee, l.values(op, firstArgument)));
   }
   std::vector<Id> arguments;

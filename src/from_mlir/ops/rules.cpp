@@ -5,6 +5,7 @@
 
 #include "from_mlir/lowering/constants.h"
 #include "from_mlir/memrefs/descriptors.h"
+#include "from_mlir/ops/large_vectors.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -91,7 +92,9 @@ std::optional<expand::Combine> atomicKind(Attr attr) {
 }
 
 Id enclosingMask(Lowering& l, Operation op) {
-  return op.parent().name() == "vector.mask" ? l.operand(op.parent()) : Id{};
+  const Operation masking = op.parent();
+  if (masking.name() != "vector.mask") return {};
+  return flatten(l, l.operandType(masking), l.lookUp(masking.operand(0)));
 }
 
 }  // namespace spirula::from_mlir

@@ -1,11 +1,13 @@
 // Reductions, products and scans. Each step works on a whole vector of the result's shape, and the
-// legaliser splits those.
+// legaliser splits those. With a large vector, each step works on a scalar, in loops.
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "from_mlir/ops/large_vectors.h"
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/types/lanes.h"
+#include "from_mlir/types/small_floats.h"
 
 namespace spirula::from_mlir {
 namespace {
@@ -13,115 +15,53 @@ namespace {
 using Dimensions = std::vector<size_t>;
 using expand::Combine;
 
-constexpr double kMaxSteps = 1 << 20;
-
 Dimensions firstDimensions(size_t count) {
   Dimensions dimensions(count);
   std::iota(dimensions.begin(), dimensions.end(), size_t{0});
   return dimensions;
 }
 
-// A vector, and the dimensions of the iteration space that index it.
-struct Factor {
-  Id value;
-  Dimensions dimensions;
-};
+// The op combines the product of its factors, at each point of `space`, into an accumulator. The
+// factors are its first operands, and the accumulator is the next one, if there is any.
+struct Contraction {
+  Shape space;
+  Dimensions kept;
+  std::vector<Dimensions> factors;  // For each, the dimensions of the space that index it.
 
-// Combines the product of the factors, at each point of `space`, into the accumulator.
-class Contraction {
- public:
-  Contraction(Lowering& l, Shape space, const Dimensions& kept)
-      : l_(l), space_(std::move(space)), kept_(kept), point_(space_.size()) {
-    if (std::accumulate(space_.begin(), space_.end(), 1.0, std::multiplies<double>{}) > kMaxSteps) {
-      fail(l.loc, "this would unroll to more than {} steps; tile the computation", kMaxSteps);
-    }
-    for (size_t i = 0; i < space_.size(); ++i) {
-      if (std::ranges::count(kept, i) == 0) reduced_.push_back(i);
-    }
+  Dimensions reduced() const {
+    Dimensions others = firstDimensions(space.size());
+    std::erase_if(others, [&](size_t i) { return std::ranges::count(kept, i) != 0; });
+    return others;
   }
-
-  // `total` and `mask` may be none. The mask has the shape of the space.
-  Id run(Combine kind, ListRef<Factor> factors, Id total, Id mask) {
-    forEachPoint(shapeOf(reduced_), [&](const Point& step) {
-      for (size_t i = 0; i < step.size(); ++i) point_[reduced_[i]] = step[i];
-      Id term = slice(factors[0]);
-      if (factors.size() == 2) term = expand::combine(l_, Combine::Mul, term, slice(factors[1]));
-      if (total) term = expand::combine(l_, kind, total, term);
-      if (mask) {
-        const Id isActive = slice({mask, firstDimensions(space_.size())});
-        term = l_.select(isActive, term,
-                         total ? total : expand::identityOf(l_.m, kind, l_.typeOf(term)));
-      }
-      total = term;
-    });
-    return total;
-  }
-
- private:
   Shape shapeOf(const Dimensions& dimensions) const {
     Shape shape;
-    for (const size_t dimension : dimensions) shape.push_back(space_[dimension]);
+    shape.reserve(dimensions.size());
+    for (const size_t dimension : dimensions) shape.push_back(space[dimension]);
     return shape;
   }
-
-  Id slice(const Factor& factor) {
-    const Shape shape = shapeOf(factor.dimensions);
-    return rearrange(l_, factor.value, shapeOf(kept_), [&](const Point& inResult) {
-      for (size_t i = 0; i < inResult.size(); ++i) point_[kept_[i]] = inResult[i];
-      return laneAt(shape, point_, factor.dimensions);
-    });
-  }
-
-  Lowering& l_;
-  Shape space_;
-  Dimensions kept_, reduced_;
-  Point point_;
 };
 
-Id optionalOperand(Lowering& l, Operation op, size_t index) {
-  return index < op.operandCount() ? l.operand(op, index) : Id{};
-}
-
-Id reduce(Lowering& l, Operation op, const Dimensions& kept) {
+Contraction reduction(Lowering& l, Operation op) {
   const Shape& shape = l.operandType(op).shape;
-  return Contraction(l, shape, kept)
-      .run(combiningKind(op.attr("kind")), {{l.operand(op), firstDimensions(shape.size())}},
-           optionalOperand(l, op, 1), enclosingMask(l, op));
+  return {shape, {}, {firstDimensions(shape.size())}};
 }
 
-Id reduction(Lowering& l, Operation op) { return reduce(l, op, {}); }
-
-Id multiReduction(Lowering& l, Operation op) {
-  Dimensions kept = firstDimensions(l.operandType(op).shape.size());
+Contraction multiReduction(Lowering& l, Operation op) {
+  Contraction all = reduction(l, op);
+  all.kept = all.factors[0];
   for (const int64_t dimension : op.attr("reduction_dims").integers()) {
-    std::erase(kept, static_cast<size_t>(dimension));
+    std::erase(all.kept, static_cast<size_t>(dimension));
   }
-  return reduce(l, op, kept);
+  return all;
 }
 
-Id outerProduct(Lowering& l, Operation op) {
+Contraction outerProduct(Lowering& l, Operation op) {
   const Shape& shape = l.resultType(op).shape;
-  const Factor left{l.operand(op, 0), {0}};
-  const Factor right{l.operand(op, 1), shape.size() == 2 ? Dimensions{1} : Dimensions{}};
-  return Contraction(l, shape, firstDimensions(shape.size()))
-      .run(combiningKind(op.attr("kind")), {left, right}, optionalOperand(l, op, 2),
-           enclosingMask(l, op));
+  const Dimensions right = shape.size() == 2 ? Dimensions{1} : Dimensions{};
+  return {shape, firstDimensions(shape.size()), {Dimensions{0}, right}};
 }
 
-// The operands of a contraction are first widened to its result's type.
-Id promoted(Lowering& l, Operation op, size_t index) {
-  const TypeInfo& from = l.operandType(op, index);
-  const Id value = l.operand(op, index),
-           type = withScalar(l.m, from.value, l.resultType(op).scalar->value);
-  const Sign sign = from.scalar->isUnsigned ? Sign::Unsigned : Sign::Signed;
-  if (!isFloat(l.m, from.value)) {
-    return isFloat(l.m, type) ? l.intToFloat(value, type, sign) : l.intCast(value, type, sign);
-  }
-  if (!isFloat(l.m, type)) fail(l.loc, "a contraction of floats cannot give integers");
-  return l.floatCast(value, type);
-}
-
-Id contract(Lowering& l, Operation op) {
+Contraction contract(Lowering& l, Operation op) {
   Shape space(op.attr("iterator_types").elements().size(), 0);
   std::vector<Dimensions> maps;
   for (const Attr map : op.attr("indexing_maps").elements()) {
@@ -137,10 +77,120 @@ Id contract(Lowering& l, Operation op) {
     }
   }
   std::ranges::replace(space, 0, 1);
-  return Contraction(l, space, maps[2])
-      .run(combiningKind(op.attr("kind")),
-           {{promoted(l, op, 0), maps[0]}, {promoted(l, op, 1), maps[1]}}, l.operand(op, 2),
-           enclosingMask(l, op));
+  return {space, maps[2], {maps[0], maps[1]}};
+}
+
+// A factor, or an element of it, is first widened to the scalar type of the result.
+Id promoted(Lowering& l, Id value, const TypeInfo& from, Id scalar) {
+  const Id type = withScalar(l.m, l.typeOf(value), scalar);
+  if (type == l.typeOf(value)) return value;
+  const Sign sign = from.scalar->isUnsigned ? Sign::Unsigned : Sign::Signed;
+  if (!isFloat(l.m, l.typeOf(value))) {
+    return isFloat(l.m, type) ? l.intToFloat(value, type, sign) : l.intCast(value, type, sign);
+  }
+  if (!isFloat(l.m, type)) fail(l.loc, "a contraction of floats cannot give integers");
+  return l.floatCast(value, type);
+}
+
+template <Contraction (*Describe)(Lowering&, Operation)>
+Id unrolled(Lowering& l, Operation op) {
+  const Contraction c = Describe(l, op);
+  const Combine kind = combiningKind(op.attr("kind"));
+  const Dimensions reduced = c.reduced();
+  Point point(c.space.size());
+  const auto slice = [&](Id vector, const Dimensions& dimensions) {
+    const Shape shape = c.shapeOf(dimensions);
+    return rearrange(l, vector, c.shapeOf(c.kept), [&](const Point& inResult) {
+      for (size_t i = 0; i < inResult.size(); ++i) point[c.kept[i]] = inResult[i];
+      return laneAt(shape, point, dimensions);
+    });
+  };
+  std::vector<Id> factors = l.operands(op, 0, c.factors.size());
+  for (size_t i = 0; i < factors.size(); ++i) {
+    factors[i] = promoted(l, factors[i], l.operandType(op, i), l.resultType(op).scalar->value);
+  }
+  Id total = factors.size() < op.operandCount() ? l.operand(op, factors.size()) : Id{};
+  const Id mask = enclosingMask(l, op);
+  forEachPoint(c.shapeOf(reduced), [&](const Point& step) {
+    for (size_t i = 0; i < step.size(); ++i) point[reduced[i]] = step[i];
+    Id term = slice(factors[0], c.factors[0]);
+    if (factors.size() == 2) {
+      term = expand::combine(l, Combine::Mul, term, slice(factors[1], c.factors[1]));
+    }
+    if (total) term = expand::combine(l, kind, total, term);
+    if (mask) {
+      const Id isActive = slice(mask, firstDimensions(c.space.size()));
+      term =
+          l.select(isActive, term, total ? total : expand::identityOf(l.m, kind, l.typeOf(term)));
+    }
+    total = term;
+  });
+  return total;
+}
+
+// The same steps in the same order, for one element of the result after another.
+class LoopedContraction {
+ public:
+  LoopedContraction(Lowering& l, Operation op, Contraction c)
+      : l_(l), op_(op), c_(std::move(c)), kind_(combiningKind(op.attr("kind"))) {
+    for (size_t i = 0; i < op.operandCount(); ++i) {
+      const Elements& given = elementsOf(l, op, i);
+      const bool isReused = i < c_.factors.size() && c_.factors[i].size() < c_.space.size();
+      operands_.push_back(isReused && given.cost > kMaxReusedCost
+                              ? &evaluated(l, l.operandType(op, i), given)
+                              : &given);
+    }
+    mask_ = enclosingMaskElements(l, op);
+  }
+
+  Id resultAt(const Indices& inResult) {
+    const TypeInfo& result = *l_.resultType(op_).scalar;
+    const Id type = l_.module.types.widened(result).value;
+    const size_t factors = c_.factors.size();
+    const Dimensions reduced = c_.reduced();
+    Indices point(c_.space.size());
+    for (size_t i = 0; i < c_.kept.size(); ++i) point[c_.kept[i]] = inResult[i];
+    const auto addTerm = [&](const Indices& step, Id sofar) {
+      for (size_t i = 0; i < step.size(); ++i) point[reduced[i]] = step[i];
+      Id term = element(0, pick(point, c_.factors[0]), type);
+      if (factors == 2) {
+        term =
+            expand::combine(l_, Combine::Mul, term, element(1, pick(point, c_.factors[1]), type));
+      }
+      term = expand::combine(l_, kind_, sofar, term);
+      return mask_ ? l_.select(mask_->at(point), term, sofar) : term;
+    };
+    const Id first = factors < operands_.size() ? element(factors, inResult, type)
+                                                : expand::identityOf(l_.m, kind_, type);
+    return roundFromF32(l_, result, foldOver(l_, c_.shapeOf(reduced), first, addTerm));
+  }
+
+ private:
+  // A factor whose elements cost more is computed once, and not for each of their uses.
+  static constexpr uint32_t kMaxReusedCost = 4;
+
+  Id element(size_t operand, const Indices& point, Id type) {
+    const TypeInfo& from = l_.operandType(op_, operand);
+    return promoted(l_, widenToF32(l_, from, operands_[operand]->at(point)), from, type);
+  }
+
+  Lowering& l_;
+  Operation op_;
+  Contraction c_;
+  Combine kind_;
+  std::vector<const Elements*> operands_;
+  const Elements* mask_ = nullptr;
+};
+
+template <Contraction (*Describe)(Lowering&, Operation)>
+Id looped(Lowering& l, Operation op) {
+  LoopedContraction contraction(l, op, Describe(l, op));
+  const TypeInfo& result = l.resultType(op);
+  if (result.lanes == 1) {
+    return l.bind(op.result(), contraction.resultAt(Indices(result.shape.size(), l.index(0))));
+  }
+  const Elements each{[&](const Indices& point) { return contraction.resultAt(point); }, 0};
+  return bindElements(l, op, evaluated(l, result, each));
 }
 
 // An inclusive scan ignores the initial value. The second result is the last slice of the first.
@@ -170,15 +220,23 @@ Id scan(Lowering& l, Operation op) {
 
 constexpr OpRule kRules[] = {
     {"vector.fma", lowerToCall<ClOp::fma>},
-    {"vector.reduction", reduction},
-    {"vector.multi_reduction", multiReduction},
-    {"vector.outerproduct", outerProduct},
-    {"vector.contract", contract},
+    {"vector.reduction", unrolled<reduction>},
+    {"vector.multi_reduction", unrolled<multiReduction>},
+    {"vector.outerproduct", unrolled<outerProduct>},
+    {"vector.contract", unrolled<contract>},
     {"vector.scan", scan},
+};
+
+constexpr OpRule kLargeRules[] = {
+    {"vector.reduction", looped<reduction>},
+    {"vector.multi_reduction", looped<multiReduction>},
+    {"vector.outerproduct", looped<outerProduct>},
+    {"vector.contract", looped<contract>},
 };
 
 }  // namespace
 
 Rules vectorReduceRules() { return kRules; }
+Rules largeReduceRules() { return kLargeRules; }
 
 }  // namespace spirula::from_mlir

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "from_mlir/memrefs/access.h"
+#include "from_mlir/ops/large_vectors.h"
 #include "from_mlir/ops/rules.h"
 #include "from_mlir/types/lanes.h"
 
@@ -194,9 +195,15 @@ Id createMask(Lowering& l, Operation op) {
 // The op inside finds the mask with `enclosingMask`.
 Id masked(Lowering& l, Operation op) {
   Values results = l.lowerBody(op.region());
-  if (op.operandCount() == 2)
+  if (op.operandCount() == 1) return l.bindResults(op, results);
+  if (!l.resultType(op).isLargeVector()) {
     results[0] = l.select(l.operand(op, 0), results[0].id, l.operand(op, 1));
-  return l.bindResults(op, results);
+    return l.bindResults(op, results);
+  }
+  const Elements& mask = elementsOf(l, op, 0);
+  const Elements& active = elementsOf(l, l.resultType(op), results[0]);
+  l.bindResults(op, results);
+  return bindElements(l, op, selectElements(l, mask, active, elementsOf(l, op, 1)));
 }
 
 constexpr std::string_view kScalable = "SPIR-V has no scalable vectors";

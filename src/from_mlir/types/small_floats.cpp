@@ -63,6 +63,19 @@ const SmallFloat* findSmallFloat(std::string_view name) {
   return found == std::end(kFormats) ? nullptr : found;
 }
 
+Id widenToF32(Lowering& l, const TypeInfo& type, Id value) {
+  const SmallFloat* format = type.scalar->smallFloat;
+  Formula f(l);
+  return format ? soft_float::decode(f(value), format->encoding).id() : value;
+}
+
+Id roundFromF32(Lowering& l, const TypeInfo& type, Id value) {
+  const SmallFloat* format = type.scalar->smallFloat;
+  if (!format) return value;
+  Formula f(l);
+  return soft_float::encode(f(value), format->encoding).toInt(format->encoding.width()).id();
+}
+
 bool computesWithSmallFloats(Lowering& l, Operation op) {
   const size_t operands = op.operandCount();
   for (size_t i = 0; i < operands + op.resultCount(); ++i) {
@@ -79,20 +92,17 @@ bool computesWithSmallFloats(Lowering& l, Operation op) {
 void lowerInF32(Lowering& l, Operation op, const OpRule& rule) {
   const Values narrow = l.values(op);
   for (size_t i = 0; i < narrow.size(); ++i) {
-    const SmallFloat* format = l.operandType(op, i).scalar->smallFloat;
-    Formula f(l);
-    if (format) l.bind(op.operand(i), soft_float::decode(f(narrow[i].id), format->encoding).id());
+    const TypeInfo& type = l.operandType(op, i);
+    if (type.scalar->smallFloat) l.bind(op.operand(i), widenToF32(l, type, narrow[i].id));
   }
   l.widensSmallFloats = true;
   if (const Id result = rule.lower(l, op)) l.bind(op.result(), result);
   l.widensSmallFloats = false;
   for (size_t i = 0; i < narrow.size(); ++i) l.bind(op.operand(i), narrow[i]);
   for (size_t i = 0; i < op.resultCount(); ++i) {
-    const SmallFloat* format = l.resultType(op, i).scalar->smallFloat;
-    if (!format) continue;
-    Formula f(l);
-    const Expr bits = soft_float::encode(f(l.lookUp(op.result(i)).id), format->encoding);
-    l.bind(op.result(i), bits.toInt(format->encoding.width()).id());
+    const TypeInfo& type = l.resultType(op, i);
+    if (!type.scalar->smallFloat) continue;
+    l.bind(op.result(i), roundFromF32(l, type, l.lookUp(op.result(i)).id));
   }
 }
 

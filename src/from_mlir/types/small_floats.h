@@ -10,6 +10,7 @@ namespace spirula::from_mlir {
 
 class Lowering;
 struct OpRule;
+struct TypeInfo;
 
 struct SmallFloat {
   std::string_view name;
@@ -17,6 +18,10 @@ struct SmallFloat {
 };
 
 const SmallFloat* findSmallFloat(std::string_view name);
+
+// For a value with the scalars of this type. Both leave it as it is unless those are small floats.
+Id widenToF32(Lowering& l, const TypeInfo& type, Id value);
+Id roundFromF32(Lowering& l, const TypeInfo& type, Id value);
 
 // Whether the op's rule would take the bits of such a float for an integer.
 bool computesWithSmallFloats(Lowering& l, Operation op);

@@ -14,6 +14,7 @@ namespace spirula::from_mlir {
 namespace {
 
 constexpr uint32_t kMaxIntegerWidth = 1024;
+constexpr uint32_t kMaxLanes = 1U << 24;
 constexpr uint64_t kMaxElements = uint64_t{1} << 40;
 
 // The product of the sizes that are known, or more than `kMaxElements`.
@@ -185,7 +186,11 @@ void TypeConverter::convertLanes(TypeInfo& info, uint64_t lanes, Loc loc) {
   if (info.scalar->scalar != info.scalar || info.scalar->storedBits == 0) {
     fail(loc, "the elements of '{}' are not numbers", info.source.text());
   }
+  if (lanes * info.scalar->storedBits > UINT32_MAX) {
+    fail(loc, "'{}' takes 512 MiB or more; tile the computation", info.source.text());
+  }
   info.lanes = static_cast<uint32_t>(lanes);
+  hasLargeVectors_ |= info.isLargeVector();
   info.value = flatType(m_, info.scalar->value, lanes);
   info.isStoredAsIs = info.scalar->isStoredAsIs;
   info.storedBits = info.scalar->storedBits * info.lanes;

@@ -15,8 +15,8 @@ class SpirvText;
 struct SmallFloat;
 
 inline constexpr uint32_t kDefaultIndexBits = 64;
-// All lanes of a vector are worked on one by one, so this bounds the code for one op.
-inline constexpr uint32_t kMaxLanes = 1U << 14;
+// Ops on vectors up to this size are unrolled, and those on larger ones become loops.
+inline constexpr uint32_t kMaxUnrolledLanes = 512;
 
 // A vector of any rank is one flat vector in row-major order, or a scalar if it has one lane.
 // A complex number is a vector of two.
@@ -31,6 +31,7 @@ struct TypeInfo : TypeFacts {
   const SmallFloat* smallFloat = nullptr;  // Set for a float that is kept as its bits.
 
   bool isBuffer() const { return contents != nullptr; }
+  bool isLargeVector() const { return lanes > kMaxUnrolledLanes; }
   bool isSubByte() const { return scalar->storedBits < 8; }
 };
 
@@ -63,6 +64,7 @@ class TypeConverter {
   const TypeInfo& widened(const TypeInfo& type);
   Id indexType() const { return indexType_; }
   bool hasSmallFloats() const { return hasSmallFloats_; }
+  bool hasLargeVectors() const { return hasLargeVectors_; }
 
   // What a memref's memory space names, if it has one.
   std::optional<StorageClass> namedStorage(const TypeInfo& memref, Loc loc) const;
@@ -81,7 +83,7 @@ class TypeConverter {
 
   SpirvText& spirv_;
   Id indexType_;
-  bool hasSmallFloats_ = false;
+  bool hasSmallFloats_ = false, hasLargeVectors_ = false;
   std::deque<TypeInfo> infos_;
   HandleMap<const TypeInfo*> known_, widened_;
 };
