@@ -8,9 +8,9 @@ import numpy as np
 from harness import compile_text, spirula
 
 
-def decorations(source):
+def decorations(source, suffix=".cl"):
     """The module, and for each binding what it says of its memory."""
-    module = compile_text(source, "vulkan", suffix=".cl")
+    module = compile_text(source, "vulkan", suffix=suffix)
     text = module.disassemble()
     found = re.findall(r"OpDecorate (%\w+) Binding (\d+)", text)
     bindings = sorted(found, key=lambda pair: pair[1])
@@ -75,3 +75,20 @@ def test_what_a_whole_workgroup_reads_is_never_written():
     assert found == [{"NonWritable"}, {"Aliased"}, {"Aliased"}]
     *_, y = module.run(np.int32([3]), np.int32([10]), np.arange(8, dtype=np.int32))
     assert y.tolist() == [10, 11, 12, 3, 4, 5, 6, 7]
+
+
+MLIR_COPY = """
+    gpu.module @m {
+      gpu.func @test(%dst: memref<8xi32>, %src: memref<8xi32> {llvm.noalias}) kernel {
+        %i = gpu.thread_id x
+        %x = memref.load %src[%i] : memref<8xi32>
+        memref.store %x, %dst[%i] : memref<8xi32>
+        gpu.return
+      }
+    }"""
+
+
+def test_mlir_says_noalias_as_it_does_to_llvm():
+    assert decorations(MLIR_COPY, ".mlir")[1] == [set(), {"NonWritable"}]
+    assert decorations(MLIR_COPY.replace("{llvm.noalias}", ""), ".mlir")[1] == [{"Aliased"}] * 2
+    assert "NoAlias" in compile_text(MLIR_COPY, "opencl", suffix=".mlir").disassemble()

@@ -137,6 +137,9 @@ Id addKernelParam(Lowering& l, const TypeInfo& type, Attr attributes) {
     }
     param = addParam(l, untypedPointerType(l.m, storage));
     hintPointee(l, param, type);
+    if (attributes.member("llvm.noalias")) {
+      decorate(l.m, param, Decoration::FuncParamAttr, {FunctionParameterAttribute::NoAlias});
+    }
   } else if (const Id stored = storedType(l.m, type)) {
     param = addParam(l, stored);
   } else {
