@@ -1,7 +1,7 @@
 # What the wheel holds besides the Python package. It is a part of the whole build, or else a project
 # of its own that packs the finished build in $SPIRULA_BUILD; pyproject.toml chooses.
 #
-# The files go to the environment's prefix, where they find one another as in any installation. So
+# The files go to the environment's prefix, where they find one another by relative paths. So
 # the command on the PATH is the program itself, and starts without Python.
 cmake_minimum_required(VERSION 3.25)
 
@@ -32,12 +32,14 @@ function(spirula_pack file folder)
 endfunction()
 
 spirula_pack(bin/spirula ${SKBUILD_SCRIPTS_DIR})
-spirula_pack(bin/spirula-launcher ${SKBUILD_DATA_DIR}/libexec/spirula)
-spirula_pack(compat/llvm-spirv ${SKBUILD_DATA_DIR}/libexec/spirula/compat)
-spirula_pack(compat/clspv ${SKBUILD_DATA_DIR}/libexec/spirula/compat)
-spirula_pack(lib/libspirula.so.0 ${SKBUILD_DATA_DIR}/lib)
-spirula_pack(lib/libspirula_mlir_plugin.so ${SKBUILD_DATA_DIR}/lib)
-spirula_pack(lib/libspirula_mlir_runtime.so ${SKBUILD_DATA_DIR}/lib)
+# Not in lib, which `pip install --target` drops, and where another libspirula may lie.
+set(private ${SKBUILD_DATA_DIR}/libexec/spirula)
+foreach(file bin/spirula-launcher lib/libspirula.so.0 lib/libspirula_mlir_plugin.so
+    lib/libspirula_mlir_runtime.so)
+  spirula_pack(${file} ${private})
+endforeach()
+spirula_pack(compat/llvm-spirv ${private}/compat)
+spirula_pack(compat/clspv ${private}/compat)
 
 include(../cmake/Notices.cmake)
 spirula_install_notices(DESTINATION ${SKBUILD_METADATA_DIR}/licenses/third-party COMPONENT wheel)

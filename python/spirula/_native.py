@@ -8,6 +8,7 @@ import functools
 import itertools
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,8 +66,11 @@ def locate_library() -> str:
     locations = package / "locations.json"
     if locations.exists():
         return str(package / json.loads(locations.read_text())["library"])
-    # A wheel cannot know how deep it will lie, as in PREFIX/lib/python3.12/site-packages.
-    places = (prefix / "lib" / LIBRARY for prefix in package.parents[:4])
+    # A wheel's data goes beside the package with `pip install --target`, and else to the prefix,
+    # as in PREFIX/lib/python3.12/site-packages. An editable package stays with its sources.
+    is_in_site = package.parent.name in ("site-packages", "dist-packages")
+    prefixes = [package.parent, *(package.parents[3:4] if is_in_site else ()), Path(sys.prefix)]
+    places = (prefix / "libexec/spirula" / LIBRARY for prefix in prefixes)
     return str(next(filter(Path.exists, places), LIBRARY))
 
 

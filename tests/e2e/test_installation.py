@@ -267,8 +267,19 @@ def test_the_wheel_needs_nothing_else_of_ours(wheel, tmp_path, monkeypatch):
     call = f"spirula.run_program({program!r}, numpy.float32([2, 3]))"
     script = f"import numpy, spirula; print(*{call})"
     assert execute("python", "-c", script).stdout == "[4. 9.]\n"
+    plugin = f"--load-pass-plugin={venv}/libexec/spirula/libspirula_mlir_plugin.so"
+    passes = "--pass-pipeline=builtin.module(spirula-compile{target=vulkan})"
+    assert "gpu.binary" in execute(tool("mlir-opt"), plugin, passes, "fft.mlir").stdout
     for name in ("llvm-spirv", "clspv"):
         assert name in execute(venv / "libexec/spirula/compat" / name, "--help").stdout
 
     execute(*pip, "uninstall", "--yes", "spirula")
     assert not [path for path in venv.rglob("*spirula*") if path.is_file()]
+
+
+def test_the_wheel_works_in_a_plain_folder(wheel, tmp_path):
+    require_driver("vulkan")
+    pip = os.environ["SPIRULA_PIP"]
+    execute(pip, "install", "--no-index", "--no-deps", "--target", tmp_path, wheel)
+    done = execute("env", f"PYTHONPATH={tmp_path}", sys.executable, EXAMPLES / "python/saxpy.py")
+    assert "[ 1.  3.  5.  7.  9. 11. 13. 15.]" in done.stdout
