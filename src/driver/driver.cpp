@@ -29,12 +29,13 @@ namespace {
 constexpr std::string_view kOptimizeSpirv = "optimize-spirv";
 
 VerifiedModule settleAndVerify(NamedModule named, const Target& target, Undeclared undeclared,
-                               Strictness strictness, Diagnostics& diagnostics,
-                               Listed listed = Listed::Some) {
+                               Strictness strictness, const CompileOptions& options,
+                               Diagnostics& diagnostics, Listed listed = Listed::Some) {
   GlobalOrder globals = orderGlobals(named.module, listed);
   settleRequirements(named.module, globals, target, undeclared, strictness, diagnostics);
   diagnostics.abandonOnError();
-  const bool isWellTyped = verify(named.module, globals, target, diagnostics);
+  const bool isWellTyped =
+      verify(named.module, globals, target, diagnostics, Merges::Required, options.threadCount());
   diagnostics.abandonOnError();
   return {std::move(named.name), std::move(named.module), std::move(globals), isWellTyped};
 }
@@ -52,8 +53,8 @@ VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Und
                            Strictness strictness, Diagnostics& diagnostics,
                            Listed listed = Listed::Some) {
   const Target target = targetForSpirv(named.module, options);
-  VerifiedModule verified =
-      settleAndVerify(std::move(named), target, undeclared, strictness, diagnostics, listed);
+  VerifiedModule verified = settleAndVerify(std::move(named), target, undeclared, strictness,
+                                            options, diagnostics, listed);
   if (!options.optimize.value_or(false)) return verified;
   verified.requireWellTyped("optimised");
   const PassContext context{target, passOptions(options), diagnostics};
@@ -61,7 +62,7 @@ VerifiedModule finishSpirv(NamedModule named, const CompileOptions& options, Und
   PassRunner(verified.module, context, options, timer).run(*findPass(kOptimizeSpirv));
   timer.print();
   return settleAndVerify({std::move(verified.name), std::move(verified.module)}, target, undeclared,
-                         strictness, diagnostics);
+                         strictness, options, diagnostics);
 }
 
 // MLIR's dialect lets a shader branch without any selection or loop, and SPIR-V does not.
@@ -125,11 +126,13 @@ std::vector<NamedModule> importKernels(InputKind, const Source&, const CompileOp
 }
 #endif
 
-VerifiedModule finishKernels(NamedModule named, const PassContext& context, StageTimer& timer) {
+VerifiedModule finishKernels(NamedModule named, const PassContext& context,
+                             const CompileOptions& options, StageTimer& timer) {
   if (!context.target.isShader && named.module.mayHave(Op::Line))
     debug::continueLines(named.module);
-  VerifiedModule verified = settleAndVerify(std::move(named), context.target, Undeclared::Declare,
-                                            Strictness::Specification, context.diagnostics);
+  VerifiedModule verified =
+      settleAndVerify(std::move(named), context.target, Undeclared::Declare,
+                      Strictness::Specification, options, context.diagnostics);
   timer.finish("verify");
   return verified;
 }
@@ -186,13 +189,13 @@ VerifiedModule compileDump(const Source& source, const CompileOptions& options,
   timer.finish(kImportStage);
   if (dump.stage == kOptimizeSpirv) {
     return settleAndVerify({{}, std::move(dump.module)}, dump.target, Undeclared::Repair,
-                           Strictness::Validator, diagnostics);
+                           Strictness::Validator, options, diagnostics);
   }
   const PassContext context{dump.target, dump.options, diagnostics};
   PassRunner runner(dump.module, context, options, timer);
   runner.names = std::move(dump.names);
   runner.resumePipeline(dump.stage);
-  VerifiedModule verified = finishKernels({{}, std::move(dump.module)}, context, timer);
+  VerifiedModule verified = finishKernels({{}, std::move(dump.module)}, context, options, timer);
   timer.print();
   return verified;
 }
@@ -230,7 +233,7 @@ VerifiedModule compilePreLegal(NamedModule named, const Target& target,
     debug::writeInstructions(named.module, *debugInfo,
                              target.isShader || options.nonSemanticDebugInfo, context);
   }
-  return finishKernels(std::move(named), context, timer);
+  return finishKernels(std::move(named), context, options, timer);
 }
 
 void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
