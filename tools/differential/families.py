@@ -39,8 +39,6 @@ class FamilyChecker(Checker[Program]):
         outputs = [expected_outputs(program) for program in programs]
         expected = {name: b"".join(each[name] for each in outputs) for name in outputs[0]}
         return Trial(sources, arguments, expected, count, INVOCATIONS,
-                     has_barriers=Feature.BARRIERS in features,
-                     has_images=Feature.IMAGES in features,
                      options=["--pointers", "addresses"] * (Feature.ADDRESSES in features))
 
     def shrink(self, program: Program, configuration: Configuration, failure: Failure) -> Program:

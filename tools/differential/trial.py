@@ -14,13 +14,14 @@ from typing import Any
 
 import numpy as np
 from judges import amd
-from judges.drivers import (DRIVERS, INTEL, LAVAPIPE, OPTIONAL_TYPES, POCL, SCALAR_INTEL,
-                            SWIFTSHADER, Driver)
+from judges.assembly import Assembly
+from judges.drivers import DRIVERS, LAVAPIPE, OPTIONAL_TYPES, SWIFTSHADER, Driver
 from judges.harsh import make_harsh
 from judges.swiftshader import avoid_faults
 from numpy.typing import NDArray
 
 TIMEOUT_SECONDS = 120
+LARGEST_FOR_SWIFTSHADER = 64 << 10  # Bytes. It takes minutes to compile twice that.
 DRIVER_VARIABLES = {
     "MESA_SHADER_CACHE_DISABLE": "true", "POCL_KERNEL_CACHE": "0",
     "LP_NATIVE_VECTOR_WIDTH": "128",  # Two subgroups, so that barriers matter.
@@ -88,25 +89,9 @@ class Trial:
     expected: dict[str, bytes]  # Of some arguments, with an equal part for each workgroup.
     groups: int = 1
     invocations: int = 1
-    has_barriers: bool = False
-    has_images: bool = False
     has_uniform_addresses: bool = False
     options: list[str] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)  # What the sources were made from.
-
-    # These three keep clear of faults that docs/drivers.md lists.
-
-    def variables(self, driver: Driver) -> dict[str, str]:
-        stand_in = SCALAR_INTEL if self.has_images and driver == INTEL else driver
-        return DRIVER_VARIABLES | stand_in.variables
-
-    def can_run_on(self, driver: Driver) -> bool:
-        is_barred = {POCL: self.has_barriers, LAVAPIPE: self.has_uniform_addresses}.get(driver)
-        return driver.is_installed and not is_barred
-
-    def grid(self, driver: Driver) -> list[str]:
-        local = 1 if driver == POCL else self.invocations
-        return ["--global", str(self.groups * self.invocations), "--local", str(local)]
 
 
 class Bench:
@@ -126,7 +111,7 @@ class Bench:
             raise Failure(step, "no end") from None
         if done.returncode != 0:
             errors = [line for line in done.stderr.splitlines() if "error" in line]
-            raise Failure(step, [*errors, f"status {done.returncode}"][0])
+            raise Failure(step, [*errors, f"status {done.returncode}"][0].partition(";")[0])
 
     def compile(self, trial: Trial, configuration: Configuration) -> None:
         for stale in self.folder.iterdir():
@@ -145,6 +130,15 @@ class Bench:
             except amd.Refused as refusal:
                 raise Failure(Step.AMD, str(refusal)) from None
 
+    def can_run(self, trial: Trial, driver: Driver) -> bool:
+        """Whether the last module is clear of the faults that docs/drivers.md lists."""
+        module = self.folder / "module.spv"
+        if driver == LAVAPIPE and trial.has_uniform_addresses:
+            return not Assembly(module).has_capability("PhysicalStorageBufferAddresses")
+        if driver == SWIFTSHADER and module.stat().st_size > LARGEST_FOR_SWIFTSHADER:
+            return False
+        return driver.is_installed
+
     def wrong_groups(self, trial: Trial, driver: Driver, is_harsh: bool) -> list[int]:
         module = self.folder / "module.spv"
         for applies, rewrite in (is_harsh, make_harsh), (driver == SWIFTSHADER, avoid_faults):
@@ -153,9 +147,10 @@ class Bench:
                 rewrite(source, module)
         for name, array in trial.arguments.items():
             np.save(self.folder / name, array)
-        self.execute(Step.RUN, self.spirula, "run", module.name, *trial.grid(driver), "--unchecked",
+        self.execute(Step.RUN, self.spirula, "run", module.name, "--unchecked",
+                     "--groups", str(trial.groups), "--local", str(trial.invocations),
                      "--output-dir", ".", *(f"{name}.npy" for name in trial.arguments),
-                     **trial.variables(driver))
+                     **(DRIVER_VARIABLES | driver.variables))
         is_wrong = np.zeros(trial.groups, bool)
         for index, name in enumerate(trial.arguments):
             if name in trial.expected:
@@ -168,7 +163,7 @@ class Bench:
     def attempt(self, trial: Trial, configuration: Configuration) -> Failure | None:
         try:
             self.compile(trial, configuration)
-            if not trial.can_run_on(configuration.driver):
+            if not self.can_run(trial, configuration.driver):
                 return None
             wrong = self.wrong_groups(trial, configuration.driver, configuration.is_harsh)
         except Failure as failure:
@@ -178,7 +173,7 @@ class Bench:
     def second_opinion(self, trial: Trial, first: Driver) -> str | None:
         """Another driver that computes the right outputs with the last module, made harsh."""
         for driver in DRIVERS.values():
-            if driver != first and driver.api == first.api and trial.can_run_on(driver):
+            if driver != first and driver.api == first.api and self.can_run(trial, driver):
                 with contextlib.suppress(Failure):
                     if not self.wrong_groups(trial, driver, is_harsh=True):
                         return driver.name
