@@ -5,7 +5,9 @@ import argparse
 import hashlib
 import io
 import re
+import struct
 import subprocess
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +15,11 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST = 16384  # Bytes. Small inputs are mutated to more effect.
+MLIR_PIECES = (
+    rb'gpu.binary @kernels [#gpu.object<#spirv.target_env<>, "\03\02#\07\00\00\01\00">]',
+    b"!t = i32\ngpu.module @kernels { func.func @f(%x: !t) { %y = spirv.IAdd %x, %x : !t } }",
+    b"a.mlir:1:2: error: no\n",
+)
 
 
 def output_of(*command: str | Path, stdin: bytes = b"") -> bytes:
@@ -65,6 +72,37 @@ def arrays() -> Iterator[bytes]:
             yield file.getvalue()
 
 
+def archives(modules: list[bytes]) -> Iterator[bytes]:
+    def member(name: str, data: bytes) -> bytes:
+        return f"{name:48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2)
+
+    module = min(modules, key=len)
+    yield module + module
+    yield b"!<arch>\n" + member("//", b"a-long-name.bc/\n") + member("/0", module)
+    yield b"!<arch>\n" + member("#1/4", b"a.cl" + b"kernel void k() {}") + member("b/", b"func")
+    yield from ("gpu.module @m {}".encode(encoding) for encoding in ("utf-8-sig", "utf-16"))
+
+
+def pictures() -> Iterator[bytes]:
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + bytes(4)  # The target adds checksums.
+
+    # PNG's colour type, the samples in a pixel, and the bits in a sample.
+    for colour, samples, bits in (0, 1, 1), (0, 1, 16), (2, 3, 8), (3, 1, 4), (4, 2, 8), (6, 4, 16):
+        palette = chunk(b"PLTE", bytes(range(48))) + chunk(b"tRNS", b"\x80") if colour == 3 else b""
+        rows = 2 * (b"\0" + bytes(range(samples * bits)))
+        yield (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBB3x", 8, 2, bits, colour))
+               + palette + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b""))
+
+
+def command_lines() -> Iterator[bytes]:
+    """Each flag that the manual names, with the word after it."""
+    for path in sorted((ROOT / "docs").glob("*.md")):
+        for flag in re.findall(rb"[ `](--?[a-zA-Z][\w=.,:+-]*(?: [\w=.,]+)?)", path.read_bytes()):
+            yield b"input.cl\n" + flag.replace(b" ", b"\n")
+    yield b"--target\n#spirv.target_env<#spirv.vce<v1.3, [Int8], [SPV_KHR_fma]>, api=Vulkan>"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("spirula", type=Path, help="the program that compiles and lifts the tests")
@@ -81,6 +119,16 @@ def main() -> None:
         "ir": [path.read_bytes().partition(b"// ----")[0] for path in test_files(".ir")],
         "names": list(names(options.spirula)),
         "npy": list(arrays()),
+        "archive": list(archives(modules)),
+        "png": list(pictures()),
+        "llvm_text": list(test_parts(".ll")),
+        "mlir_text": [*(text[:1500] for text in test_parts(".mlir")), *MLIR_PIECES],
+        "flags": list(command_lines()),
+        "values": [b"1,-2,0x10", b"2.5e3,nan", b"true", b"4x8xf32", b"unnormalized,clamp,linear",
+                   b"mlir-signature s4,m2:4:0 scale"],
+        "printf": [b"4484\n%-5d %#hhx %8.3f %s %%\n" + struct.pack("<4idi", 6, 0, -7, 300, 2.5, 1)],
+        # The protocol's number is not known here. Zeros after it are an empty message.
+        "wire": [struct.pack("<I", protocol) + bytes(200) for protocol in range(16)],
     }
     for target, inputs in seeds.items():
         folder = options.folder / target
