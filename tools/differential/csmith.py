@@ -75,7 +75,7 @@ class CsmithChecker(Checker[CProgram]):
         ir = compile_c("clang-22", program.text, *flags, "-S", "-o", "-")
         return Trial({"kernel.cl": KERNEL, "program.ll": ir}, {"out": np.zeros(1, np.uint32)},
                      {"out": program.checksum.to_bytes(4, "little")},
-                     has_uniform_addresses=True, origins={"program.c": program.text})
+                     has_pointer_variables=True, origins={"program.c": program.text})
 
     def shrink(self, program: CProgram, configuration: Configuration, failure: Failure) -> CProgram:
         command = ["env", f"PYTHONPATH={Path(__file__).parents[1]}", sys.executable, "-m", __name__,

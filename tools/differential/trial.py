@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from judges import amd
 from judges.assembly import Assembly
-from judges.drivers import DRIVERS, LAVAPIPE, OPTIONAL_TYPES, SWIFTSHADER, Driver
+from judges.drivers import DRIVERS, LAVAPIPE, OPTIONAL_TYPES, POCL, SWIFTSHADER, Driver
 from judges.harsh import make_harsh
 from judges.swiftshader import avoid_faults
 from numpy.typing import NDArray
@@ -54,7 +54,8 @@ class Configuration:
 
 CONFIGURATIONS = [Configuration.parse(name) for name in (
     "lavapipe-O1-harsh", "lavapipe-O1-bare-amd", "lavapipe-O0-bare-harsh",
-    "swiftshader-O1-harsh", "swiftshader-O0", "pocl-O1", "intel-O1", "intel_scalar-O0-bare-harsh")]
+    "swiftshader-O1-harsh", "swiftshader-O0", "pocl-O1-bare", "intel-O1",
+    "intel_scalar-O0-harsh")]
 
 
 class Step(enum.Enum):
@@ -89,7 +90,7 @@ class Trial:
     expected: dict[str, bytes]  # Of some arguments, with an equal part for each workgroup.
     groups: int = 1
     invocations: int = 1
-    has_uniform_addresses: bool = False
+    has_pointer_variables: bool = False  # At program scope.
     options: list[str] = field(default_factory=list)
     origins: dict[str, str] = field(default_factory=dict)  # What the sources were made from.
 
@@ -133,11 +134,11 @@ class Bench:
     def can_run(self, trial: Trial, driver: Driver) -> bool:
         """Whether the last module is clear of the faults that docs/drivers.md lists."""
         module = self.folder / "module.spv"
-        if driver == LAVAPIPE and trial.has_uniform_addresses:
+        if driver == LAVAPIPE and trial.has_pointer_variables:
             return not Assembly(module).has_capability("PhysicalStorageBufferAddresses")
         if driver == SWIFTSHADER and module.stat().st_size > LARGEST_FOR_SWIFTSHADER:
             return False
-        return driver.is_installed
+        return driver.is_installed and not (driver == POCL and trial.has_pointer_variables)
 
     def wrong_groups(self, trial: Trial, driver: Driver, is_harsh: bool) -> list[int]:
         module = self.folder / "module.spv"

@@ -51,7 +51,8 @@ def compile_for_amd(spirula: Path, module: Path) -> bool:
     info = json.loads(subprocess.check_output([spirula, "info", "--json", module]))
     extensions = [need["name"] for need in info["deviceNeeds"] if need["kind"] == "extension"]
     variables = {"VK_DRIVER_FILES": str(MANIFEST), "RADV_FORCE_FAMILY": "navi21",
-                 "MESA_SHADER_CACHE_DISABLE": "true", "ACO_DEBUG": "validateir"}
+                 "MESA_SHADER_CACHE_DISABLE": "true", "ACO_DEBUG": "validateir",
+                 "VK_INSTANCE_LAYERS": ""}  # The layer would miss the features.
     done = subprocess.run([spirula.with_name(PROGRAM), module, *extensions],
                           input="\n".join(requests(info)), env=os.environ | variables,
                           capture_output=True, errors="replace")
