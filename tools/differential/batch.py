@@ -13,7 +13,8 @@ from .families import FamilyChecker
 from .generate import FAMILY_SIZE
 from .trial import Bench, Configuration
 
-LANGUAGES = ("llvm", "mlir", "csmith")
+LANGUAGES: dict[str, type[Checker[Any]]] = {
+    "llvm": FamilyChecker, "mlir": FamilyChecker, "csmith": CsmithChecker}
 DEFAULT_SIZE = 4
 
 
@@ -37,6 +38,6 @@ def batches(language: str, first: int, count: int) -> list[range]:
 def check_batch(settings: Settings, language: str, seeds: range) -> list[Finding]:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(settings.spirula, Path(scratch))
-        kind: type[Checker[Any]] = CsmithChecker if language == "csmith" else FamilyChecker
+        kind = LANGUAGES[language]
         checker = kind(bench, language, settings.size, settings.kept, settings.reduces)
         return checker.check(seeds, settings.configurations)
