@@ -73,7 +73,7 @@ void Context::complainOf(Vuid rule, const char* complaint) const {
 }
 
 void Context::addType(const TypeFacts& facts) {
-  (*this)[facts.id] = {.role = Role::Type, .facts = facts_.size()};
+  (*this)[facts.id] = Definition{.role = Role::Type, .facts = facts_.size()};
   facts_.push_back(facts);
   facts_.back().sortOfValues = newSort();
 }

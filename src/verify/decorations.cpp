@@ -40,6 +40,7 @@ const char* wantedTarget(const Context& c, Decoration decoration, Id id) {
   case CPacked: return unless(op == Op::TypeStruct, "a struct type");
   case ArrayStride:
     return unless(isArray(c.m, id) || isPointer(c.m, id), "an array or pointer type");
+  case ArrayStrideIdEXT: return unless(isArray(c.m, id), "an array type");
   case NoPerspective:
   case Flat:
   case Patch:

@@ -81,6 +81,12 @@ void checkGlsl(Context& c, const Inst& inst, GlslOp op) {
     checkSecondResult(partType(c.m, inst.type, 1), op == GlslOp::FrexpStruct);
   } else if (isAnyOf(op, GlslOp::InterpolateAtCentroid, GlslOp::InterpolateAtSample,
                      GlslOp::InterpolateAtOffset)) {
+    require(c.has(Capability::InterpolationFunction),
+            "it needs the capability InterpolationFunction");
+    const Id pointer = c.m.typeOf(call.argument(0));
+    require(storageOf(c.m, pointer) == StorageClass::Input, "it interpolates only inputs");
+    if (const Id pointee = pointeeOf(c.m, pointer))
+      c.needSameType(inst.type, pointee, "the result");
     c.note(Restricted::Fragment);
   }
   require(op != GlslOp::IMix, "IMix is reserved");

@@ -246,6 +246,10 @@ void checkImageAccess(Context& c, const Inst& inst) {
   require(!isFetch || image.dim != Dim::Cube, "a cube cannot be fetched from");
   if (image.dim == Dim::SubpassData) {
     require(inst.op == Op::ImageRead, "subpass data is only for OpImageRead");
+    c.requireForVulkan(
+        c.m.opOf(use.coordinate) == Op::ConstantNull || splatBits(c.m, use.coordinate) == 0U ||
+            c.typeOf(use.coordinate).lanes > 2,
+        "SubpassData-04660", "for Vulkan, subpass data is read at the constant (0, 0)");
     c.note(Restricted::Fragment);
   }
   require(image.isForSampling == isFetch, "an image for sampling is fetched, and others are read");

@@ -195,6 +195,7 @@ void checkArrayLength(Context& c, const Inst& inst) {
   require(isAnyOf(c.facts(inst.type).width, 32U, 64U), "the result must have 32 or 64 bits");
   const ArrayLength length{inst};
   const Id pointer = c.needPointer(length.pointer, "the structure").id;
+  require(!length.isUntyped || isUntypedPointer(c.m, pointer), "the pointer must be untyped");
   const Inst& block = c.m[length.isUntyped ? length.structType : pointeeOf(c.m, pointer)];
   const uint32_t member = length.member;
   require(block.op == Op::TypeStruct && block.size != 0 && member == block.size - 1 &&

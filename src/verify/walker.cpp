@@ -60,14 +60,15 @@ void Walker::guard(Id id, Check check) {
     c_.report(Severity::Error, id, failure.message);
   } catch (const UsesFaulty&) {  // NOLINT(bugprone-empty-catch): one report is enough.
   }
-  c_[id] = {.block = c_[id].block, .role = Role::Faulty};
+  c_[id] = Definition{.block = c_[id].block, .role = Role::Faulty};
 }
 
 void Walker::checkGlobals() {
   uint32_t turn = 0;
   for (const Function& function : m_.functions) {
     ++turn;
-    c_[function.id] = {.role = Role::Function, .facts = function.blocks.empty() ? 0 : turn};
+    c_[function.id] =
+        Definition{.role = Role::Function, .facts = function.blocks.empty() ? 0 : turn};
   }
   for (const Id id : c_.globals.insts) {
     if (isPointer(m_, id)) c_.addType(pointerFacts(c_, id));
@@ -143,7 +144,7 @@ void Walker::checkGlobal(Id id) {
 uint16_t Walker::define(Id id, const Inst& inst) {
   Definition& definition = c_[id];
   if (!inst.type) {
-    definition = {.block = block_, .role = Role::Other};
+    definition = Definition{.block = block_, .role = Role::Other};
     return 0;
   }
   const Definition type = c_[inst.type];
@@ -151,10 +152,10 @@ uint16_t Walker::define(Id id, const Inst& inst) {
   require(type.role == Role::Type, "its result type is no type");
   require(definition.role == Role::Unseen, "it stands in two places");
   const TypeFacts& facts = c_.facts(inst.type);
-  definition = {.block = block_,
-                .role = Role::Value,
-                .facts = type.facts,
-                .sort = inst.op == Op::SampledImage ? kNoSort : facts.sortOfValues};
+  definition = Definition{.block = block_,
+                          .role = Role::Value,
+                          .facts = type.facts,
+                          .sort = inst.op == Op::SampledImage ? kNoSort : facts.sortOfValues};
   if ((facts.traits & kDeviceAddress) != 0) [[unlikely]]
     c_.usedAddressTypes[inst.type] = true;
   return facts.traits;
@@ -340,7 +341,8 @@ void Walker::checkFunction(const Function& function) {
   }
   if (function.blocks.empty()) return;
   for (uint32_t index = 0; index < function.blocks.size(); ++index) {
-    c_[function.blocks[index].label] = {.block = c_.firstBlock + index, .role = Role::Label};
+    c_[function.blocks[index].label] =
+        Definition{.block = c_.firstBlock + index, .role = Role::Label};
   }
   for (const Id id : function.variables) guard(id, [&] { checkInstruction(id); });
   checkBlocks(function);

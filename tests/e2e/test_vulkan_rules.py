@@ -11,6 +11,7 @@ OpEntryPoint {stage} %main "main" {interface}
 {modes}; {decorations}
 %void = OpTypeVoid; %fn = OpTypeFunction %void; %bool = OpTypeBool; %true = OpConstantTrue %bool
 %i32 = OpTypeInt 32 0; %i64 = OpTypeInt 64 0; %f32 = OpTypeFloat 32; %one = OpConstant %f32 1
+%v2i = OpTypeVector %i32 2
 %v3i = OpTypeVector %i32 3; %v4i = OpTypeVector %i32 4; %v4f = OpTypeVector %f32 4
 %ones = OpConstantComposite %v4f %one %one %one %one; %long = OpConstant %i64 1
 {numbers}; {declarations}
@@ -268,6 +269,12 @@ STANDALONE = {
         "2D 0 0 0 2 Rgba8",
         "%y = OpImageQueryLevels %i32 %x",
         capabilities="OpCapability ImageQuery",
+    ),
+    "SubpassData-04660": image(
+        "SubpassData 0 0 0 2 Unknown",
+        "%at = OpUndef %v2i; %y = OpImageRead %v4f %x %at",
+        capabilities="OpCapability InputAttachment",
+        **FRAGMENT,
     ),
     "Result-04780": image("3D 0 0 0 2 R32f", "%at = OpUndef %v3i; %y = OpImageRead %f32 %x %at"),
     "RayPayloadKHR-04698": variable("RayPayloadKHR", **RAYS),

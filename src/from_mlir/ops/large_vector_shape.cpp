@@ -34,7 +34,7 @@ Id constant(Lowering& l, Operation op) {
 
 // `toSource` maps a point of the result to one of the first operand.
 template <typename ToSource>
-Id bindView(Lowering& l, Operation op, ToSource toSource) {
+Id bindView(Lowering& l, Operation op, const ToSource& toSource) {
   const Elements& source = elementsOf(l, op);
   const auto at = [&source, toSource](const Indices& point) { return source.at(toSource(point)); };
   return bindElements(l, op, {at, source.cost + 1});
