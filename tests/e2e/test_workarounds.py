@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import pytest
 from harness import compile_text, spirula, write_source
+from judges.drivers import INTEL
 
 SOURCE = """target triple = "spir64"
 declare spir_func half @_Z4fmaxDhDh(half, half)
@@ -35,6 +37,12 @@ def test_only_the_named_ones_apply(kept):
     for name, instruction in AVOIDED.items():
         applies = kept is None or name in kept
         assert bool(re.search(instruction, text)) != applies
+
+
+def test_intel_needs_only_one():
+    module = compile_text(SOURCE, "opencl", "--workarounds", "extended", suffix=".ll")
+    half, words = module.run(np.float16([0.5]), np.uint32([0x30001, 0]), local=1, driver=INTEL)
+    assert half[0] == 1 and words.tolist() == [0x60001, 9]
 
 
 def test_an_unknown_name_is_refused():
