@@ -25,7 +25,8 @@ CONFIGURATIONS = {
 
 
 @pytest.fixture(autouse=True)
-def tools():
+def tools(monkeypatch):
+    monkeypatch.setenv("POCL_PREGION_VALUE_REMAT", "0")  # See docs/drivers.md.
     require_driver("vulkan")
     require_new_tools()
 
