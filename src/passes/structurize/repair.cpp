@@ -36,12 +36,15 @@ bool DominanceRepair::isAvailable(Id value, BlockIndex block) const {
 
 bool DominanceRepair::mustRecompute(Id value) const {
   const Inst& inst = m_[value];
+  const bool isShader = m_.addressingModel == AddressingModel::Logical ||
+                        m_.addressingModel == AddressingModel::PhysicalStorageBuffer64;
   switch (m_.opOf(inst.type)) {
   case Op::TypeImage:
   case Op::TypeSampler:
-  case Op::TypeSampledImage:
+  case Op::TypeSampledImage: return isShader;
   case Op::TypePointer:
-  case Op::TypeUntypedPointerKHR: return m_.addressingModel == AddressingModel::Logical;
+  case Op::TypeUntypedPointerKHR:
+    return isShader && storageOf(m_, inst.type) != StorageClass::PhysicalStorageBuffer;
   default: break;
   }
   // The target may have a narrow type only for a store to a buffer.
