@@ -120,7 +120,6 @@ std::map<uint32_t, PartitionJoiner::Key> PartitionJoiner::joinRecord(InterfaceCo
   record_.kernels.merge(record.kernels);
   record_.areBindingsPositions |= record.areBindingsPositions;
   const HostChoices& choices = record.choices;
-  record_.choices.indexBits = choices.indexBits;
   record_.choices.preservesDenormals |= choices.preservesDenormals;
 
   std::map<uint32_t, Key> keys;

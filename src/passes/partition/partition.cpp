@@ -10,10 +10,10 @@
 namespace spirula {
 namespace {
 
-// In instructions. With all that the passes add, a partition stays near the second-level cache, and
-// outweighs what each module costs by itself: types, constants and the bodies of math functions.
-constexpr size_t kPartitionSize = 8192;
-constexpr size_t kSmallestModule = 4 * kPartitionSize;
+// In instructions. So many outweigh what each module costs by itself: types, constants and the
+// bodies of math functions.
+constexpr size_t kPartitionSize = 16384;
+constexpr size_t kSmallestModule = 2 * kPartitionSize;
 // Each partition that calls a function as small as this gets a copy of it.
 constexpr size_t kLargestCopy = 256;
 // A module of one kernel names its arguments in another way.
@@ -49,8 +49,10 @@ bool spansKernels(const Module& m) {
          std::ranges::any_of(m.executionModes, isConstructor);
 }
 
-// For OpenCL, the passes do less to optimised code than it takes to copy that twice.
-bool isWorthCopying(const Module& m, const Target& target) {
+// The two copies must cost less than threads can save. For OpenCL, the passes do next to nothing to
+// optimised code. From MLIR, which records an index width, two thirds of the time is spent by now.
+bool isWorthCopying(const Module& m, const HostChoices& choices, const Target& target) {
+  if (choices.indexBits) return false;
   return target.isShader || std::ranges::all_of(m.functions, [](const Function& function) {
            return function.optimizedSize == 0;
          });
@@ -234,11 +236,14 @@ class Planner {
 std::vector<Partition> planPartitions(const Module& m, const PassContext& context) {
   // clspv's layout numbers descriptor sets and constants across kernels.
   if (m.bound() < kSmallestModule || m.entryPoints.size() < 2 * kFewestKernels ||
-      context.options.clspv != nullptr || !isWorthCopying(m, context.target) || spansKernels(m)) {
+      context.options.clspv != nullptr || spansKernels(m)) {
     return {};
   }
   const InterfaceConstant record = readInterfaceConstant(m, m.globals);
-  if (!record.program.constructors.empty() || !record.program.resources.empty()) return {};
+  if (!record.program.constructors.empty() || !record.program.resources.empty() ||
+      !isWorthCopying(m, record.choices, context.target)) {
+    return {};
+  }
   return Planner(m, context.target.isShader).plan(record);
 }
 
