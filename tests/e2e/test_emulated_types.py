@@ -469,3 +469,24 @@ def test_storage_only_types_need_no_arithmetic():
     low, sums = module.run(given, halves, local=1)
     np.testing.assert_array_equal(low, halves.view(np.int8)[::2])
     np.testing.assert_array_equal(sums, halves + given.astype(np.float16))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+def test_bytes_through_a_generic_pointer_without_bytes(level):
+    source = """
+        __attribute__((noinline)) void put(uchar *bytes, int at, int value) { bytes[at] = value; }
+        kernel void test(global uint *out) {
+          local uint shared;
+          int i = get_local_id(0);
+          uint own = 0x01010101;
+          put((uchar *)&own, i, 7);
+          put((uchar *)&shared, i, 16 + i);
+          put((uchar *)out, i, 32 + i);
+          barrier(CLK_LOCAL_MEM_FENCE);
+          out[1] = shared;
+          out[2 + i] = own;
+        }"""
+    options = (level, "-cl-std=CL2.0", "--without", "Int8,Int16")
+    module = compile_text(source, "opencl2.0", *options, suffix=".cl")
+    (out,) = module.run(np.zeros(6, np.uint32), local=4)
+    assert list(out) == [0x23222120, 0x13121110, *(0x01010101 + (6 << 8 * i) for i in range(4))]

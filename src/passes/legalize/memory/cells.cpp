@@ -10,22 +10,43 @@ Id shiftBy(Builder& b, Op op, const Span& span, Id bits) {
   return b.binary(op, bits, known ? bitsConstant(b.m, type, *known) : b.intCast(span.shift, type));
 }
 
+// Asks for the two shared spaces, since a device with one memory may count any address as private.
+Id pointsToShared(Builder& b, Id generic) {
+  const auto pointsTo = [&](StorageClass storage) {
+    const Id type = untypedPointerType(b.m, storage);
+    const Id cast = b.emit(Op::GenericCastToPtrExplicit, type, {generic, storage});
+    return b.emit(Op::PtrNotEqual, boolType(b.m), {cast, nullConstant(b.m, type)});
+  };
+  const Id isGlobal = pointsTo(StorageClass::CrossWorkgroup);
+  return b.binary(Op::BitwiseOr, isGlobal, pointsTo(StorageClass::Workgroup));
+}
+
 void storePartOfCell(Builder& b, const Span& span, Id part, MemoryAccess hints) {
-  Module& m = b.m;
   const Cell& cell = span.cell;
   const Id bits = shiftIntoSpan(b, span, part);
   const Id mask = maskAroundSpan(b, span);
-  if (!isShared(cell.storage)) {
+  const auto storePlainly = [&] {
     const Id old = toBits(b, b.load(cell.type, cell.pointer, cell.alignment, hints));
     const Id merged = b.binary(Op::BitwiseOr, b.binary(Op::BitwiseAnd, old, mask), bits);
     b.store(cell.pointer, fromBits(b, merged, cell.type), cell.alignment, hints);
-    return;
+    return Id{};
+  };
+  const auto storeAtomically = [&] {
+    const Scope reach = cell.storage == StorageClass::Workgroup ? Scope::Workgroup : Scope::Device;
+    const Id scope = u32Constant(b.m, static_cast<uint32_t>(reach));
+    const Id relaxed = u32Constant(b.m, 0);
+    b.emit(Op::AtomicAnd, cell.type, {cell.pointer, scope, relaxed, mask});
+    b.emit(Op::AtomicOr, cell.type, {cell.pointer, scope, relaxed, bits});
+    return Id{};
+  };
+  if (cell.storage == StorageClass::Generic) {
+    // OpenCL leaves atomics on private memory undefined.
+    b.ifThenElse(pointsToShared(b, cell.pointer), storeAtomically, storePlainly);
+  } else if (isShared(cell.storage)) {
+    storeAtomically();
+  } else {
+    storePlainly();
   }
-  const Scope reach = cell.storage == StorageClass::Workgroup ? Scope::Workgroup : Scope::Device;
-  const Id scope = u32Constant(m, static_cast<uint32_t>(reach));
-  const Id relaxed = u32Constant(m, 0);
-  b.emit(Op::AtomicAnd, cell.type, {cell.pointer, scope, relaxed, mask});
-  b.emit(Op::AtomicOr, cell.type, {cell.pointer, scope, relaxed, bits});
 }
 
 }  // namespace
