@@ -33,9 +33,14 @@ endif()
 
 # ThinLTO within one static library, which is left with a single object of machine code. At each
 # program's link, it would be paid for once for each program.
+#
+# ThinLTO adds a hash to the name of each local function that another file comes to call. That
+# differs between builds, so it is taken off again for bench/spirula.order to find them.
 find_program(SPIRULA_LLD ld.lld-22)
+find_program(SPIRULA_NM llvm-nm-22)
+find_program(SPIRULA_OBJCOPY llvm-objcopy-22)
 function(spirula_optimize_across_files library)
-  if(NOT SPIRULA_LLD)
+  if(NOT (SPIRULA_LLD AND SPIRULA_NM AND SPIRULA_OBJCOPY))
     return()
   endif()
   set(archive $<TARGET_FILE:${library}>)
@@ -43,6 +48,10 @@ function(spirula_optimize_across_files library)
   add_custom_command(TARGET ${library} POST_BUILD
     COMMAND ${SPIRULA_LLD} --relocatable --lto-O3 --thinlto-cache-dir=${PROJECT_BINARY_DIR}/thinlto
       --whole-archive ${archive} -o ${archive}.o
+    COMMAND ${SPIRULA_NM} --just-symbol-name ${archive}.o
+      | sed -nE [[s/^(_Z.*)\.llvm\.[0-9]+$/& \1/p]] > ${archive}.names
+    COMMAND ${SPIRULA_OBJCOPY} --wildcard --localize-symbol=*.llvm.* --redefine-syms=${archive}.names
+      ${archive}.o
     COMMAND ${CMAKE_COMMAND} -E rm ${archive}
     COMMAND ${CMAKE_AR} rcs ${archive} ${archive}.o
     VERBATIM)
