@@ -11,5 +11,6 @@ inline constexpr std::string_view kDeclaredType = "spirula.declared_type";
 void registerKernelPasses();
 void registerLoopPasses();
 void registerDeviceBuffersPass();
+void registerNoAliasPass();
 
 }  // namespace spirula::mlir_plugin

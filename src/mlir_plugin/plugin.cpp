@@ -186,6 +186,7 @@ void registerPasses() {
   registerKernelPasses();
   registerLoopPasses();
   registerDeviceBuffersPass();
+  registerNoAliasPass();
 }
 
 }  // namespace

@@ -57,6 +57,15 @@ def lowered(text):
     return execute("sh", "-c", command).stdout
 
 
+def unaliased_arguments(text):
+    """For each kernel, whether each of its buffers is marked as overlapping no other."""
+    kernels = re.findall(r"gpu\.func @(\w+)\((.*)\) kernel", lowered(text))
+    return {
+        name: ["llvm.noalias" in each for each in arguments.split("%") if "memref" in each]
+        for name, arguments in kernels
+    }
+
+
 def assert_close(actual, expected):
     assert actual.shape == expected.shape
     np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-5)
@@ -230,6 +239,10 @@ def test_a_launch_that_cannot_be_outlined_gets_a_warning():
     assert b"idle" in output.read_bytes()
 
 
+def test_a_buffer_that_a_loop_carries_may_be_any_earlier_one():
+    assert unaliased_arguments(STEPS)["main_1_matvec"] == [False, False, True]
+
+
 def test_buffers_stay_on_the_device():
     text = lowered(STEPS)
     loop = re.search(r"\n( +)\S+ = scf\.for .*?\n\1\}", text, re.DOTALL)[0]
@@ -306,6 +319,7 @@ def test_a_loop_is_parallel_only_if_no_view_hides_a_dependence():
     results = run(text, "vulkan", x, "zeros")
     assert (results["arg0"] == x[0]).all() and (results["arg1"][:-1] == x[1:]).all()
     assert kernels_of(text) == ["main_0_parallel", "main_1_for"]
+    assert unaliased_arguments(text) == {"main_0_parallel": [True, True], "main_1_for": [False] * 2}
 
 
 MOVES = """

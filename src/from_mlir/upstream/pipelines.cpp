@@ -42,6 +42,11 @@ constexpr std::string_view kOutlining = R"(
     gpu-launch-sink-index-computations,
     gpu-kernel-outlining)";
 
+constexpr std::string_view kAfterOutlining = R"(,
+    canonicalize,
+    cse,
+    spirula-noalias)";
+
 // The first match counts.
 constexpr std::pair<std::string_view, std::string_view> kLoweringPasses[] = {
     {"tosa.const_shape", "--tosa-to-tensor"},
@@ -114,8 +119,8 @@ Optimization kernelsOfProgram(std::string_view text) {
   const bool keepsMemory =
       mentionsAny(text, {"memref.dealloc", "cf.br", "cf.cond_br", "cf.switch"});
   return {.purpose = "making kernels of a program",
-          .pipeline = fmt::format("{}{}{}{},\n    canonicalize,\n    cse", kToLinalg,
-                                  keepsMemory ? "" : kDeallocation, kToLaunches, kOutlining),
+          .pipeline = fmt::format("{}{}{}{}{}", kToLinalg, keepsMemory ? "" : kDeallocation,
+                                  kToLaunches, kOutlining, kAfterOutlining),
           .usesPlugin = true};
 }
 
