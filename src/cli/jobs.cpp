@@ -5,6 +5,7 @@
 
 #include "driver/clang_batches.h"
 #include "platform/file.h"
+#include "platform/process.h"
 #include "support/parallel.h"
 
 namespace spirula::cli {
@@ -12,7 +13,7 @@ namespace {
 
 size_t threadCount(const Arguments& arguments) {
   if (!arguments.has("--jobs")) {
-    return arguments.positionals.size() > 1 ? coreCount() : 1;
+    return arguments.positionals.size() > 1 ? platform::coreCount() : 1;
   }
   return parseCount(arguments.value("--jobs"), "-j");
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "driver/pass_runner.h"
+#include "platform/process.h"
 #include "support/numbers.h"
-#include "support/parallel.h"
 
 namespace spirula {
 namespace {
@@ -95,7 +95,9 @@ std::vector<std::string> addExtensions(CompileOptions& options, std::string_view
   });
 }
 
-unsigned CompileOptions::threadCount() const { return threads != 0 ? threads : coreCount(); }
+unsigned CompileOptions::threadCount() const {
+  return threads != 0 ? threads : platform::coreCount();
+}
 
 std::optional<Diagnostic> applyOption(CompileOptions& options, std::string_view name,
                                       const std::string& value) {

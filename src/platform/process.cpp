@@ -1,5 +1,6 @@
 #include "platform/process.h"
 
+#include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 namespace spirula::platform {
 namespace {
@@ -123,6 +125,13 @@ double cpuMicroseconds() {
 void endWithParent() { ::prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
 long threadNumber() { return ::gettid(); }
+
+// The standard's count reads a file, and includes the cores that this process may not use.
+unsigned coreCount() {
+  cpu_set_t allowed;
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
 
 bool isMainThread() { return ::gettid() == ::getpid(); }
 

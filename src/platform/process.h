@@ -57,6 +57,8 @@ double cpuMicroseconds();
 void endWithParent();
 // No other thread that runs now, in any process, has the same.
 long threadNumber();
+// How many threads this process may run at once.
+unsigned coreCount();
 bool isMainThread();
 
 }  // namespace spirula::platform

@@ -10,8 +10,6 @@
 
 namespace spirula {
 
-unsigned coreCount() { return std::max(std::thread::hardware_concurrency(), 1U); }
-
 void forEachInParallel(size_t count, unsigned threads,
                        FunctionRef<void(size_t index, unsigned worker)> job) {
   std::atomic<size_t> next = 0;

@@ -7,9 +7,6 @@
 
 namespace spirula {
 
-// As many as this process may run at once.
-unsigned coreCount();
-
 // Calls `job` with each index below `count`, starting them in rising order. The caller is worker 0,
 // and no more threads are started than there are further jobs; `threads` is at least 1. Once a job
 // throws, no later one starts, and the exception of the lowest index is rethrown.
