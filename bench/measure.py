@@ -100,6 +100,11 @@ def run(command: Sequence[str], folder: Path, expected_status: int = 0) -> Cost:
     return Cost(1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024, 1000 * wall)
 
 
+def succeeds(folder: Path, *command: str | Path) -> bool:
+    """For an input that may be refused."""
+    return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+
+
 def run_ours(arguments: str, folder: Path) -> Cost:
     return run([SPIRULA, *arguments.split()], folder)
 

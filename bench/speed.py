@@ -14,10 +14,10 @@ from pathlib import Path
 
 import measure
 import real_programs
-from measure import CACHE, RACES, SPIRULA, Cost, generate, median, prepare, run, run_ours
+from measure import CACHE, RACES, SPIRULA, Cost, generate, median, prepare, run, run_ours, succeeds
 
 DOCS = measure.BENCH.parent / "docs"
-ROUNDS = {1: 31, 100: 7, 1000: 3}
+ROUNDS = {1: 31, 100: 21, 1000: 3}
 
 Results = dict[str, dict[int, tuple[Cost, Cost]]]  # For each race and size: ours, and the peer's.
 
@@ -186,11 +186,11 @@ def real_table() -> str:
     speedups: dict[str, list[float]] = {"opencl": [], "vulkan": []}
     for program in real_programs.programs():
         bitcode = str(program.bitcode("clang-19", "-O2"))
-        if subprocess.run([*translate, bitcode], cwd=folder, capture_output=True).returncode != 0:
-            continue
         commands = [[*translate, bitcode]]
         for api in speedups:
             commands.append([SPIRULA, "compile", bitcode, "--target", api, "-o", "ours.spv"])
+        if not all(succeeds(folder, *command) for command in commands):
+            continue
         rounds = [[run(command, folder) for command in commands] for _ in range(3)]
         peer, *ours = (median(costs).milliseconds for costs in zip(*rounds))
         for ratios, time in zip(speedups.values(), ours):
@@ -227,11 +227,12 @@ def main() -> int:
     results = race_all(options.seed)
     tables = {
         "races": race_table(results),
-        "real": real_table(),
         "threads": threads_table(options.seed),
         "floor": floor_table(options.seed),
         "growth": growth_table(),
         "library": library_table(options.seed),
+        # Last, since it makes this process large, and a child inherits its parent's peak memory.
+        "real": real_table(),
     }
     print(*tables.values(), sep="\n")
     if options.write:

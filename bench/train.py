@@ -9,20 +9,24 @@ from __future__ import annotations
 
 import argparse
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import BENCH, RACES, SPIRULA, TRAINING_SEED, generate, make_others, run, run_ours
+from measure import (
+    BENCH,
+    RACES,
+    SPIRULA,
+    TRAINING_SEED,
+    generate,
+    make_others,
+    run,
+    run_ours,
+    succeeds,
+)
 
 TESTS = BENCH.parent / "tests"
 # For the same counts each time, which several threads would not give.
 ONE_THREAD = "-j1"
-
-
-def succeeds(folder: Path, *command: str | Path) -> bool:
-    """Some test inputs are there to be refused."""
-    return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
 
 
 def clang(source: str | Path, output: str) -> list[str]:
