@@ -7,16 +7,12 @@
 #include <mlir/Pass/Pass.h>
 
 #include "mlir_plugin/passes.h"
+#include "mlir_plugin/views.h"
 
 namespace spirula::mlir_plugin {
 namespace {
 
 using namespace mlir;
-
-Value sourceOfViews(Value buffer) {
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>()) buffer = view.getViewSource();
-  return buffer;
-}
 
 // An allocation overlaps no buffer that was there before it.
 bool isAllocatedAfter(Value buffer, Value other, const DominanceInfo& dominance) {

@@ -8,6 +8,7 @@
 #include <mlir/Pass/Pass.h>
 
 #include "mlir_plugin/passes.h"
+#include "mlir_plugin/views.h"
 
 namespace spirula::mlir_plugin {
 namespace {
@@ -46,7 +47,7 @@ struct RaiseLoops : PassWrapper<RaiseLoops, InterfacePass<FunctionOpInterface>> 
 
 // The same for all views of one piece of memory, and null if it may be any.
 const void* memoryOf(Value buffer) {
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>()) buffer = view.getViewSource();
+  buffer = sourceOfViews(buffer);
   if (auto global = buffer.getDefiningOp<memref::GetGlobalOp>())
     return global.getNameAttr().getAsOpaquePointer();
   Block* block = buffer.getParentBlock();
