@@ -35,10 +35,12 @@ void CallGraph::markRoots(Roots roots) {
 
   // Few instructions besides a call can name a function, and few modules have any.
   std::vector<Op> namers;
-  for (const spec::OpSpec& op : spec::allOps()) {
-    const bool mayName = op.category == Category::Enqueue || op.category == Category::Cooperative ||
-                         op.op == Op::ConstantFunctionPointerINTEL;
-    if (mayName && m_.mayHave(op.op)) namers.push_back(op.op);
+  for (const Op op : m_.opsMade()) {
+    const Category category = spec::of(op).category;
+    if (category == Category::Enqueue || category == Category::Cooperative ||
+        op == Op::ConstantFunctionPointerINTEL) {
+      namers.push_back(op);
+    }
   }
   if (namers.empty()) return;
   for (Id id{1}; id.raw < m_.bound(); ++id.raw) {

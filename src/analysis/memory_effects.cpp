@@ -4,16 +4,17 @@
 
 #include "ir/annotations.h"
 #include "ir/constants.h"
+#include "ir/rewriter.h"
 #include "ir/types.h"
 #include "ir/views.h"
 
 namespace spirula {
 namespace {
 
-bool mayTakeVariable(Op op) {
+constexpr OpFilter kMayTakeVariable([](Op op) {
   return !computesNumber(op) && op != Op::CompositeExtract && op != Op::Branch &&
          op != Op::BranchConditional;
-}
+});
 
 bool isVolatileAccess(const Inst& inst) {
   if (inst.op != Op::Load && inst.op != Op::Store) return false;
@@ -82,17 +83,14 @@ VariableUses::VariableUses(const Module& m) : m_(m), places_(m.bound()) {
   std::vector<Id> phis;
   for (const Function& function : m.functions) {
     for (const Id variable : function.variables) visitOther(variable, m[variable]);
-    for (const Block& block : function.blocks) {
-      for (const Id id : block.insts) {
-        const Inst& inst = m[id];
-        if (!mayTakeVariable(inst.op)) continue;
-        if (inst.op != Op::Phi) {
-          visit(id, inst);
-        } else if (isPointer(m, inst.type)) {
-          phis.push_back(id);
-        }
+    const auto wants = [&](Id id) { return kMayTakeVariable.passes(m.opOf(id)); };
+    forEachWanted(m, function, wants, [&](Id id, const Inst& inst) {
+      if (inst.op != Op::Phi) {
+        visit(id, inst);
+      } else if (isPointer(m, inst.type)) {
+        phis.push_back(id);
       }
-    }
+    });
   }
   // Their operands may come later than they do.
   for (const Id phi : phis) visitOther(phi, m[phi]);

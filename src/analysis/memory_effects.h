@@ -13,7 +13,7 @@ inline bool isBulkOp(Op op) {
 inline bool isAtomicOp(Op op) { return spec::of(op).category == Category::Atomic; }
 
 // Arithmetic, a comparison or a conversion, which neither takes nor makes a pointer.
-inline bool computesNumber(Op op) {
+constexpr bool computesNumber(Op op) {
   return (op >= Op::SNegate && op <= Op::BitCount && op != Op::Select) ||
          (op >= Op::ConvertFToU && op <= Op::FConvert);
 }

@@ -92,8 +92,8 @@ class Orderer {
 
   [[gnu::always_inline]] bool usesNothingNew(const Inst& inst) {
     const auto bitsOf = [&](Id id) { return static_cast<uint8_t>(stateOf(id)); };
-    unsigned states = bitsOf(inst.type) | bitsOf(inst.annotations) | bitsOf(inst.line);
-    m_.forEachId(inst, [&](Id used) { states |= bitsOf(used); });
+    const unsigned states = bitsOf(inst.type) | bitsOf(inst.annotations) | bitsOf(inst.line) |
+                            m_.unionOverIds(inst, bitsOf);
     return State{static_cast<uint8_t>(states)} == State::Done;
   }
 

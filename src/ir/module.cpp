@@ -7,6 +7,7 @@
 
 #include "ir/id_map.h"
 #include "ir/operand_walk.h"
+#include "support/bits.h"
 #include "support/limits.h"
 
 namespace spirula {
@@ -74,6 +75,11 @@ bool takesId(OperandKind kind, uint32_t value) {
          });
 }
 
+bool isDeclaration(const spec::OpSpec& row) {
+  return row.category == Category::Type || row.category == Category::Constant ||
+         row.op == Op::ExtInstImport;
+}
+
 bool isImportOf(const Inst& inst, ExtSet set) {
   return inst.op == Op::ExtInstImport && inst.string(0) == spec::of(set).importName;
 }
@@ -139,7 +145,9 @@ struct Module::Storage {
   IdHashMap<uint32_t> depths;  // Of the types and constants that hold others.
 };
 
-Module::Module() : storage_(std::make_unique<Storage>()) { reserve(); }
+Module::Module() : tables_(std::make_unique<Tables>()), storage_(std::make_unique<Storage>()) {
+  reserve();
+}
 Module::Module(Module&&) noexcept = default;
 Module& Module::operator=(Module&&) noexcept = default;
 Module::~Module() = default;
@@ -150,21 +158,25 @@ void Module::addChunk() {
          limits::kInstructions);
   }
   chunks_.push_back(storage_->insts.allocate(kChunkSize));
+  ops_.resize(chunks_.size() * kChunkSize);
 }
 
 Id Module::reserve(Id type) {
   if (bound_ % kChunkSize == 0) [[unlikely]]
     addChunk();
-  new (chunks_.back() + bound_ % kChunkSize) Inst{.type = type};
+  new (chunks_.back() + bound_ % kChunkSize) Inst{.data = operands_.allocate(0), .type = type};
   return Id{bound_++};
 }
 
 [[gnu::always_inline]] inline uint16_t Module::findIrregularIdBits(const Inst& inst,
-                                                                   uint16_t present) const {
+                                                                   uint16_t present) {
   // The commonest of the rest, without a walk: the first three memory operands take no id.
   if (inst.op == Op::Load && (inst.size < 2 || inst.word(1) < 8)) return 0b01 & present;
   if (inst.op == Op::Store && (inst.size < 3 || inst.word(2) < 8)) return 0b11 & present;
-  if (inst.op == Op::ExtInst && inst.size >= 2 && takesOnlyIds(*this, inst)) return ~0b10 & present;
+  if (inst.op == Op::ExtInst && inst.size >= 2) {
+    tables_->callsMade[static_cast<uint8_t>(inst.word(1))] = true;
+    if (takesOnlyIds(*this, inst)) return ~0b10 & present;
+  }
   return walkForIdBits(inst);
 }
 
@@ -174,17 +186,21 @@ Id Module::reserve(Id type) {
   copyFew(operands, data);
   inst.data = data;
   inst.size = static_cast<uint32_t>(operands.size());
-  inst.op = op;
+  ops_[id.raw] = inst.op = op;
   const uint16_t rowIndex = spec::rowIndexOf(op);
-  opsMade_[rowIndex] = true;
-
   const spec::OpSpec& row = spec::kOps[rowIndex];
+  if (!std::exchange(tables_->opsMade[rowIndex], true)) [[unlikely]]
+    noteOp(row);
+
   const auto present = static_cast<uint16_t>((1U << std::min(inst.size, kMaskedOperands + 1)) - 1);
   inst.idBits = row.isRegular ? row.idBits & present : findIrregularIdBits(inst, present);
-  if (row.category == Category::Type || row.category == Category::Constant ||
-      op == Op::ExtInstImport) {
-    noteDeclaration(id, row);
-  }
+  if (isDeclaration(row)) noteDeclaration(id, row);
+}
+
+[[gnu::noinline]] void Module::noteOp(const spec::OpSpec& row) {
+  opsMade_.push_back(row.op);
+  if (row.isRegular && !isDeclaration(row))
+    tables_->plain[static_cast<uint8_t>(row.op)] = {row.op, row.idBits};
 }
 
 [[gnu::noinline]] void Module::noteDeclaration(Id id, const spec::OpSpec& row) {
@@ -195,7 +211,29 @@ Id Module::reserve(Id type) {
                          !isImportOf(inst, ExtSet::OpenClStd);
 }
 
+// Most calls need neither the grammar nor more memory, and so call nothing.
 Id Module::create(Op op, Id type, Operands operands, Loc loc) {
+  const Tables::Plain plain = tables_->plain[static_cast<uint8_t>(op)];
+  const auto size = static_cast<uint32_t>(operands.size());
+  if (plain.op != op || op == Op::Nop || operands.size() > kFewIds || bound_ % kChunkSize == 0 ||
+      !operands_.hasRoom(size)) {
+    return createByGrammar(op, type, operands, loc);
+  }
+  const Id id{bound_++};
+  Operand* const data = operands_.allocate(size);
+  new (chunks_.back() + id.raw % kChunkSize)
+      Inst{.data = data,
+           .size = size,
+           .op = op,
+           .idBits = static_cast<uint16_t>(plain.idBits & ((1U << size) - 1)),
+           .type = type,
+           .loc = loc};
+  ops_[id.raw] = op;
+  copyFew(operands, data);
+  return id;
+}
+
+[[gnu::noinline]] Id Module::createByGrammar(Op op, Id type, Operands operands, Loc loc) {
   if (bound_ % kChunkSize == 0) [[unlikely]]
     addChunk();
   Inst* inst = new (chunks_.back() + bound_ % kChunkSize) Inst{.type = type, .loc = loc};
@@ -226,8 +264,9 @@ Id Module::clone(Id id) {
   const Inst& original = (*this)[id];
   Inst& inst = (*this)[copy];
   inst = original;
+  ops_[copy.raw] = original.op;
   inst.data = operands_.allocate(original.size);
-  std::ranges::copy(original.operands(), inst.data);
+  copyFew(original.operands(), inst.data);
   return copy;
 }
 
@@ -240,7 +279,7 @@ Id Module::intern(Op op, Id type, Operands operands, Id annotations) {
                       type, first, last};
   const uint32_t hash =
       (wanted.head + 31 * type.raw + 977 * first.word + (last.word << 9)) * 0x9e3779b1U;
-  Recent& recent = recent_[hash >> (32 - kRecentBits)];
+  Recent& recent = tables_->recent[hash >> (32 - kRecentBits)];
   if (std::memcmp(&recent, &wanted, offsetof(Recent, id)) != 0) [[unlikely]] {
     const Id id = internByTable(op, type, operands, {});
     recent = wanted;
@@ -278,6 +317,10 @@ void Module::noteInterned(Id id) {
 uint16_t Module::walkForIdBits(const Inst& inst) const {
   if (inst.size >= 2) {
     if (inst.op == Op::VectorShuffle) return 0b11;
+    if (inst.op == Op::EntryPoint && inst.size <= kMaskedOperands) {
+      const auto interface = static_cast<unsigned>(2 + stringWords(inst.string(2)));
+      return static_cast<uint16_t>(0b10 | (lowBits(inst.size) & ~lowBits(interface)));
+    }
     if (inst.op == Op::ExecutionMode && !takesId(OperandKind::ExecutionMode, inst.word(1)))
       return 0b1;
     if (inst.op == Op::MemberDecorate && !takesId(OperandKind::Decoration, inst.word(1))) return 0;

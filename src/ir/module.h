@@ -102,7 +102,10 @@ class Module {
     return chunks_[id.raw >> kChunkBits][id.raw & (kChunkSize - 1)];
   }
   const Inst& operator[](Id id) const { return const_cast<Module&>(*this)[id]; }
-  Op opOf(Id id) const { return (*this)[id].op; }
+  Op opOf(Id id) const {
+    assert(ops_[id.raw] == (*this)[id].op);
+    return ops_[id.raw];
+  }
   Id typeOf(Id id) const { return (*this)[id].type; }
   uint32_t bound() const { return bound_; }
 
@@ -118,12 +121,14 @@ class Module {
     if (bound_ % kChunkSize == 0) [[unlikely]]
       addChunk();
     Operand* const data = operands_.allocate(model.size);
+    hasUnseenCalls_ |= model.op == Op::ExtInst;
     new (chunks_.back() + bound_ % kChunkSize) Inst{.data = data,
                                                     .size = model.size,
                                                     .op = model.op,
                                                     .idBits = model.idBits,
                                                     .type = type,
                                                     .loc = loc};
+    ops_[bound_] = model.op;
     return Id{bound_++};
   }
   // A copy with its own operands and the same annotations.
@@ -140,9 +145,13 @@ class Module {
   // Whether `intern` would return it.
   bool isInterned(Id id) const;
 
-  // These tell a pass that it has nothing to do. Both cover all that was ever made, used or not.
+  // These tell a pass that it has nothing to do. They cover all that was ever made, used or not.
   const std::vector<Id>& types() const { return types_; }
-  bool mayHave(Op op) const { return opsMade_[spec::rowIndexOf(op)]; }
+  bool mayHave(Op op) const { return tables_->opsMade[spec::rowIndexOf(op)]; }
+  bool mayHave(ClOp op) const {
+    return hasUnseenCalls_ || tables_->callsMade[static_cast<uint8_t>(op)];
+  }
+  const std::vector<Op>& opsMade() const { return opsMade_; }
 
   // The imports that `intern` knows for the two sets of math functions, if any. They spare most
   // extended instructions a look at the name of their set.
@@ -174,7 +183,39 @@ class Module {
         inst, [&](size_t index) __attribute__((always_inline)) { visit(inst.data[index].id()); });
   }
 
+  // Most instructions have no id past their fourth operand. Work on exactly four, with none in
+  // place of what is no id, spares a loop whose length no processor can guess.
+  static constexpr size_t kFewIds = Arena<Operand>::kReadable;
+  static bool hasFewIds(const Inst& inst) { return inst.idBits >> kFewIds == 0; }
+  // Needs: the instruction is one of a module's, and `hasFewIds`.
+  [[gnu::always_inline]] static Id idOrNone(const Inst& inst, size_t index) {
+    return Id{inst.data[index].word & kIdMasks[inst.idBits][index]};
+  }
+  // As `forEachId`, but it may visit none too.
+  template <typename Visit>
+  [[gnu::always_inline]] void forEachIdOrNone(const Inst& inst, Visit visit) const {
+    if (!hasFewIds(inst)) [[unlikely]]
+      return forEachId(inst, visit);
+    const Id ids[] = {idOrNone(inst, 0), idOrNone(inst, 1), idOrNone(inst, 2), idOrNone(inst, 3)};
+    visit(ids[0]), visit(ids[1]), visit(ids[2]), visit(ids[3]);
+  }
+  // The bitwise or of `bitsOf(Id)` over the id operands. Needs: it is zero for none.
+  template <typename BitsOf>
+  [[gnu::always_inline]] uint32_t unionOverIds(const Inst& inst, BitsOf bitsOf) const {
+    uint32_t bits = 0;
+    forEachIdOrNone(inst, [&](Id id) __attribute__((always_inline)) { bits |= bitsOf(id); });
+    return bits;
+  }
+
  private:
+  static constexpr auto kIdMasks = [] {
+    std::array<std::array<uint32_t, kFewIds>, 1U << kFewIds> masks{};
+    for (size_t bits = 0; bits < masks.size(); ++bits) {
+      for (size_t index = 0; index < kFewIds; ++index)
+        masks[bits][index] = 0U - (bits >> index & 1);
+    }
+    return masks;
+  }();
   static constexpr uint32_t kChunkBits = 10, kChunkSize = 1U << kChunkBits;
   // Bit i of `idBits` stands for operand i, and the top bit for all from this one on. The top bit
   // alone means that only the grammar can tell.
@@ -190,11 +231,26 @@ class Module {
   };
   static constexpr uint32_t kRecentBits = 8;
 
+  // On the heap, since modules are moved through many frames of the stack.
+  struct Tables {
+    std::array<Recent, 1U << kRecentBits> recent;  // A cache before the table of `intern`.
+    std::array<bool, spec::kMaxRows> opsMade{};
+    std::array<bool, 256> callsMade{};  // By the low bits of an extended instruction's number.
+    // By the low bits of an opcode that was made, declares nothing, and has its ids in fixed
+    // places.
+    struct Plain {
+      Op op = Op::Nop;
+      uint16_t idBits = 0;
+    };
+    std::array<Plain, 256> plain;
+  };
   struct Storage;
 
   void addChunk();
+  Id createByGrammar(Op op, Id type, Operands operands, Loc loc);
+  void noteOp(const spec::OpSpec& row);
   void fill(Id id, Inst& inst, Op op, Operands operands);
-  uint16_t findIrregularIdBits(const Inst& inst, uint16_t present) const;
+  uint16_t findIrregularIdBits(const Inst& inst, uint16_t present);
   uint16_t walkForIdBits(const Inst& inst) const;
   std::vector<uint32_t> irregularIdPositions(const Inst& inst) const;
   Id internByTable(Op op, Id type, Operands operands, Id annotations);
@@ -203,13 +259,15 @@ class Module {
   void noteInterned(Id id);
 
   std::vector<Inst*> chunks_;
+  std::vector<Op> ops_;  // By id. Many walks look at nothing else, and so touch little memory.
   uint32_t bound_ = 0;
   Arena<Operand> operands_{4096};
-  std::array<Recent, 1U << kRecentBits> recent_;  // A cache before the table of `intern`.
+  std::unique_ptr<Tables> tables_;
+  std::vector<Op> opsMade_;
   std::vector<Id> types_;
   Id glslImport_, openClImport_;
   bool mayImportOtherSets_ = false;
-  std::array<bool, spec::kMaxRows> opsMade_{};
+  bool hasUnseenCalls_ = false;  // `createLike` has made one.
   std::unique_ptr<Storage> storage_;
 };
 

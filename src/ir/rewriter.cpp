@@ -36,9 +36,8 @@ void Replacements::apply(Module& m, Function& function) {
   if (empty()) return;
   // Few operands change, and a store to each would dirty all their cache lines.
   forEachInst(function, [&](Id id) __attribute__((always_inline)) {
-    m.forEachIdOperand(m[id], [&](Operand& operand) {
-      if (next_.get(operand.id())) operand = followChain(operand.id());
-    });
+    if (m.unionOverIds(m[id], [&](Id operand) { return next_.get(operand).raw; }) != 0)
+      apply(m, m[id]);
   });
 }
 
@@ -46,7 +45,7 @@ void Rewriter::rewrite(Function& function, FunctionRef<Id(Id)> visit) {
   rewrite(function, [](Id) { return true; }, visit);
 }
 
-void Rewriter::refillBlocks(Function& function, FunctionRef<void(Ids)> refill) {
+void Rewriter::forEachBlock(Function& function, FunctionRef<void(std::vector<Id>&)> change) {
   std::vector<Block> old = std::exchange(function.blocks, {});
   function.blocks.reserve(old.size());
   enter(function);
@@ -56,11 +55,8 @@ void Rewriter::refillBlocks(Function& function, FunctionRef<void(Ids)> refill) {
     startBlock(original.label);
     const size_t first = blockIndex();
     block().loopHint = original.loopHint;
-    // The block keeps its storage, so a pass that changes little allocates little.
-    pending.assign(original.insts.begin(), original.insts.end());
     block().insts = std::move(original.insts);
-    block().insts.clear();
-    refill(pending);
+    change(pending);
     const bool isLoopHeader = original.merge && m.opOf(original.merge) == Op::LoopMerge;
     (isLoopHeader ? function.blocks[first] : block()).merge = original.merge;
     if (currentLabel() != original.label) lastPieces[original.label] = currentLabel();

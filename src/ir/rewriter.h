@@ -3,8 +3,16 @@
 
 #include "ir/builder.h"
 #include "ir/id_map.h"
+#include "ir/op_filter.h"
 
 namespace spirula {
+
+// How many instructions its blocks have.
+inline size_t sizeOf(const Function& function) {
+  size_t size = 0;
+  for (const Block& block : function.blocks) size += block.insts.size();
+  return size;
+}
 
 // Calls `visit(Id)` for the variables, and each block's instructions and merge.
 template <typename Visit>
@@ -24,6 +32,39 @@ void forEachInst(const Module& m, const Function& function, Visit visit) {
     for (const Id inst : block.insts) visit(inst, m[inst]);
     if (block.merge) visit(block.merge, m[block.merge]);
   }
+}
+
+// The same for those of the blocks' instructions that have one opcode.
+template <typename Visit>
+void forEachInstOf(Op op, const Module& m, const Function& function, Visit visit) {
+  for (const Block& block : function.blocks) {
+    for (const Id inst : block.insts) {
+      if (m.opOf(inst) == op) [[unlikely]]
+        visit(inst, m[inst]);
+    }
+  }
+}
+
+// Calls `visit(Id, const Inst&)` for those of the blocks' instructions for which `wants(Id)` holds.
+// It gathers them first, without a branch on each, which pays if they are many and `wants` has no
+// branch either. So `wants` must not depend on the visits.
+template <typename Wants, typename Visit>
+void forEachWanted(const Module& m, const Function& function, Wants wants, Visit visit) {
+  constexpr size_t kBatchSize = 256;
+  uint32_t wanted[kBatchSize];
+  size_t count = 0;
+  const auto visitBatch = [&](size_t size) {
+    for (const uint32_t raw : std::span(wanted, size)) visit(Id{raw}, m[Id{raw}]);
+  };
+  for (const Block& block : function.blocks) {
+    for (const Id id : block.insts) {
+      wanted[count] = id.raw;
+      count += static_cast<size_t>(wants(id));
+      if (count == kBatchSize) [[unlikely]]
+        visitBatch(std::exchange(count, 0));
+    }
+  }
+  visitBatch(count);
 }
 
 // Changes each predecessor that a phi of the block names to `newLabel(Id)`, and nothing else.
@@ -77,9 +118,15 @@ class Rewriter : public Builder {
   // Keeps the instructions for which `wants(Id)` is false, without a visit.
   template <typename Wants>
   void rewrite(Function& function, Wants wants, FunctionRef<Id(Id)> visit) {
-    refillBlocks(function, [&](Ids insts) {
-      for (const Id id : insts) {
-        if (!wants(id)) {
+    forEachBlock(function, [&](std::vector<Id>& pending) {
+      std::vector<Id>& insts = block().insts;
+      const auto first = std::find_if(insts.begin(), insts.end(), wants);
+      if (first == insts.end()) return;
+      // The block keeps its storage, so a pass that changes little allocates little.
+      pending.assign(first, insts.end());
+      insts.erase(first, insts.end());
+      for (const Id& id : pending) {
+        if (&id != pending.data() && !wants(id)) {
           append(id);
           continue;
         }
@@ -108,8 +155,8 @@ class Rewriter : public Builder {
   }
 
  private:
-  // Empties each block in turn, and hands `refill` what it had.
-  void refillBlocks(Function& function, FunctionRef<void(Ids)> refill);
+  // Stands at the end of each block in turn, which `change` may split. That gets a spare list.
+  void forEachBlock(Function& function, FunctionRef<void(std::vector<Id>&)> change);
 
   Replacements replacements_;
   Id replacedIn_;            // The latest such function. No other has operands to patch,

@@ -15,11 +15,16 @@ class Arena {
   static_assert(std::is_trivially_destructible_v<T>);
 
  public:
+  // So many items may be read from the start of any allocation, even an empty one.
+  static constexpr size_t kReadable = 4;
+
   explicit Arena(size_t perChunk) : perChunk_(perChunk) {}
 
+  // Whether `allocate` needs no new chunk.
+  bool hasRoom(size_t count) const { return count < freeCount_; }
   // Not initialised.
   [[gnu::always_inline]] T* allocate(size_t count) {
-    if (count > freeCount_) [[unlikely]]
+    if (!hasRoom(count)) [[unlikely]]
       return allocateAfresh(count);
     freeCount_ -= count;
     return std::exchange(free_, free_ + count);
@@ -28,7 +33,7 @@ class Arena {
  private:
   [[gnu::noinline]] T* allocateAfresh(size_t count) {
     const bool isLarge = count > perChunk_ / 4;
-    const size_t bytes = (isLarge ? count : perChunk_) * sizeof(T);
+    const size_t bytes = ((isLarge ? count : perChunk_) + kReadable) * sizeof(T);
     T* const chunk = reinterpret_cast<T*>(
         chunks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(bytes)).get());
     if (!isLarge) {

@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "ir/rewriter.h"
+#include "platform/process.h"
 #include "support/limits.h"
 #include "support/parallel.h"
 #include "verify/checks.h"
@@ -21,12 +23,11 @@ constexpr unsigned kMostThreads = 4;
 // Where each thread's share of the functions begins, and then where the last one ends.
 std::vector<size_t> shareFunctions(const Module& m, unsigned threads) {
   std::vector<size_t> starts{0};
-  if (threads > 1 && m.bound() >= 2 * kLeastInstructionsOfThread) {
+  if (threads > 1) {
     std::vector<size_t> before{0};
     before.reserve(m.functions.size() + 1);
     for (const Function& function : m.functions) {
-      before.push_back(before.back());
-      for (const Block& block : function.blocks) before.back() += block.insts.size();
+      before.push_back(before.back() + sizeOf(function));
     }
     const size_t total = before.back();
     const size_t shares =
@@ -44,6 +45,8 @@ std::vector<size_t> shareFunctions(const Module& m, unsigned threads) {
 // The first share reports as usual. The others only find out whether they have anything to report,
 // and if one has, they are all checked again in order. So no message depends on the threads.
 void checkFunctions(Context& c, Walker& walker, Merges merges, unsigned threads) {
+  if (c.m.bound() < 2 * kLeastInstructionsOfThread) threads = 1;
+  if (threads == 0) threads = platform::coreCount();
   const std::vector<size_t> starts = shareFunctions(c.m, threads);
   const size_t shares = starts.size() - 1;
   if (shares == 1) return walker.checkFunctions(0, starts.back());

@@ -16,7 +16,8 @@ enum class Merges : uint8_t { Required, ToCome };
 // Returns false after a fault of types that is only a warning, because spirv-val lets it pass. Such
 // a module may be written, as a binary or as text, but no pass may work on it.
 //
-// Up to `threads` share the functions of a large module. The messages do not depend on that.
+// Up to `threads` share the functions of a large module; zero stands for one on each core. The
+// messages do not depend on that.
 bool verify(const Module& m, const GlobalOrder& globals, const Target& target,
             Diagnostics& diagnostics, Merges merges = Merges::Required, unsigned threads = 1);
 

@@ -6,6 +6,7 @@
 
 #include "from_llvm/debug/debug_reader.h"
 #include "from_llvm/functions/operations.h"
+#include "ir/rewriter.h"
 
 namespace spirula::from_llvm {
 
@@ -51,8 +52,7 @@ void FunctionImporter::importBody(size_t symbol) {
   }
   constants_.leaveFunction(function);
   if (source.isOptimized && !bitcode.attributes[source.attributes].ofFunction().optimizeNone) {
-    for (const Block& block : function.blocks)
-      function.optimizedSize += static_cast<uint32_t>(block.insts.size());
+    function.optimizedSize = static_cast<uint32_t>(sizeOf(function));
   }
 }
 

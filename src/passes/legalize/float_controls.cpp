@@ -8,6 +8,7 @@
 #include "analysis/call_graph.h"
 #include "ir/builder.h"
 #include "ir/fast_math.h"
+#include "ir/rewriter.h"
 #include "ir/views.h"
 
 namespace spirula::legalize {
@@ -25,6 +26,17 @@ Fusable fusablePart(Op op, FastMath given) {
 }
 
 bool isComparison(Op op) { return op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual; }
+
+constexpr OpFilter kMayRound([](Op op) {
+  const bool isOfIntegers = op == Op::SNegate || op == Op::IAdd || op == Op::ISub ||
+                            op == Op::IMul || op == Op::UConvert || op == Op::SConvert;
+  return op == Op::ExtInst || (!isOfIntegers && ((op >= Op::ConvertFToU && op <= Op::FConvert) ||
+                                                 (op >= Op::SNegate && op <= Op::Dot)));
+});
+
+bool mayConcern(const Inst& inst) {
+  return (inst.annotations.raw | static_cast<uint32_t>(kMayRound.passes(inst.op))) != 0;
+}
 
 bool isFloatControl(const Inst& note) {
   if (note.op != Op::Decorate) return false;
@@ -55,24 +67,15 @@ class FloatControls {
   void run() {
     for (const Function& function : m_.functions) {
       Fusable fusable = 0;
-      for (const Block& block : function.blocks) {
-        for (const Id id : block.insts) {
-          if (m_[id].annotations || mayComputeFloats(m_[id])) fusable |= translate(id);
-        }
-      }
+      forEachWanted(
+          m_, function, [&](Id id) { return mayConcern(m_[id]); },
+          [&](Id id, const Inst&) { fusable |= translate(id); });
       if (!target_.isShader) fusable_[function.id] = fusable;
     }
     if (!target_.isShader) switchContractionOff();
   }
 
  private:
-  bool mayComputeFloats(const Inst& inst) const {
-    const Op type = m_.opOf(inst.type);
-    return type == Op::TypeFloat || type == Op::TypeVector ||
-           type == Op::TypeCooperativeMatrixKHR || inst.op == Op::ConvertFToU ||
-           inst.op == Op::ConvertFToS;
-  }
-
   Fusable translate(Id id) {
     Inst& inst = m_[id];
     if (!inst.annotations) {

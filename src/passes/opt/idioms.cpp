@@ -39,14 +39,15 @@ std::optional<Extremes> extremesOf(Op comparison) {
 bool isRightShift(Op op) { return op == Op::ShiftRightLogical || op == Op::ShiftRightArithmetic; }
 
 // A quick test, which most instructions fail.
-bool mayEndIdiom(const Module& m, const Inst& inst) {
-  if (inst.op == Op::ExtInst) {
-    const GlslOp op = view::ExtInst{inst}.glslOp();
-    return op >= GlslOp::UMin && op <= GlslOp::SMax;
+bool mayEndIdiom(const Module& m, Id id) {
+  const Op op = m.opOf(id);
+  if (op == Op::ExtInst) {
+    const GlslOp call = view::ExtInst{m[id]}.glslOp();
+    return call >= GlslOp::UMin && call <= GlslOp::SMax;
   }
-  if (inst.op < Op::Select || inst.op > Op::BitwiseAnd) return false;
-  if (isRightShift(inst.op)) return m.opOf(view::Binary{inst}.left) == Op::ShiftLeftLogical;
-  return inst.op == Op::Select || inst.op == Op::BitwiseAnd || inst.op == Op::BitwiseOr;
+  if (op < Op::Select || op > Op::BitwiseAnd) return false;
+  if (isRightShift(op)) return m.opOf(view::Binary{m[id]}.left) == Op::ShiftLeftLogical;
+  return op == Op::Select || op == Op::BitwiseAnd || op == Op::BitwiseOr;
 }
 
 class IdiomFinder {
@@ -287,7 +288,7 @@ void idioms(Tuning& tuning, Function& function, ControlFlow&) {
   IdiomFinder finder(m, tuning.context.options.fastMath);
   for (const Block& block : function.blocks) {
     for (const Id id : block.insts) {
-      if (mayEndIdiom(m, m[id])) tuning.leavesDeadCode |= finder.rewrite(id);
+      if (mayEndIdiom(m, id)) tuning.leavesDeadCode |= finder.rewrite(id);
     }
   }
 }

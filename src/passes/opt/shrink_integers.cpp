@@ -296,8 +296,8 @@ class Shrinker : Builder {
       for (const Id id : std::span(firstOther, pending_.end())) {
         if (plans_.find(id)) {
           rewriteInstruction(id);
-        } else {
-          patchOperands(m[append(id)], Form::Whole);
+        } else if (Inst& inst = m[append(id)]; plans_.hasOperandOf(m, inst)) {
+          patchOperands(inst, Form::Whole);
         }
       }
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/id_map.h"
+#include "ir/module.h"
 
 namespace spirula::opt::shrink {
 
@@ -35,6 +36,11 @@ class Plans {
   const Plan* find(Id id) const {
     const uint32_t number = numbers_.get(id);
     return number >= firstNumber_ ? &plans_[number - firstNumber_] : nullptr;
+  }
+  bool hasOperandOf(const Module& m, const Inst& inst) const {
+    uint32_t highest = 0;
+    m.forEachIdOrNone(inst, [&](Id id) { highest = std::max(highest, numbers_.get(id)); });
+    return highest >= firstNumber_;
   }
   Plan& operator[](Id id) {
     uint32_t& number = numbers_[id];

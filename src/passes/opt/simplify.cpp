@@ -40,9 +40,8 @@ FoldOptions foldOptionsFor(const Module& m, const PassContext& context) {
 // what folding could gain.
 bool isOptimized(const Function& function, size_t alsoNew = 0) {
   if (function.optimizedSize == 0) return false;
-  size_t size = alsoNew;
-  for (const Block& block : function.blocks) size += block.insts.size();
-  return size <= function.optimizedSize + function.optimizedSize / kShareThatMayBeNew;
+  return sizeOf(function) + alsoNew <=
+         function.optimizedSize + function.optimizedSize / kShareThatMayBeNew;
 }
 
 // LLVM builds a vector lane by lane, where SPIR-V has one instruction.
@@ -57,16 +56,16 @@ bool isOptimizedForOpenCl(const Module& m, const Function& function) {
 // What a shader needs folded even in optimised code: the two shifts that are LLVM's way to extend a
 // 32-bit index, and tests of what has turned out to be constant, which may guard code that the
 // target cannot run.
-bool needsFoldingInShader(const Module& m, const Inst& inst) {
-  if (inst.op == Op::ShiftRightArithmetic) return bitWidth(m, inst.type) == 64;
-  const bool isTest =
-      isIntegerComparison(inst.op) || inst.op == Op::BranchConditional || inst.op == Op::Switch;
-  return isTest && isFixedConstant(m, view::Unary{inst}.value);
+bool needsFoldingInShader(const Module& m, Id id) {
+  const Op op = m.opOf(id);
+  if (op == Op::ShiftRightArithmetic) return bitWidth(m, m.typeOf(id)) == 64;
+  const bool isTest = isIntegerComparison(op) || op == Op::BranchConditional || op == Op::Switch;
+  return isTest && isFixedConstant(m, view::Unary{m[id]}.value);
 }
 
 bool needsFoldingInShader(const Module& m, const Function& function) {
   return std::ranges::any_of(function.blocks, [&](const Block& block) {
-    return std::ranges::any_of(block.insts, [&](Id id) { return needsFoldingInShader(m, m[id]); });
+    return std::ranges::any_of(block.insts, [&](Id id) { return needsFoldingInShader(m, id); });
   });
 }
 
@@ -109,6 +108,12 @@ void Simplifier::run(Function& function) {
 // Returns the rank of the newest.
 [[gnu::always_inline]] inline Simplifier::Rank Simplifier::resolveOperands(Inst& inst) {
   Rank newest = 0;
+  m_.forEachIdOrNone(inst, [&](Id operand) __attribute__((always_inline)) {
+    newest = std::max(newest, notes_.get(operand));
+  });
+  if ((newest & kReplaced) == 0) [[likely]]
+    return newest;
+  newest = 0;
   m_.forEachIdOperand(inst, [&](Operand& operand) __attribute__((always_inline)) {
     uint32_t note = notes_.get(operand.id());
     for (; (note & kReplaced) != 0; note = notes_.get(operand.id())) operand = note & ~kReplaced;

@@ -360,12 +360,6 @@ class Unroller {
   IdHashMap<Id> copies_;
 };
 
-uint64_t sizeOf(const Function& function) {
-  uint64_t size = 0;
-  for (const Block& block : function.blocks) size += block.insts.size();
-  return size;
-}
-
 }  // namespace
 
 void unroll(Module& m, const PassContext& context) {

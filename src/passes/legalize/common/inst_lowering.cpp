@@ -32,12 +32,6 @@ Id untypedPointer(Builder& b, Id pointer) {
   return b.bitcast(pointer, untypedPointerType(m, storageOf(m, m.typeOf(pointer))));
 }
 
-void InstLowering::watchOnly(ListRef<Op> ops, bool andAnnotated) {
-  isIgnored_.fill(true);
-  for (const Op op : ops) isIgnored_[static_cast<size_t>(op) % kFilterSize] = false;
-  watchesAnnotated_ = andAnnotated;
-}
-
 void InstLowering::run() {
   // Helpers are appended on the way, which an iterator would not survive.
   for (size_t next = 0; next < m.functions.size();) {

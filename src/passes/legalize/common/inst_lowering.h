@@ -2,7 +2,6 @@
 // functions for the replacements that are too large to repeat.
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 #include <string_view>
@@ -66,8 +65,12 @@ class InstLowering : public Rewriter {
   Id computeInSingle(const Inst& inst);
 
  protected:
-  // After this, `wants` is asked only about these operations, and perhaps all that is decorated.
-  void watchOnly(ListRef<Op> ops, bool andAnnotated = false);
+  // After this, `wants` is asked only about what the filter passes, and perhaps all that is
+  // decorated.
+  void watchOnly(const OpFilter& ops, bool andAnnotated = false) {
+    watched_ = &ops;
+    watchesAnnotated_ = andAnnotated;
+  }
   // A quick test of whether `lower` may have something to do.
   virtual bool wants(Id inst) = 0;
   // As the visitor of `Rewriter::rewrite`. What it emits is lowered in turn, unless it makes
@@ -77,19 +80,17 @@ class InstLowering : public Rewriter {
   virtual void afterFunction() {}
 
  private:
-  static constexpr size_t kFilterSize = 512;
+  static constexpr OpFilter kAllOps{[](Op) { return true; }};
 
   bool hasWork(Id id) {
-    const Inst& inst = m[id];
-    const bool isWatched = !isIgnored_[static_cast<size_t>(inst.op) % kFilterSize] ||
-                           (inst.annotations && watchesAnnotated_);
+    const bool isWatched = watched_->passes(m.opOf(id)) || (watchesAnnotated_ && m[id].annotations);
     return isWatched && wants(id);
   }
   Id visit(Id inst);
   bool wantsAnyOf(const Function& function);
   Id annotationsFor(FastMath freedoms);
 
-  std::array<bool, kFilterSize> isIgnored_{};  // By the low bits of an opcode.
+  const OpFilter* watched_ = &kAllOps;
   bool watchesAnnotated_ = false;
   std::map<std::tuple<std::string, Id, Id>, Id> helpers_;
   std::map<std::pair<FPFastMathMode, uint32_t>, Id> freedoms_;

@@ -18,6 +18,10 @@ inline bool isMathOnNumbers(const Module& m, const view::ExtInst& call) {
          !isPointer(m, m.typeOf(call.arguments.back().id()));
 }
 
+inline constexpr OpFilter kMayHandlePointers([](Op op) {
+  return !computesNumber(op) && op != Op::Branch && op != Op::BranchConditional;
+});
+
 // Whether it surely neither takes nor makes a pointer or a handle, or anything that holds one. An
 // operand may still be a constant expression that has an address in it. Needs: no vector has
 // pointers.

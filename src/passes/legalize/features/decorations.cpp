@@ -62,11 +62,9 @@ class DecorationFilter {
       for (const Id param : function.params) filter(param, Holder::Signature);
       for (const Id variable : function.variables) filter(variable, Holder::Variable);
       const size_t carrierCount = bareCarriers_.size();
-      for (const Block& block : function.blocks) {
-        for (const Id id : block.insts) {
-          if (m_[id].annotations) filterInstruction(id);
-        }
-      }
+      forEachWanted(
+          m_, function, [&](Id id) { return bool(m_[id].annotations); },
+          [&](Id id, const Inst&) { filterInstruction(id); });
       if (bareCarriers_.size() != carrierCount) removeBareCarriers(function);
     }
   }

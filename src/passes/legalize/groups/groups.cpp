@@ -45,6 +45,11 @@ bool isGroupOp(const Target& target, const spec::OpSpec& row) {
   return target.isShader || (row.op != Op::ControlBarrier && row.op != Op::MemoryBarrier);
 }
 
+constexpr OpFilter kMayBeGroupOp([](Op op) {
+  return op == Op::ControlBarrier || op == Op::MemoryBarrier ||
+         (op >= Op::GroupAsyncCopy && op <= Op::GroupNonUniformQuadSwap);
+});
+
 const ArithmeticOps* findArithmetic(Op op) {
   const auto* found = std::ranges::find_if(kArithmetic, [&](const ArithmeticOps& row) {
     return row.uniform == op || row.nonUniform == op;
@@ -54,10 +59,10 @@ const ArithmeticOps* findArithmetic(Op op) {
 
 class GroupLowering final : public InstLowering {
  public:
-  GroupLowering(Module& module, const PassContext& context, ListRef<Op> groupOps)
+  GroupLowering(Module& module, const PassContext& context)
       : InstLowering(module, context.target),
         hasWorkaround_(context.options.workarounds.subgroups) {
-    if (!m.mayHave(Op::TypeEvent)) watchOnly(groupOps);
+    if (!m.mayHave(Op::TypeEvent)) watchOnly(kMayBeGroupOp);
   }
 
  private:
@@ -283,13 +288,8 @@ class GroupLowering final : public InstLowering {
 }  // namespace
 
 void groups(Module& m, const PassContext& context) {
-  const Target& target = context.target;
-  std::vector<Op> ops;
-  for (const spec::OpSpec& row : spec::allOps()) {
-    if (isGroupOp(target, row)) ops.push_back(row.op);
-  }
-  if (std::ranges::any_of(ops, [&](Op op) { return m.mayHave(op); }))
-    GroupLowering(m, context, ops).run();
+  const auto matters = [&](Op op) { return isGroupOp(context.target, spec::of(op)); };
+  if (std::ranges::any_of(m.opsMade(), matters)) GroupLowering(m, context).run();
 }
 
 }  // namespace spirula::legalize

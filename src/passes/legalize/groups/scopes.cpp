@@ -17,16 +17,25 @@ bool isVersion12(const Target& target) {
   return target.api == Api::OpenCL && target.apiVersion == 12;
 }
 
+constexpr OpFilter kMaySynchronize([](Op op) {
+  return (op >= Op::ControlBarrier && op <= Op::AtomicXor) || op >= Op::AtomicFlagTestAndSet;
+});
+
+bool matters(const Target& target, Op op) {
+  const Category category = spec::of(op).category;
+  return category == Category::Atomic || (category == Category::Barrier && isVersion12(target));
+}
+
 class ScopeLowering final : public InstLowering {
  public:
-  ScopeLowering(Module& module, const Target& lowerFor, ListRef<Op> ops)
-      : InstLowering(module, lowerFor) {
-    watchOnly(ops);
+  ScopeLowering(Module& module, const Target& lowerFor) : InstLowering(module, lowerFor) {
+    watchOnly(kMaySynchronize);
   }
 
  private:
   bool wants(Id id) override {
     const Inst& inst = m[id];
+    if (!matters(target, inst.op)) return false;
     if (spec::of(inst.op).category == Category::Atomic) {
       return isVersion12(target) || holds(view::Atomic{inst}.scope, Scope::Invocation);
     }
@@ -106,13 +115,8 @@ class ScopeLowering final : public InstLowering {
 void scopes(Module& m, const PassContext& context) {
   const Target& target = context.target;
   if (target.isShader) return;
-  std::vector<Op> ops;
-  for (const spec::OpSpec& row : spec::allOps()) {
-    const bool matters = row.category == Category::Atomic ||
-                         (row.category == Category::Barrier && isVersion12(target));
-    if (matters && m.mayHave(row.op)) ops.push_back(row.op);
-  }
-  if (!ops.empty()) ScopeLowering(m, target, ops).run();
+  if (std::ranges::any_of(m.opsMade(), [&](Op op) { return matters(target, op); }))
+    ScopeLowering(m, target).run();
 }
 
 }  // namespace spirula::legalize

@@ -150,7 +150,7 @@ class Specializer {
 
 void specializeForFusion(Module& m, const Target& target) {
   if (!target.isShader || target.allows(Capability::FMAKHR)) return;
-  if (!m.mayHave(Op::ExtInst) && !m.mayHave(Op::FmaKHR)) return;
+  if (!m.mayHave(ClOp::fma) && !m.mayHave(Op::FmaKHR)) return;
   Specializer specializer(m, target);
   for (Function& function : m.functions) specializer.run(function);
 }

@@ -30,6 +30,12 @@ constexpr std::array kOptionalOps{
     Op::SMulExtended,      Op::FmaKHR,     Op::AssumeTrueKHR,  Op::ExpectKHR,
     Op::ArithmeticFenceEXT};
 
+constexpr OpFilter kOptional([](Op op) { return std::ranges::count(kOptionalOps, op) != 0; });
+constexpr OpFilter kKernelOrOptional([](Op op) {
+  return kOptional.passes(op) ||
+         std::find(kKernelOps.begin(), kKernelOps.end(), op) != kKernelOps.end();
+});
+
 struct BitField {
   view::Of<Op::BitFieldInsert, Op::BitFieldSExtract, Op::BitFieldUExtract> inst;
   Id base = inst.id(0), inserted = inst->op == Op::BitFieldInsert ? inst.id(1) : Id{};
@@ -71,13 +77,10 @@ class MathLowering final : public InstLowering {
     const auto isForeign = [&](Id type) {
       return !hasLibraryFor(type) || !staysWhole(m, target, type);
     };
-    std::vector<Op> ops(kOptionalOps.begin(), kOptionalOps.end());
     // Expanding an optional operation may bring in any type.
-    if (target.isShader || std::ranges::any_of(kOptionalOps, isOptional) ||
-        std::ranges::any_of(m.types(), isForeign)) {
-      ops.insert(ops.end(), kKernelOps.begin(), kKernelOps.end());
-    }
-    watchOnly(ops, true);
+    const bool watchesAll = target.isShader || std::ranges::any_of(kOptionalOps, isOptional) ||
+                            std::ranges::any_of(m.types(), isForeign);
+    watchOnly(watchesAll ? kKernelOrOptional : kOptional, true);
   }
 
  private:

@@ -11,6 +11,10 @@
 namespace spirula::legalize {
 namespace {
 
+constexpr OpFilter kMayMovePointer([](Op op) {
+  return op == Op::Load || op == Op::Store || op == Op::ConvertUToPtr;
+});
+
 // Most modules have no pointer in memory and none from an integer, and are spared the trace.
 bool mayNeedAddresses(const Module& m, PointerTypeMap& types) {
   bool found = false;
@@ -20,7 +24,8 @@ bool mayNeedAddresses(const Module& m, PointerTypeMap& types) {
   for (const Function& function : m.functions) {
     for (const Id param : function.params) found = found || passesPointersByValue(m, param);
     found = found || std::ranges::any_of(function.variables, holdsPointers);
-    forEachInst(m, function, [&](Id, const Inst& inst) {
+    const auto wants = [&](Id id) { return kMayMovePointer.passes(m.opOf(id)); };
+    forEachWanted(m, function, wants, [&](Id, const Inst& inst) {
       if (inst.op == Op::Load || inst.op == Op::Store) {
         found |= types.changes(accessedType(m, inst));
       } else {

@@ -75,8 +75,7 @@ IdHashMap<const Function*> findPointerCallees(const Module& m) {
   }
   if (candidates.empty()) return callees;
   for (const Function& function : m.functions) {
-    forEachInst(m, function, [&](Id, const Inst& inst) {
-      if (inst.op != Op::FunctionCall) return;
+    forEachInstOf(Op::FunctionCall, m, function, [&](Id, const Inst& inst) {
       if (const Function* callee = candidates.get(view::Call{inst}.callee))
         callees[callee->id] = callee;
     });

@@ -23,12 +23,6 @@ constexpr uint64_t kLongFunction = 256;
 
 using Key = std::vector<uint32_t>;
 
-uint64_t sizeOf(const Function& function) {
-  uint64_t size = 0;
-  for (const Block& block : function.blocks) size += block.insts.size();
-  return size;
-}
-
 class Specializer {
  public:
   Specializer(Module& m, IdHashMap<const Function*> templates, PointerTrace trace)
@@ -156,8 +150,8 @@ class Specializer {
   }
 
   void redirectCalls(const Function& traced) {
-    forEachInst(m_, traced, [&](Id id, const Inst& inst) {
-      if (inst.op != Op::FunctionCall || !templates_.contains(view::Call{inst}.callee)) return;
+    forEachInstOf(Op::FunctionCall, m_, traced, [&](Id id, const Inst& inst) {
+      if (!templates_.contains(view::Call{inst}.callee)) return;
       if (wrapper_ && isLongCall(inst)) shareArguments({inst});
       redirect(copyOf(id), {inst});
     });

@@ -243,11 +243,12 @@ class Tracer : OriginGraph {
     const bool mayUseAddresses = m_.mayHave(Op::SpecConstantOp);
     const size_t firstRecovered = recovered_.size();
     phis_.clear();
-    for (const Block& block : function.blocks) {
-      for (const Id id : block.insts) {
-        if (mayUseAddresses || !handlesOnlyNumbers(m_, m_[id])) visit(current_ = id);
-      }
-    }
+    const auto wants = [&](Id id) {
+      return mayUseAddresses || kMayHandlePointers.passes(m_.opOf(id));
+    };
+    forEachWanted(m_, function, wants, [&](Id id, const Inst& inst) {
+      if (mayUseAddresses || !handlesOnlyNumbers(m_, inst)) visit(current_ = id);
+    });
     for (const Id phi : phis_) {
       const view::Phi incoming{m_[current_ = phi]};
       for (uint32_t index = 0; index < incoming.count; ++index) {

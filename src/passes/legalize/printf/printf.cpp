@@ -195,7 +195,7 @@ class PrintfLowering : Rewriter {
 }  // namespace
 
 void printfCalls(Module& m, const PassContext& context) {
-  if (!context.target.isShader || !m.mayHave(Op::ExtInst)) return;
+  if (!context.target.isShader || !m.mayHave(ClOp::printf)) return;
   PrintfLowering lowering(m, context);
   for (Function& function : m.functions) lowering.run(function);
   lowering.finish();

@@ -30,7 +30,8 @@ class VectorSplitter final : public ValueSplitter {
  public:
   VectorSplitter(Module& module, const Target& lowerFor)
       : ValueSplitter(module, lowerFor), layout_(module) {
-    if (!mayHaveWork()) watchOnly({Op::Bitcast});
+    static constexpr OpFilter kBitcasts([](Op op) { return op == Op::Bitcast; });
+    if (!mayHaveWork()) watchOnly(kBitcasts);
   }
 
  private:
