@@ -26,7 +26,12 @@ void print(std::span<const Diagnostic> diagnostics) {
 }
 
 // About what a run takes from the heap.
-size_t expectedHeap(std::string_view input) { return (isBitcode(input) ? 32 : 6) * input.size(); }
+size_t expectedHeap(std::string_view input) {
+  if (isBitcode(input)) return 32 * input.size();
+  constexpr size_t kOpening = size_t{4} << 10, kForDialects = size_t{512} << 10;
+  const bool loadsMlir = input.substr(0, kOpening).find("gpu.module") != std::string_view::npos;
+  return 6 * input.size() + (loadsMlir ? kForDialects : 0);
+}
 
 }  // namespace
 

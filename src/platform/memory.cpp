@@ -15,6 +15,8 @@ void keepOneHeap() {
 
 void preferHugePages(void* start, size_t size) { ::madvise(start, size, MADV_HUGEPAGE); }
 
+void faultInPages(void* start, size_t size) { ::madvise(start, size, MADV_POPULATE_WRITE); }
+
 size_t findBytes(std::string_view text, std::string_view word, size_t from) {
   const void* found = ::memmem(text.data() + from, text.size() - from, word.data(), word.size());
   return found != nullptr ? static_cast<const char*>(found) - text.data() : std::string_view::npos;

@@ -10,6 +10,7 @@ namespace spirula::platform {
 void keepOneHeap();
 // For whole pages. A kernel that cannot do so does nothing.
 void preferHugePages(void* start, size_t size);
+void faultInPages(void* start, size_t size);
 
 // As `text.find(word, from)`, but without a stop at each first letter.
 size_t findBytes(std::string_view text, std::string_view word, size_t from);

@@ -12,30 +12,45 @@
 namespace spirula::tricks {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-// Clearing a huge page takes as long as the faults of this much in small ones.
-constexpr size_t kWorthHugePage = size_t{320} << 10;
+constexpr size_t kPage = size_t{4} << 10, kHugePage = size_t{2} << 20;
+// Below this, the faults cost no more than the calls that would save them.
+constexpr size_t kWorthPreparing = size_t{160} << 10;
+// Clearing a huge page takes as long as the faults of 400 KiB in small ones. Where a virtual
+// machine has given the page back to its host, it takes nine times as long.
+constexpr size_t kWorthHugePage = size_t{768} << 10;
 // Only address space is taken, until it is used.
 constexpr size_t kReservePerExpectedByte = 12, kLargestReserve = size_t{256} << 20;
 
-bool goOnInHugePages(size_t bytes) {
-  platform::keepOneHeap();
+// One call for many pages costs three fifths of their faults.
+void faultInAhead(size_t bytes) {
+  void* const volatile block = std::malloc(bytes + kPage);
+  if (block == nullptr) return;
+  const auto address = reinterpret_cast<uintptr_t>(block);
+  platform::faultInPages(static_cast<char*>(block) + (alignUp(address, kPage) - address), bytes);
+  std::free(block);
+}
+
+void goOnInHugePages(size_t bytes) {
   static void* volatile block = std::malloc(bytes);
-  if (block == nullptr) return false;
+  if (block == nullptr) return;
   const auto address = reinterpret_cast<uintptr_t>(block);
   const size_t gap = alignUp(address + 1, kHugePage) - address;
   platform::preferHugePages(static_cast<char*>(block) + gap, bytes - gap);
   // What lies before stays allocated, so that nothing is placed there.
   block = std::realloc(block, gap);
-  return true;
 }
 
 }  // namespace
 
 void prepareHeap(size_t expectedUse) {
-  if (expectedUse < kWorthHugePage || !areOn() || !platform::isMainThread()) return;
-  [[maybe_unused]] static const bool isPrepared = goOnInHugePages(
-      std::min(expectedUse * kReservePerExpectedByte, kLargestReserve) + 3 * kHugePage);
+  if (expectedUse < kWorthPreparing || !areOn() || !platform::isMainThread()) return;
+  static size_t prepared = 0;
+  if (prepared >= std::min(expectedUse, kWorthHugePage)) return;
+  prepared = expectedUse;
+  platform::keepOneHeap();
+  // Not all of it, as a page that stays unused is a loss.
+  if (expectedUse < kWorthHugePage) return faultInAhead(expectedUse / 4 * 3);
+  goOnInHugePages(std::min(expectedUse * kReservePerExpectedByte, kLargestReserve) + 3 * kHugePage);
 }
 
 }  // namespace spirula::tricks

@@ -6,7 +6,8 @@
 
 namespace spirula::tricks {
 
-// Once, if the run will allocate enough for it, this spares page faults by asking for huge pages.
+// If the run will allocate enough for it, this spares page faults: it asks for many pages at
+// a time, or for huge ones.
 void prepareHeap(size_t expectedUse);
 
 // Spares the time to take `value` apart, when the process is about to end.
