@@ -60,6 +60,14 @@ def run_generated(folder: Path) -> None:
         run_ours(f"{command} {ONE_THREAD}", folder)
 
 
+def run_partitioned(folder: Path) -> None:
+    generate("opencl", 250, TRAINING_SEED, folder / "large.cl")
+    generate("mlir", 250, TRAINING_SEED, folder / "large.mlir")
+    run(clang("large.cl", "large.bc"), folder)
+    for source, target in (("large.bc", "opencl"), ("large.bc", "vulkan"), ("large.mlir", "vulkan")):
+        run_ours(f"compile {source} --target {target} -o ours.spv {ONE_THREAD}", folder)
+
+
 def run_written(folder: Path) -> None:
     for source in written_kernels():
         run(clang(source, "input.bc"), folder)
@@ -88,7 +96,8 @@ def main() -> None:
         folder = Path(scratch)
         counts: list[str] = []
         # Written kernels are few and short, but most input is like them.
-        for train, weight in ((run_generated, 1), (run_written, 8), (run_tests, 1)):
+        parts = ((run_generated, 1), (run_partitioned, 1), (run_written, 24), (run_tests, 2))
+        for train, weight in parts:
             os.environ["LLVM_PROFILE_FILE"] = f"{scratch}/{train.__name__}-%m.profraw"
             train(folder)
             raw = folder.glob(f"{train.__name__}-*.profraw")

@@ -34,7 +34,7 @@ BRIDGES = {"tricks", "from_mlir", "from_llvm", "to_llvm", "mlir_plugin"}
 FOR_THE_RUNNER = {"platform", "support", "spec", "reflect"}
 FRONT_ENDS = ["from_llvm", "from_mlir", "opencl/lower"]
 # These tell the driver which target the input suggests, and drop its answer.
-SUGGEST_A_TARGET = {"from_llvm/from_llvm.cpp", "from_mlir/target_env.cpp"}
+SUGGEST_A_TARGET = {"from_llvm/share.cpp", "from_mlir/target_env.cpp"}
 COMMENT_OR_STRING = re.compile(r'//.*|(?<!#include )"(?:\\.|[^"\\\n])*"')
 UPSTREAM_SPIRV = re.compile(r"(mlir|llvm)/.*SPIRV|LLVMSPIRVLib")
 
@@ -106,7 +106,7 @@ def test_no_front_end_asks_what_the_target_is():
 @pytest.mark.parametrize(
     "path, code",
     [
-        ("from_llvm/from_llvm.cpp", "if (chosen.isShader) return;"),
+        ("from_llvm/share.cpp", "if (chosen.isShader) return;"),
         ("from_mlir/ops/math.cpp", "void lower(const Target& target);"),
         ("from_mlir/ops/math.cpp", '#include "passes/opt/promote.h"'),
     ],

@@ -34,7 +34,9 @@ const char* spirula_version() { return SPIRULA_VERSION; }
 
 spirula_result* spirula_compile(const void* input, size_t size, const char* const* flags) {
   return api::perform(input, size, flags, [](Call& call) {
-    convertModules(call, [&](const VerifiedModule& module) { return api::toBytes(module, call); });
+    for (auto& [name, words] : compileToBinaries(call.source, call.options, call.diagnostics)) {
+      call.outputs.push_back({name, api::toBytes(std::move(words), call)});
+    }
   });
 }
 

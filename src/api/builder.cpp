@@ -67,6 +67,6 @@ spirula_result* spirula_builder_finish(const spirula_builder* builder, const cha
         call.diagnostics.keep(std::string(binary::asBytes(builder->assembler.finish())));
     Module module = binary::read({call.source.name, bytes}, call.diagnostics);
     const VerifiedModule verified = finishModule(std::move(module), call.options, call.diagnostics);
-    call.outputs.push_back({{}, api::toBytes(verified, call)});
+    call.outputs.push_back({{}, api::toBytes(toWords(verified), call)});
   });
 }

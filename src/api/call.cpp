@@ -91,8 +91,7 @@ std::unique_ptr<spirula_result> run(const void* input, size_t size, const char* 
 
 }  // namespace
 
-std::string toBytes(const VerifiedModule& module, const Call& call) {
-  std::vector<uint32_t> words = toWords(module);
+std::string toBytes(std::vector<uint32_t> words, const Call& call) {
   if (call.arguments.has("--big-endian")) binary::swapByteOrder(words);
   return std::string(binary::asBytes(words));
 }

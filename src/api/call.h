@@ -27,7 +27,7 @@ struct Call {
 };
 
 // The binary, in the byte order that the call asks for.
-std::string toBytes(const VerifiedModule& module, const Call& call);
+std::string toBytes(std::vector<uint32_t> words, const Call& call);
 
 // Runs `action` on a decoded copy of the input. Null if memory runs out.
 spirula_result* perform(const void* input, size_t size, const char* const* flags,

@@ -22,6 +22,6 @@ spirula_result* spirula_link(const spirula_input* inputs, size_t count, const ch
     }
     const VerifiedModule linked =
         link(sources, call.arguments.has("--create-library"), call.options, call.diagnostics);
-    call.outputs.push_back({{}, api::toBytes(linked, call)});
+    call.outputs.push_back({{}, api::toBytes(toWords(linked), call)});
   });
 }

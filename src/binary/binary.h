@@ -1,6 +1,7 @@
 // The binary form of SPIR-V, in both directions.
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,25 @@ Module read(const Source& source, Diagnostics& diagnostics);
 
 // In the host's byte order, with ids numbered afresh.
 std::vector<uint32_t> write(const Module& m, const GlobalOrder& globals);
+
+// Writes one module whose functions come from several others, and all the rest from `head`.
+class JoinedWriter {
+ public:
+  JoinedWriter(const Module& head, size_t pieces);
+  ~JoinedWriter();
+
+  // An id of a piece, and the one in the head that stands for it.
+  struct Link {
+    Id inPiece, inHead;
+  };
+  // Needs: a link for all that the functions use from the module level, but for one another.
+  void addFunctions(const Module& piece, std::span<const Link> links);
+  std::vector<uint32_t> finish(GlobalOrder globals) &&;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 // Turns words into those of the other byte order.
 void swapByteOrder(std::span<uint32_t> words);

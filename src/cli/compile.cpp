@@ -12,7 +12,6 @@
 #include "driver/mlir_host.h"
 #include "platform/file.h"
 #include "support/output_file.h"
-#include "tricks/process/heap.h"
 
 namespace spirula::cli {
 namespace {
@@ -81,7 +80,7 @@ std::string siblingPath(const std::string& first, std::string name, size_t index
   return stem + "." + name + first.substr(stem.size());
 }
 
-std::vector<Output> outputsOf(const std::vector<VerifiedModule>& modules, const std::string& first,
+std::vector<Output> outputsOf(std::vector<Binary> modules, const std::string& first,
                               bool bigEndian) {
   const bool hasSiblings = modules.size() > 1 && first != "/dev/null";
   if (hasSiblings && isStream(first)) {
@@ -90,10 +89,10 @@ std::vector<Output> outputsOf(const std::vector<VerifiedModule>& modules, const 
   }
   std::vector<Output> outputs;
   std::set<std::string> taken;
-  for (const VerifiedModule& module : modules) {
+  for (Binary& module : modules) {
     const bool isSibling = hasSiblings && !outputs.empty();
     outputs.push_back({isSibling ? siblingPath(first, module.name, outputs.size(), taken) : first,
-                       toWords(module)});
+                       std::move(module.words)});
     if (bigEndian) binary::swapByteOrder(outputs.back().words);
   }
   return outputs;
@@ -117,9 +116,8 @@ void Job::compile(const Source& source, CompileOptions options, bool bigEndian,
   std::vector<std::string> inputs, paths;
   if (input != "-") inputs.push_back(input);
   options.onHeader = [&](const std::string& path) { declareInput(inputs.emplace_back(path)); };
-  std::vector<VerifiedModule> modules = spirula::compile(source, options, diagnostics);
-  std::vector<Output> made = outputsOf(modules, firstOutput, bigEndian);
-  if (options.skipTearDown) tricks::leaveToExit(std::move(modules));
+  std::vector<Output> made =
+      outputsOf(compileToBinaries(source, options, diagnostics), firstOutput, bigEndian);
   for (const Output& output : made) paths.push_back(output.path);
   if (!depfile.empty()) rule = dependencyRule(paths, inputs);
   isBinary = binary::hasMagic(source.bytes);

@@ -19,6 +19,7 @@
 #include "passes/structurize/structurize.h"
 #include "target/requirements.h"
 #include "text/text.h"
+#include "tricks/process/heap.h"
 #include "verify/ir_rules.h"
 #include "verify/verify.h"
 
@@ -35,7 +36,7 @@ VerifiedModule settleAndVerify(NamedModule named, const Target& target, Undeclar
   settleRequirements(named.module, globals, target, undeclared, strictness, diagnostics);
   diagnostics.abandonOnError();
   const bool isWellTyped =
-      verify(named.module, globals, target, diagnostics, Merges::Required, options.threadCount());
+      verify(named.module, globals, target, diagnostics, Merges::Required, options.threads);
   diagnostics.abandonOnError();
   return {std::move(named.name), std::move(named.module), std::move(globals), isWellTyped};
 }
@@ -109,19 +110,31 @@ std::vector<NamedModule> readSpirv(InputKind kind, const Source& source,
   return readDialect(source, options.moduleName, diagnostics);
 }
 
+using TakePartitions = FunctionRef<bool(Partitions&)>;
+
 #ifdef SPIRULA_WITH_LLVM
+// Returns no module if the input is large, and `take` has taken its partitions.
 std::vector<NamedModule> importKernels(InputKind kind, const Source& source,
                                        const CompileOptions& options, const ImportOptions& import,
-                                       Diagnostics& diagnostics) {
-  if (kind == InputKind::MlirKernels) return importMlir(source, import, diagnostics);
-  if (kind == InputKind::LlvmIr) return single(importLlvm(source, import, diagnostics));
-  auto [bitcode, makeLineTables] = compileOpenClCWithLateLines(source, options, diagnostics);
-  const Source ir{source.name, diagnostics.keep(std::move(bitcode))};
-  return single(importLlvm(ir, import, diagnostics, std::move(makeLineTables)));
+                                       TakePartitions take, Diagnostics& diagnostics) {
+  if (kind == InputKind::MlirKernels) {
+    if (const auto partitions = divideMlir(source); partitions && take(*partitions)) return {};
+    return importMlir(source, import, diagnostics);
+  }
+  Source ir = source;
+  std::function<std::string()> makeLineTables;
+  if (kind != InputKind::LlvmIr) {
+    auto [bitcode, makeLines] = compileOpenClCWithLateLines(source, options, diagnostics);
+    ir.bytes = diagnostics.keep(std::move(bitcode));
+    makeLineTables = std::move(makeLines);
+  }
+  std::optional<Module> m =
+      offerOrImportLlvm(ir, import, diagnostics, std::move(makeLineTables), take);
+  return m ? single(std::move(*m)) : std::vector<NamedModule>();
 }
 #else
 std::vector<NamedModule> importKernels(InputKind, const Source&, const CompileOptions&,
-                                       const ImportOptions&, Diagnostics&) {
+                                       const ImportOptions&, TakePartitions, Diagnostics&) {
   fail({}, "this build of spirula has no LLVM or MLIR, and reads only SPIR-V and its dialect");
 }
 #endif
@@ -137,8 +150,10 @@ VerifiedModule finishKernels(NamedModule named, const PassContext& context,
   return verified;
 }
 
+// Unless `joined` is null, the result may go there instead.
 std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
                                            const CompileOptions& options, SpecValues& values,
+                                           std::optional<Binary>* joined,
                                            Diagnostics& diagnostics) {
   std::vector<Target> targets;
   ImportOptions import = importOptions(options);
@@ -155,21 +170,26 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
     llvmModules.emplace_back(name, std::move(text));
   };
   StageTimer timer(options);
-  std::vector<NamedModule> modules = importKernels(kind, source, options, import, diagnostics);
+  const auto take = [&](Partitions& partitions) {
+    return joined != nullptr && (*joined = compileInPartitions(partitions, options, timer));
+  };
+  std::vector<NamedModule> modules =
+      importKernels(kind, source, options, import, take, diagnostics);
   diagnostics.abandonOnError();
   timer.finish(kImportStage);
 
   std::vector<VerifiedModule> results;
   for (NamedModule& named : modules) {
     const Target& target = targets.at(results.size());
-    results.push_back(compilePreLegal(std::move(named), target, options, values, timer, diagnostics,
-                                      import.debugInfo));
+    values.apply(named.module);
+    results.push_back(
+        compilePreLegal(std::move(named), target, options, timer, diagnostics, import.debugInfo));
   }
   timer.print();
   for (auto& [name, text] : llvmModules) {
     const Source ir{source.name, diagnostics.keep(std::move(text))};
     results.push_back(
-        std::move(compileKernels(InputKind::LlvmIr, ir, options, values, diagnostics)[0]));
+        std::move(compileKernels(InputKind::LlvmIr, ir, options, values, nullptr, diagnostics)[0]));
     results.back().name = name;
   }
   return results;
@@ -200,58 +220,10 @@ VerifiedModule compileDump(const Source& source, const CompileOptions& options,
   return verified;
 }
 
-}  // namespace
-
-void VerifiedModule::requireWellTyped(std::string_view action) const {
-  if (!isWellTyped) fail({}, "the module cannot be {} until the warnings above are mended", action);
-}
-
-ImportOptions importOptions(const CompileOptions& options) {
-  return {.chooseTarget = {},
-          .keepNames = !options.optimize.value_or(true),
-          .debugLines = options.debugLines,
-          .kernelsOnly = options.target && chooseTarget({}, false, options).isShader,
-          .indexBits = options.indexBits,
-          .moduleName = options.moduleName,
-          .skipTearDown = options.skipTearDown,
-          .recordSignatures = options.recordSignatures,
-          .keepsArgumentTypes = options.keepsArgumentTypes,
-          .splitsMultiplyAdd = options.splitsMultiplyAdd};
-}
-
-VerifiedModule compilePreLegal(NamedModule named, const Target& target,
-                               const CompileOptions& options, SpecValues& values, StageTimer& timer,
-                               Diagnostics& diagnostics, const debug::Info* debugInfo) {
-  values.apply(named.module);
-  const PassContext context{target, passOptions(options), diagnostics};
-  if (std::optional<Module> legal = compileInPartitions(named.module, context, options, timer)) {
-    named.module = std::move(*legal);
-  } else {
-    PassRunner(named.module, context, options, timer).runPipeline();
-  }
-  if (debugInfo != nullptr) {
-    debug::writeInstructions(named.module, *debugInfo,
-                             target.isShader || options.nonSemanticDebugInfo, context);
-  }
-  return finishKernels(std::move(named), context, options, timer);
-}
-
-void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
-                        const CompileOptions& options, Diagnostics& diagnostics) {
-  if (values.areAllUsed()) return;
-  CompileOptions folding = options;
-  folding.optimize = options.optimize.value_or(true);
-  for (VerifiedModule& verified : modules) {
-    verified.requireWellTyped("specialized");
-    if (!values.apply(verified.module)) continue;
-    verified = finishSpirv({std::move(verified.name), std::move(verified.module)}, folding,
-                           Undeclared::Repair, Strictness::Validator, diagnostics);
-  }
-  values.checkAllUsed();
-}
-
-std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
-                                    Diagnostics& diagnostics, Repairs repairs) {
+// `joined` is as for `compileKernels`.
+std::vector<VerifiedModule> compileAny(const Source& source, const CompileOptions& options,
+                                       Repairs repairs, std::optional<Binary>* joined,
+                                       Diagnostics& diagnostics) {
   std::vector<VerifiedModule> results;
   if (isDump(source.bytes)) {
     results.push_back(compileDump(source, options, diagnostics));
@@ -276,11 +248,87 @@ std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& 
                                     kind == InputKind::SpirvDialect ? Listed::Some : Listed::All));
     }
   } else {
-    results = compileKernels(kind, source, options, values, diagnostics);
+    results = compileKernels(kind, source, options, values, joined, diagnostics);
+    if (joined != nullptr && *joined) return {};
   }
   if (results.empty()) fail({}, "the input has no gpu.module or spirv.module to compile");
   finishSpecializing(results, values, options, diagnostics);
   return results;
+}
+
+// Each partition has passed the verifier. This is for the whole that they make.
+void checkJoined(std::span<const uint32_t> words, CompileOptions options) {
+  const Source source{{}, binary::asBytes(words)};
+  Diagnostics found(source);
+  options.optimize = false;
+  if (found.guard([&] { compile(source, options, found, Repairs::Refused); })) return;
+  fail({}, "internal error after join: {}", found.all().back().message);
+}
+
+}  // namespace
+
+void VerifiedModule::requireWellTyped(std::string_view action) const {
+  if (!isWellTyped) fail({}, "the module cannot be {} until the warnings above are mended", action);
+}
+
+ImportOptions importOptions(const CompileOptions& options) {
+  return {.chooseTarget = {},
+          .wantsSuggestion = !options.target || options.target->api == Api::Universal,
+          .keepNames = !options.optimize.value_or(true),
+          .debugLines = options.debugLines,
+          .kernelsOnly = options.target && chooseTarget({}, false, options).isShader,
+          .indexBits = options.indexBits,
+          .moduleName = options.moduleName,
+          .skipTearDown = options.skipTearDown,
+          .recordSignatures = options.recordSignatures,
+          .keepsArgumentTypes = options.keepsArgumentTypes,
+          .splitsMultiplyAdd = options.splitsMultiplyAdd};
+}
+
+VerifiedModule compilePreLegal(NamedModule named, const Target& target,
+                               const CompileOptions& options, StageTimer& timer,
+                               Diagnostics& diagnostics, const debug::Info* debugInfo) {
+  const PassContext context{target, passOptions(options), diagnostics};
+  PassRunner(named.module, context, options, timer).runPipeline();
+  if (debugInfo != nullptr) {
+    debug::writeInstructions(named.module, *debugInfo,
+                             target.isShader || options.nonSemanticDebugInfo, context);
+  }
+  return finishKernels(std::move(named), context, options, timer);
+}
+
+void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
+                        const CompileOptions& options, Diagnostics& diagnostics) {
+  if (values.areAllUsed()) return;
+  CompileOptions folding = options;
+  folding.optimize = options.optimize.value_or(true);
+  for (VerifiedModule& verified : modules) {
+    verified.requireWellTyped("specialized");
+    if (!values.apply(verified.module)) continue;
+    verified = finishSpirv({std::move(verified.name), std::move(verified.module)}, folding,
+                           Undeclared::Repair, Strictness::Validator, diagnostics);
+  }
+  values.checkAllUsed();
+}
+
+std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
+                                    Diagnostics& diagnostics, Repairs repairs) {
+  return compileAny(source, options, repairs, nullptr, diagnostics);
+}
+
+std::vector<Binary> compileToBinaries(const Source& source, const CompileOptions& options,
+                                      Diagnostics& diagnostics) {
+  std::optional<Binary> joined;
+  std::vector<VerifiedModule> modules =
+      compileAny(source, options, Repairs::Allowed, &joined, diagnostics);
+  std::vector<Binary> binaries;
+  if (joined) {
+    if (options.verifyEach) checkJoined(joined->words, options);
+    binaries.push_back(std::move(*joined));
+  }
+  for (const VerifiedModule& each : modules) binaries.push_back({each.name, toWords(each)});
+  if (options.skipTearDown) tricks::leaveToExit(std::move(modules));
+  return binaries;
 }
 
 VerifiedModule compileOne(const Source& source, const CompileOptions& options,

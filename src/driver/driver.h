@@ -30,6 +30,11 @@ struct VerifiedModule {
   void requireWellTyped(std::string_view action) const;
 };
 
+struct Binary {
+  std::string name;  // As in `VerifiedModule`.
+  std::vector<uint32_t> words;
+};
+
 enum class Repairs : uint8_t {
   Allowed,  // SPIR-V and dialect text gain the declarations that they lack.
   Refused,
@@ -39,6 +44,10 @@ enum class Repairs : uint8_t {
 // `decodeText`.
 std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
                                     Diagnostics& diagnostics, Repairs repairs = Repairs::Allowed);
+
+// The same for those who want only the words, which lets threads share a large input.
+std::vector<Binary> compileToBinaries(const Source& source, const CompileOptions& options,
+                                      Diagnostics& diagnostics);
 
 // The same for a command that works on one module: of several, it takes the first, with a note.
 VerifiedModule compileOne(const Source& source, const CompileOptions& options,
@@ -54,7 +63,7 @@ VerifiedModule repairModule(Module module, Listed listed, const CompileOptions& 
 // The steps of `compile` for kernels, between which `link` works. The first leaves `chooseTarget`.
 ImportOptions importOptions(const CompileOptions& options);
 VerifiedModule compilePreLegal(NamedModule named, const Target& target,
-                               const CompileOptions& options, SpecValues& values, StageTimer& timer,
+                               const CompileOptions& options, StageTimer& timer,
                                Diagnostics& diagnostics, const debug::Info* debugInfo = nullptr);
 // For the values that are still unused: those for SPIR-V, and for what legalisation has added.
 void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,

@@ -70,10 +70,10 @@ class Link {
     Module linked = linking::link(objects_, makesLibrary, places_->origins, diagnostics_);
     objects_.clear();
     timer_.finish("link");
+    specValues_.apply(linked);
     std::vector<VerifiedModule> results;
-    results.push_back(compilePreLegal({{}, std::move(linked)}, target_.value(), options_,
-                                      specValues_, timer_, diagnostics_,
-                                      options_.debugInfo ? &debugInfo_ : nullptr));
+    results.push_back(compilePreLegal({{}, std::move(linked)}, target_.value(), options_, timer_,
+                                      diagnostics_, options_.debugInfo ? &debugInfo_ : nullptr));
     finishSpecializing(results, specValues_, options_, diagnostics_);
     timer_.print();
     return std::move(results.front());

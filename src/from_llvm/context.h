@@ -3,6 +3,7 @@
 
 #include "from_llvm/bitcode/bitcode.h"
 #include "from_llvm/metadata/locations.h"
+#include "from_llvm/share.h"
 #include "from_llvm/types/data_layout.h"
 #include "from_llvm/types/type_table.h"
 #include "ir/module.h"
@@ -15,6 +16,7 @@ class DebugReader;
 struct Context {
   Module& m;
   Bitcode& bitcode;
+  const Share& share;
   const ImportOptions& options;
   Diagnostics& diagnostics;
   Locations& locations;

@@ -5,7 +5,9 @@
 #include <string>
 
 #include "ir/module.h"
+#include "support/function_ref.h"
 #include "target/import_options.h"
+#include "target/partitions.h"
 
 namespace spirula {
 
@@ -13,5 +15,11 @@ namespace spirula {
 // with them. It is called at most once, when a message needs a place.
 Module importLlvm(const Source& source, const ImportOptions& options, Diagnostics& diagnostics,
                   std::function<std::string()> makeLineTables = {});
+
+// The same, but a large module is first offered to `take`. None if that says that it has taken it.
+std::optional<Module> offerOrImportLlvm(const Source& source, const ImportOptions& options,
+                                        Diagnostics& diagnostics,
+                                        std::function<std::string()> makeLineTables,
+                                        FunctionRef<bool(Partitions&)> take);
 
 }  // namespace spirula

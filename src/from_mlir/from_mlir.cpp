@@ -11,6 +11,7 @@
 #include "from_mlir/input/spirv_text.h"
 #include "from_mlir/lowering/module_lowering.h"
 #include "from_mlir/ops/rules.h"
+#include "from_mlir/plain_module.h"
 #include "from_mlir/target_env.h"
 #include "from_mlir/upstream/gpu_binary.h"
 #include "from_mlir/upstream/pipelines.h"
@@ -165,6 +166,28 @@ std::optional<std::string> outlineBesideModules(const Source& source, Loc launch
   return std::nullopt;
 }
 
+NamedModule lower(Document& document, Operation container, const Outline& parts,
+                  const Input& input) {
+  declareTarget(container, parts, input);
+  const uint32_t indexBits = indexBitsFor(container, parts, input);
+  document.verify(container);
+  NamedModule named{std::string(container.attr("sym_name").string()), Module()};
+  ModuleLowering(named.module, indexBits, input).run(container);
+  return named;
+}
+
+bool endsInKernels(Operation container, size_t count) {
+  size_t found = 0;
+  for (Operation op = container.region().first(); op; op = op.next()) {
+    if (isKernel(op)) {
+      ++found;
+    } else if (found != 0) {
+      return false;
+    }
+  }
+  return found == count;
+}
+
 // One attempt at text that has its kernels in modules.
 class Importer {
  public:
@@ -218,11 +241,7 @@ class Importer {
         options_.takeLlvmIr(name, llvmIrOf(source, name));
         continue;
       }
-      declareTarget(container, parts, input);
-      const uint32_t indexBits = indexBitsFor(container, parts, input);
-      document.verify(container);
-      modules.push_back({name, Module()});
-      ModuleLowering(modules.back().module, indexBits, input).run(container);
+      modules.push_back(lower(document, container, parts, input));
     }
     if (options_.skipTearDown) document.skipTearDown();
     return modules;
@@ -251,6 +270,28 @@ class Importer {
 };
 
 }  // namespace
+
+NamedModule importPlainModule(const Source& source, size_t kernels, const ImportOptions& options,
+                              Diagnostics& diagnostics) try {
+  const Outline parts = outline(source.bytes);
+  if (!parts.spirvOps.empty() || findInlineKernel(source.bytes)) throw Abandoned{};
+  Source parsed = source;
+  if (!parts.hostOps.empty()) parsed.bytes = diagnostics.keep(withoutHostCode(source.bytes, parts));
+  const std::shared_lock amongOthers(usersOfMlir);
+  Document document(diagnostics);
+  std::vector<Operation> containers;
+  findContainers(document.parse(parsed, Encoding::Text), containers);
+  if (containers.size() != 1 || !endsInKernels(containers[0], kernels) ||
+      (mayNeedUpstream(parsed.bytes) && needsUpstream(containers[0]))) {
+    throw Abandoned{};
+  }
+  SpirvText spirv(parts);
+  Locations locations(parsed, diagnostics);
+  return lower(document, containers[0], parts, {spirv, options, locations, diagnostics});
+} catch (const NeedsUpstream&) {
+  throw Abandoned{};
+}
+
 }  // namespace from_mlir
 
 std::string mlirText(const Source& source, Diagnostics& diagnostics) {

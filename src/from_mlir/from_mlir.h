@@ -1,11 +1,13 @@
 // MLIR kernels to pre-legal IR.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "ir/named_module.h"
 #include "target/import_options.h"
+#include "target/partitions.h"
 
 namespace spirula {
 
@@ -13,6 +15,10 @@ namespace spirula {
 // becomes. Those in the llvm dialect go to `ImportOptions::takeLlvmIr` instead.
 std::vector<NamedModule> importMlir(const Source& source, const ImportOptions& options,
                                     Diagnostics& diagnostics);
+
+// Null unless it is a large text that looks like one `gpu.module` of many kernels. The result
+// refers to `source`.
+std::unique_ptr<Partitions> divideMlir(const Source& source);
 
 // The text itself, or that of bytecode.
 std::string mlirText(const Source& source, Diagnostics& diagnostics);

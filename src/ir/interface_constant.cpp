@@ -56,12 +56,6 @@ std::vector<uint32_t> numbersOf(Words words) {
   return numbers;
 }
 
-bool isInterfaceConstant(const Module& m, Id id) {
-  const Inst& inst = m[id];
-  return inst.op == Op::SpecConstantComposite && inst.size != 0 &&
-         constantBits(m, inst.operands().front().id()) == kMagic;
-}
-
 // The constants of a record may come in any order.
 class Decoder {
  public:
@@ -297,6 +291,12 @@ std::optional<ArgumentPlace> placeOfVariable(const KernelArgument& argument) {
     return {{FixedLocal, *argument.position}};
   }
   return std::nullopt;
+}
+
+bool isInterfaceConstant(const Module& m, Id id) {
+  const Inst& inst = m[id];
+  return inst.op == Op::SpecConstantComposite && inst.size != 0 &&
+         constantBits(m, inst.operands().front().id()) == kMagic;
 }
 
 InterfaceConstant readInterfaceConstant(const Module& m, Ids globals) {

@@ -46,6 +46,7 @@ struct InterfaceConstant {
   std::map<std::string, RecordedKernel, std::less<>> kernels;
 };
 
+bool isInterfaceConstant(const Module& m, Id id);
 // Empty if the module has none. Fields that are unknown or damaged are passed over.
 InterfaceConstant readInterfaceConstant(const Module& m, Ids globals);
 // In place of any that the module has. An empty one is not written.

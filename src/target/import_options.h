@@ -19,6 +19,7 @@ struct ImportOptions {
   // calls it once for each module, before it emits anything. `isBinding` is true for a
   // `spirv.target_env`, which also takes capabilities away from a target that the user named.
   std::function<Target(const Target& declared, bool isBinding)> chooseTarget;
+  bool wantsSuggestion = true;  // Without it, a target that is not binding may be left empty.
   bool keepNames = false;     // OpName for values and blocks; functions and globals always get one.
   bool debugLines = false;    // Fill `Inst::line`.
   bool kernelsOnly = false;   // Nothing is exported, so what no kernel reaches need not be read.

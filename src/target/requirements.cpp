@@ -96,7 +96,7 @@ class Settler {
     }
     const bool listsMore = original < spirvVersion(4) && m_.version >= spirvVersion(4);
     if (undeclared_ == Undeclared::Declare || listsMore) rebuildInterfaces(m_, globals_);
-    if (undeclared_ == Undeclared::Declare) dropImpliedCapabilities();
+    if (undeclared_ == Undeclared::Declare) dropImpliedCapabilities(m_);
     if (undeclared_ == Undeclared::Repair && !added_.empty()) {
       diagnostics_.note({}, "added what the module needs but does not declare: {}", added_);
     }
@@ -112,7 +112,7 @@ class Settler {
   Loc place(const Need& need) const { return placeOf(m_, globals_, need.user); }
 
   void takeDeclarations() {
-    if (undeclared_ == Undeclared::Declare) m_.version = spirvVersion(0);
+    if (undeclared_ == Undeclared::Declare) m_.version = target_.leastVersion;
     if (m_.version > target_.maxVersion) {
       diagnostics_.error({}, "the module is SPIR-V {}, and {} takes at most {}",
                          versionName(m_.version), target_.name, versionName(target_.maxVersion));
@@ -260,20 +260,6 @@ class Settler {
     findNeeds(m_, globals_, Strictness::Validator, [&](const Need& need) { meet(need); });
   }
 
-  void dropImpliedCapabilities() {
-    CapabilitySet implied;
-    for (const Capability capability : m_.capabilities) {
-      for (const Capability lower : availabilityOf(capability).capabilities) {
-        implied.insertWithImplied(lower);
-      }
-    }
-    // Some consumers look for these two by name.
-    implied.erase(Capability::Shader);
-    implied.erase(Capability::Kernel);
-    std::erase_if(m_.capabilities, [&](Capability one) { return implied.contains(one); });
-    std::ranges::sort(m_.capabilities);
-  }
-
   void noteAddition(std::string_view name) {
     if (!added_.empty()) added_ += ", ";
     added_ += name;
@@ -301,6 +287,22 @@ std::string whyMissing(const Target& target, Capability capability) {
     return fmt::format("which {} does not have; choose another --target", target.name);
   }
   return fmt::format("which {} lacks; {}", target.name, remedy(availabilityOf(capability)));
+}
+
+void dropImpliedCapabilities(Module& m) {
+  CapabilitySet implied;
+  for (const Capability capability : m.capabilities) {
+    for (const Capability lower : availabilityOf(capability).capabilities) {
+      implied.insertWithImplied(lower);
+    }
+  }
+  // Some consumers look for these two by name.
+  implied.erase(Capability::Shader);
+  implied.erase(Capability::Kernel);
+  std::erase_if(m.capabilities, [&](Capability one) { return implied.contains(one); });
+  std::ranges::sort(m.capabilities);
+  const auto repeated = std::ranges::unique(m.capabilities);
+  m.capabilities.erase(repeated.begin(), repeated.end());
 }
 
 void settleRequirements(Module& m, const GlobalOrder& globals, const Target& target,

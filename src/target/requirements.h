@@ -19,6 +19,9 @@ enum class Undeclared : uint8_t {
 // help.
 std::string whyMissing(const Target& target, Capability capability);
 
+// Also sorts them, and leaves one of each.
+void dropImpliedCapabilities(Module& m);
+
 // A need that the target cannot meet is an error, which names the flag that would help.
 void settleRequirements(Module& m, const GlobalOrder& globals, const Target& target,
                         Undeclared undeclared, Strictness strictness, Diagnostics& diagnostics);

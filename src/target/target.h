@@ -27,7 +27,8 @@ enum class Api : uint8_t { Universal, Vulkan, OpenCL };
 struct Target {
   std::string name;  // For messages.
   Api api = Api::Universal;
-  uint32_t apiVersion = 0;  // 13 for Vulkan 1.3; zero if it is left open.
+  uint32_t apiVersion = 0;                 // 13 for Vulkan 1.3; zero if it is left open.
+  Version leastVersion = spirvVersion(0);  // Of a module of our making.
   Version maxVersion = kLatestVersion;
   // Whether kernels become compute shaders with logical addressing, or stay OpenCL kernels.
   bool isShader = false;

@@ -14,6 +14,7 @@
 #include "from_llvm/bitcode/bitstream.h"
 #include "from_llvm/bitcode/metadata.h"
 #include "from_llvm/bitcode/platform.h"
+#include "opencl/builtins/kernel_body.h"
 
 namespace spirula::from_llvm {
 
@@ -63,6 +64,8 @@ struct Symbol {
   uint64_t attributes = 0;  // A function's list.
   BlockRange body{};
   Attachments attachments{};  // Those of a function with a body are in that body.
+
+  bool isKernelBody() const { return name.starts_with(kKernelBodyPrefix); }
 };
 
 struct Bitcode {

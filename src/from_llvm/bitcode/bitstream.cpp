@@ -252,7 +252,7 @@ inline const Abbreviation& BlockReader::abbreviation(uint64_t entry) const {
 void BlockReader::readAll(RecordList& list) {
   // Few blocks are denser. Room that stays untouched costs nothing, and growing copies all so far.
   constexpr size_t kBitsPerRecord = 20, kBitsPerOperand = 5;
-  const size_t bits = rest_.endBit - rest_.firstBit;
+  const size_t bits = rest_.bits();
   list.records_.reserve(bits / kBitsPerRecord);
   list.operands_.reserve(bits / kBitsPerOperand);
   read(list, SIZE_MAX);

@@ -55,6 +55,8 @@ struct BlockRange {
   uint32_t codeWidth = 2;
   size_t firstBit = 0;
   size_t endBit = 0;
+
+  size_t bits() const { return endBit - firstBit; }
 };
 
 // Decoded records, and the blocks that stood among them.
@@ -103,6 +105,7 @@ class Bitstream {
   // Takes bitcode, with or without its wrapper.
   explicit Bitstream(std::string_view file);
 
+  size_t bits() const { return 8 * bytes_.size(); }
   std::vector<BlockRange> topLevelBlocks() const;
   // Learns the abbreviations that other blocks start with.
   void readBlockInfo(const BlockRange& range);

@@ -25,6 +25,12 @@ constexpr ListKind kListKinds[] = {
     {"llvm.global_dtors", "__global_destructors", ExecutionMode::Finalizer},
 };
 
+const ListKind* listKindOf(const Symbol& symbol) {
+  if (symbol.linkage != Linkage::Appending || !symbol.isDefined) return nullptr;
+  const auto* kind = std::ranges::find(kListKinds, symbol.name, &ListKind::symbol);
+  return kind != std::end(kListKinds) ? kind : nullptr;
+}
+
 struct Item {
   uint64_t priority;
   size_t position;
@@ -87,12 +93,15 @@ void addKernels(Context& context, Symbols& symbols, const ListKind& kind,
 
 }  // namespace
 
+bool hasConstructors(const Bitcode& bitcode) {
+  return std::ranges::any_of(bitcode.symbols, listKindOf);
+}
+
 void addConstructorKernels(Context& context, Symbols& symbols, const Constants& constants) {
   const std::vector<Symbol>& all = context.bitcode.symbols;
   for (size_t number = 0; number < all.size(); ++number) {
-    if (all[number].linkage != Linkage::Appending || !all[number].isDefined) continue;
-    const auto* kind = std::ranges::find(kListKinds, all[number].name, &ListKind::symbol);
-    if (kind == std::end(kListKinds)) continue;
+    const ListKind* kind = listKindOf(all[number]);
+    if (kind == nullptr) continue;
     const Loc loc = locOfSymbol(number);
     locateFailures(loc, [&] {
       const std::vector<Item> items = readList(constants, all[number], *kind);

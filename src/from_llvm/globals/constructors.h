@@ -9,4 +9,7 @@ namespace spirula::from_llvm {
 // its constructors kernels; one new kernel calls all others.
 void addConstructorKernels(Context& context, Symbols& symbols, const Constants& constants);
 
+// Or destructors.
+bool hasConstructors(const Bitcode& bitcode);
+
 }  // namespace spirula::from_llvm

@@ -20,11 +20,11 @@ namespace spirula::from_llvm {
 namespace {
 
 constexpr size_t kMaxParameters = 255;
-
-bool isKernelBody(const Symbol& symbol) { return symbol.name.starts_with(kKernelBodyPrefix); }
+// Of the functions that a partition has copies of: some 2,000 instructions in all.
+constexpr size_t kMostCopiedBits = size_t{12} << 13;
 
 FunctionControl controlOf(const Context& context, const Symbol& symbol) {
-  if (isKernelBody(symbol)) return FunctionControl::Inline;
+  if (symbol.isKernelBody()) return FunctionControl::Inline;
   const Attributes& attributes = context.bitcode.attributes[symbol.attributes].ofFunction();
   FunctionControl control = FunctionControl::None;
   if (attributes.alwaysInline) {
@@ -141,21 +141,41 @@ Symbols::Symbols(Context& context) : context_(context), entries_(context.bitcode
 
 bool Symbols::isExported(const Symbol& symbol) const {
   return context_.bitcode.platform != Platform::Shader && symbol.isDefined &&
-         !symbol.name.empty() && !isKernelBody(symbol) && symbol.linkage != Linkage::Internal &&
+         !symbol.name.empty() && !symbol.isKernelBody() && symbol.linkage != Linkage::Internal &&
          symbol.linkage != Linkage::Appending;
 }
 
 void Symbols::addRoots() {
   const std::vector<Symbol>& symbols = context_.bitcode.symbols;
+  const Share& share = context_.share;
+  const bool exports = !context_.options.kernelsOnly && !share.isPartition;
+  auto range = share.ranges.begin();
   for (size_t number = 0; number < symbols.size(); ++number) {
     const Symbol& symbol = symbols[number];
-    const bool isWanted = !context_.options.kernelsOnly && isExported(symbol);
-    if (symbol.kind == Symbol::Kind::Function) {
-      if (isWanted || (symbol.isKernel && symbol.isDefined)) function(number);
-    } else if (isWanted && isDeviceVariable(symbol)) {
-      variable(number);
+    if (range != share.ranges.end() && number >= range->end) ++range;
+    if (symbol.isKernel && symbol.isDefined) {
+      if (range != share.ranges.end() && range->contains(number)) function(number);
+    } else if (exports && isExported(symbol)) {
+      if (symbol.kind == Symbol::Kind::Function) function(number);
+      if (isDeviceVariable(symbol)) variable(number);
     }
   }
+}
+
+void Symbols::admitToPartition(size_t number) {
+  const Symbol& symbol = context_.bitcode.symbols[number];
+  const bool isNear = context_.share.ranges[0].contains(number);
+  bool isAdmitted = symbol.isDefined;
+  if (symbol.kind != Symbol::Kind::Function) {
+    isAdmitted &= symbol.linkage == Linkage::Internal &&
+                  storageOfVariable(context_, symbol) == StorageClass::Workgroup;
+  } else if (symbol.isKernel) {
+    isAdmitted &= isNear;
+  } else if (!isNear || !symbol.isKernelBody()) {
+    copiedBits_ += symbol.body.bits();
+    isAdmitted &= symbol.linkage != Linkage::Weak && copiedBits_ <= kMostCopiedBits;
+  }
+  if (!isAdmitted) throw Share::NeedsRest{};
 }
 
 std::optional<size_t> Symbols::nextUnfinished() {
@@ -267,10 +287,11 @@ void Symbols::link(size_t number) {
   Module& m = context_.m;
   const Symbol& symbol = context_.bitcode.symbols[number];
   const Id id = entries_[number].id;
+  if (context_.share.isPartition) admitToPartition(number);
   if (!symbol.name.empty()) setName(m, id, symbol.name);
   if (symbol.isDefined) {
     definitions_.push_back(number);
-    if (!isExported(symbol)) return;
+    if (!isExported(symbol) || (context_.share.isPartition && !symbol.isKernel)) return;
     const bool isShared = symbol.linkage == Linkage::LinkOnce;
     if (!context_.options.kernelsOnly) {
       if (symbol.linkage == Linkage::Weak) markStrength(m, id, symbol.name, Strength::Weak);

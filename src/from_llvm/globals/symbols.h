@@ -22,7 +22,7 @@ class Symbols {
  public:
   explicit Symbols(Context& context);
 
-  // Kernels and, unless only they are wanted, all that the module exports.
+  // The share's kernels and, unless only they are wanted, all that the module exports.
   void addRoots();
   Function& function(size_t number);
   Id variable(size_t number);
@@ -40,6 +40,7 @@ class Symbols {
   };
 
   bool isExported(const Symbol& symbol) const;
+  void admitToPartition(size_t number);
   void link(size_t number);
   Function& declareFunction(size_t number);
   void annotateSignature(const Symbol& symbol, const Function& function);
@@ -48,7 +49,7 @@ class Symbols {
   Context& context_;
   std::vector<Entry> entries_;
   std::vector<size_t> definitions_;
-  size_t finishedCount_ = 0;
+  size_t finishedCount_ = 0, copiedBits_ = 0;
   bool hasMetVectorCompute_ = false;
   IdHashMap<BuiltInVariable> builtInVariables_;
   // For a function type, an attribute list and whether it is a kernel's: the annotations of each

@@ -101,6 +101,7 @@ void addListedModes(Context& context, const Symbols& symbols) {
     if (!symbol.isKernel || !symbol.isDefined) continue;
 
     const Id function = symbols.find(*kernel);
+    if (!function) continue;
     const std::optional<std::vector<Operand>> parameters = decodeEnumerant(
         context, OperandKind::ExecutionMode, *mode, bitcode.metadata.tuple(item).subspan(2));
     if (parameters) {

@@ -23,8 +23,7 @@ Locations::Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text,
   if (makeLineTables) twin_ = Twin{std::move(makeLineTables)};
   names_.reserve(bitcode.symbols.size());
   for (const Symbol& symbol : bitcode.symbols) {
-    characters_ += symbol.name.substr(
-        symbol.name.starts_with(kKernelBodyPrefix) ? kKernelBodyPrefix.size() : 0);
+    characters_ += symbol.name.substr(symbol.isKernelBody() ? kKernelBodyPrefix.size() : 0);
     names_.push_back({characters_.size(), symbol.kind == Symbol::Kind::Function});
   }
 }
@@ -40,7 +39,7 @@ Loc Locations::addFunction(size_t number, const FunctionBody& body, const Metada
   const FunctionRange function{next_, static_cast<uint32_t>(body.instructions.size()), number};
   functions_.push_back(function);
   next_ += function.size;
-  if (text_.empty() && !twin_) addLines(function, body, metadata);
+  if (!names_.empty() && text_.empty() && !twin_) addLines(function, body, metadata);
   return Loc{function.first};
 }
 

@@ -10,7 +10,6 @@
 
 #include "from_llvm/bitcode/function_body.h"
 #include "from_llvm/text/assembler.h"
-#include "opencl/builtins/kernel_body.h"
 
 namespace spirula::from_llvm {
 
@@ -21,12 +20,14 @@ class Locations {
   // `text` is empty if the input is bitcode. `makeLineTables` is as for `importLlvm`.
   Locations(const Bitcode& bitcode, std::vector<SymbolPlaces> text,
             std::function<std::string()> makeLineTables);
+  // One that only counts, for an import whose messages nobody will see.
+  explicit Locations(size_t symbols) : next_(locOfSymbol(symbols).raw) {}
 
   // Returns the place of the first instruction.
   Loc addFunction(size_t number, const FunctionBody& body, const Metadata& metadata);
   // Line tables say nothing of a variable or a declaration, so its first use stands for it.
   void noteUse(size_t symbol, Loc user) {
-    if (!names_[symbol].firstUse) names_[symbol].firstUse = user;
+    if (!names_.empty() && !names_[symbol].firstUse) names_[symbol].firstUse = user;
   }
   // In text, the line and column. In bitcode, the symbol and the debug location if there is one.
   Position locate(Loc loc);

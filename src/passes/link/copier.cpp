@@ -6,24 +6,14 @@
 
 namespace spirula {
 
-void Copier::restart(Module& target) {
-  target_ = &target;
-  for (const Id id : copied_) copies_[id] = {};
-  copied_.clear();
-}
-
-Id Copier::note(Id original, Id made) {
-  copied_.push_back(original);
-  return copies_[original] = made;
-}
-
 Id Copier::copyAfresh(Id id) {
   const Inst& inst = source_[id];
   const bool isSymbol = inst.op == Op::Function || isVariableOp(inst.op);
-  return note(id, isSymbol ? copySymbol(id, use_ ? use_ : inst.loc) : copyDeclaration(id));
+  const Id made = isSymbol ? copySymbol(id, use_ ? use_ : inst.loc) : copyDeclaration(id);
+  return copies_[id] = made;
 }
 
-Id Copier::adopt(Id symbol) { return target_->reserve(copy(source_.typeOf(symbol))); }
+Id Copier::adopt(Id symbol) { return target_.reserve(copy(source_.typeOf(symbol))); }
 
 size_t Copier::pushOperands(const Inst& inst) {
   const size_t start = operands_.size();
@@ -38,7 +28,7 @@ size_t Copier::pushOperands(const Inst& inst) {
 Id Copier::copyDeclaration(Id id) {
   const Inst& inst = source_[id];
   if (inst.op == Op::Constant && !inst.annotations) {
-    return target_->intern(inst.op, copy(inst.type), inst.operands());
+    return target_.intern(inst.op, copy(inst.type), inst.operands());
   }
   // Pre-legal pointers are untyped, but for those of MLIR's `!spirv` types.
   if (++depth_ > 4 * limits::kTypeDepth)
@@ -49,10 +39,10 @@ Id Copier::copyDeclaration(Id id) {
   const Operands operands = operandsFrom(start);
   Id made;
   if (isUniqued(id)) {
-    made = target_->intern(inst.op, type, operands, annotations);
+    made = target_.intern(inst.op, type, operands, annotations);
   } else {
-    made = target_->create(inst.op, type, operands, copyLoc(inst.loc));
-    (*target_)[made].annotations = annotations;
+    made = target_.create(inst.op, type, operands, copyLoc(inst.loc));
+    target_[made].annotations = annotations;
   }
   operands_.resize(start);
   return made;
@@ -69,7 +59,8 @@ Id Copier::copyAnnotations(Id list) {
     const size_t start = operands_.size();
     const Operands operands =
         inst.idBits == 0 ? Operands(inst.operands()) : operandsFrom(pushOperands(inst));
-    made = note(id, prependAnnotation(*target_, made, inst.op, operands, copyLoc(inst.loc)));
+    made = prependAnnotation(target_, made, inst.op, operands, copyLoc(inst.loc));
+    copies_[id] = made;
     operands_.resize(start);
   }
   return made;
@@ -80,10 +71,10 @@ void Copier::fill(Id id) {
   use_ = inst.loc;
   const Id made = copies_.get(id), type = copy(inst.type);
   const size_t start = pushOperands(inst);
-  target_->define(made, inst.op, type, operandsFrom(start));
+  target_.define(made, inst.op, type, operandsFrom(start));
   operands_.resize(start);
-  (*target_)[made].loc = copyLoc(inst.loc);
-  copyNotes(inst, (*target_)[made]);
+  target_[made].loc = copyLoc(inst.loc);
+  copyNotes(inst, target_[made]);
   use_ = {};
 }
 
@@ -96,13 +87,13 @@ void Copier::copyNotes(const Inst& inst, Inst& made) {
 Id Copier::copyLocal(Id id) {
   const Inst& inst = source_[id];
   // The first of each opcode has to make itself known to the module.
-  if (inst.op == Op::Phi || !target_->mayHave(inst.op)) [[unlikely]] {
+  if (inst.op == Op::Phi || !target_.mayHave(inst.op)) [[unlikely]] {
     unfilled_.push_back(id);
-    return copies_[id] = target_->reserve();
+    return copies_[id] = target_.reserve();
   }
   use_ = inst.loc;
-  const Id madeId = target_->createLike(inst, copy(inst.type), copyLoc(inst.loc));
-  Inst& made = (*target_)[madeId];
+  const Id madeId = target_.createLike(inst, copy(inst.type), copyLoc(inst.loc));
+  Inst& made = target_[madeId];
   copyFew(inst.operands(), made.data);
   source_.forEachIdPosition(inst, [&](size_t index) { made.set(index, copy(inst.id(index))); });
   copyNotes(inst, made);
@@ -110,14 +101,14 @@ Id Copier::copyLocal(Id id) {
 }
 
 void Copier::finishVariable(Id variable) {
-  target_->globals.push_back(copy(variable));
+  target_.globals.push_back(copy(variable));
   fill(variable);
 }
 
 void Copier::finishFunction(const Function& function) {
   const Id id = copy(function.id);
   fill(function.id);
-  Function& made = target_->functions.emplace_back(function);
+  Function& made = target_.functions.emplace_back(function);
   made.id = id;
   for (Id& param : made.params) param = copyLocal(param);
   for (Id& variable : made.variables) variable = copyLocal(variable);

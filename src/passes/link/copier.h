@@ -1,5 +1,4 @@
-// Copies functions and variables from one module into another, with all that they use. It only
-// reads the source, so several threads may copy from one.
+// Copies functions and variables from one module into another, with all that they use.
 #pragma once
 
 #include "ir/id_map.h"
@@ -9,15 +8,11 @@ namespace spirula {
 
 class Copier {
  public:
-  // Without a target, `restart` must come first.
-  explicit Copier(const Module& source, Module* target = nullptr)
+  Copier(const Module& source, Module& target)
       : source_(source), target_(target), copies_(source.bound()) {}
   Copier(const Copier&) = delete;
   Copier& operator=(const Copier&) = delete;
   virtual ~Copier() = default;
-
-  // Forgets all copies, in time that is in proportion to their number.
-  void restart(Module& target);
 
   // Anything at the module level. A function or a variable may have no more than its id yet.
   Id copy(Id id) {
@@ -38,11 +33,10 @@ class Copier {
   virtual Loc copyLoc(Loc loc) { return loc; }
 
   const Module& source() const { return source_; }
-  Module& target() const { return *target_; }
+  Module& target() const { return target_; }
 
  private:
   Id copyAfresh(Id id);
-  Id note(Id original, Id made);
   Id copyAnnotations(Id list);
   // Leaves them at the end of `operands_`, and returns where they start.
   size_t pushOperands(const Inst& inst);
@@ -52,9 +46,8 @@ class Copier {
   void fill(Id id);
 
   const Module& source_;
-  Module* target_;
+  Module& target_;
   IdMap<Id> copies_;
-  std::vector<Id> copied_;         // But for what a function defines, which each copy overwrites.
   std::vector<Operand> operands_;  // A stack, as an operand may have operands to copy.
   std::vector<Id> notes_;          // Likewise.
   std::vector<Id> unfilled_;       // Of the function at hand.

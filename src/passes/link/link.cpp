@@ -52,7 +52,7 @@ class Linker {
   class UnitCopier : public Copier {
    public:
     UnitCopier(Linker& linker, uint32_t object)
-        : Copier(linker.objects_[object].module, &linker.m_), linker_(linker), object_(object) {}
+        : Copier(linker.objects_[object].module, linker.m_), linker_(linker), object_(object) {}
 
     Loc locOf(Id id) { return copyLoc(source()[id].loc); }
 

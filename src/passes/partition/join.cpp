@@ -6,6 +6,9 @@
 #include "ir/declaration_views.h"
 #include "ir/types.h"
 #include "passes/legalize/interface/steps.h"
+#include "passes/link/copier.h"
+#include "support/limits.h"
+#include "target/requirements.h"
 
 namespace spirula {
 namespace {
@@ -24,20 +27,26 @@ bool isEmpty(const ProgramResources& program) {
 class PartitionJoiner::SharingCopier : public Copier {
  public:
   SharingCopier(PartitionJoiner& joiner, const Module& legal, std::map<uint32_t, Key> launchValues)
-      : Copier(legal, &joiner.m_), joiner_(joiner), launchValues_(std::move(launchValues)) {}
+      : Copier(legal, joiner.m_), joiner_(joiner), launchValues_(std::move(launchValues)) {}
 
-  void copyGlobal(Id global) {
+  // Needs: all that it uses has been copied.
+  Id copyGlobal(Id global) {
     const std::optional<Key> key = builtInKey(global);
-    if (Id* shared = key ? &joiner_.shared_[*key] : nullptr; shared != nullptr && *shared) {
+    Id* const shared = key ? &joiner_.shared_[*key] : nullptr;
+    if (shared != nullptr && *shared) {
       require(target().typeOf(copy(global)) == copy(source().typeOf(global)), "a built-in's type");
-    } else if (isVariableOp(source().opOf(global))) {
-      joiner_.claimLinkName(source(), global);
-      finishVariable(global);
-      if (shared != nullptr) *shared = copy(global);
-    } else {
-      target().globals.push_back(copy(global));
-      if (shared != nullptr) *shared = copy(global);
+      return *shared;
     }
+    const Id made = copy(global);
+    if (shared != nullptr) *shared = made;
+    if (isVariableOp(source().opOf(global))) {
+      joiner_.claimLinkName(source(), global);
+      require(++joiner_.variables_ <= limits::kGlobalVariables, "the room for variables");
+      finishVariable(global);
+    } else {
+      joiner_.list(made);
+    }
+    return made;
   }
 
  private:
@@ -78,37 +87,51 @@ class PartitionJoiner::SharingCopier : public Copier {
   std::map<uint32_t, Key> launchValues_;  // By the partition's SpecId.
 };
 
-PartitionJoiner::PartitionJoiner(const Module& whole)
-    : firstFreeSpecId_(legalize::kFirstFreeSpecId) {
-  m_.version = whole.version;
-  m_.generator = whole.generator;
-  m_.capabilities = whole.capabilities;
-  m_.extensions = whole.extensions;
-  m_.entryPoints.resize(whole.entryPoints.size());
-}
+PartitionJoiner::PartitionJoiner(size_t partitions, size_t kernels)
+    : writer_(m_, partitions),
+      entryPoints_(kernels),
+      firstFreeSpecId_(legalize::kFirstFreeSpecId) {}
 
-void PartitionJoiner::add(const Partition& partition, Module legal) {
-  require(legal.entryPoints.size() == partition.kernels.size(), "the kernels");
-  joinModels(legal);
+void PartitionJoiner::add(const Module& legal, const GlobalOrder& globals,
+                          std::span<const size_t> kernels) {
+  require(legal.entryPoints.size() == kernels.size(), "the kernels");
+  joinDeclarations(legal);
   SharingCopier copier(*this, legal, joinRecord(readInterfaceConstant(legal, legal.globals)));
-  writeInterfaceConstant(legal, {});
-  for (const Id global : legal.globals) copier.copyGlobal(global);
-  for (const Function& function : legal.functions) {
-    claimLinkName(legal, function.id);
-    copier.finishFunction(function);
+  std::vector<binary::JoinedWriter::Link> links;
+  links.reserve(globals.insts.size() + kernels.size());
+  for (const Id global : globals.insts) {
+    if (isInterfaceConstant(legal, global) || (legal.opOf(global) == Op::Source && !isEmpty_))
+      continue;
+    links.push_back({global, copier.copyGlobal(global)});
   }
-  for (size_t index = 0; index < partition.kernels.size(); ++index) {
-    m_.entryPoints[partition.kernels[index]] = copier.copy(legal.entryPoints[index]);
+  for (size_t index = 0; index < kernels.size(); ++index) {
+    const view::EntryPoint entry{legal[legal.entryPoints[index]]};
+    require(kernelNames_.emplace(entry.name()).second, "who has a kernel's name");
+    entryPoints_[kernels[index]] = copier.copy(legal.entryPoints[index]);
+    links.push_back({entry.function, copier.copy(entry.function)});
   }
-  for (const Id mode : legal.executionModes) m_.executionModes.push_back(copier.copy(mode));
+  for (const Id mode : legal.executionModes) executionModes_.push_back(copier.copy(mode));
+  for (const Function& function : legal.functions) claimLinkName(legal, function.id);
+  writer_.addFunctions(legal, links);
   isEmpty_ = false;
 }
 
+void PartitionJoiner::list(Id global) {
+  if (listed_.insert(global)) m_.globals.push_back(global);
+}
+
 // A shader's device addresses take nothing away from the kernels that have none.
-void PartitionJoiner::joinModels(const Module& legal) {
+void PartitionJoiner::joinDeclarations(const Module& legal) {
   require(isEmpty_ || m_.memoryModel == legal.memoryModel, "the memory model");
   m_.memoryModel = legal.memoryModel;
   if (legal.addressingModel != AddressingModel::Logical) m_.addressingModel = legal.addressingModel;
+  m_.version = legal.version;
+  m_.generator = legal.generator;
+  m_.capabilities.insert(m_.capabilities.end(), legal.capabilities.begin(),
+                         legal.capabilities.end());
+  for (const std::string& extension : legal.extensions) {
+    if (std::ranges::count(m_.extensions, extension) == 0) m_.extensions.push_back(extension);
+  }
 }
 
 // Returns what the partition's SpecIds of launch values stand for.
@@ -120,6 +143,7 @@ std::map<uint32_t, PartitionJoiner::Key> PartitionJoiner::joinRecord(InterfaceCo
   record_.kernels.merge(record.kernels);
   record_.areBindingsPositions |= record.areBindingsPositions;
   const HostChoices& choices = record.choices;
+  record_.choices.indexBits = choices.indexBits;
   record_.choices.preservesDenormals |= choices.preservesDenormals;
 
   std::map<uint32_t, Key> keys;
@@ -158,10 +182,15 @@ void PartitionJoiner::numberLaunchValues() {
   }
 }
 
-Module PartitionJoiner::finish() && {
+std::vector<uint32_t> PartitionJoiner::finish() && {
+  dropImpliedCapabilities(m_);
   numberLaunchValues();
   writeInterfaceConstant(m_, record_);
-  return std::move(m_);
+  GlobalOrder globals = orderGlobals(m_, Listed::All);
+  // Only now, since the head has nothing but the ids of their functions.
+  m_.entryPoints = std::move(entryPoints_);
+  m_.executionModes = std::move(executionModes_);
+  return std::move(writer_).finish(std::move(globals));
 }
 
 }  // namespace spirula
