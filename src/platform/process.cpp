@@ -133,6 +133,17 @@ unsigned coreCount() {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
+int currentCore() { return ::sched_getcpu(); }
+
+void moveOffCore(pthread_t thread, int core) {
+  cpu_set_t allowed;
+  if (core < 0 || ::pthread_getaffinity_np(thread, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (::pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+    ::pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
 bool isMainThread() { return ::gettid() == ::getpid(); }
 
 }  // namespace spirula::platform

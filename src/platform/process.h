@@ -1,6 +1,8 @@
 // This process, and others that it starts.
 #pragma once
 
+#include <pthread.h>
+
 #include <functional>
 #include <initializer_list>
 #include <optional>
@@ -59,6 +61,9 @@ void endWithParent();
 long threadNumber();
 // How many threads this process may run at once.
 unsigned coreCount();
+int currentCore();
+// Has the thread go on elsewhere, if it may. From then on it is the scheduler's again.
+void moveOffCore(pthread_t thread, int core);
 bool isMainThread();
 
 }  // namespace spirula::platform
