@@ -9,6 +9,7 @@
 #include <mlir/IR/BuiltinOps.h>
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/IR/DialectRegistry.h>
+#include <mlir/IR/Iterators.h>
 #include <mlir/IR/MLIRContext.h>
 #include <mlir/IR/Operation.h>
 #include <mlir/IR/Verifier.h>
@@ -78,6 +79,15 @@ struct Document::State {
       }
       for (const mlir::Diagnostic& note : message.getNotes()) keep(Severity::Note, note);
     });
+  }
+
+  // From the inside out, or each region would drop the references of all that it holds, again. And
+  // backwards, so that the next parse gets its memory in order.
+  ~State() {
+    if (!root) return;
+    root->getBodyRegion().dropAllReferences();
+    root->getBodyRegion().walk<mlir::WalkOrder::PostOrder, mlir::ReverseIterator>(
+        [](mlir::Operation* op) { op->erase(); });
   }
 
   // Reporting may throw, which it must not do through MLIR's frames.
