@@ -34,7 +34,8 @@ bool LoopVersions::plan(std::span<const BlockIndex> headers) {
   }
   if (!findBlocks()) return false;
   bool areNumbers = true;
-  forEachLaterUse([&](Loop& loop, Operand use) {
+  forEachLaterUse([&](Loop& loop, Operand& use) {
+    laterUses_.push_back(&use);
     const Id type = m_.typeOf(use.id());
     areNumbers &= isInt(m_, type) || isFloat(m_, type) || isBool(m_, type);
     if (joined_.contains(use.id())) return;
@@ -62,7 +63,7 @@ bool LoopVersions::findBlocks() {
 }
 
 void LoopVersions::apply(Id condition, FunctionRef<void(Id)> edit) {
-  forEachLaterUse([&](Loop&, Operand& use) { use = joined_.get(use.id()); });
+  for (Operand* use : laterUses_) *use = joined_.get(use->id());
   b_.enter(function_);
   // One loop may lead straight into the next, which is then entered from its new last block.
   std::vector<BlockIndex> joins(cfg_.size(), kNoBlock);

@@ -43,7 +43,8 @@ class LoopVersions {
   std::vector<Loop> loops_;
   std::vector<uint32_t> numbers_;  // By header: its place in `loops_`, from 1.
   IdHashMap<Loop*> definers_;
-  IdHashMap<Id> joined_;  // By result: the phi that stands for it after both versions.
+  IdHashMap<Id> joined_;             // By result: the phi that stands for it after both versions.
+  std::vector<Operand*> laterUses_;  // Of the loops' values, outside their loops.
 };
 
 }  // namespace spirula::legalize
