@@ -23,6 +23,10 @@ function(spirula_add_command name)
       LINKER:--wrap=aligned_alloc
       LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
   endif()
+  if(SPIRULA_STATIC AND CMAKE_BUILD_TYPE STREQUAL Release)
+    # So aligned, the code can be mapped from the page cache in huge pages.
+    target_link_options(${name} PRIVATE LINKER:-z,separate-code,-z,max-page-size=0x200000)
+  endif()
   if(SPIRULA_LINKER_ORDERS_SYMBOLS)
     target_link_options(${name} PRIVATE ${spirula_order_option})
     set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${spirula_order})
