@@ -64,8 +64,8 @@ def run_partitioned(folder: Path) -> None:
     generate("opencl", 250, TRAINING_SEED, folder / "large.cl")
     generate("mlir", 250, TRAINING_SEED, folder / "large.mlir")
     run(clang("large.cl", "large.bc"), folder)
-    for source, target in (("large.bc", "opencl"), ("large.bc", "vulkan"), ("large.mlir", "vulkan")):
-        run_ours(f"compile {source} --target {target} -o ours.spv {ONE_THREAD}", folder)
+    for each in ("large.bc --target opencl", "large.bc --target vulkan", "large.mlir"):
+        run_ours(f"compile {each} -o ours.spv {ONE_THREAD}", folder)
 
 
 def run_written(folder: Path) -> None:

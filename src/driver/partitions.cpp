@@ -5,6 +5,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "ir/annotations.h"
 #include "ir/declaration_views.h"
 #include "ir/types.h"
 #include "passes/partition/join.h"
@@ -113,6 +114,7 @@ class Attempt {
     auto verified = std::make_unique<VerifiedModule>(
         compilePreLegal(std::move(*named), target, options_, timer, messages));
     if (!messages.all().empty()) throw Abandoned{};
+    if (!isRest) setCopiesApart(verified->module, indices[0]);
     return verified;
   }
 

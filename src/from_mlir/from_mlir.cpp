@@ -287,6 +287,7 @@ NamedModule importPlainModule(const Source& source, size_t kernels, const Import
   }
   SpirvText spirv(parts);
   Locations locations(parsed, diagnostics);
+  locations.markAsExcerpt();
   return lower(document, containers[0], parts, {spirv, options, locations, diagnostics});
 } catch (const NeedsUpstream&) {
   throw Abandoned{};

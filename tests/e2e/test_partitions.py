@@ -6,7 +6,9 @@ import re
 
 import numpy as np
 import pytest
-from harness import APIS, Module, clang_bitcode, new_folder, refusal, spirula, validate, write_source
+from harness import (
+    APIS, Module, clang_bitcode, new_folder, refusal, spirula, validate, write_source,
+)
 
 KERNELS, STEPS = 36, 320
 GROUP, GROUPS = 4, 2
@@ -138,10 +140,13 @@ def test_a_variable_of_distant_kernels_exists_once(target):
 
 
 def test_each_function_is_exported_or_imported_once():
-    opening = "uint thrice(uint x) { return 3 * x; } uint unused(void) { return 1; } uint far(uint);"
+    opening = "uint thrice(uint x) { return 3 * x; } void unused(void) {} uint far(uint);"
     endings = {k: "out[i] = thrice(i);" for k in range(KERNELS)}
     module = divided(hashing_kernels(opening, endings | {0: "far(0);", 35: "far(1);"}), "opencl")
-    linked = re.findall(r'LinkageAttributes "(\w+)" (\w+)', module.disassemble())
+    text = module.disassemble()
+    names = re.findall(r'OpName %\w+ "(thrice.*)"', text)
+    assert len(set(names)) == len(names) > 1
+    linked = re.findall(r'LinkageAttributes "(\w+)" (\w+)', text)
     assert sorted(linked) == [("far", "Import"), ("thrice", "Export"), ("unused", "Export")]
 
 
@@ -161,7 +166,7 @@ def test_a_kernel_may_call_a_distant_one(target):
     assert first.any() and first.tolist() == last.tolist()
 
 
-MLIR_KERNELS, MLIR_STEPS = 40, 300
+MLIR_KERNELS, MLIR_STEPS = 40, 500
 HELPER = """func.func private @twice(%x: i32) -> i32 {
   %y = arith.addi %x, %x : i32
   return %y : i32
@@ -182,8 +187,8 @@ def mlir(opening=HELPER, endings=None, before=None, names=None):
             lines += [f"%term{step} = arith.constant {step} : i32"]
             lines += [f"%sum{step + 1} = arith.addi %sum{step}, %term{step} : i32"]
         usual = f"%result = func.call @twice(%sum{MLIR_STEPS}) : (i32) -> i32"
-        lines += [(endings or {}).get(k, usual), "memref.store %result, %out[%zero] : memref<1xi32>"]
-        lines += ["gpu.return", "}"]
+        lines += [(endings or {}).get(k, usual)]
+        lines += ["memref.store %result, %out[%zero] : memref<1xi32>", "gpu.return", "}"]
     return "\n".join([*lines, "}", "}"])
 
 
@@ -198,6 +203,13 @@ def test_mlir_text_is_divided_at_its_kernels(target):
     for k in (0, 39):
         assert stored_by(module, k) == 2 * (sum(range(MLIR_STEPS)) + k)
     assert compiled(source, target, "-j1")[0].path.read_bytes() == module.path.read_bytes()
+
+
+def test_debug_lines_of_mlir_are_those_of_the_whole_text():
+    text = mlir()
+    module, _ = compiled(write_source(text, ".mlir"), "vulkan", "-gline-tables-only")
+    last_store = text.count("\n", 0, text.rindex("memref.store")) + 1
+    assert re.search(rf"OpLine %\w+ {last_store} ", module.disassemble())
 
 
 def test_an_mlir_global_of_several_partitions_exists_once():

@@ -128,6 +128,20 @@ TEST(Library, TakesFlagsAsTheCommandDoes) {
   EXPECT_TRUE(spirula::reflect(kMlir, {"--json"}));
 }
 
+TEST(Library, SharesALargeInputAmongThreads) {
+  std::string llvm = "target triple = \"spir64\"\n";
+  for (int kernel = 0; kernel < 40; ++kernel) {
+    llvm += "define spir_kernel void @k" + std::to_string(kernel) + "(ptr addrspace(1) %p) {\n";
+    for (int step = 0; step < 1000; ++step)
+      llvm += "store volatile i32 " + std::to_string(step) + ", ptr addrspace(1) %p\n";
+    llvm += "ret void\n}\n";
+  }
+  const Result alone = spirula::compile(llvm, {"--target=vulkan", "--jobs=1"});
+  ASSERT_TRUE(alone) << alone.messages();
+  EXPECT_TRUE(spirula::compile(llvm, {"--target=vulkan", "--jobs=3"}).text() == alone.text());
+  EXPECT_TRUE(spirula::check(alone.words()));
+}
+
 TEST(Library, GivesTheSameBytesFromManyThreads) {
   const auto work = [] {
     std::string all;

@@ -48,6 +48,7 @@ Loc Locations::of(Operation op) {
 Origin Locations::spelledOut(const Origin& origin) {
   const Loc offset = offsetOf(origin);
   if (!offset) return origin;
+  if (isExcerpt_) throw Abandoned{};
   const Position position = table_->lines.positionOf(offset);
   return {offset, source_.name, position.line, position.column};
 }

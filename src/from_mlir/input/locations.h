@@ -25,6 +25,8 @@ class Locations {
   Loc of(Operation op);  // Or of the nearest op around it that has a place.
   // The same place with its file, line and column.
   Origin spelledOut(const Origin& origin);
+  // The text is cut from a longer one, and has other lines. `spelledOut` then abandons the import.
+  void markAsExcerpt() { isExcerpt_ = true; }
 
   // MLIR forgets the names of values, so these read them from the text, without the `%`.
   // A name that is only a number counts as none.
@@ -53,6 +55,7 @@ class Locations {
   std::shared_ptr<Table> table_;
   std::string_view lastFile_;
   uint32_t lastFileNumber_ = 0;
+  bool isExcerpt_ = false;
 };
 
 }  // namespace spirula::from_mlir

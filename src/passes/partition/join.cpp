@@ -23,6 +23,16 @@ bool isEmpty(const ProgramResources& program) {
 
 }  // namespace
 
+void setCopiesApart(Module& legal, size_t partition) {
+  IdHashMap<bool> kernels(legal.entryPoints.size());
+  for (const Id entry : legal.entryPoints) kernels[view::EntryPoint{legal[entry]}.function] = true;
+  for (const Function& function : legal.functions) {
+    const std::string_view name = nameOf(legal, function.id);
+    if (name.empty() || kernels.contains(function.id)) continue;
+    setName(legal, function.id, fmt::format("{}.part{}", name, partition));
+  }
+}
+
 // Takes the first partition's copy of each thing that has a key.
 class PartitionJoiner::SharingCopier : public Copier {
  public:

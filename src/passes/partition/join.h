@@ -14,6 +14,10 @@
 
 namespace spirula {
 
+// Drivers that go through LLVM tell functions apart by name. This adds the partition's number to
+// the names of those that other partitions may have too.
+void setCopiesApart(Module& legal, size_t partition);
+
 class PartitionJoiner {
  public:
   PartitionJoiner(size_t partitions, size_t kernels);
