@@ -20,12 +20,13 @@ function(spirula_add_command name)
     target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/tricks/process/small_blocks.cpp
       ${PROJECT_SOURCE_DIR}/src/tricks/process/unwind_table.cpp)
     target_link_options(${name} PRIVATE -static LINKER:--wrap=malloc,--wrap=realloc,--wrap=free
-      LINKER:--wrap=aligned_alloc
+      LINKER:--wrap=calloc,--wrap=aligned_alloc
       LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
   endif()
   if(SPIRULA_STATIC AND CMAKE_BUILD_TYPE STREQUAL Release)
-    # So aligned, the code can be mapped from the page cache in huge pages.
-    target_link_options(${name} PRIVATE LINKER:-z,separate-code,-z,max-page-size=0x200000)
+    # So aligned, the code can be mapped from the page cache in huge pages. Merging would scatter a
+    # file's strings over many pages.
+    target_link_options(${name} PRIVATE LINKER:-z,separate-code,-z,max-page-size=0x200000,-O0)
   endif()
   if(SPIRULA_LINKER_ORDERS_SYMBOLS)
     target_link_options(${name} PRIVATE ${spirula_order_option})

@@ -17,10 +17,12 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
 extern "C" {
 void* __real_malloc(size_t size);
+void* __real_calloc(size_t count, size_t size);
 void* __real_realloc(void* block, size_t size);
 void* __real_aligned_alloc(size_t alignment, size_t size);
 void __real_free(void* block);
 void* __wrap_malloc(size_t size);
+void* __wrap_calloc(size_t count, size_t size);
 void* __wrap_realloc(void* block, size_t size);
 void* __wrap_aligned_alloc(size_t alignment, size_t size);
 void __wrap_free(void* block);
@@ -94,6 +96,13 @@ void* __wrap_malloc(size_t size) {
   return first != nullptr ? std::exchange(first, first->next) : allocateFromNewPage(sizeClass);
 }
 
+void* __wrap_calloc(size_t count, size_t size) {
+  if (count > kLargest || size > kLargest || count * size > kLargest)
+    return __real_calloc(count, size);
+  void* const block = __wrap_malloc(count * size);
+  return block != nullptr ? std::memset(block, 0, count * size) : nullptr;
+}
+
 // LLVM states the alignment of all that it allocates.
 void* __wrap_aligned_alloc(size_t alignment, size_t size) {
   return alignment <= kAlignment ? __wrap_malloc(size) : __real_aligned_alloc(alignment, size);
@@ -121,6 +130,9 @@ void* operator new(size_t size) {
   void* const block = __wrap_malloc(size != 0 ? size : 1);
   if (block == nullptr) throw std::bad_alloc();
   return block;
+}
+void* operator new(size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+  return __wrap_aligned_alloc(static_cast<size_t>(alignment), size != 0 ? size : 1);
 }
 void operator delete(void* block) noexcept { __wrap_free(block); }
 void operator delete(void* block, size_t) noexcept { __wrap_free(block); }

@@ -33,8 +33,7 @@ bool ValueSplitter::findIllegalValues() {
     for (const Block& block : function.blocks) {
       for (const Id id : block.insts) {
         found |= isIllegal(id);
-        if (!hasOneType(m.opOf(id)))
-          m.forEachId(m[id], [&](Id operand) { found |= isIllegal(operand); });
+        if (!hasOneType(m.opOf(id))) found |= m.unionOverIds(m[id], isIllegal) != 0;
       }
       if (found) break;
     }
