@@ -12,7 +12,7 @@ namespace from_mlir {
 namespace {
 
 // So much outweighs the start of MLIR, which each partition pays for.
-constexpr size_t kPartitionBytes = size_t{544} << 10;
+constexpr size_t kPartitionBytes = size_t{704} << 10;
 
 // Where the lines start.
 std::vector<size_t> findKernels(std::string_view text) {

@@ -166,7 +166,7 @@ def test_a_kernel_may_call_a_distant_one(target):
     assert first.any() and first.tolist() == last.tolist()
 
 
-MLIR_KERNELS, MLIR_STEPS = 40, 500
+MLIR_KERNELS, MLIR_STEPS = 40, 600
 HELPER = """func.func private @twice(%x: i32) -> i32 {
   %y = arith.addi %x, %x : i32
   return %y : i32
