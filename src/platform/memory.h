@@ -6,6 +6,8 @@
 
 namespace spirula::platform {
 
+inline constexpr size_t kPageSize = size_t{4} << 10;
+
 // From now on even large blocks, and those of other threads, come from one heap that never shrinks.
 void keepOneHeap();
 // For whole pages. A kernel that cannot do so does nothing.

@@ -12,7 +12,7 @@
 namespace spirula::tricks {
 namespace {
 
-constexpr size_t kPage = size_t{4} << 10, kHugePage = size_t{2} << 20;
+constexpr size_t kHugePage = size_t{2} << 20;
 // Below this, the faults cost no more than the calls that would save them.
 constexpr size_t kWorthPreparing = size_t{160} << 10;
 // Clearing a huge page takes as long as the faults of 400 KiB in small ones. Where a virtual
@@ -23,10 +23,11 @@ constexpr size_t kReservePerExpectedByte = 12, kLargestReserve = size_t{256} << 
 
 // One call for many pages costs three fifths of their faults.
 void faultInAhead(size_t bytes) {
-  void* const volatile block = std::malloc(bytes + kPage);
+  void* const volatile block = std::malloc(bytes + platform::kPageSize);
   if (block == nullptr) return;
   const auto address = reinterpret_cast<uintptr_t>(block);
-  platform::faultInPages(static_cast<char*>(block) + (alignUp(address, kPage) - address), bytes);
+  platform::faultInPages(
+      static_cast<char*>(block) + (alignUp(address, platform::kPageSize) - address), bytes);
   std::free(block);
 }
 

@@ -12,6 +12,7 @@
 #include <new>
 #include <utility>
 
+#include "platform/memory.h"
 #include "tricks/switch.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
@@ -64,8 +65,13 @@ bool takePages() {
   if (lists.isOutOfReach || !spirula::tricks::areOn()) return false;
   char* const batch = static_cast<char*>(__real_malloc(kBatch));
   if (batch == nullptr) return false;
-  // With room for what lies before the first batch, in case it is freed.
-  if (heapStart == 0) heapStart = reinterpret_cast<uintptr_t>(batch) / kPage * kPage - 16 * kBatch;
+  if (heapStart == 0) {
+    const auto address = reinterpret_cast<uintptr_t>(batch);
+    // With room for what lies before the first batch, in case it is freed.
+    heapStart = address / kPage * kPage - 16 * kBatch;
+    // Even the shortest compile uses all of it.
+    spirula::platform::faultInPages(batch - address % spirula::platform::kPageSize, kBatch);
+  }
   lists.isOutOfReach = pageOf(batch) >= std::size(sizeClassByPage) - kBatch / kPage;
   if (lists.isOutOfReach) {
     __real_free(batch);
