@@ -1,6 +1,7 @@
 #include "driver/driver.h"
 
 #include <algorithm>
+#include <variant>
 
 #include "analysis/cfg.h"
 #include "binary/binary.h"
@@ -150,11 +151,13 @@ VerifiedModule finishKernels(NamedModule named, const PassContext& context,
   return verified;
 }
 
-// Unless `joined` is null, the result may go there instead.
-std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
-                                           const CompileOptions& options, SpecValues& values,
-                                           std::optional<Binary>* joined,
-                                           Diagnostics& diagnostics) {
+// Only a caller that wants no more than the words may get the joined partitions of a large input.
+enum class Wanted : uint8_t { Modules, Words };
+using Modules = std::vector<VerifiedModule>;
+using Compiled = std::variant<Modules, Binary>;
+
+Compiled compileKernels(InputKind kind, const Source& source, const CompileOptions& options,
+                        SpecValues& values, Wanted wanted, Diagnostics& diagnostics) {
   std::vector<Target> targets;
   ImportOptions import = importOptions(options);
   debug::Info debugInfo;
@@ -170,8 +173,10 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
     llvmModules.emplace_back(name, std::move(text));
   };
   StageTimer timer(options);
+  std::optional<Binary> joined;
   const auto take = [&](Partitions& partitions) {
-    return joined != nullptr && (*joined = compileInPartitions(partitions, options, timer));
+    if (wanted == Wanted::Words) joined = compileInPartitions(partitions, options, timer);
+    return joined.has_value();
   };
   std::vector<NamedModule> modules =
       importKernels(kind, source, options, import, take, diagnostics);
@@ -186,10 +191,12 @@ std::vector<VerifiedModule> compileKernels(InputKind kind, const Source& source,
         compilePreLegal(std::move(named), target, options, timer, diagnostics, import.debugInfo));
   }
   timer.print();
+  if (joined) return std::move(*joined);
   for (auto& [name, text] : llvmModules) {
     const Source ir{source.name, diagnostics.keep(std::move(text))};
-    results.push_back(
-        std::move(compileKernels(InputKind::LlvmIr, ir, options, values, nullptr, diagnostics)[0]));
+    Compiled one =
+        compileKernels(InputKind::LlvmIr, ir, options, values, Wanted::Modules, diagnostics);
+    results.push_back(std::move(std::get<Modules>(one)[0]));
     results.back().name = name;
   }
   return results;
@@ -220,10 +227,8 @@ VerifiedModule compileDump(const Source& source, const CompileOptions& options,
   return verified;
 }
 
-// `joined` is as for `compileKernels`.
-std::vector<VerifiedModule> compileAny(const Source& source, const CompileOptions& options,
-                                       Repairs repairs, std::optional<Binary>* joined,
-                                       Diagnostics& diagnostics) {
+Compiled compileAny(const Source& source, const CompileOptions& options, Repairs repairs,
+                    Wanted wanted, Diagnostics& diagnostics) {
   std::vector<VerifiedModule> results;
   if (isDump(source.bytes)) {
     results.push_back(compileDump(source, options, diagnostics));
@@ -248,8 +253,9 @@ std::vector<VerifiedModule> compileAny(const Source& source, const CompileOption
                                     kind == InputKind::SpirvDialect ? Listed::Some : Listed::All));
     }
   } else {
-    results = compileKernels(kind, source, options, values, joined, diagnostics);
-    if (joined != nullptr && *joined) return {};
+    Compiled compiled = compileKernels(kind, source, options, values, wanted, diagnostics);
+    if (std::holds_alternative<Binary>(compiled)) return compiled;
+    results = std::get<Modules>(std::move(compiled));
   }
   if (results.empty()) fail({}, "the input has no gpu.module or spirv.module to compile");
   finishSpecializing(results, values, options, diagnostics);
@@ -313,19 +319,19 @@ void finishSpecializing(std::span<VerifiedModule> modules, SpecValues& values,
 
 std::vector<VerifiedModule> compile(const Source& source, const CompileOptions& options,
                                     Diagnostics& diagnostics, Repairs repairs) {
-  return compileAny(source, options, repairs, nullptr, diagnostics);
+  return std::get<Modules>(compileAny(source, options, repairs, Wanted::Modules, diagnostics));
 }
 
 std::vector<Binary> compileToBinaries(const Source& source, const CompileOptions& options,
                                       Diagnostics& diagnostics) {
-  std::optional<Binary> joined;
-  std::vector<VerifiedModule> modules =
-      compileAny(source, options, Repairs::Allowed, &joined, diagnostics);
+  Compiled compiled = compileAny(source, options, Repairs::Allowed, Wanted::Words, diagnostics);
   std::vector<Binary> binaries;
-  if (joined) {
+  if (Binary* joined = std::get_if<Binary>(&compiled)) {
     if (options.verifyEach) checkJoined(joined->words, options);
     binaries.push_back(std::move(*joined));
+    return binaries;
   }
+  auto& modules = std::get<Modules>(compiled);
   for (const VerifiedModule& each : modules) binaries.push_back({each.name, toWords(each)});
   if (options.skipTearDown) tricks::leaveToExit(std::move(modules));
   return binaries;

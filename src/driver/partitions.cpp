@@ -67,8 +67,10 @@ class Attempt {
         options_(options),
         leastVersion_(leastVersion),
         counts_(partitions.kernelCounts()),
+        firstKernels_(counts_.size()),
         joiner_(counts_.size(), std::reduce(counts_.begin(), counts_.end())),
         slots_(counts_.size()) {
+    std::exclusive_scan(counts_.begin(), counts_.end(), firstKernels_.begin(), size_t{0});
     options_.skipTearDown = false;
     options_.threads = 1;
   }
@@ -153,10 +155,8 @@ class Attempt {
     name_ = verified.name;
     std::vector<size_t> kernels;
     for (const size_t index : indices) {
-      const std::span before = std::span(counts_).first(index);
-      kernels.resize(kernels.size() + counts_[index]);
-      std::iota(kernels.end() - static_cast<ptrdiff_t>(counts_[index]), kernels.end(),
-                std::reduce(before.begin(), before.end()));
+      for (size_t kernel = 0; kernel < counts_[index]; ++kernel)
+        kernels.push_back(firstKernels_[index] + kernel);
     }
     joiner_.add(verified.module, verified.globals, kernels);
   }
@@ -165,6 +165,7 @@ class Attempt {
   CompileOptions options_;
   Version leastVersion_;
   const std::vector<size_t>& counts_;
+  std::vector<size_t> firstKernels_;
   std::atomic<bool> hasFixedSize_ = false, hasOpenSize_ = false;
 
   // For the thread that is joining.

@@ -14,7 +14,11 @@ namespace {
 // So much outweighs the start of MLIR, which each partition pays for.
 constexpr size_t kPartitionBytes = size_t{704} << 10;
 
-// Where the lines start.
+bool lineSaysKernel(std::string_view rest) {
+  return rest.substr(0, rest.find('\n')).find(" kernel") != std::string_view::npos;
+}
+
+// Where the lines start: of the first kernel, and of every function after it.
 std::vector<size_t> findKernels(std::string_view text) {
   constexpr std::string_view kStart = "gpu.func ";
   std::vector<size_t> starts;
@@ -23,9 +27,7 @@ std::vector<size_t> findKernels(std::string_view text) {
     if (!text.substr(0, at).ends_with(kStart) || at == kStart.size()) continue;
     const size_t before = text.find_last_not_of(" \t", at - kStart.size() - 1);
     if (before == std::string_view::npos || text[before] != '\n') continue;
-    const std::string_view line = text.substr(at, text.find('\n', at) - at);
-    if (!starts.empty() || line.find(" kernel") != std::string_view::npos)
-      starts.push_back(before + 1);
+    if (!starts.empty() || lineSaysKernel(text.substr(at))) starts.push_back(before + 1);
   }
   return starts;
 }
