@@ -11,7 +11,7 @@
 namespace spirula {
 namespace {
 
-constexpr OpFilter kMayTakeVariable([](Op op) {
+constexpr OpcodeMask kMayTakeVariable([](Op op) {
   return !computesNumber(op) && op != Op::CompositeExtract && op != Op::Branch &&
          op != Op::BranchConditional;
 });

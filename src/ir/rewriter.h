@@ -3,7 +3,7 @@
 
 #include "ir/builder.h"
 #include "ir/id_map.h"
-#include "ir/op_filter.h"
+#include "ir/opcode_mask.h"
 
 namespace spirula {
 

@@ -27,7 +27,7 @@ Fusable fusablePart(Op op, FastMath given) {
 
 bool isComparison(Op op) { return op >= Op::FOrdEqual && op <= Op::FUnordGreaterThanEqual; }
 
-constexpr OpFilter kMayRound([](Op op) {
+constexpr OpcodeMask kMayRound([](Op op) {
   const bool isOfIntegers = op == Op::SNegate || op == Op::IAdd || op == Op::ISub ||
                             op == Op::IMul || op == Op::UConvert || op == Op::SConvert;
   return op == Op::ExtInst || (!isOfIntegers && ((op >= Op::ConvertFToU && op <= Op::FConvert) ||

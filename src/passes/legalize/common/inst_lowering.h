@@ -65,9 +65,9 @@ class InstLowering : public Rewriter {
   Id computeInSingle(const Inst& inst);
 
  protected:
-  // After this, `wants` is asked only about what the filter passes, and perhaps all that is
+  // After this, `wants` is asked only about what the mask passes, and perhaps all that is
   // decorated.
-  void watchOnly(const OpFilter& ops, bool andAnnotated = false) {
+  void watchOnly(const OpcodeMask& ops, bool andAnnotated = false) {
     watched_ = &ops;
     watchesAnnotated_ = andAnnotated;
   }
@@ -80,7 +80,7 @@ class InstLowering : public Rewriter {
   virtual void afterFunction() {}
 
  private:
-  static constexpr OpFilter kAllOps{[](Op) { return true; }};
+  static constexpr OpcodeMask kAllOps{[](Op) { return true; }};
 
   bool hasWork(Id id) {
     const bool isWatched = watched_->passes(m.opOf(id)) || (watchesAnnotated_ && m[id].annotations);
@@ -90,7 +90,7 @@ class InstLowering : public Rewriter {
   bool wantsAnyOf(const Function& function);
   Id annotationsFor(FastMath freedoms);
 
-  const OpFilter* watched_ = &kAllOps;
+  const OpcodeMask* watched_ = &kAllOps;
   bool watchesAnnotated_ = false;
   std::map<std::tuple<std::string, Id, Id>, Id> helpers_;
   std::map<std::pair<FPFastMathMode, uint32_t>, Id> freedoms_;

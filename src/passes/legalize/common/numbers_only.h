@@ -18,7 +18,7 @@ inline bool isMathOnNumbers(const Module& m, const view::ExtInst& call) {
          !isPointer(m, m.typeOf(call.arguments.back().id()));
 }
 
-inline constexpr OpFilter kMayHandlePointers([](Op op) {
+inline constexpr OpcodeMask kMayHandlePointers([](Op op) {
   return !computesNumber(op) && op != Op::Branch && op != Op::BranchConditional;
 });
 

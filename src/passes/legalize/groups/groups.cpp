@@ -45,7 +45,7 @@ bool isGroupOp(const Target& target, const spec::OpSpec& row) {
   return target.isShader || (row.op != Op::ControlBarrier && row.op != Op::MemoryBarrier);
 }
 
-constexpr OpFilter kMayBeGroupOp([](Op op) {
+constexpr OpcodeMask kMayBeGroupOp([](Op op) {
   return op == Op::ControlBarrier || op == Op::MemoryBarrier ||
          (op >= Op::GroupAsyncCopy && op <= Op::GroupNonUniformQuadSwap);
 });

@@ -17,7 +17,7 @@ bool isVersion12(const Target& target) {
   return target.api == Api::OpenCL && target.apiVersion == 12;
 }
 
-constexpr OpFilter kMaySynchronize([](Op op) {
+constexpr OpcodeMask kMaySynchronize([](Op op) {
   return (op >= Op::ControlBarrier && op <= Op::AtomicXor) || op >= Op::AtomicFlagTestAndSet;
 });
 

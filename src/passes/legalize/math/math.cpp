@@ -30,8 +30,8 @@ constexpr std::array kOptionalOps{
     Op::SMulExtended,      Op::FmaKHR,     Op::AssumeTrueKHR,  Op::ExpectKHR,
     Op::ArithmeticFenceEXT};
 
-constexpr OpFilter kOptional([](Op op) { return std::ranges::count(kOptionalOps, op) != 0; });
-constexpr OpFilter kKernelOrOptional([](Op op) {
+constexpr OpcodeMask kOptional([](Op op) { return std::ranges::count(kOptionalOps, op) != 0; });
+constexpr OpcodeMask kKernelOrOptional([](Op op) {
   return kOptional.passes(op) ||
          std::find(kKernelOps.begin(), kKernelOps.end(), op) != kKernelOps.end();
 });

@@ -11,7 +11,7 @@
 namespace spirula::legalize {
 namespace {
 
-constexpr OpFilter kMayMovePointer([](Op op) {
+constexpr OpcodeMask kMayMovePointer([](Op op) {
   return op == Op::Load || op == Op::Store || op == Op::ConvertUToPtr;
 });
 

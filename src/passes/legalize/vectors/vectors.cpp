@@ -30,7 +30,7 @@ class VectorSplitter final : public ValueSplitter {
  public:
   VectorSplitter(Module& module, const Target& lowerFor)
       : ValueSplitter(module, lowerFor), layout_(module) {
-    static constexpr OpFilter kBitcasts([](Op op) { return op == Op::Bitcast; });
+    static constexpr OpcodeMask kBitcasts([](Op op) { return op == Op::Bitcast; });
     if (!mayHaveWork()) watchOnly(kBitcasts);
   }
 

@@ -13,7 +13,7 @@ constexpr uint64_t kMaxLeaves = 8;
 class SelectLowering final : public InstLowering {
  public:
   SelectLowering(Module& module, const Target& lowerFor) : InstLowering(module, lowerFor) {
-    static constexpr OpFilter kSelects([](Op op) { return op == Op::Select; });
+    static constexpr OpcodeMask kSelects([](Op op) { return op == Op::Select; });
     watchOnly(kSelects);
   }
 

@@ -8,10 +8,10 @@
 
 namespace spirula {
 
-class OpFilter {
+class OpcodeMask {
  public:
   template <typename Holds>
-  consteval explicit OpFilter(Holds holds) {
+  consteval explicit OpcodeMask(Holds holds) {
     for (size_t index = 0; index < passes_.size(); ++index) {
       passes_[index] =
           index == kOthers || holds(static_cast<Op>(static_cast<uint16_t>(index - kInternal)));
