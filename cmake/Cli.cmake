@@ -11,6 +11,11 @@ add_library(spirula_command STATIC ${PROJECT_SOURCE_DIR}/src/cli/command.cpp
   ${PROJECT_SOURCE_DIR}/src/cli/file_guard.cpp ${PROJECT_SOURCE_DIR}/src/tricks/process/heap.cpp)
 target_link_libraries(spirula_command PUBLIC spirula_driver)
 
+# It runs before the C library has started, so the compiler must add no call of that.
+set(spirula_huge_code ${PROJECT_SOURCE_DIR}/src/tricks/process/huge_code.cpp)
+set_source_files_properties(${spirula_huge_code} PROPERTIES
+  COMPILE_OPTIONS "-fno-builtin;-fno-stack-protector")
+
 # Makes a command of the given sources, tuned to start and run fast.
 function(spirula_add_command name)
   add_executable(${name} ${ARGN})
@@ -27,6 +32,10 @@ function(spirula_add_command name)
     # So aligned, the code can be mapped from the page cache in huge pages. Merging would scatter a
     # file's strings over many pages.
     target_link_options(${name} PRIVATE LINKER:-z,separate-code,-z,max-page-size=0x200000,-O0)
+    if(SPIRULA_LINKER_ORDERS_SYMBOLS AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+      target_sources(${name} PRIVATE ${spirula_huge_code})
+      target_link_options(${name} PRIVATE LINKER:--entry=spirulaEntry)
+    endif()
   endif()
   if(SPIRULA_LINKER_ORDERS_SYMBOLS)
     target_link_options(${name} PRIVATE ${spirula_order_option})

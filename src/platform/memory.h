@@ -6,7 +6,7 @@
 
 namespace spirula::platform {
 
-inline constexpr size_t kPageSize = size_t{4} << 10;
+inline constexpr size_t kPageSize = size_t{4} << 10, kHugePageSize = size_t{2} << 20;
 
 // From now on even large blocks, and those of other threads, come from one heap that never shrinks.
 void keepOneHeap();

@@ -1,7 +1,9 @@
 """What src/tricks does changes no output: see docs/tricks.md."""
 
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import ROOT, SPIRULA, spirula
@@ -42,3 +44,29 @@ def test_a_large_input_and_an_error_in_it_come_out_the_same(tmp_path):
     source.write_text(text.replace("%v2999, %v0", "%v2999, %out"))
     status, _, errors = outcome("check", source)
     assert status == 1 and b"large.mlir:3001:" in errors
+
+
+def has_advised_code(environment, tmp_path):
+    """Whether the running command has asked for huge pages for some of its code."""
+    pipe = tmp_path / "input"
+    os.mkfifo(pipe)
+    with subprocess.Popen([SPIRULA, "check", pipe], env=environment) as process:
+        with pipe.open("w") as writer:  # Returns once the command has come to read it.
+            areas = Path(f"/proc/{process.pid}/smaps").read_text()
+            writer.write((ROOT / "examples/fft.mlir").read_text())
+    assert process.returncode == 0
+    return bool(re.search(r"^VmFlags:.* ex .* hg ", areas, re.MULTILINE))
+
+
+@pytest.mark.parametrize(
+    "environment, is_on",
+    [
+        ({}, True),
+        ({"SPIRULA_TRICKS": "offer", "SPIRULA": ""}, True),
+        ({"A": "", "SPIRULA_TRICKS": "off"}, False),
+    ],
+)
+def test_the_switch_reaches_the_entry_point(environment, is_on, tmp_path):
+    can_advise = b"spirula_entry" in SPIRULA.read_bytes()
+    can_advise &= Path("/sys/kernel/mm/transparent_hugepage").exists()
+    assert has_advised_code(environment, tmp_path) == (is_on and can_advise)

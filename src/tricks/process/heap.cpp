@@ -12,7 +12,8 @@
 namespace spirula::tricks {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
+using platform::kHugePageSize;
+
 // Below this, the faults cost no more than the calls that would save them.
 constexpr size_t kWorthPreparing = size_t{160} << 10;
 // Clearing a huge page takes as long as the faults of 400 KiB in small ones. Where a virtual
@@ -35,7 +36,7 @@ void goOnInHugePages(size_t bytes) {
   static void* volatile block = std::malloc(bytes);
   if (block == nullptr) return;
   const auto address = reinterpret_cast<uintptr_t>(block);
-  const size_t gap = alignUp(address + 1, kHugePage) - address;
+  const size_t gap = alignUp(address + 1, kHugePageSize) - address;
   platform::preferHugePages(static_cast<char*>(block) + gap, bytes - gap);
   // What lies before stays allocated, so that nothing is placed there.
   block = std::realloc(block, gap);
@@ -51,7 +52,8 @@ void prepareHeap(size_t expectedUse) {
   platform::keepOneHeap();
   // Not all of it, as a page that stays unused is a loss.
   if (expectedUse < kWorthHugePage) return faultInAhead(expectedUse / 4 * 3);
-  goOnInHugePages(std::min(expectedUse * kReservePerExpectedByte, kLargestReserve) + 3 * kHugePage);
+  goOnInHugePages(std::min(expectedUse * kReservePerExpectedByte, kLargestReserve) +
+                  3 * kHugePageSize);
 }
 
 }  // namespace spirula::tricks
