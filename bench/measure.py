@@ -105,6 +105,13 @@ def succeeds(folder: Path, *command: str | Path) -> bool:
     return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
 
 
+def forget_command() -> None:
+    """Has the command read from disk again, as an installed one is. A new file starts faster."""
+    with open(SPIRULA, "rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def run_ours(arguments: str, folder: Path) -> Cost:
     return run([SPIRULA, *arguments.split()], folder)
 

@@ -224,6 +224,7 @@ def main() -> int:
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
 
+    measure.forget_command()
     results = race_all(options.seed)
     tables = {
         "races": race_table(results),
