@@ -17,8 +17,8 @@ using platform::kHugePageSize;
 // Below this, the faults cost no more than the calls that would save them.
 constexpr size_t kWorthPreparing = size_t{160} << 10;
 // Clearing a huge page takes as long as the faults of 400 KiB in small ones. Where a virtual
-// machine has given the page back to its host, it takes nine times as long.
-constexpr size_t kWorthHugePage = size_t{768} << 10;
+// machine has given the page back to its host, it takes nine times as long, so a run must fill one.
+constexpr size_t kWorthHugePage = kHugePageSize;
 // Only address space is taken, until it is used.
 constexpr size_t kReservePerExpectedByte = 12, kLargestReserve = size_t{256} << 20;
 
