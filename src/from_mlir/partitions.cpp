@@ -5,6 +5,7 @@
 
 #include "from_mlir/from_mlir.h"
 #include "from_mlir/input/bytecode.h"
+#include "from_mlir/input/type_aliases.h"
 #include "from_mlir/plain_module.h"
 
 namespace spirula {
@@ -55,15 +56,20 @@ class TextPartitions : public Partitions {
     if (indices.empty()) return std::nullopt;
     const std::string_view opening = source_.bytes.substr(0, cuts_[0]);
     std::string text(opening);
+    TypeAliases aliases;
     size_t kernels = 0;
     for (const size_t index : indices) {
-      text += source_.bytes.substr(cuts_[index], cuts_[index + 1] - cuts_[index]);
+      const std::string_view run =
+          source_.bytes.substr(cuts_[index], cuts_[index + 1] - cuts_[index]);
+      text.reserve(text.size() + run.size());
+      aliases.appendAbbreviated(run, text);
       kernels += kernelCounts()[index];
     }
     if (indices.back() + 1 != kernelCounts().size()) {
       const ptrdiff_t depth = std::ranges::count(opening, '{') - std::ranges::count(opening, '}');
       text.append(static_cast<size_t>(std::max<ptrdiff_t>(depth, 0)), '}');
     }
+    text.insert(0, aliases.definitions());
     return importPlainModule({source_.name, diagnostics.keep(std::move(text))}, kernels, options,
                              diagnostics);
   }

@@ -205,6 +205,23 @@ def test_mlir_text_is_divided_at_its_kernels(target):
     assert compiled(source, target, "-j1")[0].path.read_bytes() == module.path.read_bytes()
 
 
+def test_only_plain_memref_types_become_aliases():
+    ending = """// Not a type: memref<MxN>
+      gpu.printf "in memref<1xi32>"
+      %plain = memref.alloca() : memref<2xi32, #gpu.address_space<private>>
+      %named = memref.alloca() : memref<2x!word>
+      %mapped = memref.alloca() : memref<2xi32, affine_map<(i) -> (i)>>
+      memref.store %sum0, %plain[%zero] : memref<2xi32, #gpu.address_space<private>>
+      %a = memref.load %plain[%zero] : memref<2xi32, #gpu.address_space<private>>// memref<
+      memref.store %a, %named[%zero] : memref<2xi32>
+      %b = memref.load %named[%zero] : memref<2x!word>
+      memref.store %b, %mapped[%zero] : memref<2xi32>
+      %result = memref.load %mapped[%zero] : memref<2xi32, affine_map<(i) -> (i)>>"""
+    module = divided(write_source("!word = i32\n" + mlir(endings={39: ending}), ".mlir"), "vulkan")
+    printed = spirula("run", module.path, "0", "--entry", "k39").stdout
+    assert printed.startswith("in memref<1xi32>") and printed.endswith(" 39\n")
+
+
 def test_debug_lines_of_mlir_are_those_of_the_whole_text():
     text = mlir()
     module, _ = compiled(write_source(text, ".mlir"), "vulkan", "-gline-tables-only")
